@@ -1,0 +1,1 @@
+"""Word documents: views of the records, rendered once and then signed."""

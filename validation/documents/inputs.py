@@ -1,0 +1,100 @@
+"""What documents are drawn from. Times are UTC, written as 2026-01-31T09:30:00Z."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from validation.model.facts import Inventory
+from validation.model.protocol import Specification
+from validation.model.results import Results, Verdict
+from validation.model.system import Requirement, System
+
+
+@dataclass(frozen=True)
+class Revision:
+    version: str
+    time: str
+    author: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Control:
+    """What every document says about itself."""
+
+    id: str  # "IQ-001", "IQ-001-R-main", "SUM-main"
+    history: Sequence[Revision]  # oldest first; the last is this version
+    system: System
+    demonstration: bool
+    root: str  # SHA-256 of the workspace's root certificate, for `verify --trust`
+    tool: str  # version and code digest
+
+
+@dataclass(frozen=True)
+class Approval:
+    """The protocol version that a run executed."""
+
+    version: str
+    entry: str
+    by: str  # as printed: a name, or "…, approved externally, recorded by …"
+    time: str
+    independent: bool
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A formal run of the protocol on the target, whatever became of it."""
+
+    label: str  # "RUN-0003"
+    protocol_version: str
+    started: str
+    executor: str
+    outcome: Verdict | Literal["aborted"]
+
+
+@dataclass(frozen=True)
+class Run:
+    label: str
+    entry: str  # the hash of the entry that ended it
+    specification: Specification
+    approval: Approval
+    target: str
+    node: str
+    devices: Sequence[str]
+    executor: str
+    started: str
+    ended: str
+    published: bool | None  # whether the start reached the remote before measuring; None without a remote
+    notices: Sequence[str]  # such as "The target printed to standard output."
+    inventory: Inventory
+    results: Results
+    attempts: Sequence[Attempt]  # oldest first, this run included
+    dry_runs: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    target: str
+    requirements: Sequence[Requirement]
+    runs: Sequence[Run]
+    reports: Sequence[tuple[str, str]]  # each run's report: document ID and version
+    conclusion: str  # in a person's own words
+    concluded_by: str
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str
+    meaning: str  # authored, executed, reviewed, approved or rejected
+    time: str
+    entry: str  # the hash of the signature's entry
+    note: str = ""  # such as "approved externally, recorded by …", or a reason
+
+
+@dataclass(frozen=True)
+class Block:
+    """The one part of a document that signing changes."""
+
+    status: str  # "Approved", "Awaiting signature", "Approved, not independently approved", "Rejected"
+    signatures: Sequence[Signature] = ()
+    outstanding: Sequence[str] = ()  # meanings still needed, in order

@@ -1,0 +1,31 @@
+"""Errors that the command line prints without a traceback. Each message names a remedy."""
+
+
+class QualifyError(Exception):
+    exit_status = 2
+
+
+class InputError(QualifyError):
+    """A file, argument or passphrase is wrong."""
+
+
+class RefusedError(QualifyError):
+    """The rules of the records forbid the action."""
+
+
+class DamagedError(QualifyError):
+    """The records cannot be relied on."""
+
+    exit_status = 1
+
+
+class WaitingError(QualifyError):
+    """A person must act first."""
+
+    exit_status = 3
+
+
+class UnreachableError(QualifyError):
+    """The target gave no usable answer."""
+
+    exit_status = 3

@@ -1,0 +1,59 @@
+"""What is known about a target, and how two inventories differ."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from validation.model.base import Model
+
+Value = str | bool | int | float | list[str] | None
+
+
+class Fact(Model):
+    value: Value  # None: unreadable, and `reason` says why
+    # A difference in configuration is a change; health is judged against limits; context is only recorded.
+    role: Literal["configuration", "health", "context"] = "configuration"
+    source: str
+    unit: str | None = None
+    reason: str | None = None
+    identifying: bool = False  # a serial number, host name or path, which a pseudonym can replace
+
+
+Facts = Mapping[str, Fact]
+
+
+class Inventory(Model):
+    facts: dict[str, Fact]
+
+
+class Change(Model):
+    fact: str
+    before: Value
+    after: Value
+    note: Literal["changed", "added", "removed", "now unreadable", "now readable"] = "changed"
+
+
+def value_of(facts: Facts, name: str) -> Value:
+    return facts[name].value if name in facts else None
+
+
+def changes(before: Facts, after: Facts) -> list[Change]:
+    """Every configuration fact that differs. The order of a list is no difference."""
+    found = []
+    for name in sorted(before.keys() | after.keys()):
+        old, new = before.get(name), after.get(name)
+        was, now = value_of(before, name), value_of(after, name)
+        if all(fact.role != "configuration" for fact in (old, new) if fact):
+            continue
+        if (sorted(was) == sorted(now)) if isinstance(was, list) and isinstance(now, list) else was == now:
+            continue
+        if old is None or new is None:
+            found.append(Change(fact=name, before=was, after=now, note="removed" if old else "added"))
+        elif was is None or now is None:
+            found.append(
+                Change(
+                    fact=name, before=was, after=now, note="now readable" if was is None else "now unreadable"
+                )
+            )
+        else:
+            found.append(Change(fact=name, before=was, after=now))
+    return found

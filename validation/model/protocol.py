@@ -1,0 +1,141 @@
+"""The seam between the one path and the kinds of test on it.
+
+A protocol's tests expand into cases. Approval freezes the cases, so a run and a verifier read
+plain data and never expand a protocol again.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from validation.model.base import Digest, Identifier, Model, Text
+from validation.model.facts import Facts
+from validation.model.results import Judgement
+from validation.model.system import Requirement
+from validation.model.yamlfile import OneOrMore
+
+Family = Literal["iq", "oq", "pq"]
+# Fact name to IQ expectation; all must hold. `device.*` names the device that the case would run on.
+Condition = dict[str, Any]
+
+
+class OnTarget(Model):
+    """A file or folder that stays on the target, where it is hashed before use."""
+
+    on_target: Text
+    sha256: Digest
+
+
+FileRef = Text | OnTarget  # text: a path relative to the protocol, sent with the plan
+
+
+class Input(Model):
+    """Code, a model or data, frozen by hash."""
+
+    name: str
+    sha256: Digest
+    on_target: bool = False
+
+
+class Request(Model):
+    """One measurement. Cases with equal requests share it."""
+
+    op: str  # "module:function" within the agent
+    args: dict[str, Any] = Field(default_factory=dict)
+    inputs: tuple[str, ...] = ()  # names of the inputs that it reads
+    timeout_s: float = 300
+    per_device: bool = True  # runs on each of the target's devices, and its data must prove which
+    fresh: bool = False  # gets a process of its own, as a user's code must
+
+
+class Case(Model):
+    id: str
+    test: str
+    title: str
+    verifies: tuple[str, ...]
+    judge: str  # "kind/version"
+    request: Request | None  # None: judged from the inventory
+    criterion: dict[str, Any]
+    expected: str  # the criterion in words and units
+    when: Condition = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Check:
+    """One case as a kind describes it; the test supplies the rest."""
+
+    criterion: dict[str, Any]
+    expected: str
+    request: Request | None = None
+    name: str = ""  # tells the cases of one test apart
+    title: str = ""
+    when: Condition | None = None
+
+
+Freeze = Callable[[FileRef], str]  # hashes a file into the protocol's inputs and returns its name
+
+
+class Test(Model):
+    """What a protocol says about one test. Each kind adds its own keys."""
+
+    __test__ = False
+
+    id: Identifier
+    type: str | None = None
+    title: str = ""
+    verifies: Annotated[tuple[Identifier, ...], OneOrMore] = ()
+    when: Condition = Field(default_factory=dict)
+
+    def checks(self, freeze: Freeze) -> Iterable[Check]:
+        """Raises ValueError, with a remedy, for a test that makes no sense."""
+        raise NotImplementedError
+
+
+Judge = Callable[[dict[str, Any], dict[str, Any], Facts], Judgement]  # criterion, observed data, inventory
+
+# Criterion, observed data, the same step's data in each baseline run that has it, and the judgement so far.
+# The baselines are "previous" and "launch": the last and the first run that the target was qualified on.
+Compare = Callable[[dict[str, Any], dict[str, Any], dict[str, dict[str, Any]], Judgement], Judgement]
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str  # the protocol's `type`
+    schema: type[Test]
+    judge: Judge  # pure, and free of torch
+    method: str  # how it measures and judges, printed in protocols and reports
+    depends_on: tuple[str, ...]  # patterns of the facts that can move its results
+    compare: Compare | None = None  # sees only what `judge` passed
+    origin: str = "measured"  # or "imported", which every document then says
+    version: int = 1  # raised whenever the judge could give a stored observation another verdict
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}/{self.version}"
+
+
+class Limitation(Model):
+    """A known fault that approving the protocol accepts, for these cases on these versions only."""
+
+    cases: Annotated[tuple[Text, ...], OneOrMore, Field(min_length=1)]
+    versions: Annotated[dict[str, Text], Field(min_length=1)]  # fact name to exact value
+    reason: Text
+
+
+class Specification(Model):
+    """A protocol as approval freezes it."""
+
+    id: Identifier
+    kind: Family
+    title: str
+    purpose: str
+    reviewer: str | None
+    source: Digest  # of the protocol's content, its requirements and its inputs
+    requirements: tuple[Requirement, ...]
+    inputs: tuple[Input, ...]
+    probes: dict[str, Any]  # what the inventory reads beyond its own facts
+    methods: dict[str, str]  # judge to method
+    limitations: tuple[Limitation, ...]
+    cases: tuple[Case, ...]

@@ -1,0 +1,82 @@
+"""Observations, verdicts and results."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Any
+
+from validation.model.base import Model
+
+
+class Verdict(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    INCONCLUSIVE = "inconclusive"
+
+
+class Reason(StrEnum):
+    """Why a result is inconclusive."""
+
+    NOT_MEASURED = "not_measured"
+    WITHIN_NOISE = "within_noise"
+    TOO_FEW_SAMPLES = "too_few_samples"
+    RAISED = "raised"
+    CRASHED = "crashed"
+    TIMED_OUT = "timed_out"
+    UNREACHABLE = "unreachable"
+
+
+def conclude(verdicts: Iterable[Verdict]) -> Verdict:
+    """Nothing tested is no pass."""
+    seen = set(verdicts)
+    if Verdict.FAIL in seen:
+        return Verdict.FAIL
+    return Verdict.PASS if seen == {Verdict.PASS} else Verdict.INCONCLUSIVE
+
+
+class Observation(Model):
+    """What the agent saw in one step: `data`, or else a `failure` and its `message`."""
+
+    data: dict[str, Any] | None = None
+    failure: Reason | None = None
+    message: str = ""
+    trace: str = ""  # a traceback or the end of standard error, for whoever investigates
+
+
+class Judgement(Model):
+    verdict: Verdict
+    actual: str  # what was seen, in words and units; never rounded so as to contradict the verdict
+    reason: Reason | None = None
+    detail: str = ""  # for what did not pass: where, and by how much
+
+
+def inconclusive(reason: Reason, actual: str, detail: str = "") -> Judgement:
+    return Judgement(verdict=Verdict.INCONCLUSIVE, reason=reason, actual=actual, detail=detail)
+
+
+class Result(Judgement):
+    id: str  # the case, with `@device` where a run has several devices
+    case: str
+    test: str
+    title: str
+    verifies: tuple[str, ...]
+    expected: str
+    device: str | None  # None: the case is about the whole node
+    evidence: str  # SHA-256 of the observation or inventory that was judged
+    origin: str = "measured"
+    limitation: str | None = None  # the approved reason why this failure does not block
+
+
+class NotApplicable(Model):
+    id: str
+    test: str
+    title: str
+    reason: str
+
+
+class Results(Model):
+    results: tuple[Result, ...]
+    not_applicable: tuple[NotApplicable, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict:
+        return conclude(result.verdict for result in self.results if result.limitation is None)

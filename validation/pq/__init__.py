@@ -1,0 +1,5 @@
+"""Performance qualification: production workloads, measured."""
+
+from validation.model.protocol import Kind
+
+KINDS: tuple[Kind, ...] = ()

@@ -1,0 +1,1 @@
+"""Signed, linked entries: their format, their rules, their storage and their verification."""

@@ -1,0 +1,132 @@
+"""Verdicts, as a pure function of an approved specification and what was recorded."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from validation.model.base import Model, digest_of
+from validation.model.facts import Facts, Inventory, value_of
+from validation.model.protocol import Specification
+from validation.model.results import (
+    Judgement,
+    NotApplicable,
+    Observation,
+    Reason,
+    Result,
+    Results,
+    Verdict,
+    inconclusive,
+)
+from validation.suite.kinds import kind_of
+from validation.suite.planning import Planned, device_facts, plan
+
+VERSION = 1  # of planning and of the rules in this file; see `Kind.version`
+
+
+class Observations(Model):
+    steps: dict[str, Observation]
+    lost: Observation | None = None  # why the target gave no inventory, and so nothing was measured
+
+
+def judges(specification: Specification) -> tuple[str, ...]:
+    """The versions of the judgement that this release applies to a specification."""
+    kinds = {kind.label for judge in specification.methods if (kind := kind_of(judge))}
+    return (f"suite/{VERSION}", *sorted(kinds))
+
+
+def judge(
+    specification: Specification,
+    devices: Sequence[str],
+    inventory: Inventory,
+    observed: Observations,
+    baselines: Mapping[str, Observations] | None = None,
+) -> Results:
+    facts = inventory.facts
+    inventory_digest = digest_of(inventory)
+    accepted = _accepted(specification, facts)
+    results, excluded = [], []
+    for planned in plan(specification, facts, devices):
+        case = planned.case
+        if planned.excluded and not observed.lost:
+            excluded.append(
+                NotApplicable(id=planned.id, test=case.test, title=case.title, reason=planned.excluded)
+            )
+            continue
+        observation = observed.lost or observed.steps.get(planned.step or "")
+        judgement = _judge(planned, observation, facts, baselines or {})
+        # Only a wrong or refused computation is a known fault; what was not measured is never accepted.
+        faulty = judgement.verdict == Verdict.FAIL or judgement.reason in (Reason.RAISED, Reason.CRASHED)
+        results.append(
+            Result(
+                **dict(judgement),
+                id=planned.id,
+                case=case.id,
+                test=case.test,
+                title=case.title,
+                verifies=case.verifies,
+                expected=case.expected,
+                device=planned.device,
+                evidence=digest_of(observation) if observation else inventory_digest,
+                origin=_origin(planned),
+                limitation=accepted.get(case.id) if faulty else None,
+            )
+        )
+    return Results(results=tuple(results), not_applicable=tuple(excluded))
+
+
+def _origin(planned: Planned) -> str:
+    kind = kind_of(planned.case.judge)
+    return kind.origin if kind else "measured"
+
+
+def _accepted(specification: Specification, facts: Facts) -> dict[str, str]:
+    return {
+        case: limitation.reason
+        for limitation in specification.limitations
+        if all(str(value_of(facts, name)) == version for name, version in limitation.versions.items())
+        for case in limitation.cases
+    }
+
+
+def _judge(
+    planned: Planned, observation: Observation | None, facts: Facts, baselines: Mapping[str, Observations]
+) -> Judgement:
+    if observation and observation.failure:
+        return inconclusive(observation.failure, observation.message)
+    if planned.obstacle:
+        return inconclusive(Reason.NOT_MEASURED, planned.obstacle)
+    data = observation.data if observation else None
+    if planned.step and data is None:
+        return inconclusive(Reason.NOT_MEASURED, "The run ended before this case was measured.")
+    kind = kind_of(planned.case.judge)
+    if kind is None:
+        return inconclusive(Reason.NOT_MEASURED, f"This release cannot judge {planned.case.judge}.")
+    try:
+        judgement = kind.judge(planned.case.criterion, data or {}, facts)
+        if kind.compare and judgement.verdict == Verdict.PASS:
+            earlier = {name: run.steps.get(planned.step or "") for name, run in baselines.items()}
+            known = {name: seen.data for name, seen in earlier.items() if seen and seen.data is not None}
+            judgement = kind.compare(planned.case.criterion, data or {}, known, judgement)
+        if planned.device and judgement.verdict != Verdict.FAIL:
+            return _misplaced(planned.device, (data or {}).get("ran_on"), facts, judgement) or judgement
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as cause:
+        return inconclusive(
+            Reason.NOT_MEASURED, "The observation is incomplete or malformed.", repr(cause)[:300]
+        )
+    return judgement
+
+
+def _misplaced(
+    device: str, ran_on: Sequence[Mapping[str, Any]] | None, facts: Facts, judgement: Judgement
+) -> Judgement | None:
+    if not ran_on:
+        unproven = inconclusive(Reason.NOT_MEASURED, "The observation does not prove its device.")
+        return unproven if judgement.verdict == Verdict.PASS else None
+    uuid = value_of(device_facts(device, facts) or {}, "device.uuid")
+    for proof in ran_on:
+        if proof["device"] != device:
+            return Judgement(verdict=Verdict.FAIL, actual=f"Ran on {proof['device']}, not on {device}.")
+        if uuid and proof.get("uuid") and proof["uuid"] != uuid:
+            return Judgement(
+                verdict=Verdict.FAIL, actual=f"Ran on {proof['uuid']}, not on {device} ({uuid})."
+            )
+    return None

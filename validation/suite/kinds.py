@@ -1,0 +1,11 @@
+"""Every kind of test. A family's first kind is the default `type` of its protocols."""
+
+from validation import iq, oq, pq
+from validation.model.protocol import Family, Kind
+
+FAMILIES: dict[Family, tuple[Kind, ...]] = {"iq": iq.KINDS, "oq": oq.KINDS, "pq": pq.KINDS}
+KINDS: dict[str, Kind] = {kind.name: kind for family in FAMILIES.values() for kind in family}
+
+
+def kind_of(judge: str) -> Kind | None:
+    return KINDS.get(judge.partition("/")[0])

@@ -1,0 +1,176 @@
+"""Reads a protocol file, and freezes it into a specification."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from validation import iq
+from validation.agent.context import path_digest
+from validation.model.base import Identifier, Model, Text, digest_of
+from validation.model.errors import InputError
+from validation.model.protocol import (
+    Case,
+    Condition,
+    Family,
+    FileRef,
+    Input,
+    Kind,
+    Limitation,
+    OnTarget,
+    Specification,
+    Test,
+)
+from validation.model.shipped import shipped
+from validation.model.system import Requirement
+from validation.model.yamlfile import Place, read_yaml, suggest
+from validation.suite.kinds import FAMILIES, KINDS
+
+MAX_CASES = 100_000
+
+
+class _Header(Model):
+    id: Identifier
+    kind: Annotated[Family, BeforeValidator(lambda value: str(value).lower())]
+    title: Text
+    purpose: str = ""
+    reviewer: Text | None = None  # who decides inconclusive results
+    probes: iq.Probes = Field(default_factory=iq.Probes)
+    known_limitations: tuple[Limitation, ...] = ()
+    tests: Annotated[tuple[dict[str, Any], ...], Field(min_length=1)]
+
+
+def locate(name: str) -> Path:
+    """A protocol file, or one of the library's by its name."""
+    library = {path.stem: path for path in shipped("protocols").glob("*.yaml")}
+    if Path(name).is_file() or name not in library:
+        if not Path(name).exists():
+            raise InputError(
+                f"There is no protocol {name}. Name a file, or one of: {', '.join(sorted(library))}."
+            )
+        return Path(name)
+    return library[name]
+
+
+class Protocol:
+    """A protocol file. Its header and tests are checked at once; cases are expanded on demand."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = read_yaml(path)
+        self._header = self._file.parse(_Header)
+        self.id, self.kind = self._header.id, self._header.kind
+        self._tests = [self._test(number) for number in range(len(self._header.tests))]
+        seen: set[str] = set()
+        for number, (_, test) in enumerate(self._tests):
+            if test.id in seen:
+                raise self._file.error(("tests", number, "id"), f"{test.id} is used twice. Rename one test.")
+            seen.add(test.id)
+
+    def _test(self, number: int) -> tuple[Kind, Test]:
+        name = str(self._header.tests[number].get("type") or FAMILIES[self.kind][0].name)
+        if name not in KINDS:
+            remedy = suggest(name, KINDS) or f"Use one of: {', '.join(KINDS)}."
+            raise self._file.error(("tests", number, "type"), f"unknown type '{name}'. {remedy}")
+        test = self._file.parse(KINDS[name].schema, "tests", number)
+        self._check(test.when, ("tests", number, "when"))
+        return KINDS[name], test
+
+    def _check(self, condition: Condition, place: Place) -> None:
+        try:
+            iq.check_condition(condition)
+        except ValueError as cause:
+            raise self._file.error(place, str(cause)) from cause
+
+    def path_of(self, name: str) -> Path:
+        return self.path.parent / Path(name).expanduser()
+
+    def paths(self, inputs: Sequence[Input]) -> dict[str, Path]:
+        return {item.name: self.path_of(item.name) for item in inputs if not item.on_target}
+
+    def traced(self, requirements: Sequence[Requirement]) -> tuple[Requirement, ...]:
+        """The requirements that the tests verify. Approval wants every test to verify one."""
+        known = {requirement.id for requirement in requirements}
+        for number, (_, test) in enumerate(self._tests):
+            place = ("tests", number, "verifies")
+            if not test.verifies:
+                raise self._file.error(place, f"{test.id} verifies no requirement. Add `verifies: [ID]`.")
+            if unknown := sorted(set(test.verifies) - known):
+                raise self._file.error(place, f"{unknown[0]} is not in requirements.yaml. Add or correct it.")
+        verified = {name for _, test in self._tests for name in test.verifies}
+        return tuple(requirement for requirement in requirements if requirement.id in verified)
+
+    def source(self, requirements: Sequence[Requirement], inputs: Sequence[Input]) -> str:
+        """Comments, layout and line endings are no part of what is approved."""
+        return digest_of([self._file.data, list(requirements), list(inputs)])
+
+    def input(self, ref: FileRef) -> Input:
+        if isinstance(ref, OnTarget):
+            return Input(name=ref.on_target, sha256=ref.sha256, on_target=True)
+        try:
+            return Input(name=ref, sha256=path_digest(self.path_of(ref)))
+        except OSError as cause:
+            raise ValueError(
+                f"cannot read {self.path_of(ref)}: {cause.strerror}. Paths start at the protocol's folder."
+            ) from cause
+
+    def freeze(self, requirements: Sequence[Requirement] = ()) -> Specification:
+        inputs: dict[str, Input] = {}
+
+        @functools.cache
+        def freeze(ref: FileRef) -> str:
+            found = self.input(ref)
+            if inputs.setdefault(found.name, found) != found:
+                raise ValueError(f"{found.name} is named twice with different hashes. Keep one.")
+            return found.name
+
+        cases: dict[str, Case] = {}
+        for number, (kind, test) in enumerate(self._tests):
+            try:
+                for check in test.checks(freeze):
+                    case = Case(
+                        id=f"{test.id}/{check.name}" if check.name else test.id,
+                        test=test.id,
+                        title=check.title or test.title,
+                        verifies=test.verifies,
+                        judge=kind.label,
+                        request=check.request,
+                        criterion=check.criterion,
+                        expected=check.expected,
+                        when=_both(test.when, check.when or {}),
+                    )
+                    if cases.setdefault(case.id, case) is not case:
+                        raise ValueError(f"case {case.id} occurs twice. Remove the repeated value.")
+                    if len(cases) > MAX_CASES:
+                        raise ValueError(f"the protocol has more than {MAX_CASES:,} cases. Split it.")
+                if not cases or next(reversed(cases.values())).test != test.id:
+                    raise ValueError("the test has no case. Widen or remove it.")
+            except ValueError as cause:
+                raise self._file.error(("tests", number), f"{test.id}: {cause}") from cause
+        for number, limitation in enumerate(self._header.known_limitations):
+            if unknown := [name for name in limitation.cases if name not in cases]:
+                message = f"there is no case {unknown[0]}. Copy its id from the failed result."
+                raise self._file.error(("known_limitations", number, "cases"), message)
+            self._check(limitation.versions, ("known_limitations", number, "versions"))
+        return Specification(
+            id=self.id,
+            kind=self.kind,
+            title=self._header.title,
+            purpose=self._header.purpose,
+            reviewer=self._header.reviewer,
+            source=self.source(requirements, list(inputs.values())),
+            requirements=tuple(requirements),
+            inputs=tuple(inputs.values()),
+            probes=self._header.probes.model_dump(mode="json", exclude_defaults=True),
+            methods={kind.label: kind.method for kind, _ in self._tests},
+            limitations=self._header.known_limitations,
+            cases=tuple(cases.values()),
+        )
+
+
+def _both(first: Condition, second: Condition) -> Condition:
+    """Where both name a fact, both expectations must hold."""
+    shared = {name: {"all_of": [first[name], second[name]]} for name in first if name in second}
+    return first | second | shared

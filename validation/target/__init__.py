@@ -1,0 +1,1 @@
+"""Launches the agent in a target and talks to it."""

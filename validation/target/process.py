@@ -1,0 +1,133 @@
+"""One running agent: its pipes, its clock and its end."""
+
+import contextlib
+import json
+import os
+import queue
+import secrets
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Iterable
+from typing import IO, Any
+
+from validation.model.results import Observation, Reason
+
+MAX_MESSAGE = 256 << 20
+MAX_TEXT = 4000
+GRACE_S = 5
+
+
+class AgentLostError(Exception):
+    def __init__(self, failure: Reason, message: str, trace: str = "") -> None:
+        super().__init__(message)
+        self.observation = Observation(failure=failure, message=message, trace=trace)
+
+
+class AgentProcess:
+    def __init__(self, command: list[str], printed: Callable[[str], None]) -> None:
+        # A marker that nothing else can guess separates messages from banners and prints.
+        self.marker = f"qualify:{secrets.token_hex(8)}:"
+        self._printed = printed
+        self._lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._errors = b""
+        try:
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except OSError as cause:
+            message = f"Cannot start {command[0]}: {cause.strerror}. Check the target's python and launcher."
+            raise AgentLostError(Reason.UNREACHABLE, message) from cause
+        self._readers = [
+            _started(self._read_output, self._process.stdout),
+            _started(self._read_errors, self._process.stderr),
+        ]
+        self._writer: threading.Thread | None = None
+        self._sent = 0
+
+    def send(self, chunks: Iterable[bytes]) -> None:
+        """Standard input stays open afterwards: its closing tells the target to stop and clean up."""
+        self._writer = _started(self._write, self._process.stdin, chunks)
+
+    def receive(self, timeout_s: float) -> dict[str, Any]:
+        while True:
+            sent = self._sent
+            try:
+                line = self._lines.get(timeout=timeout_s)
+                break
+            except queue.Empty:
+                if self._sent == sent:  # a large model that is still on its way is no hang
+                    self.stop()
+                    message = f"The target gave no answer within {timeout_s:g} s and was stopped."
+                    raise AgentLostError(Reason.TIMED_OUT, message, self._error_text()) from None
+        if line is None:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(GRACE_S)
+            self.stop()
+            raise AgentLostError(Reason.CRASHED, _ending(self._process.returncode), self._error_text())
+        try:
+            return dict(json.loads(line))
+        except (ValueError, TypeError, RecursionError) as cause:
+            raise AgentLostError(Reason.CRASHED, "The target sent a damaged or oversized message.") from cause
+
+    def stop(self) -> None:
+        if self._writer and self._writer.is_alive():
+            self._kill()
+            self._writer.join(GRACE_S)
+        if self._process.stdin and not (self._writer and self._writer.is_alive()):
+            with contextlib.suppress(OSError):
+                self._process.stdin.close()
+        # The janitor holds the pipes until it has cleaned up, so their end is the target's end.
+        self._readers[0].join(GRACE_S)
+        self._kill()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(GRACE_S)
+        self._readers[1].join(0.2)
+
+    def _kill(self) -> None:
+        if self._process.poll() is None:
+            with contextlib.suppress(OSError):
+                if hasattr(os, "killpg"):
+                    os.killpg(self._process.pid, signal.SIGKILL)
+                else:
+                    self._process.kill()
+
+    def _error_text(self) -> str:
+        return self._errors.decode(errors="replace").strip()
+
+    def _write(self, pipe: IO[bytes], chunks: Iterable[bytes]) -> None:
+        with contextlib.suppress(OSError, ValueError):  # the agent died; `receive` says how
+            for chunk in chunks:
+                self._sent += pipe.write(chunk)
+            pipe.flush()
+
+    def _read_output(self, pipe: IO[bytes]) -> None:
+        marker = self.marker.encode()
+        with pipe:
+            while line := pipe.readline(MAX_MESSAGE):
+                if line.startswith(marker):
+                    self._lines.put(line[len(marker) :])
+                elif line.strip():
+                    self._printed(line[:MAX_TEXT].decode(errors="replace"))
+        self._lines.put(None)
+
+    def _read_errors(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while chunk := os.read(pipe.fileno(), 1 << 16):
+                self._errors = (self._errors + chunk)[-MAX_TEXT:]
+
+
+def _started(function: Callable[..., None], *arguments: Any) -> threading.Thread:
+    thread = threading.Thread(target=function, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def _ending(status: int | None) -> str:
+    if status is not None and status < 0:
+        return f"The target's process was ended by signal {-status} ({signal.strsignal(-status)})."
+    return f"The target's process ended with status {status}."

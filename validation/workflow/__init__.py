@@ -1,0 +1,1 @@
+"""The use cases. The command line only parses, calls these, and prints."""

@@ -1,0 +1,12 @@
+"""How a use case tells what it is doing. This base class stays silent."""
+
+
+class Progress:
+    def stage(self, text: str, total: int | None = None) -> None:
+        """A new stage, of `total` steps if that is known."""
+
+    def advance(self) -> None:
+        """One more step of the stage is done."""
+
+    def warn(self, text: str) -> None:
+        """Something that the user must hear, though the work goes on."""
