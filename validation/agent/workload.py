@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib.util
 import inspect
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -42,19 +44,30 @@ def load_model(context: Context, entry: dict[str, Any]) -> Any:
     return model.to(context.device).eval() if isinstance(model, torch.nn.Module) else model
 
 
-def load_arrays(context: Context, name: str, *wanted: str) -> list[Any]:
-    """Arrays of an .npz file. Nothing is ever unpickled."""
+@contextlib.contextmanager
+def _npz(context: Context, name: str) -> Iterator[Any]:
     import numpy as np
 
     path = context.file(name)
     try:
         with np.load(path, allow_pickle=False) as file:
-            if missing := [key for key in wanted if key not in file]:
-                raise NotMeasuredError(f"{name} has no array '{missing[0]}'; it has {', '.join(file)}.")
-            return [file[key] for key in wanted]
-    except NotMeasuredError:
+            yield file
+    except (NotMeasuredError, MemoryError):
         raise
     except Exception as cause:
         raise NotMeasuredError(
             f"{name} is not an .npz file of plain arrays. Write it with numpy.savez; no pickle is loaded."
         ) from cause
+
+
+def array_names(context: Context, name: str) -> list[str]:
+    with _npz(context, name) as file:
+        return list(file)
+
+
+def load_arrays(context: Context, name: str, *wanted: str) -> list[Any]:
+    """Arrays of an .npz file. Nothing is ever unpickled."""
+    with _npz(context, name) as file:
+        if missing := [key for key in wanted if key not in file.files]:
+            raise NotMeasuredError(f"{name} has no array '{missing[0]}'; it has {', '.join(file)}.")
+        return [file[key] for key in wanted]

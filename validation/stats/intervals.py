@@ -1,0 +1,81 @@
+"""Confidence intervals for a rate, a percentile and a throughput."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+
+@dataclass(frozen=True)
+class Interval:
+    estimate: float
+    low: float
+    high: float  # infinite where the samples are too few to bound it
+
+
+def agresti_coull(count: int, total: int, confidence: float = 0.95) -> Interval:
+    """Two-sided, for independent samples."""
+    if not 0 <= count <= total or total == 0:
+        raise ValueError(f"{count} of {total} is no rate")
+    z = NormalDist().inv_cdf((1 + confidence) / 2)
+    padded = total + z * z
+    centre = (count + z * z / 2) / padded
+    half = z * math.sqrt(centre * (1 - centre) / padded)
+    return Interval(count / total, max(0.0, centre - half), min(1.0, centre + half))
+
+
+def samples_to_bound(quantile: float, confidence: float = 0.95) -> int:
+    """The fewest samples whose largest bounds a quantile from above."""
+    return math.ceil(math.log1p(-confidence) / math.log(quantile))
+
+
+def upper_rank(total: int, quantile: float, confidence: float = 0.95) -> int:
+    """The rank, from 1, of the order statistic that bounds a quantile from above; `total + 1` if none."""
+    # Terms beyond 12 standard deviations are lost in rounding, so millions of samples cost little.
+    mean, reach = total * quantile, 12 * math.sqrt(total * quantile * (1 - quantile)) + 30
+    below = 0.0
+    for count in range(max(0, int(mean - reach)), total):
+        ways = math.lgamma(total + 1) - math.lgamma(count + 1) - math.lgamma(total - count + 1)
+        below += math.exp(ways + count * math.log(quantile) + (total - count) * math.log1p(-quantile))
+        if below >= confidence:
+            return count + 1
+    return total + 1
+
+
+def percentile(
+    bins: Sequence[tuple[float, float, int]], quantile: float, confidence: float = 0.95
+) -> Interval:
+    """From a histogram of durations: (from, to, count), ascending. Each bound is one-sided.
+
+    A bound takes the outer edge of its bin, so binning can widen the interval but never narrow it.
+    """
+    reached, total = [], 0
+    for _, _, count in bins:
+        total += count
+        reached.append(total)
+    if total == 0:
+        raise ValueError("no samples")
+    high = upper_rank(total, quantile, confidence)
+    low = total + 1 - upper_rank(total, 1 - quantile, confidence)
+    return Interval(
+        bins[bisect_left(reached, max(1, math.ceil(round(total * quantile, 6))))][1],
+        bins[bisect_left(reached, low)][0] if low >= 1 else 0.0,
+        bins[bisect_left(reached, high)][1] if high <= total else math.inf,
+    )
+
+
+def throughput(groups: Sequence[tuple[int, float]], confidence: float = 0.95) -> Interval:
+    """Items a second from consecutive groups of (items, seconds): a t interval on the time per item."""
+    from scipy.special import stdtrit
+
+    items = sum(count for count, _ in groups)
+    each = sum(seconds for _, seconds in groups) / items
+    if not 0 < each < math.inf:
+        raise ValueError("no time was measured")
+    if len(groups) < 2:
+        return Interval(1 / each, 0.0, math.inf)
+    scatter = sum((seconds - each * count) ** 2 for count, seconds in groups)
+    error = math.sqrt(scatter * len(groups) / (len(groups) - 1)) / items
+    half = float(stdtrit(len(groups) - 1, (1 + confidence) / 2)) * error
+    return Interval(1 / each, 1 / (each + half), 1 / (each - half) if each > half else math.inf)

@@ -1,0 +1,101 @@
+"""The demonstration's workload: a small classifier of scikit-learn's handwritten digits."""
+
+import importlib.util
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+WARMUP_S, WINDOW_S = 0.1, 0.9
+WINDOWS_S = 2 * (WARMUP_S + WINDOW_S)  # once for latency, once for throughput
+HELD_OUT, HIDDEN, STEPS = 600, 48, 150
+
+ENTRY_POINT = '''"""A classifier of 8 x 8 images of handwritten digits, with pixels from 0 to 1."""
+
+import numpy as np
+import torch
+
+
+def load(weights):
+    with np.load(weights) as file:
+        state = {name: torch.from_numpy(file[name]) for name in file}
+    hidden = len(state["1.bias"])
+    model = torch.nn.Sequential(
+        torch.nn.Flatten(), torch.nn.Linear(64, hidden), torch.nn.ReLU(), torch.nn.Linear(hidden, 10)
+    )
+    model.load_state_dict(state)
+    return model
+'''
+
+
+def _digits() -> tuple[Any, Any]:
+    # Importing scikit-learn takes a second or more, and reading its file takes next to none.
+    spec = importlib.util.find_spec("sklearn")
+    file = Path(spec.origin if spec and spec.origin else "").parent / "datasets" / "data" / "digits.csv.gz"
+    if file.is_file():
+        table = np.loadtxt(file, delimiter=",")
+        return table[:, :-1] / 16, table[:, -1].astype(np.int64)
+    from sklearn.datasets import load_digits
+
+    pixels, labels = load_digits(return_X_y=True)
+    return pixels / 16, labels
+
+
+def _forward(weights: list[Any], pixels: Any) -> tuple[Any, Any]:
+    hidden = np.maximum(np.einsum("ni,hi->nh", pixels, weights[0]) + weights[1], 0)
+    return hidden, np.einsum("nh,ch->nc", hidden, weights[2]) + weights[3]
+
+
+def _train(pixels: Any, labels: Any, random: Any) -> list[Any]:
+    """Gradient descent with momentum. einsum starts no threads, which crawl on a busy machine."""
+    weights = [random.normal(0, 0.2, shape) for shape in ((HIDDEN, 64), HIDDEN, (10, HIDDEN), 10)]
+    speeds = [np.zeros_like(weight) for weight in weights]
+    for step in range(STEPS):
+        rows = random.randint(len(labels), size=128)
+        hidden, scores = _forward(weights, pixels[rows])
+        shares = np.exp(scores - scores.max(1, keepdims=True))
+        outer = (shares / shares.sum(1, keepdims=True) - np.eye(10)[labels[rows]]) / len(rows)
+        inner = np.einsum("nc,ch->nh", outer, weights[2]) * (hidden > 0)
+        first, second = np.einsum("nh,ni->hi", inner, pixels[rows]), np.einsum("nc,nh->ch", outer, hidden)
+        for weight, speed, slope in zip(
+            weights, speeds, (first, inner.sum(0), second, outer.sum(0)), strict=True
+        ):
+            speed[...] = 0.9 * speed + slope
+            weight -= 0.3 * (1 - step / STEPS) * speed
+    return [weight.astype(np.float32) for weight in weights]
+
+
+def write_workload(folder: Path) -> dict[str, Any]:
+    """Writes the entry point, weights and held-out images, and returns the PQ test for them."""
+    pixels, labels = _digits()
+    random = np.random.RandomState(0)  # the one generator whose stream NumPy keeps fixed
+    held, seen = np.split(random.permutation(len(labels)), [HELD_OUT])
+    weights = _train(pixels[seen], labels[seen], random)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "digits.py").write_text(ENTRY_POINT, "utf-8")
+    state: Any = dict(zip(("1.weight", "1.bias", "3.weight", "3.bias"), weights, strict=True))
+    np.savez(folder / "digits-weights.npz", **state)
+    np.savez_compressed(
+        folder / "digits-held-out.npz",
+        inputs=pixels[held].reshape(-1, 8, 8).astype(np.float32),
+        labels=labels[held],
+        reference=_forward(weights, pixels[held])[1],
+    )
+    return {
+        "title": "Handwritten digit classifier",
+        "model": {
+            "entry": "../workloads/digits.py:load",
+            "files": {"weights": "../workloads/digits-weights.npz"},
+        },
+        "data": "../workloads/digits-held-out.npz",
+        "batch_size": 50,
+        "warmup_s": WARMUP_S,
+        "window_s": WINDOW_S,
+        "min_queries": 299,
+        "limits": {
+            "accuracy": {"at_least": 0.9},
+            "output_error": {"at_most": 0.01},
+            "latency_ms": {"p50": {"at_most": 100}, "p99": {"at_most": 1000}},
+            "throughput_per_s": {"at_least": 100},
+        },
+    }
