@@ -1,0 +1,73 @@
+"""Options and output that the commands share."""
+
+from __future__ import annotations
+
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+
+if TYPE_CHECKING:
+    from validation.model.system import Target
+    from validation.workflow.workspace import Workspace
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Python = Annotated[str | None, typer.Option("--python", metavar="PATH", help="The target's interpreter.")]
+Device = Annotated[str | None, typer.Option("--device", help="cpu, cuda (every GPU) or cuda:N.")]
+TargetName = Annotated[str | None, typer.Option("--target", metavar="NAME", help="A target of system.yaml.")]
+Launcher = Annotated[
+    str | None, typer.Option("--launcher", metavar="COMMAND", help="How to reach the target: 'ssh gpu-01'.")
+]
+
+EXIT = {"pass": 0, "fail": 1, "inconclusive": 3}
+
+
+@dataclass
+class Invocation:
+    folder: Path | None = None  # -C
+
+
+invocation = Invocation()
+
+
+def emit(data: Any) -> None:
+    from validation.model.base import canonical
+
+    print(json.dumps(json.loads(canonical(data)), indent=2))
+
+
+def say(text: str = "", *, aside: bool = False) -> None:
+    """Print users' and targets' text with its control characters made visible."""
+    shown = "".join(c if c.isprintable() or c == "\n" else c.encode("unicode_escape").decode() for c in text)
+    print(shown, file=sys.stderr if aside else sys.stdout)
+
+
+def finish(verdict: str) -> NoReturn:
+    raise typer.Exit(EXIT[verdict])
+
+
+def workspace() -> Workspace:
+    from validation.workflow.workspace import Workspace
+
+    return Workspace.open(invocation.folder)
+
+
+def workspace_if_any() -> Workspace | None:
+    from validation.workflow.workspace import Workspace
+
+    return workspace() if invocation.folder else Workspace.around(Path.cwd())
+
+
+def resolve_target(
+    python: str | None, device: str | None, name: str | None = None, launcher: str | None = None
+) -> tuple[Target, bool]:
+    """The target that the options name, and whether its device is still to be detected."""
+    from validation.workflow.targets import ad_hoc, overridden
+
+    found = workspace() if name else workspace_if_any()
+    if found is None or (name is None and (python or launcher)):
+        return ad_hoc(python, device, launcher), device is None
+    return overridden(found.target(name)[1], python, device), False
