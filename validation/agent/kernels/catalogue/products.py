@@ -1,0 +1,149 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..bounded import Value
+from .kernel import Kernel, named, usual
+
+
+def _factors(d: Any, s: Any, a: Any) -> list[Any]:
+    *batch, m, k, n = s
+    return [d.main(*batch, m, k), d.other(*batch, k, n)]
+
+
+def _with_addend(d: Any, s: Any, a: Any) -> list[Any]:
+    return [d.other(*s[:-2], s[-1]), *_factors(d, s, a)]
+
+
+def _fused(c: Value, a: Value, b: Value, *, beta: float = 1, alpha: float = 1) -> Value:
+    scaled = (a @ b) * alpha
+    return scaled + c * beta
+
+
+def _linear(x: Value, weight: Value, bias: Value | None) -> Value:
+    y = x.reshape(-1, x.shape[-1]) @ weight.swap()
+    return (y if bias is None else y.stored() + bias).reshape(*x.shape[:-1], -1)
+
+
+def _linear_operands(d: Any, s: Any, a: Any) -> list[Any]:
+    return [d.main(*s[:-1]), d.other(s[-1], s[-2]), d.other(s[-1]) if a.get("bias", True) else None]
+
+
+def with_parameters(module: Any, **tensors: Any) -> Any:
+    """A module that computes with the case's own tensors, so that their gradients can be read."""
+    for name, tensor in tensors.items():
+        delattr(module, name)
+        setattr(module, name, tensor)
+    return module
+
+
+def _scaled_mm(t: Any, a: Any, b: Any, *, scale_a: float = 1, scale_b: float = 1) -> Any:
+    scales = [t.tensor(float(scale), device=a.device) for scale in (scale_a, scale_b)]
+    return t._scaled_mm(a, b, *scales, out_dtype=t.float32)
+
+
+def _scaled(a: Value, b: Value, *, scale_a: float = 1, scale_b: float = 1) -> Value:
+    return (a @ b) * scale_a * scale_b
+
+
+def _int8_factors(d: Any, s: Any, a: Any) -> list[Any]:
+    limit = 2 ** (a.get("bits", 8) - 1)
+    return [d.index(2 * limit, *shape) - float(limit) for shape in (s[:2], s[1:])]
+
+
+_MATMUL = usual("matmul", "operator.matmul")
+
+KERNELS = {
+    "matmul": Kernel(
+        "MxKxN",
+        _factors,
+        lambda a, b: a @ b,
+        {
+            **_MATMUL,
+            **usual("mm", "torch.mm(out=)"),
+            "torch.einsum": lambda t, a, b: t.einsum("ik,kj->ij", a, b),
+        },
+        exact="integers",
+    ),
+    "bmm": Kernel(
+        "BxMxKxN",
+        _factors,
+        lambda a, b: a @ b,
+        {**usual("bmm"), **_MATMUL, "torch.einsum": lambda t, a, b: t.einsum("bik,bkj->bij", a, b)},
+        exact="integers",
+    ),
+    "matmul_broadcast": Kernel(
+        "AxBxMxKxN",
+        lambda d, s, a: [d.main(*s[:4]), d.other(s[1], s[3], s[4])],
+        lambda a, b: a @ b,
+        _MATMUL,
+        exact="integers",
+    ),
+    "mv": Kernel(
+        "MxK",
+        lambda d, s, a: [d.main(*s), d.other(s[1])],
+        lambda a, b: (a @ b.reshape(-1, 1)).reshape(-1),
+        {**usual("mv"), **_MATMUL},
+        exact="integers",
+    ),
+    "dot": Kernel(
+        "K",
+        lambda d, s, a: [d.main(*s), d.other(*s)],
+        lambda a, b: (a.reshape(1, -1) @ b.reshape(-1, 1)).reshape(),
+        {**usual("dot", "torch.inner"), **_MATMUL},
+        exact="integers",
+    ),
+    "outer": Kernel(
+        "MxN",
+        lambda d, s, a: [d.main(s[0]), d.other(s[1])],
+        lambda a, b: a.reshape(-1, 1) * b,
+        usual("outer"),
+        exact="integers",
+        fused="never",
+    ),
+    "tensordot": Kernel(
+        "MxKxLxN",
+        lambda d, s, a: [d.main(*s[:3]), d.other(*s[1:])],
+        lambda a, b: a.reshape(a.shape[0], -1) @ b.reshape(-1, b.shape[-1]),
+        {**named("torch.tensordot"), "torch.einsum": lambda t, a, b: t.einsum("ikl,klj->ij", a, b)},
+        exact="integers",
+    ),
+    "addmm": Kernel(
+        "MxKxN", _with_addend, _fused, usual("addmm", "Tensor.addmm_"), exact="integers", fused="never"
+    ),
+    "baddbmm": Kernel(
+        "BxMxKxN", _with_addend, _fused, usual("baddbmm", "Tensor.baddbmm_"), exact="integers", fused="never"
+    ),
+    "linear": Kernel(
+        "...xKxN",
+        _linear_operands,
+        _linear,
+        {
+            **named("F.linear"),
+            "nn.Linear": lambda t, x, w, b: with_parameters(t.nn.Linear(1, 1), weight=w, bias=b)(x),
+        },
+        exact="integers",
+        options=("bias",),
+    ),
+    "int8_matmul": Kernel(
+        "MxKxN",
+        _int8_factors,
+        lambda a, b: a @ b,
+        named("torch._int_mm"),
+        exact="always",
+        differentiable=0,
+        options=("bits",),
+        result=lambda precision, arguments: "int32",
+    ),
+    "fp8_matmul": Kernel(
+        "MxKxN",
+        _factors,
+        _scaled,
+        {"torch._scaled_mm": _scaled_mm},
+        exact="integers",
+        differentiable=0,
+        result=lambda precision, arguments: "fp32",
+    ),
+}

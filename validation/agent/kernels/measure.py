@@ -1,0 +1,81 @@
+"""The measurements behind known answers and error bounds."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from ..context import Context
+from .calls import Answer, Caller
+from .deviation import Bound, locate, mismatch, rounded_up
+from .flags import precision_flags
+from .formats import Array
+from .problem import Expected, Problem, digest
+
+SNAP = 1 / 64  # how far a transform algorithm may leave a whole number
+
+
+def whole(problem: Problem, answer: Answer) -> list[tuple[str, Array]]:
+    arrays = [(bits.dtype, bits.values) for bits in answer.arrays]
+    if not problem.definition.transform:
+        return arrays
+    return [(dtype, np.where(np.abs(v - np.rint(v)) <= SNAP, np.rint(v), v)) for dtype, v in arrays]
+
+
+def difference(arrays: list[tuple[str, Array]], expected: list[Expected]) -> dict[str, Any]:
+    if wrong_form := mismatch(arrays, expected):
+        return {"form": wrong_form}
+    for number, ((_, values), wanted) in enumerate(zip(arrays, expected)):
+        differs = (values != wanted.v) & ~(np.isnan(values) & np.isnan(wanted.v))
+        if differs.any():
+            size = np.nan_to_num(np.abs(values - wanted.v), nan=np.inf)
+            return {"tensor": number, **locate(np.where(differs, 2 + size, 0), values, wanted)}
+    return {}
+
+
+@np.errstate(all="ignore")
+def known_answer(context: Context, layouts: list[str], hint: dict[str, str], **case: Any) -> dict[str, Any]:
+    """`hint` is the start of each expected digest. It only tells when to go looking for the difference."""
+    problem = Problem(**case)
+    with precision_flags(problem.precision) as flags:
+        caller = Caller(problem, context.device)
+        answers = caller.distinct(layouts)
+    data: dict[str, Any] = {"flags": flags, "ran_on": caller.ran_on}
+    for answer in answers:
+        arrays = whole(problem, answer)
+        found = digest(arrays)
+        data.setdefault(answer.part, Counter())[found] += answer.count
+        if not found.startswith(hint[answer.part]) and "where" not in data:
+            expected = problem.exact()[0][answer.part]
+            data["where"] = {"call": answer.call, "part": answer.part, **difference(arrays, expected)}
+    return data
+
+
+def deviations(problem: Problem, answers: list[Answer]) -> dict[str, Any]:
+    expected = problem.bounded()
+    bounds = {part: [Bound(x) for x in tensors] for part, tensors in expected.items()}
+    worst, typical, where = 0.0, 0.0, {}
+    for answer in answers:
+        arrays = [(bits.dtype, bits.values) for bits in answer.arrays]
+        place = {"call": answer.call, "part": answer.part}
+        if wrong_form := mismatch(arrays, expected[answer.part]):
+            return {"worst": np.inf, "typical": np.inf, "where": {**place, "form": wrong_form}}
+        for number, ((_, values), bound) in enumerate(zip(arrays, bounds[answer.part])):
+            shares, mean = bound.shares(values)
+            largest, mean = float(shares.max(initial=0)), np.inf if np.isnan(mean) else mean
+            if max(largest, mean) > max(worst, typical, 1):
+                where = {"where": {**place, "tensor": number, **locate(shares, values, bound.expected)}}
+            worst, typical = max(worst, largest), max(typical, mean)
+    return {"worst": rounded_up(worst), "typical": rounded_up(typical), **where}
+
+
+@np.errstate(all="ignore")
+def error_bound(context: Context, layouts: list[str], **case: Any) -> dict[str, Any]:
+    problem = Problem(**case)
+    with precision_flags(problem.precision) as flags:
+        caller = Caller(problem, context.device)
+        answers = caller.distinct(layouts)
+    results = sum(answer.count for answer in answers)
+    return {"flags": flags, "ran_on": caller.ran_on, "results": results, **deviations(problem, answers)}

@@ -1,0 +1,5 @@
+"""Tests of single kernels. NumPy is imported only when a protocol is frozen, never to judge."""
+
+from validation.oq.kernels import kernel
+
+KINDS = (kernel.KIND,)

@@ -1,0 +1,55 @@
+"""What the kernel judges share."""
+
+import math
+from typing import Any
+
+from validation.model.results import Judgement, Verdict
+
+# Any of these can change which code computes a kernel, or on what.
+DEPENDS_ON = (
+    *("torch.*", "package.torch", "package.numpy", "package.nvidia-*", "package.mkl*", "python.*"),
+    *("cpu.*", "gpu.*", "nvidia.*", "amd.*", "rocm.*", "cuda.*", "cudnn.*", "library.*", "env.*"),
+    *("os.*", "host.*", "container.*"),
+)
+
+
+def number(value: object) -> float:
+    """A measured size. NaN and anything negative count as infinite, so that they pass no limit."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        raise TypeError(f"{value!r} is not a number")
+    size = float(value)
+    return size if size >= 0 else math.inf
+
+
+def verdict(passed: bool, actual: str, detail: str = "") -> Judgement:
+    if passed:
+        return Judgement(verdict=Verdict.PASS, actual=actual)
+    return Judgement(verdict=Verdict.FAIL, actual=actual, detail=detail)
+
+
+def flags_for(precision: str) -> list[str]:
+    return ["matmul_tf32", "conv_tf32"] if precision == "tf32" else []
+
+
+def wrong_flags(criterion: dict[str, Any], data: dict[str, Any]) -> Judgement | None:
+    if data["flags"] == criterion["flags"]:
+        return None
+    found, wanted = (", ".join(side["flags"]) or "none" for side in (data, criterion))
+    detail = "torch did not take the case's precision flags. Look for an override in its environment."
+    return verdict(False, f"Relaxations in force: {found}; declared: {wanted}", detail)
+
+
+def where(data: dict[str, Any]) -> str:
+    place = data.get("where")
+    if not place:
+        return ""
+    start = f"{place['call']}: {place['part']}"
+    if "form" in place:
+        return f"{start} is {place['form']}."
+    if "at" not in place:
+        return f"{start} agrees with the target's NumPy but not with the protocol. Check NumPy too."
+    found, reference = float(place["found"]), float(place["reference"])
+    return (
+        f"{start} {place['tensor'] + 1} at {place['at']} is {found!r}, not {reference!r} "
+        f"(off by {abs(found - reference):.3g}); {place['wrong']:,} of {place['of']:,} elements are out of limits."
+    )

@@ -1,0 +1,133 @@
+"""Kernels against a known answer or a float64 error bound."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from validation.model.facts import Facts
+from validation.model.protocol import Check, Freeze, Kind, Request
+from validation.model.results import Judgement, Reason, inconclusive
+from validation.model.yamlfile import OneOrMore
+from validation.oq.kernels.common import DEPENDS_ON, flags_for, number, verdict, where, wrong_flags
+from validation.oq.kernels.matrix import Matrix, Names, condition, known, name_of, request_arguments, solved
+
+if TYPE_CHECKING:
+    from validation.agent.kernels.problem import Problem
+
+SHOWN = 12  # characters of a digest in a table; the criterion holds all of it
+
+
+class KernelTest(Matrix):
+    # None: the known answer where the kernel has one for any input, else the bound.
+    oracle: Annotated[tuple[Literal["known_answer", "error_bound"], ...], OneOrMore] = ()
+    layout: Names = ("contiguous",)
+
+    def checks(self, freeze: Freeze) -> Iterator[Check]:
+        from validation.agent.kernels.layouts import LAYOUTS
+
+        known("layout", self.layout, LAYOUTS)
+        layouts = [name for name in dict.fromkeys(self.layout) if name != "broadcast"]
+        for problem in self.problems():
+            # Layouts share a case and its answer, but a broadcast operand has other values.
+            variants = [(problem, layouts)] if layouts else []
+            if "broadcast" in self.layout:
+                variants.append((replace(problem, broadcast=True), ["contiguous"]))
+            exact = problem.definition.exact == "always" and not problem.gradients
+            exact |= problem.form.integer or (problem.definition.exact == "always" and not self.oracle)
+            for variant, own in variants:
+                for oracle in self.oracle or ("known_answer" if exact else "error_bound",):
+                    yield (_known_answer if oracle == "known_answer" else _error_bound)(variant, own)
+
+
+def _results(problem: "Problem", layouts: list[str]) -> dict[str, int]:
+    from validation.agent.kernels.catalogue.kernel import schedule
+
+    calls = schedule(problem.entries, layouts, problem.gradients)
+    return dict(+Counter(output=len(calls), gradient=sum(backward for _, _, backward in calls)))
+
+
+def _count(results: int) -> str:
+    return "the result" if results == 1 else f"all {results} results"
+
+
+def _known_answer(problem: "Problem", layouts: list[str]) -> Check:
+    problem, digests = solved(problem)
+    results = _results(problem, layouts)
+    hint = {part: digest[:SHOWN] for part, digest in digests.items()}
+    return Check(
+        name=name_of(problem, "exact"),
+        request=Request(
+            op="kernels.measure:known_answer",
+            args=request_arguments(problem) | {"layouts": layouts, "hint": hint},
+        ),
+        criterion={"sha256": digests, "results": results, "flags": flags_for(problem.precision)},
+        expected=f"{_digests(hint)} in {_count(sum(results.values()))}",
+        when=condition(problem.precision),
+    )
+
+
+def _error_bound(problem: "Problem", layouts: list[str]) -> Check:
+    if problem.form.integer or problem.form.bits < 8:
+        raise ValueError(f"{problem.precision} has no error bound. Use `oracle: known_answer`.")
+    results = sum(_results(problem, layouts).values())
+    return Check(
+        name=name_of(problem, "bound"),
+        request=Request(
+            op="kernels.measure:error_bound", args=request_arguments(problem) | {"layouts": layouts}
+        ),
+        criterion={"worst": 1, "typical": 1, "results": results, "flags": flags_for(problem.precision)},
+        expected=f"Worst and typical error ≤ 1 × bound in {_count(results)}",
+        when=condition(problem.precision),
+    )
+
+
+def _digests(digests: dict[str, str]) -> str:
+    gradient = f", gradients {digests['gradient'][:SHOWN]}…" if "gradient" in digests else ""
+    return f"SHA-256 {digests['output'][:SHOWN]}…{gradient}"
+
+
+def _incomplete(found: object, wanted: object) -> Judgement:
+    return inconclusive(Reason.NOT_MEASURED, f"Results measured: {found}; required: {wanted}")
+
+
+def _judge_digests(criterion: dict[str, Any], data: dict[str, Any]) -> Judgement:
+    wanted, total = criterion["sha256"], sum(criterion["results"].values())
+    wrong = {part: [found for found in data[part] if found != wanted[part]] for part in wanted}
+    if count := sum(data[part][found] for part in wanted for found in wrong[part]):
+        shown = {part: (wrong[part] or [wanted[part]])[0] for part in wanted}
+        return verdict(False, f"{_digests(shown)}: {count} of {total} results differ", where(data))
+    if (right := {part: data[part].get(wanted[part], 0) for part in wanted}) != criterion["results"]:
+        return _incomplete(sum(right.values()), total)
+    return verdict(True, f"{_digests(wanted)} in {_count(total)}")
+
+
+def judge_errors(criterion: dict[str, Any], data: dict[str, Any]) -> Judgement:
+    worst, typical = number(data["worst"]), number(data["typical"])
+    passed = worst <= criterion["worst"] and typical <= criterion["typical"]
+    if passed and data["results"] != criterion["results"]:
+        return _incomplete(data["results"], criterion["results"])
+    return verdict(passed, f"Worst {worst:g}, typical {typical:g} × bound", where(data))
+
+
+def judge(criterion: dict[str, Any], data: dict[str, Any], facts: Facts) -> Judgement:
+    return wrong_flags(criterion, data) or (_judge_digests if "sha256" in criterion else judge_errors)(
+        criterion, data
+    )
+
+
+KIND = Kind(
+    name="kernel",
+    schema=KernelTest,
+    judge=judge,
+    method=(
+        "Inputs are drawn from SHAKE-128. Each case sets torch's precision flags, reads them back, and calls "
+        "the kernel through each of its entry points in each stated memory layout, with gradients where "
+        "stated. A case named 'exact' has inputs on which any order of summation gives the same bits; every "
+        "result must have the SHA-256 that was computed with NumPy when this protocol was frozen. A case "
+        "named 'bound' is compared element by element with a float64 NumPy reference. Its bound follows "
+        "from the format, the length of each sum and the conditioning of the formula: no element may exceed "
+        "it (worst), and the root mean square beyond rounding may not exceed a quarter of it (typical)."
+    ),
+    depends_on=DEPENDS_ON,
+)
