@@ -1,0 +1,172 @@
+"""Fills the Word templates. The same inputs and template give the same bytes."""
+
+import functools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from docxtpl import DocxTemplate
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from lxml import etree
+from markupsafe import Markup
+
+from validation.documents import block, layout, package, sealing, template, views
+from validation.documents.inputs import Block, Control, Run, Summary
+from validation.documents.package import BODY, TYPES, Parts, W
+from validation.documents.template import TemplateFault, Types
+from validation.documents.text import in_run, visible
+from validation.model.base import canonical
+from validation.model.errors import DamagedError, InputError
+from validation.model.protocol import Specification
+
+_FILLED = re.compile(r"word/(document|header\d*|footer\d*|footnotes|endnotes)\.xml")
+_LITERALS = {"{_{": "{{", "}_}": "}}", "{_%": "{%", "%_}": "%}"}
+
+
+@dataclass(frozen=True)
+class Rendered:
+    docx: bytes  # unsigned, and marked as a draft
+    title: str
+    template: bytes
+
+
+def protocol_document(
+    control: Control, specification: Specification, templates: Path | None = None
+) -> Rendered:
+    title = f"{views.FAMILIES[specification.kind]} protocol"
+    fields, data = views.protocol(specification), {"specification": specification}
+    return _document("protocol", templates, control, title, fields, data, ())
+
+
+def report_document(control: Control, run: Run, templates: Path | None = None) -> Rendered:
+    title = f"{views.FAMILIES[run.specification.kind]} report"
+    fields = views.report(run)
+    data = _run_data(run) | ({"inventory": run.inventory} if fields["inventory"] else {})
+    required = [fields["run"].verdict, *(result.id for result in fields["exceptions"] + fields["accepted"])]
+    return _document("report", templates, control, title, fields, data, required)
+
+
+def summary_document(control: Control, summary: Summary, templates: Path | None = None) -> Rendered:
+    fields = views.summary(summary)
+    data = {"requirements": list(summary.requirements), "runs": [_run_data(run) for run in summary.runs]}
+    required = [
+        fields["summary"].verdict,
+        *(requirement.id for requirement in fields["requirements"] if requirement.verdict != "PASS"),
+        *(report.id for report in fields["reports"] if report.run.verdict != "PASS"),
+    ]
+    return _document("summary", templates, control, "Qualification summary report", fields, data, required)
+
+
+def _run_data(run: Run) -> dict[str, Any]:
+    return {"run": run.label, "entry": run.entry, "protocol": run.specification.id, "results": run.results}
+
+
+def _document(
+    name: str,
+    folder: Path | None,
+    control: Control,
+    title: str,
+    fields: views.Fields,
+    data: dict[str, Any],
+    required: Sequence[str],
+) -> Rendered:
+    path = template.find(name, folder)
+    try:
+        source = path.read_bytes()
+    except OSError as cause:
+        raise InputError(f"Cannot read the template {path}: {cause.strerror}.") from cause
+    try:
+        parts, types = _filled(source, fields | views.common(control, title), control, required)
+        layout.add_properties(parts, types, control, title)
+        heading = {"document": control.id, "version": control.history[-1].version, "kind": name}
+        layout.add_stores(parts, types, canonical(heading | data))
+        parts[TYPES] = template.types_part(types)
+        parts = sealing.sealed(parts, Block("Draft"), b"", None, "", "")
+        sealing.check_parts(parts)
+    except (TemplateFault, DamagedError) as cause:
+        raise InputError(f"The template {path} cannot be used: {str(cause).rstrip('.')}.") from cause
+    return Rendered(package.write(parts), title, source)
+
+
+def _filled(
+    source: bytes, fields: views.Fields, control: Control, required: Sequence[str]
+) -> tuple[Parts, Types]:
+    fixed, types, compiled = _compiled(source)
+    marks = {
+        "signatures": Markup((block.START + b"<w:p/>" + block.END).decode()),
+        "contents": layout.CONTENTS,
+    }
+    roots = {name: _fill(part, name, fields | marks) for name, part in compiled.items()}
+    if (body := roots[BODY].find(f"{{{W}}}body")) is not None:
+        layout.add_contents(body, fixed.get("word/styles.xml"))
+    for number, root in enumerate(roots.values()):
+        layout.mend(root, first_id=1 + number * 100_000)
+    parts = fixed | {name: package.serialised(root) for name, root in roots.items()}
+    if parts[BODY].count(block.START) != 1:
+        raise TemplateFault("it needs {{p signatures }} exactly once, in a paragraph of its own")
+    _check_shown(roots, control, required)
+    return parts, dict(types)
+
+
+def _fill(part: Template, name: str, fields: views.Fields) -> etree._Element:
+    try:
+        xml = part.render(fields)
+    except Exception as cause:  # a template is a program, and can raise anything
+        problem = re.sub(r"'types\.SimpleNamespace object' has no attribute", "there is no field", str(cause))
+        raise TemplateFault(
+            f"{problem}. Correct the tag, in {name}; docs/documents.md lists the fields"
+        ) from cause
+    try:
+        return package.parse(xml.encode(), name)
+    except DamagedError as cause:
+        raise TemplateFault(
+            f"a loop or condition in {name} starts and ends at different levels. "
+            "Use {%p … %} around paragraphs and {%tr … %} around rows"
+        ) from cause
+
+
+def _check_shown(roots: dict[str, etree._Element], control: Control, required: Sequence[str]) -> None:
+    """A template may word things as it likes, but may not leave out a failure or the demonstration mark."""
+    texts = {name: etree.tostring(root, method="text", encoding="unicode") for name, root in roots.items()}
+    for text in required:
+        if re.sub("[\n\t]", "", visible(text)) not in texts[BODY]:
+            raise TemplateFault(f"it leaves out {text}. Print the verdict and every exception")
+    margins = [text for name, text in texts.items() if name.startswith(("word/header", "word/footer"))]
+    if control.demonstration and not any("demonstration" in text.lower() for text in margins):
+        raise TemplateFault("it does not mark a demonstration. Say so in the header or footer")
+
+
+def _finalised(value: object) -> Markup:
+    if isinstance(value, Markup):
+        return value
+    return Markup("" if value is None else in_run(str(value)).replace('"', "&quot;"))
+
+
+def _counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+@functools.lru_cache(maxsize=8)
+def _compiled(source: bytes) -> tuple[Parts, Types, dict[str, Template]]:
+    """docxtpl supplies the template language. Its renderer is not used: it rewrites users' text."""
+    environment = ImmutableSandboxedEnvironment(
+        autoescape=True, undefined=StrictUndefined, finalize=_finalised, optimized=False
+    )
+    environment.filters |= {"counted": _counted, "number": "{:,}".format}
+    del environment.filters["safe"], environment.filters["random"], environment.globals["lipsum"]
+    parts, types = template.load(source)
+    compiled = {}
+    for name in sorted(filter(_FILLED.fullmatch, parts)):
+        text = layout.in_schema_order(DocxTemplate(None).patch_xml(parts[name].decode()))
+        text = re.sub(r"\{_[{%]|[}%]_\}", lambda found: f"{{{{ '{_LITERALS[found[0]]}' }}}}", text)
+        # A line for each paragraph, so that an error can quote its own. The comment prints nothing.
+        text = re.sub(r"(?=<w:p[ >])", "{#\n#}", text)
+        try:
+            compiled[name] = environment.from_string(text)
+        except TemplateSyntaxError as cause:
+            near = re.sub(r"<[^>]*>|^#\}|\{#$", "", text.split("\n")[cause.lineno - 1])
+            raise TemplateFault(f"{cause.message} Correct the tag near “{near[:120]}”, in {name}") from cause
+    return parts, types, compiled

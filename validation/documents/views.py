@@ -1,0 +1,305 @@
+"""The fields that templates see: facts, sorted and counted. The wording is the templates'.
+
+Views hold only text, numbers and other views, so a template can call nothing through them.
+"""
+
+import json
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from types import SimpleNamespace as View
+from typing import Any
+
+from validation.documents.inputs import Control, Run, Summary
+from validation.documents.text import moment
+from validation.model.coverage import overall, trace
+from validation.model.facts import Fact, Facts, value_of
+from validation.model.protocol import Case, Condition, Specification
+from validation.model.results import NotApplicable, Result, Results, Verdict, conclude
+
+Fields = dict[str, Any]
+
+FAMILIES = {
+    "iq": "Installation qualification",
+    "oq": "Operational qualification",
+    "pq": "Performance qualification",
+}
+
+
+def common(control: Control, title: str) -> Fields:
+    history = [
+        View(version=item.version, time=moment(item.time), author=item.author, reason=item.reason)
+        for item in control.history
+    ]
+    system = control.system
+    return {
+        "document": View(
+            id=control.id,
+            title=title,
+            version=history[-1].version,
+            time=history[-1].time,
+            history=history,
+            demonstration=control.demonstration,
+            root=control.root,
+            tool=control.tool,
+        ),
+        "system": View(
+            name=system.name,
+            description=system.description,
+            intended_use=system.intended_use,
+            risk=system.risk,
+        ),
+    }
+
+
+def protocol(specification: Specification) -> Fields:
+    tests = [
+        View(
+            id=test,
+            title=_title(cases),
+            verifies=cases[0].verifies,
+            method=cases[0].judge,
+            cases=[
+                View(id=case.id, title=case.title, expected=case.expected, when=_condition(case.when))
+                for case in cases
+            ],
+        )
+        for test, cases in _by_test(specification.cases).items()
+    ]
+    return {"protocol": _protocol(specification), "tests": tests}
+
+
+def report(run: Run) -> Fields:
+    specification, facts = run.specification, run.inventory.facts
+    results = [_result(result, specification.id) for result in run.results.results]
+    blocking = [result for result in results if result.verdict != "PASS" and not result.limitation]
+    excluded: dict[tuple[str, str], list[str]] = {}
+    for case in run.results.not_applicable:
+        excluded.setdefault((case.test, case.reason), []).append(case.id)
+    tests, by_test = _tests(run), _by_test(results)
+    for test in tests:
+        test.results = by_test.get(test.id, [])
+    return {
+        "protocol": _protocol(specification),
+        "run": _run(run),
+        "tests": tests,
+        "results": results,
+        "exceptions": sorted(blocking, key=lambda result: result.verdict != "FAIL"),
+        "accepted": [result for result in results if result.limitation],
+        "not_applicable": [View(test=test, reason=why, cases=ids) for (test, why), ids in excluded.items()],
+        "inventory": [_fact(name, facts[name]) for name in sorted(facts) if specification.kind == "iq"],
+    }
+
+
+def summary(summary: Summary) -> Fields:
+    runs = {run.specification.id: run.results for run in summary.runs}
+    listed = {requirement.id for requirement in summary.requirements}
+    reports, tests = [], []
+    for run, (document, version) in zip(summary.runs, summary.reports, strict=True):
+        reports.append(
+            View(id=document, version=version, protocol=_protocol(run.specification), run=_run(run))
+        )
+        for test in _tests(run):
+            test.protocol = run.specification.id
+            test.unknown = [name for name in test.verifies if name not in listed]
+            test.traced = len(test.unknown) < len(test.verifies)
+            tests.append(test)
+    requirements = [
+        View(
+            id=covered.requirement.id,
+            text=covered.requirement.text,
+            risk=covered.requirement.risk,
+            verdict=covered.verdict.upper() if covered.results else "NOT TESTED",
+            tests=[
+                View(protocol=name, id=test, verdict=_verdict(found), count=_count(found))
+                for (name, test), found in covered.results.items()
+            ],
+            reworded=any(
+                approved.id == covered.requirement.id and approved.text != covered.requirement.text
+                for run in summary.runs
+                for approved in run.specification.requirements
+            ),
+        )
+        for covered in trace(summary.requirements, runs)
+    ]
+    latest = max(summary.runs, key=lambda run: run.ended, default=None)
+    kinds = {run.specification.kind for run in summary.runs}
+    return {
+        "summary": View(
+            target=summary.target,
+            # `runs` keeps one run of each protocol, and no other may go unheard.
+            verdict=conclude(
+                [overall(summary.requirements, runs), *(run.results.verdict for run in summary.runs)]
+            ).upper(),
+            conclusion=summary.conclusion,
+            concluded_by=summary.concluded_by,
+            missing=[family for kind, family in FAMILIES.items() if kind not in kinds],
+            stack=_stack(latest.inventory.facts) if latest else [],
+        ),
+        "reports": reports,
+        "requirements": requirements,
+        "tests": tests,
+    }
+
+
+def _by_test(items: Iterable[Any]) -> dict[str, list[Any]]:
+    grouped: dict[str, list[Any]] = {}
+    for item in items:
+        grouped.setdefault(item.test, []).append(item)
+    return grouped
+
+
+def _title(cases: Sequence[Case | Result | NotApplicable]) -> str:
+    """A test's title, from those of its cases."""
+    titles = list(dict.fromkeys(case.title for case in cases))
+    return titles[0] if len(titles) == 1 else f"{titles[0]}; …"
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_plain, value))
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def _condition(when: Condition) -> str:
+    return "; ".join(f"{fact}: {_plain(expectation)}" for fact, expectation in sorted(when.items()))
+
+
+def _protocol(specification: Specification) -> View:
+    tests = {test: cases[0].verifies for test, cases in _by_test(specification.cases).items()}
+    return View(
+        id=specification.id,
+        kind=specification.kind.upper(),
+        family=FAMILIES[specification.kind],
+        title=specification.title,
+        purpose=specification.purpose,
+        reviewer=specification.reviewer,
+        source=specification.source,
+        cases=len(specification.cases),
+        requirements=[
+            View(
+                id=item.id,
+                text=item.text,
+                risk=item.risk,
+                tests=[test for test, verifies in tests.items() if item.id in verifies],
+            )
+            for item in specification.requirements
+        ],
+        methods=[View(name=name, text=text) for name, text in sorted(specification.methods.items())],
+        inputs=[View(**dict(item)) for item in specification.inputs],
+        probes=_condition({name: value for name, value in specification.probes.items() if value}),
+        limitations=[
+            View(cases=item.cases, versions=_condition(item.versions), reason=item.reason)
+            for item in specification.limitations
+        ],
+    )
+
+
+def _count(results: Sequence[Result], not_applicable: int = 0) -> View:
+    verdicts = Counter(result.verdict for result in results if result.limitation is None)
+    return View(
+        total=len(results),
+        passed=verdicts[Verdict.PASS],
+        failed=verdicts[Verdict.FAIL],
+        inconclusive=verdicts[Verdict.INCONCLUSIVE],
+        accepted=len(results) - verdicts.total(),
+        imported=sum(result.origin != "measured" for result in results),
+        not_applicable=not_applicable,
+    )
+
+
+def _verdict(results: Sequence[Result]) -> str:
+    if not results:
+        return "NOT APPLICABLE"
+    if all(result.limitation for result in results):
+        return "KNOWN LIMITATION"
+    return Results(results=tuple(results)).verdict.upper()
+
+
+def _tests(run: Run) -> list[View]:
+    planned, results = _by_test(run.specification.cases), _by_test(run.results.results)
+    excluded = Counter(case.test for case in run.results.not_applicable)
+    return [
+        View(
+            id=test,
+            title=_title(cases),
+            verifies=cases[0].verifies,
+            verdict=_verdict(results.get(test, ())) if test in results or excluded[test] else "NOT TESTED",
+            count=_count(results.get(test, ()), excluded[test]),
+        )
+        for test, cases in (planned | {t: r for t, r in results.items() if t not in planned}).items()
+    ]
+
+
+def _run(run: Run) -> View:
+    approval = run.approval
+    return View(
+        label=run.label,
+        entry=run.entry,
+        verdict=run.results.verdict.upper(),
+        count=_count(run.results.results, len(run.results.not_applicable)),
+        target=run.target,
+        node=run.node,
+        devices=[_device(device, run.inventory.facts) for device in run.devices],
+        executor=run.executor,
+        started=moment(run.started),
+        ended=moment(run.ended),
+        published=run.published,
+        notices=list(run.notices),
+        approval=View(**vars(approval) | {"time": moment(approval.time)}),
+        attempts=[
+            View(**vars(item) | {"started": moment(item.started), "outcome": item.outcome.upper()})
+            for item in run.attempts
+        ],
+        earlier=[item.outcome.upper() for item in run.attempts if item.label != run.label],
+        dry_runs=run.dry_runs,
+        stack=_stack(run.inventory.facts),
+    )
+
+
+def _device(device: str, facts: Facts) -> str:
+    name = value_of(facts, "cpu.model" if device == "cpu" else f"torch.device.{device[5:]}.name")
+    return f"{device} ({name})" if name else device
+
+
+def _result(result: Result, protocol_id: str) -> View:
+    return View(
+        id=result.id,
+        test=result.test,
+        title=result.title,
+        verifies=result.verifies,
+        expected=result.expected,
+        actual=result.actual,
+        verdict=result.verdict.upper(),
+        reason=(result.reason or "").replace("_", " "),
+        detail=result.detail,
+        device=result.device,
+        evidence=result.evidence,
+        imported=result.origin != "measured",
+        limitation=result.limitation,
+        command=shlex.join(["qualify", "check", protocol_id, "--only", result.case])
+        if result.verdict != Verdict.PASS
+        else "",
+    )
+
+
+_STACK = (
+    "os.name",
+    "cpu.model",
+    "gpu.count",
+    "gpu.0.name",
+    "nvidia.driver",
+    "python.version",
+    "package.torch",
+    "package.numpy",
+)
+
+
+def _stack(facts: Facts) -> list[View]:
+    """The few facts by which a reader recognises the system."""
+    return [_fact(name, facts[name]) for name in _STACK if value_of(facts, name) is not None]
+
+
+def _fact(name: str, fact: Fact) -> View:
+    value = None if fact.value is None else f"{_plain(fact.value)} {fact.unit or ''}".strip()
+    return View(name=name, value=value, role=fact.role, source=fact.source, reason=fact.reason)
