@@ -50,7 +50,7 @@ def load(template: bytes) -> tuple[Parts, Types]:
     if types.get(BODY) != _BODY_TYPE or ROOT_RELATIONSHIPS not in parts:
         raise TemplateFault("it is not a plain Word document. Save it as Word Document or Word XML Document")
     parts = {name: data for name, data in parts.items() if not name.lower().startswith(_LEFT_OUT)}
-    for name in parts:
+    for name in list(parts):
         if not package.PART_NAME.fullmatch(name):
             raise TemplateFault(f"its part {name!a} has an unusual name. Save it again in Word")
         if name.lower().endswith((".xml", ".rels")):
@@ -60,6 +60,8 @@ def load(template: bytes) -> tuple[Parts, Types]:
             elif root.tag.startswith(f"{{{W}}}"):
                 _tidy(root)
             parts[name] = package.serialised(root)
+            if name.endswith(".rels") and not len(root):
+                del parts[name]
     return parts, {name: types[name] for name in parts}
 
 
@@ -70,7 +72,8 @@ def types_part(types: Types) -> bytes:
         if not name.endswith(".rels") and content_type != "application/xml"
     )
     return (
-        f'{DECLARATION}<Types xmlns="{TYPES_NS}"><Default Extension="rels" ContentType="{RELATIONSHIPS_TYPE}"/>'
+        f'{DECLARATION}<Types xmlns="{TYPES_NS}">'
+        f'<Default Extension="rels" ContentType="{RELATIONSHIPS_TYPE}"/>'
         f'<Default Extension="xml" ContentType="application/xml"/>{overrides}</Types>'
     ).encode()
 
@@ -107,6 +110,7 @@ def _unflattened(template: bytes) -> tuple[Parts, Types]:
 
 def _tidy_relationships(root: etree._Element, name: str, parts: Parts) -> None:
     folder = posixpath.dirname(posixpath.dirname(name))
+    root.text = None  # programs disagree on whether a signature covers this white space
     for item in list(root):
         kind, target = item.get("Type", "").rpartition("/")[2], item.get("Target", "")
         item.tail = None
