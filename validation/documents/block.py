@@ -17,9 +17,8 @@ from validation.model.errors import DamagedError
 if TYPE_CHECKING:
     from validation.documents.inputs import Block
 
-_TAG = b'<w:tag w:val="qualify-signatures"/>'
-START = b"<w:sdt><w:sdtPr>" + _TAG + b"</w:sdtPr><w:sdtContent>"
-END = b"</w:sdtContent></w:sdt>"
+START = b'<w:bookmarkStart w:id="900000" w:name="QualifySignatures"/>'
+END = b'<w:bookmarkEnd w:id="900000"/>'
 
 _COLUMNS = (1500, 3500, 2640, 2000)
 _LINE = 'w:val="single" w:sz="4" w:space="0" w:color="8C96A0"'
@@ -104,7 +103,7 @@ def holds_only_text(xml: bytes) -> bool:
 
 def split(body: bytes) -> tuple[bytes, bytes, bytes]:
     """The body up to and with the block's opening mark, the block, and the rest."""
-    if body.count(_TAG) > 1:
+    if body.count(START) > 1 or body.count(END) > 1:
         raise DamagedError("The document has a second signature block.")
     before, start, rest = body.partition(START)
     block, end, after = rest.partition(END)
@@ -115,6 +114,6 @@ def split(body: bytes) -> tuple[bytes, bytes, bytes]:
         root = parse(before + start + end + b"</w:body></w:document>", BODY)
     except DamagedError:
         root = None
-    if root is None or root.tag != f"{{{W}}}document" or [part.nsmap["w"] for part in root][-1] != W:
+    if root is None or root.tag != f"{{{W}}}document" or root[-1].tag != f"{{{W}}}body":
         raise DamagedError("The signature block was moved out of the document's body.")
     return before + start, block, end + after

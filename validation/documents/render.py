@@ -105,8 +105,6 @@ def _filled(
     for number, root in enumerate(roots.values()):
         layout.mend(root, first_id=1 + number * 100_000)
     parts = fixed | {name: package.serialised(root) for name, root in roots.items()}
-    if parts[BODY].count(block.START) != 1:
-        raise TemplateFault("it needs {{p signatures }} exactly once, in a paragraph of its own")
     _check_shown(roots, control, required)
     return parts, dict(types)
 
@@ -119,6 +117,8 @@ def _fill(part: Template, name: str, fields: views.Fields) -> etree._Element:
         raise TemplateFault(
             f"{problem}. Correct the tag, in {name}; docs/documents.md lists the fields"
         ) from cause
+    if xml.count(block.START.decode()) != (name == BODY):
+        raise TemplateFault("its body needs {{p signatures }} exactly once, in a paragraph of its own")
     try:
         return package.parse(xml.encode(), name)
     except DamagedError as cause:
