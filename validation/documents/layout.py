@@ -114,7 +114,7 @@ def add_stores(parts: Parts, types: Types, data: bytes) -> None:
     parts[PROOF] = b""
     for name, item in _STORES.items():
         folder, _, file = name.partition("/")
-        properties = file.replace(".xml", "Props.xml")
+        properties = file.replace("item", "itemProps")
         parts[f"{folder}/{properties}"] = (
             f'{DECLARATION}<ds:datastoreItem xmlns:ds="{_OFFICE}/customXml" ds:itemID="{item}">'
             f'<ds:schemaRefs><ds:schemaRef ds:uri="{NAMESPACE}"/></ds:schemaRefs></ds:datastoreItem>'

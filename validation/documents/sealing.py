@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from validation.documents.inputs import Block
     from validation.records.signer import Signer
 
-DATA = "customXml/data.xml"
-PROOF = "customXml/proof.xml"
+DATA = "customXml/item1.xml"
+PROOF = "customXml/item2.xml"
 NAMESPACE = "urn:gxp-validation:document:1"
 
 # What a signature adds to two shared parts, just before their closing tags.
