@@ -1,7 +1,21 @@
 """Installation qualification: the inventory, and tests of its facts."""
 
-from validation.iq.fact import KIND, applies, check_condition
-from validation.iq.inventory import Probes, take_inventory
+from validation.iq.drafting import draft_tests
+from validation.iq.evaluation import applies, check_condition
+from validation.iq.fact import KIND
+from validation.iq.inventory import loaded_by_stack, loaded_distributions, take_inventory
+from validation.iq.probes import Probes
+from validation.iq.values import show
 
 KINDS = (KIND,)
-__all__ = ["KINDS", "Probes", "applies", "check_condition", "take_inventory"]
+__all__ = [
+    "KINDS",
+    "Probes",
+    "applies",
+    "check_condition",
+    "draft_tests",
+    "loaded_by_stack",
+    "loaded_distributions",
+    "show",
+    "take_inventory",
+]

@@ -3,34 +3,51 @@
 from collections.abc import Iterable
 from typing import Any
 
-from validation.model.facts import Facts, value_of
-from validation.model.protocol import Check, Condition, Freeze, Kind, Test
-from validation.model.results import Judgement, Verdict
+from pydantic import ValidationInfo, field_validator
+
+from validation.iq import catalogue
+from validation.iq.evaluation import clauses, evaluate, wording
+from validation.model.base import Text
+from validation.model.facts import Facts
+from validation.model.protocol import Check, Freeze, Kind, Test
+from validation.model.results import Judgement, Reason, Verdict, inconclusive
+
+METHOD = (
+    "Each fact is read on the target from its stated source and compared with its expectation. "
+    "Versions are ordered as their makers order them. A name with * stands for every match, and needs "
+    "at least one. A fact that could not be read is inconclusive and never passes."
+)
 
 
 class FactTest(Test):
-    fact: str
-    expect: str
+    fact: Text
+    expect: Any
+
+    @field_validator("fact")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        return catalogue.checked(name)
+
+    @field_validator("expect")
+    @classmethod
+    def _well_formed(cls, written: Any, info: ValidationInfo) -> Any:
+        if "fact" in info.data:
+            clauses(info.data["fact"], written)
+        return written
 
     def checks(self, freeze: Freeze) -> Iterable[Check]:
-        yield Check({"fact": self.fact, "expect": self.expect}, self.expect, title=self.title or self.fact)
+        yield Check(
+            {"fact": self.fact, "expect": self.expect},
+            f"{self.fact}: {wording(self.fact, self.expect)}",
+            title=self.title or catalogue.title_of(self.fact),
+        )
 
 
 def judge(criterion: dict[str, Any], data: dict[str, Any], facts: Facts) -> Judgement:
-    actual = str(value_of(facts, criterion["fact"]))
-    return Judgement(verdict=Verdict.PASS if actual == criterion["expect"] else Verdict.FAIL, actual=actual)
+    outcome = evaluate(criterion["fact"], criterion["expect"], facts)
+    if outcome.truth is None:
+        return inconclusive(Reason.NOT_MEASURED, outcome.actual, outcome.detail)
+    return Judgement(verdict=Verdict.PASS if outcome.truth else Verdict.FAIL, actual=outcome.actual)
 
 
-def check_condition(condition: Condition) -> None:
-    """Raises ValueError for a misspelt fact or a malformed expectation."""
-
-
-def applies(condition: Condition, facts: Facts) -> tuple[bool | None, str]:
-    """Whether every expectation holds, or None if an unreadable fact leaves that open; and why not."""
-    for name, expected in condition.items():
-        if str(value_of(facts, name)) != expected:
-            return False, f"needs {name} {expected}; found {value_of(facts, name)}"
-    return True, ""
-
-
-KIND = Kind("fact", FactTest, judge, "Each fact is compared with its expectation.", ("*",))
+KIND = Kind("fact", FactTest, judge, METHOD, ("*",))

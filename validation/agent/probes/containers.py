@@ -1,0 +1,38 @@
+"""What can be seen of a container from within. Its image's digest cannot: the launcher observes that."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from .report import Report, text_or_empty
+
+OBSERVED = "QUALIFY_OBSERVED_IMAGE"  # set by the launcher: the image's digest, then its digests in registries
+
+
+def runtime_of(root: Path, environ: Mapping[str, str]) -> str:
+    # Under cgroup v2, /proc/self/cgroup no longer tells; the mounts of "/" and /etc/hostname still do.
+    mounts = [
+        line
+        for line in text_or_empty(root / "proc/self/mountinfo").splitlines()
+        if re.search(r"^(\S+ ){4}/(etc/hostname|etc/hosts)? ", line)
+    ]
+    traces = " ".join(mounts) + text_or_empty(root / "proc/self/cgroup")
+    signs = {
+        "apptainer": (root / ".singularity.d").is_dir(),
+        "enroot": "ENROOT_PID" in environ or "/enroot" in traces,
+        "podman": (root / "run/.containerenv").exists(),
+        "docker": (root / ".dockerenv").exists() or "/docker/" in traces,
+        "kubernetes": "kubepods" in traces or "/kubelet/pods/" in traces,
+        "other": "containerd" in traces
+        or "container" in environ
+        or (root / "run/systemd/container").exists(),
+    }
+    return next((runtime for runtime, seen in signs.items() if seen), "none")
+
+
+def describe(report: Report, root: Path, environ: Mapping[str, str]) -> None:
+    report.put("container.runtime", runtime_of(root, environ), "marker files and mounts")
+    if OBSERVED in environ:
+        report.tell(shared={"image": environ[OBSERVED]})

@@ -1,0 +1,118 @@
+"""The Python distributions on the interpreter's path, and the files that each says it installed."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import csv
+import functools
+import json
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from .report import text_or_empty
+
+Recorded = tuple[str, str]  # algorithm and hexadecimal digest; both empty if none was recorded
+
+
+@dataclass
+class Distribution:
+    name: str
+    version: str
+    folder: str  # the real path of the folder on sys.path
+    info: Path
+
+    @functools.cached_property
+    def record(self) -> dict[str, str]:
+        """Each installed file, relative to `folder`, with its hash as RECORD spells it."""
+        rows = csv.reader(text_or_empty(self.info / "RECORD").splitlines())
+        return {row[0]: row[1] if len(row) > 1 else "" for row in rows if row and not row[0].endswith(".pyc")}
+
+    @functools.cached_property
+    def editable(self) -> bool:
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            return bool(json.loads(text_or_empty(self.info / "direct_url.json"))["dir_info"]["editable"])
+        # `setup.py develop` leaves its metadata in the source tree.
+        return self.info.suffix == ".egg-info" and any(
+            Path(self.folder, name).exists() for name in ("setup.py", "pyproject.toml")
+        )
+
+    @functools.cached_property
+    def modules(self) -> set[str]:
+        """The top-level names that it provides."""
+        if not self.record:
+            return set(text_or_empty(self.info / "top_level.txt").split()) or {self.name.replace("-", "_")}
+        found = (
+            re.fullmatch(r"(\w+)(/__init__\.py|\.py|\.[^/]*so)", file)
+            for file in self.record
+            if file.count("/") < 2
+        )
+        return {match[1] for match in found if match}
+
+    def path(self, file: str) -> str:
+        return (
+            os.path.normpath(f"{self.folder}/{file}")
+            if ".." in file
+            else file
+            if file[0] == "/"
+            else f"{self.folder}/{file}"
+        )
+
+    def files(self) -> list[str]:
+        """What RECORD lists; without one, what lies under its top-level names."""
+        if self.record or self.editable:
+            return list(self.record)
+        found = [f"{name}.py" for name in self.modules if Path(self.folder, f"{name}.py").is_file()]
+        for name in self.modules:
+            for parent, _, files in os.walk(Path(self.folder, name)):
+                start = parent[len(self.folder) + 1 :]
+                found += [
+                    f"{start}/{file}"
+                    for file in files
+                    if "__pycache__" not in start and not file.endswith(".pyc")
+                ]
+        return found
+
+
+def decoded(recorded: str) -> Recorded:
+    algorithm, _, digest = recorded.partition("=")
+    if re.fullmatch(r"[0-9a-f]{64}", digest):  # some builders write hexadecimal, against the standard
+        return algorithm, digest
+    try:
+        return algorithm, base64.urlsafe_b64decode(digest + "==").hex()
+    except ValueError:
+        return algorithm, digest
+
+
+def normalised(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def _read(folder: str, info: Path) -> Distribution | None:
+    for file in (info / "METADATA", info / "PKG-INFO", info):
+        with contextlib.suppress(OSError), file.open("rb") as opened:
+            head = opened.read(1 << 16).decode(errors="replace")
+            name, version = (
+                re.search(rf"^{key}:[ \t]*(\S+)", head, re.M | re.I) for key in ("Name", "Version")
+            )
+            if name and version:
+                return Distribution(normalised(name[1]), version[1], folder, info)
+    # The leftover of an interrupted install starts with "~". Any other is installed, but tells no version.
+    if info.name.startswith("~") or not (info / "RECORD").exists():
+        return None
+    return Distribution(normalised(info.stem.partition("-")[0]), "", folder, info)
+
+
+def installed() -> list[Distribution]:
+    """In the order in which imports find them."""
+    found = []
+    for folder in dict.fromkeys(os.path.realpath(entry) for entry in sys.path if entry):
+        if not Path(folder).is_dir():
+            continue
+        for info in sorted(Path(folder).iterdir()):
+            if info.name.endswith((".dist-info", ".egg-info", "EGG-INFO")) and not info.name.startswith("~"):
+                found.append(_read(folder, info))
+    return [distribution for distribution in found if distribution]

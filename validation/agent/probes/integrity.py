@@ -1,0 +1,145 @@
+"""Checks installed files against the hashes that their installers recorded."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import sys
+import sysconfig
+from collections.abc import Mapping
+from pathlib import Path
+
+from . import hashing
+from .distributions import Distribution, decoded, installed
+from .managers import Claim, conda_claims, system_claims
+from .report import Report, UnreadableError, cause_of
+
+MAX_LISTED = 200
+NOT_HASHED = "Not read: file hashing was switched off."
+# These tell how a package was installed, not what it is. Scripts are rewritten for each environment.
+_INCIDENTAL = re.compile(
+    r"[^/]*-info/(RECORD|INSTALLER|REQUESTED|direct_url\.json|uv_\w+\.json)$|(\.\./)*bin/"
+)
+# Images are often slimmed of these, and nothing computes with them.
+_DISPENSABLE = re.compile(r"(^|/)(tests?|idle_test|docs?|man|info|include)/|^\.\./|\.(a|exe|pyi|h)$")
+_NOT_LIBRARY = {"site-packages", "dist-packages", "__pycache__", "test", "tests", "idlelib", "ensurepip"}
+
+Digests = Mapping[str, "str | OSError"]
+
+
+def standard_library() -> list[str]:
+    base = {"base": sys.base_prefix, "platbase": sys.base_exec_prefix}
+    return sorted(
+        {os.path.realpath(sysconfig.get_path(name, vars=base)) for name in ("stdlib", "platstdlib")}
+    )
+
+
+def _interpreter_files() -> dict[str, str]:
+    """By a name that does not depend on where Python is installed."""
+    files = {"python": os.path.realpath(sys.executable)}
+    shared = Path(sys.base_prefix, "lib", str(sysconfig.get_config_var("INSTSONAME")))
+    if ".so" in shared.name and shared.is_file():
+        files[shared.name] = os.path.realpath(shared)
+    for top in standard_library():
+        for parent, folders, names in os.walk(top):
+            folders[:] = [name for name in folders if name not in _NOT_LIBRARY]
+            for name in names:
+                if name.endswith((".py", ".so")):
+                    files[f"{parent[len(top) :]}/{name}"] = f"{parent}/{name}"
+    return files
+
+
+def matches(path: str, sha256: str, claim: Claim) -> bool:
+    if claim.algorithm not in hashlib.algorithms_guaranteed:
+        return False
+    return claim.digest == (sha256 if claim.algorithm == "sha256" else hashing.digest(path, claim.algorithm))
+
+
+def listed(items: list[str]) -> list[str]:
+    """A long list is cut, but its last item still changes with the rest."""
+    items = sorted(items)
+    if len(items) <= MAX_LISTED:
+        return items
+    rest = hashlib.sha256(os.fsencode("\n".join(items))).hexdigest()[:16]
+    return [*items[:MAX_LISTED], f"and {len(items) - MAX_LISTED} more (sha256 {rest})"]
+
+
+def probe(report: Report, wanted: bool) -> None:
+    if not wanted:
+        raise UnreadableError(NOT_HASHED)
+    active: dict[str, Distribution] = {}
+    for distribution in installed():
+        active.setdefault(distribution.name, distribution)
+    contents = {
+        name: {file: d.path(file) for file in d.files() if not _INCIDENTAL.match(file)}
+        for name, d in active.items()
+    }
+    report.tell()
+    conda = conda_claims()
+    interpreter = _interpreter_files()
+    paths = [*conda, *interpreter.values(), *(path for files in contents.values() for path in files.values())]
+    digests = hashing.digests(paths, report.tell)
+    report.tell(shared={"digests": {p: d for p, d in digests.items() if ".so" in p and isinstance(d, str)}})
+    source = "SHA-256 of the installed files"
+    report.read("python.sha256", source, lambda: _content(interpreter, digests))
+    for name, files in contents.items():
+        report.read(f"files.{name}", source, lambda files=files: _content(files, digests))  # type: ignore[misc]
+    claims = {path: list(found) for path, found in conda.items()}
+    labels = {path: path[len(os.path.realpath(sys.base_prefix)) + 1 :] for path in conda}
+    for name, distribution in active.items():
+        for file, path in contents[name].items():
+            # conda patches files after RECORD is written. Where two packages claim a file, either may be right.
+            if recorded := distribution.record.get(file):
+                claims.setdefault(path, []).insert(0, Claim(name, *decoded(recorded)))
+                labels[path] = file.rpartition("/")[2] if file.startswith("/") else file
+    _judge(report, claims, labels, digests)
+    unrecorded = [
+        name
+        for name, d in active.items()
+        if not any(c.digest for p in contents[name].values() for c in claims.get(p, ()))
+    ]
+    report.put("packages.unrecorded", sorted(unrecorded), "RECORD and conda-meta")
+
+
+def _content(files: Mapping[str, str], digests: Digests) -> str:
+    for path in files.values():
+        if isinstance(error := digests[path], PermissionError):
+            raise error
+    return hashing.listing_digest({name: digests[path] for name, path in files.items()})
+
+
+def _judge(report: Report, claims: dict[str, list[Claim]], labels: dict[str, str], digests: Digests) -> None:
+    source = "RECORD and conda-meta"
+    differing, missing, unread, checked = {}, [], None, 0
+    for path, found in claims.items():
+        digest = digests[path]
+        if isinstance(digest, (FileNotFoundError, NotADirectoryError, IsADirectoryError)):
+            if not _DISPENSABLE.search(labels[path]) and not _replaced_or_repackaged(path, found):
+                missing.append(f"{found[0].owner}: {labels[path]}")
+        elif isinstance(digest, OSError):
+            unread = f"{cause_of(digest)} ({found[0].owner}: {labels[path]})"
+        elif all(claim.digest for claim in found):
+            checked += 1
+            if not any(matches(path, digest, claim) for claim in found):
+                differing[path] = digest
+    # A Linux distribution patches files after RECORD is written, and records them itself.
+    system = system_claims([path for path in differing if path.startswith("/usr/lib")])
+    altered = [
+        f"{claims[path][0].owner}: {labels[path]} (sha256 {digest[:16]})"
+        for path, digest in differing.items()
+        if not (path in system and matches(path, digest, system[path]))
+    ]
+    if unread and not altered:
+        report.unreadable("packages.altered", source, unread)
+    elif not checked:
+        report.unreadable("packages.altered", source, "Not provided: no package has recorded hashes.")
+    else:
+        report.put("packages.altered", listed(altered), source)
+    report.put("packages.missing", listed(missing), source)
+    report.put("packages.files_checked", checked, source)
+
+
+def _replaced_or_repackaged(path: str, claims: list[Claim]) -> bool:
+    """A Linux distribution splits what RECORD lists among packages, of which only some may be installed."""
+    return bool(re.match(r"/usr/lib(64)?/python", path))
