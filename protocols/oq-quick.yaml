@@ -38,3 +38,10 @@ tests:
     shape: 2x16x12x12x16x3x3
     arguments: {padding: 1}
     gradients: true
+
+  - id: OQ-90
+    title: A convolutional network agrees with its float64 reference
+    type: parity
+    model:
+      builtin: convnet
+    modes: [fp32, bf16, fp16]

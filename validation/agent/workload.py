@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib.util
 import inspect
 import sys
@@ -14,8 +15,20 @@ from typing import Any
 from .context import Context, NotMeasuredError
 
 
+def needs(module: str) -> Any:
+    """A library that only some tests use, and that the target must bring."""
+    package = module.partition(".")[0]
+    if importlib.util.find_spec(package) is None:
+        raise NotMeasuredError(f"The target lacks {package}. Name an interpreter that has it.")
+    return importlib.import_module(module)
+
+
 def call_entry(context: Context, entry: dict[str, Any]) -> Any:
     """Call an entry point. Of the user's code, only what the protocol froze can be imported."""
+    return bound_entry(context, entry)()
+
+
+def bound_entry(context: Context, entry: dict[str, Any]) -> functools.partial[Any]:
     folder = Path(tempfile.mkdtemp(dir=context.scratch))
     paths = [context.file(name) for name in entry["code"]]
     for path in paths:
@@ -31,7 +44,7 @@ def call_entry(context: Context, entry: dict[str, Any]) -> Any:
     arguments = {key: context.file(file) for key, file in entry["files"].items()}
     if "device" in inspect.signature(function).parameters:
         arguments["device"] = context.device  # type: ignore[assignment]
-    return function(**arguments, **entry["options"])
+    return functools.partial(function, **arguments, **entry["options"])
 
 
 def load_model(context: Context, entry: dict[str, Any]) -> Any:

@@ -10,6 +10,15 @@ from validation.model.yamlfile import FreeForm, OneOrMore
 
 # A model's code can import anything and read any setting, so every change may move its results.
 STACK_FACTS = ("*",)
+Positive = Annotated[float, Field(gt=0)]
+
+
+class AtLeast(Model):
+    at_least: Positive
+
+
+class AtMost(Model):
+    at_most: Annotated[float, Field(ge=0)]
 
 
 class EntryPoint(Model):
@@ -23,7 +32,7 @@ class EntryPoint(Model):
     @field_validator("entry")
     @classmethod
     def _names_a_function(cls, entry: str) -> str:
-        path, _, function = entry.rpartition(":")
+        path, _, function = str(entry).rpartition(":")
         if not path.endswith(".py") or not function.isidentifier():
             raise ValueError(f"'{entry}' is not an entry point. Write file.py:function.")
         return entry
@@ -37,24 +46,62 @@ class EntryPoint(Model):
         return arguments, (*code, *files.values())
 
 
+SOURCES = ("builtin", "entry", "exported", "huggingface", "onnx")
+# The keys that go with only some sources.
+_ONLY_WITH = {
+    "code": ("entry",),
+    "files": ("entry",),
+    "safetensors": ("entry",),
+    "options": ("entry", "huggingface"),
+    "providers": ("onnx",),
+}
+_HUGGINGFACE_OPTIONS = ("attn_implementation", "device_map", "dtype", "torch_dtype")
+
+
 class ModelSource(EntryPoint):
     """A model, from exactly one source."""
 
     entry: Text | None = None  # type: ignore[assignment]
     builtin: Literal["convnet", "transformer"] | None = None
+    exported: FileRef | None = None
+    huggingface: FileRef | None = None
+    onnx: FileRef | None = None
+    safetensors: FileRef | None = None  # weights for the entry point's module
+    providers: Annotated[tuple[Text, ...], OneOrMore] = ()
+    allow_on_cpu: Annotated[tuple[Text, ...], OneOrMore] = ()  # operators that are meant to run there
 
     @model_validator(mode="after")
     def _one_source(self) -> "ModelSource":
-        if (self.entry is None) == (self.builtin is None):
-            raise ValueError("name exactly one of builtin and entry.")
+        named = [source for source in SOURCES if getattr(self, source)]
+        if len(named) != 1:
+            raise ValueError(f"name exactly one of: {', '.join(SOURCES)}.")
+        for key, sources in _ONLY_WITH.items():
+            if getattr(self, key) and named[0] not in sources:
+                raise ValueError(f"`{key}` goes with {' or '.join(sources)}, not with {named[0]}. Remove it.")
+        # Others could load code or weights that were never hashed.
+        if self.huggingface and (other := sorted(self.options.keys() - set(_HUGGINGFACE_OPTIONS))):
+            raise ValueError(
+                f"option '{other[0]}' needs an entry point. Use: {', '.join(_HUGGINGFACE_OPTIONS)}."
+            )
         return self
 
     def frozen(self, freeze: Freeze) -> tuple[dict[str, Any], tuple[str, ...]]:
         """The argument of the agent's `models.sources.load`, and the inputs that it reads."""
+        refs = {key: getattr(self, key) for key in ("exported", "huggingface", "onnx", "safetensors")}
+        files = {key: freeze(ref) for key, ref in refs.items() if ref}
+        source: dict[str, Any] = dict(files)
+        inputs: tuple[str, ...] = ()
         if self.builtin:
-            return {"builtin": self.builtin}, ()
-        entry, inputs = super().frozen(freeze)
-        return {"entry": entry}, inputs
+            source["builtin"] = self.builtin
+        if self.entry:
+            source["entry"], inputs = super().frozen(freeze)
+        if self.huggingface:
+            source["options"] = self.options
+        if self.onnx:
+            source["providers"] = list(self.providers)
+        if self.allow_on_cpu:
+            source["allow_on_cpu"] = list(self.allow_on_cpu)
+        return source, (*inputs, *files.values())
 
 
 class ModelTest(Test):
@@ -63,6 +110,7 @@ class ModelTest(Test):
     model: ModelSource
     data: FileRef | None = None
     inputs: Annotated[tuple[Text, ...], OneOrMore] = ()  # several arrays are passed by name
+    timeout_s: Positive | None = None
 
     def workload(
         self, freeze: Freeze, samples: int, **roles: str | None

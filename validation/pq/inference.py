@@ -9,20 +9,11 @@ from pydantic import Field, field_validator, model_validator
 
 from validation.model.base import Model, Text
 from validation.model.protocol import Check, Freeze, Kind, Request
-from validation.model.workload import STACK_FACTS, ModelTest
+from validation.model.workload import STACK_FACTS, AtLeast, AtMost, ModelTest, Positive
 from validation.pq.judging import FULL_WINDOW_S, judge, percent
 from validation.stats.limits import exactly
 
 BUILTIN_SAMPLES = 128
-Positive = Annotated[float, Field(gt=0)]
-
-
-class AtLeast(Model):
-    at_least: Positive
-
-
-class AtMost(Model):
-    at_most: Positive
 
 
 class Limits(Model):
@@ -61,7 +52,6 @@ class Inference(ModelTest):
     window_s: Positive = FULL_WINDOW_S
     min_queries: Annotated[int, Field(ge=1)] = 1  # the latency window goes on until it has this many
     confidence: Annotated[float, Field(ge=0.8, lt=1)] = 0.95
-    timeout_s: Positive | None = None
     limits: Limits
 
     def _request(self, freeze: Freeze) -> Request:

@@ -70,9 +70,7 @@ def _error(criterion: Data, data: Data) -> Judgement:
     actual = f"Largest relative error {shown(worst, limit)} in {quality['samples']:,} samples"
     if worst <= limit:
         return Judgement(verdict=Verdict.PASS, actual=actual)
-    detail = (
-        f"Sample {quality['worst_sample']} (counted from 0) is {shown(worst / limit, 1)} times the limit."
-    )
+    detail = f"Sample {quality['worst_sample']} (counted from 0) is over by {shown(worst - limit, 0)}."
     return Judgement(verdict=Verdict.FAIL, actual=actual, detail=detail)
 
 

@@ -89,6 +89,17 @@ def _classes(file: str, labels: Any) -> Any:
     return labels.reshape(-1).astype(np.int64)
 
 
+def as_rows(output: Any, count: int) -> Any:
+    """The output with one row a sample, also where the model squeezed a batch of one."""
+    if output.size and output.ndim and len(output) == count:
+        return output
+    if output.size and count == 1:
+        return output[None]
+    raise NotMeasuredError(
+        f"For {count} samples the output has shape {output.shape}. Return one row a sample."
+    )
+
+
 def row_norms(array: Any) -> Any:
     return np.sqrt(np.square(array.reshape(len(array), -1), dtype=np.float64).sum(1))
 
@@ -96,7 +107,7 @@ def row_norms(array: Any) -> Any:
 def scales(reference: Any) -> Any:
     """What a sample's error is relative to: its reference's norm, or the median norm if that is larger."""
     norms = row_norms(reference)
-    return np.maximum(norms, max(float(np.median(norms)), np.finfo(np.float32).tiny))
+    return np.maximum(norms, max(float(np.median(norms)), 1e-38))
 
 
 def errors(output: Any, reference: Any, scale: Any) -> Any:

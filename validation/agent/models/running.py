@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ import torch
 
 from ..context import NotMeasuredError
 from ..devices import ran_on, synchronise
-from .split import Split, tensors
+from .data import Samples, as_rows
+from .split import Split, could_use_gpu, tensors
 
 Batch = dict[str, Any]  # array name to array; the first axis counts samples
 
@@ -35,14 +37,21 @@ def to_numpy(output: Any) -> Any:
     return array
 
 
+def outputs_of(model: Any, samples: Samples, size: int) -> Any:
+    total = len(samples)
+    starts = range(0, total, size)
+    return np.concatenate([as_rows(model(samples.batch(at, size)), min(size, total - at)) for at in starts])
+
+
 class TorchModel:
-    def __init__(self, model: Any, device: str, by_name: bool = False) -> None:
-        self.model, self.device, self.by_name = model, device, by_name
+    def __init__(self, model: Any, device: str, allow_on_cpu: Sequence[str] = ()) -> None:
+        self.model, self.device, self.allow_on_cpu = model, device, allow_on_cpu
+        self.call = model  # a mode may wrap it
+        self.autocast: Any = None
         parameters = model.parameters() if isinstance(model, torch.nn.Module) else ()
         # NumPy saves float64 unless told otherwise; a module gets floats in its own type.
-        self.dtype = next(
-            (p.dtype for p in parameters if p.is_floating_point() and p.element_size() > 1), None
-        )
+        floats = (p.dtype for p in parameters if p.is_floating_point() and p.element_size() > 1)
+        self.dtype = next(floats, None)
 
     def _tensor(self, array: Any) -> Any:
         tensor = torch.from_numpy(array)
@@ -51,26 +60,34 @@ class TorchModel:
 
     def forward(self, batch: Batch) -> Any:
         given = {name: self._tensor(array) for name, array in batch.items()}
+        call = (
+            functools.partial(self.call, **given)
+            if len(given) > 1
+            else functools.partial(self.call, *given.values())
+        )
         with torch.no_grad():
-            named = len(given) > 1 or self.by_name
-            return first_output(self.model(**given) if named else self.model(*given.values()))
+            if self.autocast is None:
+                return first_output(call())
+            with torch.autocast(self.device.partition(":")[0], self.autocast):
+                return first_output(call())
 
     def __call__(self, batch: Batch) -> Any:
         output = self.forward(batch)
         synchronise(self.device)  # the model may have used other streams
         return to_numpy(output)
 
+    def watched(self, *batches: Batch) -> Split:
+        split = Split()
+        for batch in batches:
+            split.returned(split.watch(functools.partial(self.forward, batch)))
+        return split
+
     def split(self, *batches: Batch) -> dict[str, Any]:
         """The operators by device, and `ran_on`, from one more call with each batch."""
-        split, outputs = Split(), []
-        for batch in batches:
-            split.begin()
-            outputs += tensors(split.watch(lambda batch=batch: self.forward(batch)))  # type: ignore[misc]
-        return {"operators": split.operators, "ran_on": split.ran_on(outputs)}
+        split = self.watched(*batches)
+        return {**split.report(), "intended": [self.device], "ran_on": split.ran_on(self.allow_on_cpu)}
 
     def proof(self, *batches: Batch) -> dict[str, Any]:
-        if self.device == "cpu" and not torch.cuda.is_initialized():
-            # No GPU was ever opened in this process, so there is nothing to watch for.
-            outputs = tensors([self.forward(batch) for batch in batches])
-            return {"ran_on": ran_on(*outputs) or [{"device": "cpu"}]}
-        return self.split(*batches)
+        if could_use_gpu(self.device):
+            return self.split(*batches)
+        return {"ran_on": ran_on(*tensors([self.forward(batch) for batch in batches])) or [{"device": "cpu"}]}

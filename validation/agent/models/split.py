@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import sys
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_flatten
 
 from ..devices import identity
+from .placement import HEAVY, Tally
 
-# The operators that carry a model's arithmetic, under every name that back ends give them.
-HEAVY = re.compile(
-    r"mm(_|$)|matmul|linear(?<!bilinear)|conv(?!ert)|attention|rnn|lstm|gru|mv$|dot$|einsum|embedding"
-)
 COPIES = ("_to_copy", "copy_", "to", "_copy_from", "_copy_from_and_resize")
 NO_ARITHMETIC = re.compile(
-    r"(new_)?(empty|zeros|ones|full)|lift_fresh|detach|clone|_unsafe_view|_?pin_memory|is_"
+    r"(new_)?(empty|zeros|ones|full)|lift_fresh|detach|clone|_unsafe_view|_?pin_memory"
 )
+# Host work that torch cannot see: data left the device and came back, or changed after it left.
+ROUND_TRIP, OUTSIDE_TORCH = "round_trip", "outside_torch"
 
 
 def tensors(value: Any) -> list[Any]:
@@ -30,60 +30,91 @@ def tensors(value: Any) -> list[Any]:
 
 def _is_data(tensor: Any) -> bool:
     """Sound models keep lengths, shapes and single numbers on the host."""
-    return bool(tensor.is_floating_point() and tensor.numel() > 1)
+    return bool(
+        (tensor.is_floating_point() or tensor.is_complex() or tensor.is_quantized) and tensor.numel() > 1
+    )
 
 
-class Split:
+def _on_host(tensor: Any) -> bool:
+    return bool(tensor.device.type == "cpu")
+
+
+class Split(Tally):
     def __init__(self) -> None:
-        self.operators: dict[str, Counter[str]] = {}
+        super().__init__()
+        self.precisions: set[Any] = set()  # of the heavy operators' results
+        self._held: set[str] = set()  # the devices that held the outputs
         self._left = False  # data has gone from a device to the host
+        self._on_host: list[Any] = []  # what torch made on the host since the device last computed
 
-    def begin(self) -> None:
-        self._left = False
-
-    def note(self, operator: Any, given: list[Any], made: list[Any]) -> None:
+    def _note(self, operator: Any, given: list[Any], made: list[Any]) -> None:
         name = str(getattr(operator, "__name__", operator)).split(".")[0]
-        if not made or getattr(operator, "is_view", False) or NO_ARITHMETIC.match(name):
+        if not made:
             return
         if name in COPIES:
-            self._copied(given[1] if name == "copy_" else given[0], made[0])
+            self._copied(given[1] if name == "copy_" and len(given) > 1 else given[0], made[0])
+        elif getattr(operator, "is_view", False) or NO_ARITHMETIC.match(name):
             return
-        place = next((t.device for t in (*made, *given) if t.device.type != "cpu"), made[0].device)
-        self._count(str(place), name)
+        elif device := next((t.device for t in (*made, *given) if not _on_host(t)), None):
+            self.count(str(device), name)
+            self._on_host = []
+        elif HEAVY.search(name) or any(map(_is_data, (*given, *made))):
+            self.count("cpu", name)
+        else:
+            self.bookkeeping[name] += 1
+        if HEAVY.search(name):
+            self.precisions.add(made[0].dtype)
+        if _on_host(made[0]):
+            self._on_host = [*self._on_host[-15:], made[0]]
 
     def _copied(self, source: Any, copy: Any) -> None:
-        outward = source.device.type != "cpu" and copy.device.type == "cpu"
-        inward = source.device.type == "cpu" and copy.device.type != "cpu"
-        if outward and _is_data(source):
-            self._left = True
-        elif inward and self._left and _is_data(source):
-            # What happened on the host may be NumPy or another runtime, which torch cannot see.
-            self._count("cpu", "round_trip")
-            self._left = False
-
-    def _count(self, place: str, name: str) -> None:
-        self.operators.setdefault(place, Counter())[name] += 1
+        if _on_host(source) == _on_host(copy) or not _is_data(source):
+            return
+        if _on_host(source) and self._left:
+            self.count("cpu", ROUND_TRIP)
+        self._left = _on_host(copy)
 
     def watch(self, work: Callable[[], Any]) -> Any:
         def dispatch(_: Any, operator: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
             result = operator(*args, **(kwargs or {}))
-            self.note(operator, tensors((args, kwargs)), tensors(result))
+            self._note(operator, tensors((args, kwargs)), tensors(result))
             return result
 
         # Set after the class exists, or torch would import its compiler, which takes seconds.
         mode: Any = type("Watch", (TorchDispatchMode,), {})
-        mode.__torch_dispatch__ = (
-            torch._dynamo.disable(dispatch) if "torch._dynamo" in sys.modules else dispatch
-        )
-        with mode():
+        compiler = sys.modules.get("torch._dynamo")
+        mode.__torch_dispatch__ = compiler.disable(dispatch) if compiler else dispatch
+        # Compiled kernels bypass the dispatcher, so a compiled model is watched running uncompiled.
+        stance = compiler and getattr(compiler, "set_stance", None)
+        self._left, self._on_host = False, []
+        with stance("force_eager") if stance else contextlib.nullcontext(), mode():
             return work()
 
-    def ran_on(self, outputs: list[Any]) -> list[dict[str, Any]]:
-        """Every device that computed. The host counts unless it only prepared or received data."""
-        places = {place for place in self.operators if place != "cpu"}
-        held = {str(output.device) for output in outputs}
-        heavy = {place for place, names in self.operators.items() if any(map(HEAVY.search, names))}
-        round_trip = "round_trip" in self.operators.get("cpu", ())
-        if "cpu" in heavy or round_trip or (not heavy and held <= {"cpu"}):
+    def returned(self, output: Any) -> None:
+        if isinstance(output, torch.Tensor) and not _on_host(output):
+            self._held.add(str(output.device))
+        elif not any(_same(output, tensor) for tensor in self._on_host):
+            self.count("cpu", OUTSIDE_TORCH)
+
+    def ran_on(self, allowed: Sequence[str] = ()) -> list[dict[str, Any]]:
+        """Every device that computed. The host counts unless it only prepared or finished the data."""
+        places = set(self.operators) - {"cpu"}
+        round_trip = ROUND_TRIP in self.operators.get("cpu", ()) and ROUND_TRIP not in allowed
+        computed = any(map(self.heavy_on, places)) or (self._held and ROUND_TRIP not in allowed)
+        if self.heavy_on("cpu", allowed) or round_trip or not computed:
             places.add("cpu")
-        return [identity(torch.device(place)) for place in sorted(places | (held - {"cpu"}))]
+        return [identity(torch.device(place)) for place in sorted(places | self._held)]
+
+
+def _same(output: Any, tensor: Any) -> bool:
+    values = (
+        output.detach().double().numpy() if isinstance(output, torch.Tensor) else np.asarray(output, float)
+    )
+    if tensor.is_quantized or values.size != tensor.numel():
+        return False
+    return np.array_equal(values.ravel(), tensor.detach().double().numpy().ravel(), equal_nan=True)
+
+
+def could_use_gpu(device: str) -> bool:
+    """Where no GPU was ever opened in this process, there is nothing to watch for."""
+    return device != "cpu" or bool(torch.cuda.is_initialized())

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from ..context import Context
-from ..models import sources
+from ..models import flags, sources
 from ..models.data import Samples, load_samples
 from .quality import Quality
 
@@ -82,4 +82,10 @@ def measure(
     # After the timed run, so that watching costs it nothing and a fall back during it still shows.
     sizes = {batch_size} if min_queries is None else {1, batch_size}
     proof = loaded.proof(*(samples.batch(0, size) for size in sorted(sizes)))
-    return {**found, **proof, "quality": quality.report(), "threads": torch.get_num_threads()}
+    return {
+        **found,
+        **proof,
+        "quality": quality.report(),
+        "flags": flags.current(),
+        "threads": torch.get_num_threads(),
+    }

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..context import NotMeasuredError
-from ..models.data import Samples, errors, scales
+from ..models.data import Samples, as_rows, errors, scales
 
 
 def predictions(output: Any, count: int) -> Any:
@@ -17,7 +17,7 @@ def predictions(output: Any, count: int) -> Any:
                 "The model returns one score a sample. Return a class, or a score a class."
             )
         return output.reshape(count)
-    if output.ndim == 0 or output.size != count * output.shape[-1]:
+    if output.size != count * output.shape[-1]:
         raise NotMeasuredError(
             f"For {count} samples the output has shape {output.shape}. Return a class, or a score a class."
         )
@@ -35,10 +35,7 @@ class Quality:
 
     def add(self, start: int, count: int, output: Any) -> None:
         rows = slice(start, start + count)
-        if count > 1 and (output.ndim == 0 or len(output) != count):
-            raise NotMeasuredError(
-                f"For {count} samples the output has shape {output.shape}. Return a row each."
-            )
+        output = as_rows(output, count)
         self.seen[rows] = True
         self.not_finite[rows] |= ~np.isfinite(output).reshape(count, -1).all(1)
         if self.samples.labels is not None:

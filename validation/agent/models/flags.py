@@ -1,0 +1,20 @@
+"""torch's precision flags, as a model left them."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import torch
+
+# torch 2.9 added `fp32_precision`; once that is set, reading `allow_tf32` may raise.
+OLD = ("cuda.matmul.allow_tf32", "cudnn.allow_tf32")
+NEW = tuple(
+    f"{owner}.fp32_precision" for owner in ("cuda.matmul", "cudnn.conv", "mkldnn.matmul", "mkldnn.conv")
+)
+SUMS = tuple(f"cuda.matmul.allow_{name}_reduced_precision_reduction" for name in ("fp16", "bf16"))
+
+
+def current() -> dict[str, Any]:
+    names = (*(NEW if hasattr(torch.backends.cudnn, "conv") else OLD), *SUMS)
+    return {name: functools.reduce(getattr, name.split("."), torch.backends) for name in names}

@@ -1,0 +1,55 @@
+"""What the kinds of model test share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from validation.model.protocol import Request, Test
+from validation.model.results import Judgement, Verdict
+from validation.model.workload import ModelTest
+from validation.stats.limits import shown
+
+Data = dict[str, Any]
+TIMEOUT_S = 900
+ERROR_METHOD = (
+    "A sample's relative error is the norm of its difference from the reference, divided by the norm of "
+    "its reference, or by the median such norm if that is larger. The worst sample is judged, and an "
+    "output that is not finite fails."
+)
+
+
+def request(
+    test: ModelTest, function: str, args: Data, inputs: tuple[str, ...], fresh: bool = False
+) -> Request:
+    return Request(
+        op=f"models.measure:{function}",
+        args=args,
+        inputs=inputs,
+        timeout_s=test.timeout_s or TIMEOUT_S,
+        fresh=fresh or not test.model.builtin,
+    )
+
+
+def titled(test: Test, part: str) -> str:
+    return f"{test.title}: {part}" if test.title else part[0].upper() + part[1:]
+
+
+def listed(items: Iterable[object], most: int = 10) -> str:
+    names = [str(item) for item in items]
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def decided(passed: bool, actual: str, detail: str) -> Judgement:
+    return Judgement(
+        verdict=Verdict.PASS if passed else Verdict.FAIL, actual=actual, detail="" if passed else detail
+    )
+
+
+def judge_outputs(seen: Data, limit: float) -> Judgement:
+    worst, where = float(seen["worst_error"]), f"Sample {seen['worst_sample']} (counted from 0)"
+    if seen["samples"] < 1:
+        raise ValueError("no sample was compared")
+    if seen["not_finite"]:
+        actual = f"NaN or infinity in the outputs of {seen['not_finite']:,} of {seen['samples']:,} samples"
+        return decided(False, actual, f"{where} is the first.")
+    actual = f"Largest relative error {shown(worst, limit)} in {seen['samples']:,} samples"
+    return decided(worst <= limit, actual, f"{where} is over the limit by {shown(worst - limit, 0)}.")

@@ -1,0 +1,77 @@
+"""The `junit` kind: results that another test runner produced."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import Field
+
+from validation.model.base import Text
+from validation.model.facts import Facts
+from validation.model.protocol import Check, FileRef, Freeze, Kind, Request, Test
+from validation.model.results import Judgement, Reason, inconclusive
+from validation.model.workload import STACK_FACTS
+from validation.model.yamlfile import OneOrMore
+from validation.oq.models.common import Data, decided, listed
+
+WORDS = {
+    "passed": "passed",
+    "failed": "failed",
+    "errors": "raised",
+    "flaky": "passed on a retry",
+    "skipped": "not run",
+}
+
+
+class Junit(Test):
+    file: FileRef
+    select: Annotated[tuple[Text, ...], OneOrMore] = ()  # names or patterns; none means every test
+    min_tests: Annotated[int, Field(ge=1)] = 1
+
+    def checks(self, freeze: Freeze) -> Iterator[Check]:
+        file = freeze(self.file)
+        args = {"file": file, "select": list(self.select)}
+        request = Request(op="models.junit:read", args=args, inputs=(file,), per_device=False)
+        chosen = f" matching {listed(self.select, 3)}" if self.select else ""
+        expected = f"Every imported test{chosen} passed, and there are at least {self.min_tests:,}"
+        yield Check({"min_tests": self.min_tests}, expected, request)
+
+
+def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
+    counts = {outcome: data["counts"].get(outcome, 0) for outcome in WORDS}
+    actual = "Imported: " + ", ".join(f"{n:,} {WORDS[o]}" for o, n in counts.items() if n or o == "passed")
+    if data["timestamp"]:
+        actual += f"; dated {data['timestamp']}"
+    detail = " ".join(
+        f"{WORDS[o].capitalize()}: {listed(names)}." for o, names in sorted(data["names"].items()) if names
+    )
+    if counts["failed"]:
+        return decided(False, actual, detail)
+    for outcome, reason in (
+        ("errors", Reason.RAISED),
+        ("flaky", Reason.WITHIN_NOISE),
+        ("skipped", Reason.NOT_MEASURED),
+    ):
+        if counts[outcome]:
+            return inconclusive(reason, actual, detail)
+    if data["unexplained"]:
+        detail = f"The totals of suite '{data['unexplained'][0]}' tell of problems that no test shows."
+        return inconclusive(Reason.NOT_MEASURED, actual, detail)
+    if data["unmatched"]:
+        return inconclusive(Reason.NOT_MEASURED, actual, f"No test matches {listed(data['unmatched'])}.")
+    if counts["passed"] < criterion["min_tests"]:
+        return inconclusive(Reason.TOO_FEW_SAMPLES, actual, f"Expected at least {criterion['min_tests']:,}.")
+    return decided(True, actual, "")
+
+
+KIND = Kind(
+    name="junit",
+    schema=Junit,
+    judge=judge,
+    method=(
+        "Results are imported from a JUnit XML file that this protocol freezes by hash. The tool did not "
+        "run these tests, and cannot tell where or on which stack they ran. Every selected test must have "
+        "passed; one that was skipped, raised or needed a retry makes the case inconclusive."
+    ),
+    depends_on=STACK_FACTS,
+    origin="imported",
+)

@@ -1,0 +1,81 @@
+"""Writes the reference answers that a language-model test is judged against."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from validation import iq
+from validation.model.errors import InputError, UnreachableError
+from validation.model.protocol import FileRef, Input, OnTarget
+from validation.model.results import Observation
+from validation.model.system import Target
+from validation.model.yamlfile import read_yaml
+from validation.oq.models.language import LanguageModel
+from validation.suite.loading import Protocol
+from validation.suite.planning import default_device
+from validation.target.session import Session, Step
+
+
+def _test(protocol: Protocol, name: str) -> LanguageModel:
+    file = read_yaml(protocol.path)
+    places = {t["id"]: at for at, t in enumerate(file.data["tests"]) if t.get("type") == "language-model"}
+    if name not in places:
+        remedy = f"Name one of: {', '.join(places)}." if places else "Add one."
+        raise InputError(f"{protocol.path} has no language-model test {name}. {remedy}")
+    return file.parse(LanguageModel, "tests", places[name])
+
+
+def _device(session: Session, detect: bool) -> str:
+    device = session.target.device[0]
+    if detect:
+        inventory = iq.take_inventory(session, [])
+        if isinstance(inventory, Observation):
+            raise UnreachableError(inventory.message)
+        device = default_device(inventory.facts)
+    return "cuda:0" if device == "cuda" else device
+
+
+def write_reference(
+    protocol: Protocol, test_id: str, target: Target, *, detect: bool = False
+) -> tuple[Path, dict[str, Any]]:
+    """The file that the test names, and its content. An existing reference is never replaced."""
+    test = _test(protocol, test_id)
+    if isinstance(test.reference, OnTarget):
+        raise InputError(
+            f"{test_id} keeps its reference on the target. Name a file here, then move it there."
+        )
+    path = protocol.path_of(test.reference)
+    if path.exists():
+        raise InputError(f"{path} exists. Move it away, or name another file in `reference`.")
+    if not path.parent.is_dir():
+        raise InputError(f"There is no folder {path.parent}. Create it.")
+    inputs: list[Input] = []
+
+    def freeze(ref: FileRef) -> str:
+        inputs.append(protocol.input(ref))
+        return inputs[-1].name
+
+    try:
+        request = test.reference_request(freeze)
+    except ValueError as cause:
+        raise InputError(f"{protocol.path}: {test_id}: {cause}") from cause
+    session = Session(target, inputs, protocol.paths(inputs))
+    (observation,) = session.run([Step(request, _device(session, detect))])
+    if observation.data is None:
+        raise UnreachableError(f"No reference was written. {observation.message}")
+    try:
+        with path.open("x", encoding="utf-8", newline="\n") as file:
+            file.write(_readable(observation.data))
+    except OSError as cause:
+        raise InputError(f"Cannot write {path}: {cause.strerror}. Check the folder.") from cause
+    return path, observation.data
+
+
+def _readable(reference: dict[str, Any]) -> str:
+    """One answer a line, so that a reviewer can read it and a diff shows which answers changed."""
+    head = "".join(
+        f' "{key}": {json.dumps(value)},\n' for key, value in reference.items() if key != "answers"
+    )
+    order = ("id", "text", "tokens", "prompt_sha256")
+    answers = [json.dumps({key: a[key] for key in order}, ensure_ascii=False) for a in reference["answers"]]
+    return "{\n" + head + ' "answers": [\n  ' + ",\n  ".join(answers) + "\n ]\n}\n"
