@@ -40,7 +40,7 @@
   <w:tblGrid><w:gridCol w:w="9640"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="Outcome"/></w:pPr><w:r><w:t>{% cellbg fill.get(summary.verdict, 'FFF3D1') %}Outcome: {{ summary.verdict }}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="Outcome"/></w:pPr><w:r><w:t>{% cellbg fill.get(summary.verdict, 'FFF3D1') %}Outcome: {{ summary.verdict }}{{ ', with known limitations' if accepted and summary.verdict == 'PASS' else '' }}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="OutcomeText"/></w:pPr><w:r><w:t>Runs passed: {{ reports|length - unpassed|length }} of {{ reports|length }}. Requirements whose tests passed: {{ met|length|number }} of {{ requirements|length|number }}.</w:t></w:r></w:p></w:tc>
   </w:tr>
 </w:tbl>

@@ -10,7 +10,8 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from validation.documents.package import BODY, W, parse
+from lxml import etree
+
 from validation.documents.text import in_run, moment
 from validation.model.errors import DamagedError
 
@@ -47,7 +48,7 @@ def _row(cells: Sequence[str], *, header: bool = False) -> str:
         f'<w:shd w:val="clear" w:color="auto" w:fill="{fill}"/></w:tcPr>{cell}</w:tc>'
         for width, cell in zip(_COLUMNS, cells, strict=True)
     )
-    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * header}</w:trPr>{row}</w:tr>"
+    return f"<w:tr>{'<w:trPr><w:tblHeader/></w:trPr>' * header}{row}</w:tr>"
 
 
 def _meaning(meaning: str) -> str:
@@ -82,23 +83,24 @@ def written(block: Block) -> bytes:
     return (status + table + _paragraph(closing, size=16)).encode()
 
 
-def _tags(xml: bytes) -> set[bytes]:
-    return set(re.findall(rb"<[^<>]*>?", xml))
-
-
-_KNOWN_TAGS = _tags(
-    (
-        _TABLE
-        + _row([_paragraph("\n\t", bold=True, size=22, lead=True)] * 4, header=True)
-        + _row([_paragraph(""), _paragraph("", size=16)] * 2)
-        + "</w:tbl>"
-    ).encode()
+_TAG = re.compile(rb"<[^<>]*>?")
+_SAMPLE = (
+    _TABLE
+    + _row([_paragraph("\n\t", bold=True, size=22, lead=True)] * 4, header=True)
+    + _row([_paragraph(""), _paragraph("", size=16)] * 2)
+    + "</w:tbl>"
 )
+_KNOWN_TAGS = frozenset(_TAG.findall(_SAMPLE.encode()))
 
 
 def holds_only_text(xml: bytes) -> bool:
     """Whether a block is free of fields, pictures, hidden runs and all else that `written` never uses."""
-    return _tags(xml) <= _KNOWN_TAGS
+    return all(tag[0] in _KNOWN_TAGS for tag in _TAG.finditer(xml))
+
+
+class _NoTree:
+    def close(self) -> None:
+        """With this as its target, a parser checks form and keeps nothing in memory."""
 
 
 def split(body: bytes) -> tuple[bytes, bytes, bytes]:
@@ -110,10 +112,9 @@ def split(body: bytes) -> tuple[bytes, bytes, bytes]:
     if not start or not end:
         raise DamagedError("The document has no signature block.")
     # The text so far closes like this only if the block stands in the body itself, where it is seen.
+    parser = etree.XMLParser(target=_NoTree(), resolve_entities=False)  # type: ignore[arg-type]
     try:
-        root = parse(before + start + end + b"</w:body></w:document>", BODY)
-    except DamagedError:
-        root = None
-    if root is None or root.tag != f"{{{W}}}document" or root[-1].tag != f"{{{W}}}body":
-        raise DamagedError("The signature block was moved out of the document's body.")
+        etree.fromstring(before + start + end + b"</w:body></w:document>", parser)
+    except etree.XMLSyntaxError as cause:
+        raise DamagedError("The signature block was moved out of the document's body.") from cause
     return before + start, block, end + after

@@ -28,6 +28,7 @@ class Control:
     demonstration: bool
     root: str  # SHA-256 of the workspace's root certificate, for `verify --trust`
     tool: str  # version and code digest
+    paper: Literal["A4", "Letter"] | None = None  # None: as the template has it
 
 
 @dataclass(frozen=True)

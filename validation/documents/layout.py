@@ -2,6 +2,7 @@
 
 import copy
 import re
+from typing import Any, cast
 
 from lxml import etree
 
@@ -19,7 +20,8 @@ from validation.documents.sealing import DATA, NAMESPACE, PROOF
 from validation.documents.template import RELATIONSHIPS_TYPE, Types
 from validation.documents.text import escaped
 
-CONTENTS = "\ue000contents\ue000"  # stands where the template's `{{ contents }}` was
+CONTENTS = "<?contents?>"  # stands where the template's `{{ contents }}` was
+_PAPER = {"A4": ("11906", "16838"), "Letter": ("12240", "15840")}
 _OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006"
 _CORE = "docProps/core.xml"
 _STORES = {DATA: "{6F0B7C1E-52A4-4D37-9A61-3C8E0D5B7A01}", PROOF: "{6F0B7C1E-52A4-4D37-9A61-3C8E0D5B7A02}"}
@@ -46,41 +48,53 @@ def in_schema_order(source: str) -> str:
     return re.sub(r"<w:tcPr>(.*?)</w:tcPr>", ordered, source)
 
 
-def add_contents(body: etree._Element, styles: bytes | None) -> None:
+def _select(root: etree._Element, path: str) -> list[Any]:
+    return cast(list[Any], root.xpath(path, namespaces={"w": W}))
+
+
+def add_contents(root: etree._Element, styles: bytes) -> None:
     """Links without page numbers, which only a field update could keep right."""
-    place = next((p for p in body.iterchildren(_w("p")) if CONTENTS in _text(p)), None)
-    if place is None or styles is None:
+    places = _select(root, "w:body//processing-instruction('contents')/ancestor::w:p[1]")
+    if not places:
         return
+    place = places[0]
     # Word translates a style's id, but never its name.
-    names = parse(styles, "word/styles.xml").iterfind(f"{_w('style')}/{_w('name')}")
-    heading = {name.getparent().get(_w("styleId")) for name in names if name.get(_w("val")) == "heading 1"}  # type: ignore[union-attr]
-    used = body.iterfind(f"{_w('p')}/{_w('pPr')}/{_w('pStyle')}")
-    headings = [next(style.iterancestors(_w("p"))) for style in used if style.get(_w("val")) in heading]
+    style = _select(parse(styles, "word/styles.xml"), "w:style[w:name/@w:val='heading 1']/@w:styleId")
+    used = _select(root, "w:body/w:p/w:pPr/w:pStyle")
+    headings = [mark.getparent().getparent() for mark in used if mark.get(_w("val")) in style]
     for number, paragraph in enumerate(headings, 1):
         mark, anchor = str(900_000 + number), f"_Section{number}"
-        paragraph.insert(1, body.makeelement(_w("bookmarkStart"), {_w("id"): mark, _w("name"): anchor}))
+        paragraph.insert(1, root.makeelement(_w("bookmarkStart"), {_w("id"): mark, _w("name"): anchor}))
         etree.SubElement(paragraph, _w("bookmarkEnd"), {_w("id"): mark})
-        entry = body.makeelement(_w("p"))
+        entry = root.makeelement(_w("p"))
         entry.extend(copy.deepcopy(properties) for properties in place.iterchildren(_w("pPr")))
         link = etree.SubElement(entry, _w("hyperlink"), {_w("anchor"): anchor})
         etree.SubElement(etree.SubElement(link, _w("r")), _w("t")).text = _text(paragraph)
         place.addprevious(entry)
-    body.remove(place)
+    place.getparent().remove(place)
 
 
 def _text(paragraph: etree._Element) -> str:
     return "".join(text.text or "" for text in paragraph.iter(_w("t")))
 
 
+def set_paper(root: etree._Element, paper: str) -> None:
+    for size in root.iter(_w("pgSz")):
+        sides = ("h", "w") if size.get(_w("orient")) == "landscape" else ("w", "h")
+        size.attrib.pop(_w("code"), "")
+        size.attrib.update({_w(side): length for side, length in zip(sides, _PAPER[paper], strict=True)})
+
+
 def mend(root: etree._Element, first_id: int) -> None:
     """Loops and conditions can leave what Word refuses: empty tables and cells, and repeated ids."""
-    for table in list(root.iter(_w("tbl"))):
-        if table.find(f".//{_w('tr')}") is None:
-            next(table.iterancestors()).remove(table)
-    closers = (_w("p"), _w("sdt"))
-    for cell in root.iter(_w("tc"), _w("hdr"), _w("ftr")):
-        if not len(cell) or cell[-1].tag not in closers:
-            etree.SubElement(cell, _w("p"))
+    for table in _select(root, "/descendant::w:tbl[not(descendant::w:tr[1])]"):
+        table.getparent().remove(table)
+    for holder in _select(root, "/descendant::w:tc[not(w:p or w:sdt)]") + _select(root, "/*[not(*)]"):
+        etree.SubElement(holder, _w("p"))
+    # Word cuts off a row that may not split and is taller than a page.
+    tall = "/descendant::w:tr[string-length() > 900 or descendant::w:br[15]]/w:trPr/w:cantSplit"
+    for rule in _select(root, tall):
+        rule.getparent().remove(rule)
     for number, drawing in enumerate(root.iter("{*}docPr"), first_id):
         drawing.set("id", str(number))
     seen = set()

@@ -12,7 +12,7 @@ import zlib
 
 from lxml import etree
 
-from validation.model.errors import DamagedError
+from validation.model.errors import DamagedError, InputError
 
 Parts = dict[str, bytes]
 
@@ -35,6 +35,8 @@ _HARMLESS_FLAGS = 0x0806  # the compression level, and names in UTF-8
 
 
 def write(parts: Parts) -> bytes:
+    if sum(map(len, parts.values())) > MOST_BYTES or len(parts) > MOST_PARTS:
+        raise InputError("The document would be too large to open or verify. Split the protocol.")
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(parts):

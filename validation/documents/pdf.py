@@ -99,9 +99,11 @@ class _Key(signers.Signer):
 
     def __init__(self, signer: Signer) -> None:
         chain = [asn1.Certificate.load(item.public_bytes(Encoding.DER)) for item in signer.chain]
+        issuers = SimpleCertificateStore()
+        issuers.register_multiple(chain[1:])
         super().__init__(
             signing_cert=chain[0],
-            cert_registry=SimpleCertificateStore.from_certs(chain[1:]),
+            cert_registry=issuers,
             signature_mechanism=algos.SignedDigestAlgorithm({"algorithm": "sha256_rsa"}),
         )
         self._sign, self._size = signer.sign, chain[0].public_key.byte_size

@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from validation.documents import block, layout, package, sealing, template, views
 from validation.documents.inputs import Block, Control, Run, Summary
-from validation.documents.package import BODY, TYPES, Parts, W
+from validation.documents.package import BODY, TYPES, Parts
 from validation.documents.template import TemplateFault, Types
 from validation.documents.text import in_run, visible
 from validation.model.base import canonical
@@ -95,13 +95,12 @@ def _filled(
     source: bytes, fields: views.Fields, control: Control, required: Sequence[str]
 ) -> tuple[Parts, Types]:
     fixed, types, compiled = _compiled(source)
-    marks = {
-        "signatures": Markup((block.START + b"<w:p/>" + block.END).decode()),
-        "contents": layout.CONTENTS,
-    }
-    roots = {name: _fill(part, name, fields | marks) for name, part in compiled.items()}
-    if (body := roots[BODY].find(f"{{{W}}}body")) is not None:
-        layout.add_contents(body, fixed.get("word/styles.xml"))
+    place = Markup((block.START + b"<w:p/>" + block.END).decode())
+    fields = fields | {"signatures": place, "contents": Markup(layout.CONTENTS)}
+    roots = {name: _fill(part, name, fields) for name, part in compiled.items()}
+    layout.add_contents(roots[BODY], fixed.get("word/styles.xml", b"<styles/>"))
+    if control.paper:
+        layout.set_paper(roots[BODY], control.paper)
     for number, root in enumerate(roots.values()):
         layout.mend(root, first_id=1 + number * 100_000)
     parts = fixed | {name: package.serialised(root) for name, root in roots.items()}
@@ -131,8 +130,12 @@ def _fill(part: Template, name: str, fields: views.Fields) -> etree._Element:
 def _check_shown(roots: dict[str, etree._Element], control: Control, required: Sequence[str]) -> None:
     """A template may word things as it likes, but may not leave out a failure or the demonstration mark."""
     texts = {name: etree.tostring(root, method="text", encoding="unicode") for name, root in roots.items()}
+    body, position = texts[BODY], 0
     for text in required:
-        if re.sub("[\n\t]", "", visible(text)) not in texts[BODY]:
+        shown = re.sub("[\n\t]", "", visible(text))
+        # Exceptions are usually printed in order, so look onward first.
+        position = body.find(shown, max(position, 0))
+        if position < 0 and shown not in body:
             raise TemplateFault(f"it leaves out {text}. Print the verdict and every exception")
     margins = [text for name, text in texts.items() if name.startswith(("word/header", "word/footer"))]
     if control.demonstration and not any("demonstration" in text.lower() for text in margins):
@@ -156,7 +159,10 @@ def _compiled(source: bytes) -> tuple[Parts, Types, dict[str, Template]]:
         autoescape=True, undefined=StrictUndefined, finalize=_finalised, optimized=False
     )
     environment.filters |= {"counted": _counted, "number": "{:,}".format}
-    del environment.filters["safe"], environment.filters["random"], environment.globals["lipsum"]
+    # These would write raw markup, or differ from one rendering to the next.
+    for unwanted in ("safe", "urlize", "xmlattr", "random"):
+        del environment.filters[unwanted]
+    del environment.globals["lipsum"]
     parts, types = template.load(source)
     compiled = {}
     for name in sorted(filter(_FILLED.fullmatch, parts)):

@@ -112,6 +112,9 @@ def check_parts(parts: Parts) -> None:
     for name, data in parts.items():
         if not name.lower().endswith((".xml", ".rels")):
             continue
+        # These get parsed into trees, which take many times their size in memory.
+        if (name in (TYPES, office.SIGNATURE) or name.endswith(".rels")) and len(data) > 2 << 20:
+            raise DamagedError(f"The document is too large: {name} is over 2 MiB.")
         if b"<!DOCTYPE" in data:
             raise DamagedError(f"{name} declares a document type or entities.")
         if not _UTF_8.match(data) or b"\0" in data:
@@ -131,10 +134,6 @@ def _signature_of(parts: Parts) -> bytes:
     for name, expected in office.ORIGIN.items():
         if parts.get(name) != expected:
             raise DamagedError(f"The Office signature is broken: {name} was altered or removed.")
-    # The parts that get parsed into trees, which take many times their size in memory.
-    for name, data in parts.items():
-        if (name in (TYPES, office.SIGNATURE) or name.endswith(".rels")) and len(data) > 2 << 20:
-            raise DamagedError(f"The document is too large: {name} is over 2 MiB.")
     return parts[office.SIGNATURE]
 
 

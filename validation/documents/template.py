@@ -15,6 +15,7 @@ from validation.documents.package import BODY, DECLARATION, ROOT_RELATIONSHIPS, 
 from validation.model.errors import InputError
 from validation.model.shipped import shipped
 
+NAMES = ("protocol", "report", "summary")
 RELATIONSHIPS_TYPE = "application/vnd.openxmlformats-package.relationships+xml"
 _BODY_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
 _FLAT = "{http://schemas.microsoft.com/office/2006/xmlPackage}"
@@ -55,6 +56,8 @@ def load(template: bytes) -> tuple[Parts, Types]:
             raise TemplateFault(f"its part {name!a} has an unusual name. Save it again in Word")
         if name.lower().endswith((".xml", ".rels")):
             root = package.parse(parts[name], name)
+            if name == BODY and (root.prefix, root.tag) != ("w", f"{{{W}}}document"):
+                raise TemplateFault("it is in another dialect, such as Strict. Save it as Word Document")
             if name.endswith(".rels"):
                 _tidy_relationships(root, name, parts)
             elif root.tag.startswith(f"{{{W}}}"):
@@ -63,6 +66,12 @@ def load(template: bytes) -> tuple[Parts, Types]:
             if name.endswith(".rels") and not len(root):
                 del parts[name]
     return parts, {name: types[name] for name in parts}
+
+
+def editable(name: str) -> bytes:
+    """A shipped template as a .docx, since LibreOffice cannot open Word's single-file XML."""
+    parts, types = load(find(name, None).read_bytes())
+    return package.write(parts | {TYPES: types_part(types)})
 
 
 def types_part(types: Types) -> bytes:
@@ -127,7 +136,7 @@ def _tidy(root: etree._Element) -> None:
     if next(root.iter(*(f"{{{W}}}{tag}" for tag in ("ins", "del", "moveFrom", "moveTo"))), None) is not None:
         raise TemplateFault("it has tracked changes. Accept or reject them")
     dropped = [f"{{{W}}}{tag}" for tag in _DROPPED]
-    etree.strip_elements(root, *dropped, "{*}dataBinding", etree.Comment)  # type: ignore[arg-type]
+    etree.strip_elements(root, *dropped, "{*}dataBinding", etree.Comment)
     for element in root.iter():
         # The line breaks that make a template readable in a diff are no part of its text.
         element.tail = None

@@ -10,12 +10,13 @@ from collections.abc import Iterable, Sequence
 from types import SimpleNamespace as View
 from typing import Any
 
+from validation import iq
 from validation.documents.inputs import Control, Run, Summary
 from validation.documents.text import moment
 from validation.model.coverage import overall, trace
 from validation.model.facts import Fact, Facts, value_of
 from validation.model.protocol import Case, Condition, Specification
-from validation.model.results import NotApplicable, Result, Results, Verdict, conclude
+from validation.model.results import Result, Results, Verdict, conclude
 
 Fields = dict[str, Any]
 
@@ -53,19 +54,22 @@ def common(control: Control, title: str) -> Fields:
 
 
 def protocol(specification: Specification) -> Fields:
-    tests = [
-        View(
-            id=test,
-            title=_title(cases),
-            verifies=cases[0].verifies,
-            method=cases[0].judge,
-            cases=[
-                View(id=case.id, title=case.title, expected=case.expected, when=_condition(case.when))
-                for case in cases
-            ],
+    tests = []
+    for test, cases in _by_test(specification.cases).items():
+        title = _title(cases)
+        listed = [
+            View(
+                id=case.id,
+                title=case.title,
+                subtitle=_own(case.title, title),
+                expected=case.expected,
+                when=_condition(case.when),
+            )
+            for case in cases
+        ]
+        tests.append(
+            View(id=test, title=title, verifies=cases[0].verifies, method=cases[0].judge, cases=listed)
         )
-        for test, cases in _by_test(specification.cases).items()
-    ]
     return {"protocol": _protocol(specification), "tests": tests}
 
 
@@ -79,6 +83,8 @@ def report(run: Run) -> Fields:
     tests, by_test = _tests(run), _by_test(results)
     for test in tests:
         test.results = by_test.get(test.id, [])
+        for result in test.results:
+            result.subtitle = _own(result.title, test.title)
     return {
         "protocol": _protocol(specification),
         "run": _run(run),
@@ -149,10 +155,18 @@ def _by_test(items: Iterable[Any]) -> dict[str, list[Any]]:
     return grouped
 
 
-def _title(cases: Sequence[Case | Result | NotApplicable]) -> str:
-    """A test's title, from those of its cases."""
+def _title(cases: Sequence[Case | Result]) -> str:
+    """A test's title, from those of its cases: “Model: accuracy” and “Model: latency” give “Model”."""
     titles = list(dict.fromkeys(case.title for case in cases))
-    return titles[0] if len(titles) == 1 else f"{titles[0]}; …"
+    if len(titles) == 1:
+        return titles[0]
+    stems = {title.rsplit(": ", 1)[0] for title in titles}
+    return stems.pop() if len(stems) == 1 else f"{titles[0]}; …"
+
+
+def _own(title: str, test_title: str) -> str:
+    """What a case's title adds to its test's."""
+    return "" if title == test_title else title.removeprefix(f"{test_title}: ")
 
 
 def _plain(value: object) -> str:
@@ -174,6 +188,7 @@ def _protocol(specification: Specification) -> View:
         title=specification.title,
         purpose=specification.purpose,
         reviewer=specification.reviewer,
+        targets=specification.targets,
         source=specification.source,
         cases=len(specification.cases),
         requirements=[
@@ -301,5 +316,4 @@ def _stack(facts: Facts) -> list[View]:
 
 
 def _fact(name: str, fact: Fact) -> View:
-    value = None if fact.value is None else f"{_plain(fact.value)} {fact.unit or ''}".strip()
-    return View(name=name, value=value, role=fact.role, source=fact.source, reason=fact.reason)
+    return View(name=name, value=iq.show(fact), role=fact.role, source=fact.source)
