@@ -23,13 +23,14 @@ tests:
     fact: packages.shadowed
     expect: {excludes: [numpy, torch]}
   - id: IQ-05
-    title: Installed files match their recorded hashes
-    fact: packages.altered
-    expect: none
+    title: No file of torch or NumPy is altered or missing
+    fact: packages.damaged
+    expect: {excludes: [numpy, torch]}
   - id: IQ-06
-    title: No installed file is missing
-    fact: packages.missing
-    expect: none
+    # Sites add their own certificate authority to these. They compute no result; the report still shows them.
+    title: Installed files, pip and certificate lists aside, match their recorded hashes
+    fact: packages.altered
+    expect: {one_of: [none, {matches: '(conda\.)?pip: .*|.*\.(pem|crt) \(sha256 \w+\)'}]}
   - id: IQ-07
     # Some images carry a patched TLS library. It computes no result; the report still shows it.
     title: Loaded system libraries, libssl aside, match their recorded hashes

@@ -185,6 +185,7 @@ BY_PROBE: dict[str, dict[str, Entry]] = {
         "files.NAME": E("Installed files of Python package", "digest"),
         "packages.altered": E("Installed files that differ from their recorded hashes", "list"),
         "packages.missing": E("Installed files that are missing", "list"),
+        "packages.damaged": E("Packages with altered or missing files", "list"),
         "packages.unrecorded": E("Python packages without recorded hashes", "list"),
         "packages.files_checked": E("Installed files checked", "number", CONTEXT),
     },
@@ -297,9 +298,8 @@ def checked(name: str, *, device: bool = False) -> str:
         raise ValueError(f"'{name}' can stand only under `when`. Test gpu.* or torch.device.* instead.")
     if pattern in ("package.NAME", "files.NAME") and not re.fullmatch(r"\w+\.[a-z0-9*-]+", name):
         raise ValueError(f"'{name}' is not a package's name. Put the version under `expect`.")
-    if pattern in ("package.NAME", "files.NAME") and name.endswith("-version") and name.count("-") == 1:
-        if name.split(".")[1].removesuffix("-version") in ("torch", "numpy"):
-            raise ValueError(f"unknown fact '{name}'. Did you mean '{name.removesuffix('-version')}'?")
+    if found := re.fullmatch(r"(package\.(torch|numpy))-version", name):
+        raise ValueError(f"unknown fact '{found[1]}.version'. Did you mean '{found[1]}'?")
     if pattern:
         return name
     index = re.search(r"\.(\d+|\*)\.", name)

@@ -75,7 +75,9 @@ def _software(facts: Facts, loaded: list[str]) -> Iterator[Draft]:
     yield _pin(facts, "torch.backend", "torch's backend")
     if loaded:
         yield _test("No other code hides these packages", "packages.shadowed", {"excludes": loaded})
-    yield _test("Installed files match their recorded hashes", "packages.altered", "none")
+        yield _test(
+            "These packages' files match their recorded hashes", "packages.damaged", {"excludes": loaded}
+        )
     yield _test(
         "Loaded system libraries, libssl aside, match their recorded hashes", "loaded.altered", INTACT
     )

@@ -34,9 +34,9 @@ class Outcome:
 def clauses(name: str, written: Any) -> list[Clause]:
     """Raises ValueError, with a remedy, for a malformed expectation."""
     try:
-        if isinstance(written, dict) and list(written) == ["all_of"] and written["all_of"]:
-            if isinstance(written["all_of"], list | tuple):
-                return [clause for part in written["all_of"] for clause in clauses(name, part)]
+        parts = written.get("all_of") if isinstance(written, dict) and len(written) == 1 else None
+        if parts and isinstance(parts, list | tuple):
+            return [clause for part in parts for clause in clauses(name, part)]
         if not (isinstance(written, dict) and "count" in written):
             return [Clause(parse(written, name))]
         if "*" not in name or written.keys() - {"count", "of"}:

@@ -11,6 +11,7 @@ from validation.model.base import Text
 from validation.model.facts import Facts
 from validation.model.protocol import Check, Freeze, Kind, Test
 from validation.model.results import Judgement, Reason, Verdict, inconclusive
+from validation.model.yamlfile import suggest
 
 METHOD = (
     "Each fact is read on the target from its stated source and compared with its expectation. "
@@ -47,7 +48,18 @@ def judge(criterion: dict[str, Any], data: dict[str, Any], facts: Facts) -> Judg
     outcome = evaluate(criterion["fact"], criterion["expect"], facts)
     if outcome.truth is None:
         return inconclusive(Reason.NOT_MEASURED, outcome.actual, outcome.detail)
-    return Judgement(verdict=Verdict.PASS if outcome.truth else Verdict.FAIL, actual=outcome.actual)
+    if outcome.truth:
+        return Judgement(verdict=Verdict.PASS, actual=outcome.actual)
+    # A package's name cannot be checked before the inventory is known.
+    name = criterion["fact"]
+    family = name.partition(".")[0] + "."
+    unknown = name not in facts and "*" not in name
+    hint = (
+        suggest(name[len(family) :], [n[len(family) :] for n in facts if n.startswith(family)])
+        if unknown
+        else ""
+    )
+    return Judgement(verdict=Verdict.FAIL, actual=outcome.actual, detail=hint)
 
 
 KIND = Kind("fact", FactTest, judge, METHOD, ("*",))

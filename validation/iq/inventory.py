@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from validation.iq import catalogue, gpus
+from validation.iq import catalogue, gpus, image
 from validation.iq.probes import Probes, merged
 from validation.model.errors import UnreachableError
 from validation.model.facts import Fact, Facts, Inventory, value_of
 from validation.model.protocol import Request
 from validation.model.results import Observation, Reason
+from validation.target import containers
 from validation.target.session import Session, Step
 
 # The agent stops a silent probe by itself. This leaves time to hash large models on slow disks.
@@ -22,6 +23,7 @@ def take_inventory(
 ) -> Inventory | Observation:
     """The target's facts, or the observation that says why it gave none.
 
+    From then on the session starts no other container image than the one that it saw here.
     Without `hashing`, the facts that need installed files to be read are unreadable.
     """
     wanted = merged(probes)
@@ -34,11 +36,16 @@ def take_inventory(
     if observation.data is None:
         return observation
     try:
-        facts = assemble(observation.data["facts"], observation.data["stopped"], wanted)
+        readings = dict(observation.data["facts"])
+        runtime = readings.get("container.runtime", {}).get("value")
+        readings |= image.readings(session.target.container, observation.data["image"], runtime)
+        facts = assemble(readings, observation.data["stopped"], wanted)
     except (AttributeError, LookupError, TypeError, ValueError) as cause:
         return Observation(
             failure=Reason.CRASHED, message="The target sent a malformed inventory.", trace=repr(cause)[:2000]
         )
+    if digest := value_of(facts, "container.digest"):
+        session.target = containers.pinned(session.target, str(digest))
     return Inventory(facts=dict(sorted(facts.items(), key=lambda item: in_order(item[0]))))
 
 

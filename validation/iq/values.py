@@ -70,12 +70,12 @@ def _text(actual: str, operator: str, expected: str) -> bool:
     if operator in ("==", "!="):
         return (actual == expected) == (operator == "==")
     as_version = versions.satisfies("version", actual, operator, expected)
-    if operator in versions.SIGNS and re.fullmatch(_NUMBER, actual) and re.fullmatch(_NUMBER, expected):
-        if as_version != (versions.sign(Fraction(actual), Fraction(expected)) in versions.SIGNS[operator]):
-            raise ValueError(
-                f"{actual} and {expected} order differently as numbers and as versions. "
-                f"Write {expected}.0 for a version, or give the probe `type: number`"
-            )
+    decimal = operator in versions.SIGNS and all(re.fullmatch(_NUMBER, text) for text in (actual, expected))
+    if decimal and as_version != (versions.sign(float(actual), float(expected)) in versions.SIGNS[operator]):
+        raise ValueError(
+            f"{actual} and {expected} order differently as numbers and as versions. "
+            f"Write {expected}.0 for a version, or give the probe `type: number`"
+        )
     return as_version
 
 

@@ -18,7 +18,7 @@ def sign(first: Any, second: Any) -> int:
 def _parts(text: str) -> list[tuple[int, int, str]]:
     """Numbers and words; a pre-release's word sorts below nothing, which counts as zero."""
     text = re.sub(r"^v(?=\d)", "", text.strip().lower())
-    if not text[:1].isdigit():
+    if not text[:1].isdigit() or ", " in text:  # the latter: two copies of a library are loaded
         raise ValueError(f"'{text}' is not a version")
     release = re.match(r"\d+(\.\d+)*", text)
     assert release

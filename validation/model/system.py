@@ -5,7 +5,14 @@ import shlex
 from collections import Counter
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from validation.model.base import Identifier, Model, Text
 from validation.model.yamlfile import OneOrMore
@@ -31,6 +38,24 @@ Command = Annotated[tuple[str, ...], BeforeValidator(_words)]
 Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
+class Container(Model):
+    """With `image`, the tool starts the container and observes its digest. Without, `digest` is a claim."""
+
+    runtime: Literal["docker", "podman", "apptainer", "singularity", "enroot"]
+    image: Annotated[str, StringConstraints(pattern=r"^[^\s-][^\n]*$")] | None = None
+    digest: Annotated[str, StringConstraints(pattern=r"^sha256:[0-9a-f]{64}$")] | None = None
+    options: Command = ()  # for the runtime, such as `--gpus all` or `--nv`
+    program: Text | None = None  # the runtime's path, if it is not on the PATH
+
+    @model_validator(mode="after")
+    def _complete(self) -> "Container":
+        if self.image is None and (self.digest is None or self.options or self.program):
+            raise ValueError(
+                "name the `image` to start, or only the `digest` of one that the launcher starts."
+            )
+        return self
+
+
 class Target(Model):
     """A Python interpreter, how to reach it, and the devices to qualify."""
 
@@ -38,6 +63,7 @@ class Target(Model):
     # Stated, never detected at run time: a run must not pass on the CPU because the GPU is gone.
     device: Annotated[tuple[Annotated[str, AfterValidator(device_name)], ...], OneOrMore, Field(min_length=1)]
     launcher: Command = ()
+    container: Container | None = None
     env: dict[Variable, str] = Field(default_factory=dict)
     modules: Annotated[tuple[Text, ...], OneOrMore] = ()
     setup: Text | None = None  # a script on the target, sourced before the interpreter starts

@@ -11,13 +11,15 @@ from pathlib import Path
 from validation.agent.boot import PACKAGE as MOUNT
 from validation.model.shipped import PACKAGE
 from validation.model.system import Target
+from validation.target import containers
 
 _READ_AND_RUN = "import sys;exec(sys.stdin.buffer.read(int(sys.stdin.buffer.readline())))"
 
 
 def command(target: Target) -> list[str]:
-    python = target.python or ("python3" if target.launcher else sys.executable)
-    if not target.launcher:
+    contained = bool(target.container and target.container.image)
+    python = target.python or ("python3" if target.launcher or contained else sys.executable)
+    if not target.launcher and not contained:
         python = str(Path(python).expanduser()) if python.startswith("~") else python
     words = [python, "-B", "-c", _READ_AND_RUN]  # -B: no bytecode is left in the target
     if target.env:
@@ -25,14 +27,20 @@ def command(target: Target) -> list[str]:
     preparation = [shlex.join(["module", "load", *target.modules])] if target.modules else []
     if target.setup:
         preparation.append(shlex.join([".", target.setup]))
-    if preparation:
-        script = "{ " + " && ".join(preparation) + '; } </dev/null && exec "$@"'
-        words = ["bash", "-lc" if target.modules else "-c", script, "qualify", *words]
+    if contained:  # the host's modules provide the runtime; the set-up script lies in the image
+        inside = [preparation.pop()] if target.setup else []
+        words = containers.wrapped(target.container, _prepared(inside, words, login=False))
+    words = _prepared(preparation, words, login=bool(target.modules))
     if target.launcher and Path(target.launcher[0]).name == "ssh":
         # ssh hands its arguments to a remote shell as one line, and must never wait for a password.
         program, *options = target.launcher
         return [program, "-T", "-o", "BatchMode=yes", *options, shlex.join(words)]
     return [*target.launcher, *words]
+
+
+def _prepared(preparation: list[str], words: list[str], *, login: bool) -> list[str]:
+    script = "{ " + " && ".join(preparation) + '; } </dev/null && exec "$@"'
+    return ["bash", "-lc" if login else "-c", script, "qualify", *words] if preparation else words
 
 
 @functools.cache

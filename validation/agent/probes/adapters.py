@@ -12,7 +12,7 @@ from pathlib import Path
 from .report import ROOT, Report, UnreadableError, text_of, text_or_empty
 
 SIOCETHTOOL, ETHTOOL_GDRVINFO = 0x8946, 3
-NVIDIA, AMD = "10de", "1002"
+NVIDIA = "10de"
 
 
 def pci_id(device: Path) -> str:
@@ -26,6 +26,13 @@ def pci_gpus(root: Path) -> list[str]:
         for device in sorted((root / "sys/bus/pci/devices").iterdir())
         if text_of(device / "class").startswith(("0x03", "0x12"))
     ]
+
+
+def numa_node(device: Path) -> int:
+    node = int(text_of(device / "numa_node"))
+    if node < 0:
+        raise UnreadableError("Not provided: the firmware assigns no NUMA node.")
+    return node
 
 
 def probe(report: Report, root: Path = ROOT) -> None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from .report import Report, text_or_empty
+from .report import text_or_empty
 
 OBSERVED = "QUALIFY_OBSERVED_IMAGE"  # set by the launcher: the image's digest, then its digests in registries
 
@@ -30,9 +30,3 @@ def runtime_of(root: Path, environ: Mapping[str, str]) -> str:
         or (root / "run/systemd/container").exists(),
     }
     return next((runtime for runtime, seen in signs.items() if seen), "none")
-
-
-def describe(report: Report, root: Path, environ: Mapping[str, str]) -> None:
-    report.put("container.runtime", runtime_of(root, environ), "marker files and mounts")
-    if OBSERVED in environ:
-        report.tell(shared={"image": environ[OBSERVED]})

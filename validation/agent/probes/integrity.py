@@ -23,6 +23,8 @@ _INCIDENTAL = re.compile(
 )
 # Images are often slimmed of these, and nothing computes with them.
 _DISPENSABLE = re.compile(r"(^|/)(tests?|idle_test|docs?|man|info|include)/|^\.\./|\.(a|exe|pyi|h)$")
+# A Linux distribution patches and splits packages after RECORD is written, and keeps its own hashes.
+_REPACKAGED = re.compile(r"/usr/lib(64)?/python")
 _NOT_LIBRARY = {"site-packages", "dist-packages", "__pycache__", "test", "tests", "idlelib", "ensurepip"}
 
 Digests = Mapping[str, "str | OSError"]
@@ -89,7 +91,7 @@ def probe(report: Report, wanted: bool) -> None:
     labels = {path: path[len(os.path.realpath(sys.base_prefix)) + 1 :] for path in conda}
     for name, distribution in active.items():
         for file, path in contents[name].items():
-            # conda patches files after RECORD is written. Where two packages claim a file, either may be right.
+            # A file may match any of its claims: conda patches files after RECORD is written.
             if recorded := distribution.record.get(file):
                 claims.setdefault(path, []).insert(0, Claim(name, *decoded(recorded)))
                 labels[path] = file.rpartition("/")[2] if file.startswith("/") else file
@@ -115,31 +117,26 @@ def _judge(report: Report, claims: dict[str, list[Claim]], labels: dict[str, str
     for path, found in claims.items():
         digest = digests[path]
         if isinstance(digest, (FileNotFoundError, NotADirectoryError, IsADirectoryError)):
-            if not _DISPENSABLE.search(labels[path]) and not _replaced_or_repackaged(path, found):
-                missing.append(f"{found[0].owner}: {labels[path]}")
+            if not _DISPENSABLE.search(labels[path]) and not _REPACKAGED.match(path):
+                missing.append(path)
         elif isinstance(digest, OSError):
             unread = f"{cause_of(digest)} ({found[0].owner}: {labels[path]})"
         elif all(claim.digest for claim in found):
             checked += 1
             if not any(matches(path, digest, claim) for claim in found):
                 differing[path] = digest
-    # A Linux distribution patches files after RECORD is written, and records them itself.
-    system = system_claims([path for path in differing if path.startswith("/usr/lib")])
-    altered = [
-        f"{claims[path][0].owner}: {labels[path]} (sha256 {digest[:16]})"
+    system = system_claims([path for path in differing if _REPACKAGED.match(path)])
+    altered = {
+        path: f"{claims[path][0].owner}: {labels[path]} (sha256 {digest[:16]})"
         for path, digest in differing.items()
         if not (path in system and matches(path, digest, system[path]))
-    ]
-    if unread and not altered:
-        report.unreadable("packages.altered", source, unread)
-    elif not checked:
-        report.unreadable("packages.altered", source, "Not provided: no package has recorded hashes.")
+    }
+    if gap := unread or (None if checked else "Not provided: no package has recorded hashes."):
+        report.unreadable("packages.altered", source, gap)
+        report.unreadable("packages.damaged", source, gap)
     else:
-        report.put("packages.altered", listed(altered), source)
-    report.put("packages.missing", listed(missing), source)
+        damaged = {claim.owner for path in (*altered, *missing) for claim in claims[path]}
+        report.put("packages.altered", listed(list(altered.values())), source)
+        report.put("packages.damaged", sorted(damaged), source)
+    report.put("packages.missing", listed([f"{claims[p][0].owner}: {labels[p]}" for p in missing]), source)
     report.put("packages.files_checked", checked, source)
-
-
-def _replaced_or_repackaged(path: str, claims: list[Claim]) -> bool:
-    """A Linux distribution splits what RECORD lists among packages, of which only some may be installed."""
-    return bool(re.match(r"/usr/lib(64)?/python", path))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.machinery
 import os
 import platform
@@ -107,9 +108,6 @@ def _startup(report: Report, environ: Mapping[str, str]) -> None:
     for name, path in _startup_files(environ):
         by_name.setdefault(name, []).append(path)
     for name, paths in by_name.items():
-        report.read(
-            f"startup.{name}",
-            "SHA-256 of the file",
-            lambda paths=paths: combined(file_digest(Path(path)) for path in paths),
-        )  # type: ignore[misc]
+        digests = (file_digest(Path(path)) for path in paths)
+        report.read(f"startup.{name}", "SHA-256 of the file", functools.partial(combined, digests))
     report.put("python.startup", sorted(by_name), source)

@@ -6,6 +6,7 @@ import importlib
 from typing import Any
 
 from ..context import Context
+from .containers import OBSERVED
 from .report import Report
 from .supervisor import Findings, Probe, supervise
 
@@ -48,4 +49,4 @@ def take(
         probe("loaded", "loaded", SLOW_PATIENCE_S, findings, hashing, after=("torch", "files")),
     ]
     supervise(probes, findings)
-    return {"facts": findings.facts, "stopped": findings.stopped}
+    return {"facts": findings.facts, "stopped": findings.stopped, "image": environ.get(OBSERVED)}

@@ -71,10 +71,8 @@ def distributions(context: Context, entry: dict[str, Any] | None) -> dict[str, A
 
 def _of_interpreter(path: str, folders: list[str]) -> bool:
     """Whether `python.sha256` covers it."""
-    if (
-        path == os.path.realpath(sys.executable)
-        or Path(path).name.startswith("libpython3")
-        and path.startswith(os.path.realpath(sys.base_prefix))
+    if path == os.path.realpath(sys.executable) or (
+        Path(path).name.startswith("libpython3") and path.startswith(os.path.realpath(sys.base_prefix))
     ):
         return True
     return "-packages/" not in path and path.startswith(tuple(f"{folder}/" for folder in folders))

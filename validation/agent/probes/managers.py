@@ -145,8 +145,8 @@ def system_claims(paths: Collection[str], root: Path = ROOT) -> dict[str, Claim]
                     f"dpkg.{sums.stem.partition(':')[0]}", "md5", line[:32].decode()
                 )
     if rest := [f"/{path[start:]}" for path in paths if path not in claims]:
-        for line in _rpm(root, "-qf", "--qf", r"[%{=NAME}\t%{FILEDIGESTS}\t%{FILENAMES}\n]", *rest):
-            name, digest, file = [*line.split("\t", 2), "", ""][:3]
+        for row in _rpm(root, "-qf", "--qf", r"[%{=NAME}\t%{FILEDIGESTS}\t%{FILENAMES}\n]", *rest):
+            name, digest, file = [*row.split("\t", 2), "", ""][:3]
             if path := wanted.get(os.fsencode(file[1:])):
                 claims[path] = Claim(f"rpm.{name}", _BY_LENGTH.get(len(digest), ""), digest)
     return claims

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .adapters import NVIDIA, pci_gpus
-from .report import ROOT, Report, UnreadableError, text_of, text_or_empty
+from .adapters import NVIDIA, numa_node, pci_gpus
+from .report import ROOT, Report, UnreadableError, text_or_empty
 
 MAX_LINKS = 36
 # By NVML's return code: the cause's name, and what it means.
@@ -85,15 +85,8 @@ def probe(report: Report, root: Path = ROOT) -> None:
     except NvmlError as error:
         # A CPU node often shares its image with GPU nodes.
         no_gpu = error.code == 12 or (error.code == 9 and not _on_bus(root))
-        report.put(
-            "nvidia.status",
-            "no driver"
-            if no_gpu
-            else error.name[0].lower() + error.name[1:]
-            if error.name[1].islower()
-            else error.name,
-            "NVML",
-        )
+        cause = re.sub(r"^[A-Z](?=[a-z])", lambda first: first[0].lower(), error.name)
+        report.put("nvidia.status", "no driver" if no_gpu else cause, "NVML")
         for name in (*system, "nvidia.gpu.count"):
             report.unreadable(name, "NVML", str(error))
         if no_gpu:
@@ -248,10 +241,3 @@ class _Card:
         others = [number for number in range(self.count) if number != self.index]
         levels = {number: self.get("TopologyCommonAncestor", self.handle(number)) for number in others}
         return [f"GPU {number}: {_PATHS.get(level, level)}" for number, level in levels.items()]
-
-
-def numa_node(device: Path) -> int:
-    node = int(text_of(device / "numa_node"))
-    if node < 0:
-        raise UnreadableError("Not provided: the firmware assigns no NUMA node.")
-    return node

@@ -55,7 +55,7 @@ def _text(file: IO[bytes]) -> str:
 
 
 def _output(command: list[str], timeout_s: float, environ: Mapping[str, str]) -> str:
-    # A file, not a pipe, which a child of the command could hold open. Errors may hold secrets, and are dropped.
+    # A file, not a pipe, which a child of the command could hold open. Errors may hold secrets.
     with tempfile.TemporaryFile() as output:
         try:
             done = subprocess.run(

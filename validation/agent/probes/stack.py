@@ -110,8 +110,7 @@ def kernels_for(architecture: str, built: Sequence[str]) -> str:
             "native"
             if architecture in names
             or generic
-            or "gfx9-4-generic" in names
-            and architecture in ("gfx942", "gfx950")
+            or ("gfx9-4-generic" in names and architecture in ("gfx942", "gfx950"))
             else "none"
         )
     device = int(architecture[3:])

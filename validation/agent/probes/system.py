@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from . import containers
+from .containers import runtime_of
 from .report import ROOT, Report, UnreadableError, text_of, text_or_empty
 from .variables import SECRET
 
@@ -36,7 +36,7 @@ def probe(report: Report, environ: Mapping[str, str], root: Path = ROOT) -> None
     report.read("cgroup.memory_limit", "/sys/fs/cgroup", lambda: _memory_limit(root))
     report.read("cgroup.cpu_limit", "/sys/fs/cgroup", lambda: _cpu_limit(root))
     report.read("clock.synchronised", "adjtimex", _synchronised)
-    containers.describe(report, root, environ)
+    report.put("container.runtime", runtime_of(root, environ), "marker files and mounts")
 
 
 def _release(text: str, key: str) -> str | None:
@@ -56,7 +56,7 @@ def _words(cmdline: str) -> Iterator[str]:
         key, equals, value = word.partition("=")
         yield (
             f"{key}=(withheld)"
-            if equals and (SECRET.search(key) or re.search(r":.*@", value) and key != "memmap")
+            if equals and (SECRET.search(key) or (re.search(r":.*@", value) and key != "memmap"))
             else word
         )
 

@@ -1,0 +1,108 @@
+"""The `inventory` command."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from validation.cli import common
+
+if TYPE_CHECKING:
+    from validation.model.facts import Facts
+
+# Hundreds of facts each, so they are only counted unless asked for.
+LONG = ("package", "files", "conda", "dpkg", "rpm")
+SOURCE = "FILE|RUN"
+
+
+def inventory(
+    patterns: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FACT]...", help="Only these facts: gpu, 'package.nvidia-*'."),
+    ] = None,
+    python: common.Python = None,
+    device: common.Device = None,
+    target: common.TargetName = None,
+    launcher: common.Launcher = None,
+    protocol: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Also run this protocol's probes.")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option("--from", metavar=SOURCE, help="Use a stored inventory, not the target.")
+    ] = None,
+    diff: Annotated[
+        str | None, typer.Option(metavar=SOURCE, help="List what differs from this one; exit 1 if anything.")
+    ] = None,
+    save: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the whole inventory.")] = None,
+    cyclonedx: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a CycloneDX bill of materials.")
+    ] = None,
+    hashing: Annotated[bool, typer.Option(help="Read and hash the installed files.")] = True,
+    as_json: common.AsJson = False,
+) -> None:
+    """List the target's facts, compare two inventories, or export a bill of materials."""
+    from validation.iq.cyclonedx import bill_of_materials
+    from validation.model.errors import InputError
+    from validation.workflow import inventory as inventories
+
+    folder = common.invocation.folder or Path()
+    before = inventories.stored(diff, folder, common.workspace) if diff else None
+    if source and (python or target or launcher or protocol):
+        raise InputError("--from reads a stored inventory and asks no target. Leave out the other options.")
+    if source:
+        facts = inventories.stored(source, folder, common.workspace).facts
+    else:
+        chosen, _ = common.resolve_target(python, device, target, launcher)
+        facts = inventories.take(chosen, [folder / path for path in protocol or ()], hashing=hashing).facts
+    for path, content in ((save, inventories.document), (cyclonedx, bill_of_materials)):
+        if path:
+            inventories.write(folder / path, content(facts))
+            common.say(f"Wrote {folder / path}.", aside=True)
+    shown = inventories.selected(facts, patterns or ())
+    earlier = inventories.selected(before.facts, patterns or ()) if before else {}
+    if not shown and not earlier:
+        raise InputError(f"No fact matches {', '.join(patterns or ())}. Leave it out to list them all.")
+    if before:
+        _differences(earlier, shown, as_json)
+    elif as_json:
+        common.emit(inventories.document(shown))
+    elif patterns or not (save or cyclonedx):
+        _table(shown, every=bool(patterns))
+
+
+def _table(facts: Facts, *, every: bool) -> None:
+    from validation.iq import show
+
+    long = Counter(family for name in facts if (family := name.partition(".")[0]) in LONG and not every)
+    rows = {name: show(fact) for name, fact in facts.items() if name.partition(".")[0] not in long}
+    width = min(max(map(len, rows), default=0), 36)
+    for name, words in rows.items():
+        common.say(f"{name:<{width}}  {words}")
+    for family, count in long.items():
+        common.say(f"{family + '.*':<{width}}  {count} facts; list them with `qualify inventory {family}`")
+
+
+def _differences(before: Facts, after: Facts, as_json: bool) -> None:
+    from validation.iq import show
+    from validation.model.facts import changes
+
+    found = changes(before, after)
+    if as_json:
+        common.emit({"changes": found})
+    else:
+        for change in found:
+            if isinstance(change.before, list) and isinstance(change.after, list):
+                old, new = set(change.before), set(change.after)
+                words = ", ".join(
+                    [*(f"-{x}" for x in sorted(old - new)), *(f"+{x}" for x in sorted(new - old))]
+                )
+            else:
+                words = " -> ".join(
+                    show(f[change.fact]) if change.fact in f else "absent" for f in (before, after)
+                )
+            common.say(f"{change.fact}: {words}")
+        common.say(f"Configuration facts that differ: {len(found)}.")
+    common.finish("fail" if found else "pass")

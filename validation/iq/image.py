@@ -1,0 +1,34 @@
+"""The container's image, with what was observed kept apart from what was only declared."""
+
+import re
+from typing import Any
+
+from validation.model.system import Container
+
+NOT_OBSERVED = (
+    "Not observed: this tool did not start the container. Give the target `container` with `image`."
+)
+
+
+def readings(container: Container | None, seen: str | None, runtime: str | None) -> dict[str, dict[str, Any]]:
+    """`seen` is what the launcher passed in. It counts only if this tool's own launcher ran."""
+    found: dict[str, dict[str, Any]] = {}
+    if container or runtime != "none":
+        found["container.digest"] = {"value": None, "source": "the launcher", "reason": NOT_OBSERVED}
+    if container and container.image is None:
+        source = "declared in the target's description, not observed"
+        found["container.declared_digest"] = {"value": container.digest, "source": source}
+    elif container:
+        source = f"observed by the {container.runtime} launcher, on its host"
+        found["container.runtime"] = {"value": container.runtime, "source": source}
+        found["container.image"] = {"value": container.image, "source": "the target's description"}
+        digests = [f"sha256:{digits}" for digits in re.findall(r"\b[0-9a-f]{64}\b", seen or "")]
+        if digests:
+            found["container.digest"] = {"value": digests[0], "source": source}
+        else:
+            found["container.digest"]["reason"] = (
+                "Not observed: the launcher's finding did not reach the agent."
+            )
+        if digests[1:]:
+            found["container.registry_digests"] = {"value": sorted(set(digests[1:])), "source": source}
+    return found
