@@ -85,7 +85,7 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Lead"/></w:pPr><w:r><w:t>Signatures</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{{p signatures }}</w:t></w:r></w:p>
-<w:p><w:pPr><w:pStyle w:val="Lead"/><w:pageBreakBefore/></w:pPr><w:r><w:t>Contents</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Lead"/></w:pPr><w:r><w:t>Contents</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Contents"/></w:pPr><w:r><w:t>{{ contents }}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if protocol.limitations %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Known limitations</w:t></w:r></w:p>
@@ -148,26 +148,26 @@
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Requirements</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if protocol.requirements %}</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
-  <w:tblGrid><w:gridCol w:w="1400"/><w:gridCol w:w="5340"/><w:gridCol w:w="900"/><w:gridCol w:w="2000"/></w:tblGrid>
+  <w:tblGrid><w:gridCol w:w="1400"/><w:gridCol w:w="4340"/><w:gridCol w:w="900"/><w:gridCol w:w="3000"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="1400" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Requirement</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="5340" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="4340" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Text</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="900" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Risk</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="2000" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="3000" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Tests</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="4"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for item in protocol.requirements %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr>
     <w:tc><w:tcPr><w:tcW w:w="1400" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ item.id }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="5340" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="4340" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ item.text }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="900" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ item.risk|capitalize }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="2000" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="3000" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ item.tests|join(', ') or 'None: a gap' }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="4"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
@@ -277,7 +277,7 @@
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Protocol content</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>{{ protocol.source }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ protocol.source }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr if protocol.probes %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr>
@@ -303,7 +303,7 @@
     <w:tc><w:tcPr><w:tcW w:w="3500" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ input.name }}{{ ' (kept on the target)' if input.on_target else '' }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="6140" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>{{ input.sha256 }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ input.sha256 }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
 </w:tbl>
@@ -362,13 +362,13 @@
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Root certificate</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>{{ document.root }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ document.root }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>To check this file</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>qualify verify FILE --trust ROOT_CERTIFICATE</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>qualify verify FILE --trust ROOT_CERTIFICATE</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>Obtain the root certificate from its owner, not from this document. Any edit, and saving the file again, breaks the signatures.</w:t></w:r></w:p></w:tc>
   </w:tr>
 </w:tbl>

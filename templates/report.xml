@@ -21,7 +21,7 @@
 <w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"><w:body>
 <w:p><w:pPr><w:pStyle w:val="Title"/></w:pPr><w:r><w:t>{{ document.title }}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Subtitle"/></w:pPr><w:r><w:t>{{ protocol.title }}</w:t></w:r></w:p>
-<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p set fill = dict(PASS='E6F2E6', FAIL='FADBD8') %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p set fill = dict([('PASS', 'E6F2E6'), ('FAIL', 'FADBD8'), ('NOT APPLICABLE', 'F2F4F7')]) %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p set brief = results|length &lt;= 60 or results|length &lt;= 2 * tests|length %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p set unsuccessful = run.earlier|reject('eq', 'PASS')|list %}</w:t></w:r></w:p>
 <w:p><w:r><w:t>This report records one formal run of protocol {{ protocol.id }}, which tests whether {{ system.name }} {{ 'is installed as specified' if protocol.kind == 'IQ' else 'computes correctly' if protocol.kind == 'OQ' else 'performs as required on its workload' }}.</w:t></w:r></w:p>
@@ -101,6 +101,22 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Lead"/></w:pPr><w:r><w:t>Signatures</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{{p signatures }}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if run.stack %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p set labels = dict([('os.name', 'Operating system'), ('cpu.model', 'Processor'), ('gpu.count', 'GPUs'), ('gpu.0.name', 'First GPU'), ('nvidia.driver', 'NVIDIA driver'), ('python.version', 'Python'), ('package.torch', 'torch'), ('package.numpy', 'NumPy')]) %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Lead"/></w:pPr><w:r><w:t>Stack tested</w:t></w:r></w:p>
+<w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
+  <w:tblGrid><w:gridCol w:w="2200"/><w:gridCol w:w="7440"/></w:tblGrid>
+  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for fact in run.stack %}</w:t></w:r></w:p></w:tc></w:tr>
+  <w:tr>
+    <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ labels.get(fact.name, fact.name) }}</w:t></w:r></w:p></w:tc>
+    <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ fact.value }}</w:t></w:r></w:p></w:tc>
+  </w:tr>
+  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
+</w:tbl>
+<w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Lead"/><w:pageBreakBefore/></w:pPr><w:r><w:t>Contents</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Contents"/></w:pPr><w:r><w:t>{{ contents }}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Exceptions</w:t></w:r></w:p>
@@ -157,13 +173,13 @@
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Device and evidence</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:t xml:space="preserve">{{ result.device or 'Whole node' }}, </w:t></w:r><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>{{ result.evidence }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:t xml:space="preserve">{{ result.device or 'Whole node' }}, </w:t></w:r><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ result.evidence }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>To reproduce</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>{{ result.command }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ result.command }}</w:t></w:r></w:p></w:tc>
   </w:tr>
 </w:tbl>
 <w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
@@ -173,7 +189,7 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if exceptions|length &gt; 20 %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading2"/></w:pPr><w:r><w:t>Further exceptions</w:t></w:r></w:p>
-<w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:t xml:space="preserve">To reproduce one: </w:t></w:r><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>qualify check {{ protocol.id }} --only CASE</w:t></w:r></w:p>
+<w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:t xml:space="preserve">To reproduce one: </w:t></w:r><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>qualify check {{ protocol.id }} --only CASE</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
   <w:tblGrid><w:gridCol w:w="2300"/><w:gridCol w:w="2700"/><w:gridCol w:w="3440"/><w:gridCol w:w="1200"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
@@ -246,25 +262,25 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Results</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if brief %}</w:t></w:r></w:p>
-<w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:t>Run {{ run.label }}, executed by {{ run.executor }} on {{ run.node }}, {{ run.started }} to {{ run.ended }}. Evidence is named by the first 16 digits of its SHA-256 hash.</w:t></w:r></w:p>
+<w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:t>Run {{ run.label }}, executed by {{ run.executor }} on {{ run.node }}, {{ run.started }} to {{ run.ended }}. Evidence is named by the first 12 digits of its SHA-256 hash.</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if results %}</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
-  <w:tblGrid><w:gridCol w:w="2240"/><w:gridCol w:w="2200"/><w:gridCol w:w="2200"/><w:gridCol w:w="1650"/><w:gridCol w:w="1350"/></w:tblGrid>
+  <w:tblGrid><w:gridCol w:w="2590"/><w:gridCol w:w="2200"/><w:gridCol w:w="2200"/><w:gridCol w:w="1300"/><w:gridCol w:w="1350"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="2240" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="2590" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Case</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Expected</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Actual</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="1650" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="1300" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Device, evidence</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="1350" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Verdict</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="5"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for result in results %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr><w:trPr><w:cantSplit/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="2240" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="2590" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ result.id }}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if result.title %}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ result.title }}</w:t></w:r></w:p>
@@ -274,9 +290,9 @@
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ result.expected }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ 'Imported: ' if result.imported else '' }}{{ result.actual }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="1650" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="1300" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ result.device or 'Whole node' }}</w:t></w:r></w:p>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>{{ result.evidence[:16] }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ result.evidence[:12] }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="1350" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{% cellbg fill.get(result.verdict, 'FFF3D1') %}</w:t></w:r><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ result.verdict }}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if result.limitation %}</w:t></w:r></w:p>
@@ -303,7 +319,7 @@
     <w:tc><w:tcPr><w:tcW w:w="600" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/><w:jc w:val="right"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Fail</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="750" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/><w:jc w:val="right"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Incon-clusive</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/><w:jc w:val="right"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Inconcl.</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="750" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/><w:jc w:val="right"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Known limit.</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="550" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
@@ -340,22 +356,22 @@
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Cases that did not apply</w:t></w:r></w:p>
 <w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:t>The approved protocol states when each case applies. These were not run, and count neither for nor against the outcome.</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
-  <w:tblGrid><w:gridCol w:w="1000"/><w:gridCol w:w="3000"/><w:gridCol w:w="5640"/></w:tblGrid>
+  <w:tblGrid><w:gridCol w:w="2700"/><w:gridCol w:w="2700"/><w:gridCol w:w="4240"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="1000" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="2700" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Test</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="3000" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="2700" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Reason</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="5640" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="4240" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Cases</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="3"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for group in not_applicable %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr>
-    <w:tc><w:tcPr><w:tcW w:w="1000" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="Small"/></w:pPr><w:r><w:t>{{ group.test }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="3000" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="2700" w:type="dxa"/></w:tcPr>
+      <w:p><w:pPr><w:pStyle w:val="Small"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ group.test }}</w:t></w:r><w:r><w:t xml:space="preserve"> {{ group.title }}</w:t></w:r></w:p></w:tc>
+    <w:tc><w:tcPr><w:tcW w:w="2700" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/></w:pPr><w:r><w:t>{{ group.reason }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="5640" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="4240" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/></w:pPr><w:r><w:t>{{ group.cases|join(', ') }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="3"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
@@ -375,7 +391,7 @@
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Approval entry</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>{{ run.approval.entry }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ run.approval.entry }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
@@ -405,7 +421,7 @@
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Run entry</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>{{ run.entry }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ run.entry }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
@@ -492,50 +508,29 @@
   </w:tr>
 </w:tbl>
 <w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
-<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if run.stack %}</w:t></w:r></w:p>
-<w:p><w:pPr><w:pStyle w:val="Heading2"/></w:pPr><w:r><w:t>Stack</w:t></w:r></w:p>
-<w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
-  <w:tblGrid><w:gridCol w:w="2200"/><w:gridCol w:w="7440"/></w:tblGrid>
-  <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Fact</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Value</w:t></w:r></w:p></w:tc>
-  </w:tr>
-  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for fact in run.stack %}</w:t></w:r></w:p></w:tc></w:tr>
-  <w:tr><w:trPr><w:cantSplit/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ fact.name }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ fact.value }}</w:t></w:r></w:p></w:tc>
-  </w:tr>
-  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
-</w:tbl>
-<w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
-<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading2"/></w:pPr><w:r><w:t>Requirements</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if protocol.requirements %}</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
-  <w:tblGrid><w:gridCol w:w="1400"/><w:gridCol w:w="5340"/><w:gridCol w:w="900"/><w:gridCol w:w="2000"/></w:tblGrid>
+  <w:tblGrid><w:gridCol w:w="1400"/><w:gridCol w:w="4340"/><w:gridCol w:w="900"/><w:gridCol w:w="3000"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="1400" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Requirement</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="5340" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="4340" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Text</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="900" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Risk</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="2000" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="3000" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Tests</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="4"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for item in protocol.requirements %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr>
     <w:tc><w:tcPr><w:tcW w:w="1400" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ item.id }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="5340" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="4340" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ item.text }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="900" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ item.risk|capitalize }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="2000" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="3000" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ item.tests|join(', ') or 'None: a gap' }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="4"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
@@ -571,7 +566,7 @@
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Protocol content</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>{{ protocol.source }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ protocol.source }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr if protocol.probes %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr>
@@ -597,7 +592,7 @@
     <w:tc><w:tcPr><w:tcW w:w="3500" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ input.name }}{{ ' (kept on the target)' if input.on_target else '' }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="6140" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>{{ input.sha256 }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ input.sha256 }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
 </w:tbl>
@@ -660,13 +655,13 @@
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Root certificate</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>{{ document.root }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ document.root }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>To check this file</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>qualify verify FILE --trust ROOT_CERTIFICATE</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>qualify verify FILE --trust ROOT_CERTIFICATE</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>Obtain the root certificate from its owner, not from this document. Any edit, and saving the file again, breaks the signatures.</w:t></w:r></w:p></w:tc>
   </w:tr>
 </w:tbl>

@@ -21,7 +21,7 @@
 <w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships"><w:body>
 <w:p><w:pPr><w:pStyle w:val="Title"/></w:pPr><w:r><w:t>{{ document.title }}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Subtitle"/></w:pPr><w:r><w:t>{{ system.name }}, target {{ summary.target }}</w:t></w:r></w:p>
-<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p set fill = dict(PASS='E6F2E6', FAIL='FADBD8') %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p set fill = dict([('PASS', 'E6F2E6'), ('FAIL', 'FADBD8'), ('NOT APPLICABLE', 'F2F4F7')]) %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p set met = requirements|selectattr('verdict', 'eq', 'PASS')|list %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p set gaps = requirements|selectattr('verdict', 'eq', 'NOT TESTED')|list %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p set unmet = requirements|selectattr('verdict', 'in', ['FAIL', 'INCONCLUSIVE'])|list %}</w:t></w:r></w:p>
@@ -53,12 +53,22 @@
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ document.id }}, version {{ document.version }}, {{ document.time }}</w:t></w:r></w:p></w:tc>
   </w:tr>
+  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for report in reports[:6] %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Reports</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ report.protocol.kind }} report</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ reports|map(attribute='id')|join(', ')|truncate(200) or 'None' }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ report.run.verdict }}</w:t></w:r><w:r><w:t>: {{ report.id }}, version {{ report.version }}, {{ report.run.count.passed|number }} of {{ report.run.count.total|counted('result') }} passed</w:t></w:r></w:p></w:tc>
   </w:tr>
+  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
+  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr if reports|length &gt; 6 %}</w:t></w:r></w:p></w:tc></w:tr>
+  <w:tr>
+    <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Further reports</w:t></w:r></w:p></w:tc>
+    <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ reports|length - 6 }}, under Runs and reports</w:t></w:r></w:p></w:tc>
+  </w:tr>
+  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endif %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Conclusion</w:t></w:r></w:p></w:tc>
@@ -109,6 +119,22 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Lead"/></w:pPr><w:r><w:t>Signatures</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{{p signatures }}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if summary.stack %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p set labels = dict([('os.name', 'Operating system'), ('cpu.model', 'Processor'), ('gpu.count', 'GPUs'), ('gpu.0.name', 'First GPU'), ('nvidia.driver', 'NVIDIA driver'), ('python.version', 'Python'), ('package.torch', 'torch'), ('package.numpy', 'NumPy')]) %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Lead"/></w:pPr><w:r><w:t>Stack tested</w:t></w:r></w:p>
+<w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
+  <w:tblGrid><w:gridCol w:w="2200"/><w:gridCol w:w="7440"/></w:tblGrid>
+  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for fact in summary.stack %}</w:t></w:r></w:p></w:tc></w:tr>
+  <w:tr>
+    <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ labels.get(fact.name, fact.name) }}</w:t></w:r></w:p></w:tc>
+    <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ fact.value }}</w:t></w:r></w:p></w:tc>
+  </w:tr>
+  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
+</w:tbl>
+<w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Lead"/><w:pageBreakBefore/></w:pPr><w:r><w:t>Contents</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Contents"/></w:pPr><w:r><w:t>{{ contents }}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Exceptions</w:t></w:r></w:p>
@@ -227,7 +253,7 @@
     <w:tc><w:tcPr><w:tcW w:w="3400" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ report.run.label }} of {{ report.protocol.id }} version {{ report.run.approval.version }}, by {{ report.run.executor }}, {{ report.run.started }}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ report.run.node }}: {{ report.run.devices|join(', ') }}</w:t></w:r></w:p>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Quiet"/></w:rPr><w:t xml:space="preserve">Entry </w:t></w:r><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>{{ report.run.entry[:16] }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Quiet"/></w:rPr><w:t xml:space="preserve">Entry </w:t></w:r><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ report.run.entry[:16] }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="2390" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ report.run.count.total|counted('result') }}: {{ report.run.count.passed|number }} passed, {{ report.run.count.failed|number }} failed, {{ report.run.count.inconclusive|number }} inconclusive{% if report.run.count.accepted %}, {{ report.run.count.accepted|counted('accepted as a known limitation', 'accepted as known limitations') }}{% endif %}.</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Quiet"/></w:rPr><w:t>Not applicable: {{ report.run.count.not_applicable|number }}. Earlier runs: {{ report.run.earlier|join(', ')|lower or 'none' }}. Dry runs: {{ report.run.dry_runs|number }}.</w:t></w:r></w:p></w:tc>
@@ -266,27 +292,6 @@
   </w:tr>
 </w:tbl>
 <w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
-<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if summary.stack %}</w:t></w:r></w:p>
-<w:p><w:pPr><w:pStyle w:val="Heading2"/></w:pPr><w:r><w:t>Stack</w:t></w:r></w:p>
-<w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
-  <w:tblGrid><w:gridCol w:w="2200"/><w:gridCol w:w="7440"/></w:tblGrid>
-  <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Fact</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Value</w:t></w:r></w:p></w:tc>
-  </w:tr>
-  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for fact in summary.stack %}</w:t></w:r></w:p></w:tc></w:tr>
-  <w:tr><w:trPr><w:cantSplit/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ fact.name }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ fact.value }}</w:t></w:r></w:p></w:tc>
-  </w:tr>
-  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
-</w:tbl>
-<w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
-<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Traceability: requirements to tests</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
   <w:tblGrid><w:gridCol w:w="1250"/><w:gridCol w:w="3440"/><w:gridCol w:w="850"/><w:gridCol w:w="2750"/><w:gridCol w:w="1350"/></w:tblGrid>
@@ -328,24 +333,24 @@
 <w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Traceability: tests to requirements</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
-  <w:tblGrid><w:gridCol w:w="1250"/><w:gridCol w:w="4140"/><w:gridCol w:w="1800"/><w:gridCol w:w="1100"/><w:gridCol w:w="1350"/></w:tblGrid>
+  <w:tblGrid><w:gridCol w:w="1250"/><w:gridCol w:w="3890"/><w:gridCol w:w="1800"/><w:gridCol w:w="1100"/><w:gridCol w:w="1600"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="1250" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Protocol</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="4140" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="3890" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Test</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="1800" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Verifies</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="1100" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/><w:jc w:val="right"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Passed</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="1350" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="1600" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Verdict</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="5"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for test in tests %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr><w:trPr><w:cantSplit/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="1250" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ test.protocol }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="4140" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="3890" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ test.id }}</w:t></w:r><w:r><w:t xml:space="preserve"> {{ test.title }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="1800" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ test.verifies|join(', ') or 'Gap: no requirement' }}</w:t></w:r></w:p>
@@ -354,8 +359,11 @@
       <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="1100" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:jc w:val="right"/></w:pPr><w:r><w:t>{{ test.count.passed|number }} of {{ test.count.total|number }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="1350" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{% cellbg fill.get(test.verdict, 'FFF3D1') %}</w:t></w:r><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ test.verdict }}</w:t></w:r></w:p></w:tc>
+    <w:tc><w:tcPr><w:tcW w:w="1600" w:type="dxa"/></w:tcPr>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{% cellbg fill.get(test.verdict, 'FFF3D1') %}</w:t></w:r><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ test.verdict }}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if 0 &lt; test.count.accepted &lt; test.count.total %}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ test.count.accepted|counted('known limitation') }}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="5"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
 </w:tbl>
@@ -404,13 +412,13 @@
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Root certificate</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>{{ document.root }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ document.root }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>To check this file</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/></w:rPr><w:t>qualify verify FILE --trust ROOT_CERTIFICATE</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>qualify verify FILE --trust ROOT_CERTIFICATE</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>Obtain the root certificate from its owner, not from this document. Any edit, and saving the file again, breaks the signatures.</w:t></w:r></w:p></w:tc>
   </w:tr>
 </w:tbl>

@@ -182,8 +182,12 @@ def root():
     return certificate("Demo Root", "Demo Root")
 
 
-@functools.cache
 def signer(name="Demo QA"):
+    return _signer(name)
+
+
+@functools.cache
+def _signer(name):
     chain = (certificate(name, "Demo Root"), root())
     return Signer(name, chain, lambda data: key(name).sign(data, padding.PKCS1v15(), hashes.SHA256()))
 

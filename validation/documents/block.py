@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from lxml import etree
 
+from validation.documents.package import BODY
 from validation.documents.text import in_run, moment
 from validation.model.errors import DamagedError
 
@@ -116,5 +117,5 @@ def split(body: bytes) -> tuple[bytes, bytes, bytes]:
     try:
         etree.fromstring(before + start + end + b"</w:body></w:document>", parser)
     except etree.XMLSyntaxError as cause:
-        raise DamagedError("The signature block was moved out of the document's body.") from cause
+        raise DamagedError(f"{BODY} was altered, or its signature block was moved out of sight.") from cause
     return before + start, block, end + after

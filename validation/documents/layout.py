@@ -59,7 +59,8 @@ def add_contents(root: etree._Element, styles: bytes) -> None:
         return
     place = places[0]
     # Word translates a style's id, but never its name.
-    style = _select(parse(styles, "word/styles.xml"), "w:style[w:name/@w:val='heading 1']/@w:styleId")
+    named = "w:style[w:name/@w:val='heading 1' or w:name/@w:val='Heading 1']/@w:styleId"
+    style = _select(parse(styles, "word/styles.xml"), named)
     used = _select(root, "w:body/w:p/w:pPr/w:pStyle")
     headings = [mark.getparent().getparent() for mark in used if mark.get(_w("val")) in style]
     for number, paragraph in enumerate(headings, 1):

@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from asn1crypto import algos
+from asn1crypto import algos, cms
 from asn1crypto import x509 as asn1
 from cryptography.hazmat.primitives.serialization import Encoding
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
@@ -40,15 +40,8 @@ def signed_pdf(docx: bytes, signer: Signer, reason: str, timestamp_url: str | No
         reason=reason,
         subfilter=fields.SigSeedSubFilter.PADES,
     )
-    stamper = timestamps.HTTPTimeStamper(timestamp_url, timeout=30) if timestamp_url else None
-    try:
-        return bytes(signers.sign_pdf(writer, metadata, _Key(signer), stamper).getbuffer())
-    except (OSError, timestamps.TimestampRequestError) as cause:
-        if not timestamp_url:
-            raise
-        raise UnreachableError(
-            f"The time stamp authority {timestamp_url} gave no time stamp. Check its address, and try again."
-        ) from cause
+    stamper = _Authority(timestamp_url, timeout=30) if timestamp_url else None
+    return bytes(signers.sign_pdf(writer, metadata, _Key(signer), stamper).getbuffer())
 
 
 def archival_pdf(docx: bytes) -> bytes:
@@ -92,6 +85,16 @@ def _run(command: list[str]) -> str:
                 raise UnreachableError(f"LibreOffice did not finish in {TIMEOUT_S} s. Try again.") from cause
             raise
     return output.decode(errors="replace").strip()[-300:] or f"exit status {process.returncode}"
+
+
+class _Authority(timestamps.HTTPTimeStamper):
+    async def async_timestamp(self, message_digest: bytes, md_algorithm: str) -> cms.ContentInfo:
+        try:
+            return await super().async_timestamp(message_digest, md_algorithm)
+        except Exception as cause:  # from the network, or from parsing whatever came back
+            raise UnreachableError(
+                f"The time stamp authority {self.url} gave no time stamp. Check its address, and try again."
+            ) from cause
 
 
 class _Key(signers.Signer):

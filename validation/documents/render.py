@@ -145,7 +145,7 @@ def _check_shown(roots: dict[str, etree._Element], control: Control, required: S
 def _finalised(value: object) -> Markup:
     if isinstance(value, Markup):
         return value
-    return Markup("" if value is None else in_run(str(value)).replace('"', "&quot;"))
+    return Markup("" if value is None else in_run(str(value), quote="&quot;"))
 
 
 def _counted(number: int, one: str, many: str = "") -> str:

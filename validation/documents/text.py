@@ -18,9 +18,10 @@ def escaped(text: str) -> str:
     return visible(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def in_run(text: str) -> str:
-    """What goes between <w:t> and </w:t>."""
-    return escaped(text).replace("\n", f"</w:t><w:br/>{_TEXT}").replace("\t", f"</w:t><w:tab/>{_TEXT}")
+def in_run(text: str, quote: str = '"') -> str:
+    """What goes between <w:t> and </w:t>. An entity for `quote` makes it safe in an attribute too."""
+    xml = escaped(text).replace('"', quote)
+    return xml.replace("\n", f"</w:t><w:br/>{_TEXT}").replace("\t", f"</w:t><w:tab/>{_TEXT}")
 
 
 def moment(time: str) -> str:

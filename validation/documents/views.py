@@ -6,17 +6,18 @@ Views hold only text, numbers and other views, so a template can call nothing th
 import json
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import SimpleNamespace as View
 from typing import Any
 
 from validation import iq
 from validation.documents.inputs import Control, Run, Summary
 from validation.documents.text import moment
+from validation.iq.expectation import parse
 from validation.model.coverage import overall, trace
 from validation.model.facts import Fact, Facts, value_of
 from validation.model.protocol import Case, Condition, Specification
-from validation.model.results import Result, Results, Verdict, conclude
+from validation.model.results import NotApplicable, Result, Results, Verdict, conclude
 
 Fields = dict[str, Any]
 
@@ -77,9 +78,9 @@ def report(run: Run) -> Fields:
     specification, facts = run.specification, run.inventory.facts
     results = [_result(result, specification.id) for result in run.results.results]
     blocking = [result for result in results if result.verdict != "PASS" and not result.limitation]
-    excluded: dict[tuple[str, str], list[str]] = {}
+    excluded: dict[tuple[str, str], list[NotApplicable]] = {}
     for case in run.results.not_applicable:
-        excluded.setdefault((case.test, case.reason), []).append(case.id)
+        excluded.setdefault((case.test, case.reason), []).append(case)
     tests, by_test = _tests(run), _by_test(results)
     for test in tests:
         test.results = by_test.get(test.id, [])
@@ -92,8 +93,11 @@ def report(run: Run) -> Fields:
         "results": results,
         "exceptions": sorted(blocking, key=lambda result: result.verdict != "FAIL"),
         "accepted": [result for result in results if result.limitation],
-        "not_applicable": [View(test=test, reason=why, cases=ids) for (test, why), ids in excluded.items()],
-        "inventory": [_fact(name, facts[name]) for name in sorted(facts) if specification.kind == "iq"],
+        "not_applicable": [
+            View(test=test, title=_title(cases), reason=why, cases=[case.id for case in cases])
+            for (test, why), cases in excluded.items()
+        ],
+        "inventory": _inventory(facts) if specification.kind == "iq" else [],
     }
 
 
@@ -155,7 +159,7 @@ def _by_test(items: Iterable[Any]) -> dict[str, list[Any]]:
     return grouped
 
 
-def _title(cases: Sequence[Case | Result]) -> str:
+def _title(cases: Sequence[Case | Result | NotApplicable]) -> str:
     """A test's title, from those of its cases: “Model: accuracy” and “Model: latency” give “Model”."""
     titles = list(dict.fromkeys(case.title for case in cases))
     if len(titles) == 1:
@@ -176,7 +180,11 @@ def _plain(value: object) -> str:
 
 
 def _condition(when: Condition) -> str:
-    return "; ".join(f"{fact}: {_plain(expectation)}" for fact, expectation in sorted(when.items()))
+    return "; ".join(f"{fact}: {parse(written, fact)}" for fact, written in sorted(when.items()))
+
+
+def _listed(values: Mapping[str, object]) -> str:
+    return "; ".join(f"{name}: {_plain(value)}" for name, value in sorted(values.items()) if value)
 
 
 def _protocol(specification: Specification) -> View:
@@ -202,9 +210,9 @@ def _protocol(specification: Specification) -> View:
         ],
         methods=[View(name=name, text=text) for name, text in sorted(specification.methods.items())],
         inputs=[View(**dict(item)) for item in specification.inputs],
-        probes=_condition({name: value for name, value in specification.probes.items() if value}),
+        probes=_listed(specification.probes),
         limitations=[
-            View(cases=item.cases, versions=_condition(item.versions), reason=item.reason)
+            View(cases=item.cases, versions=_listed(item.versions), reason=item.reason)
             for item in specification.limitations
         ],
     )
@@ -313,6 +321,13 @@ _STACK = (
 def _stack(facts: Facts) -> list[View]:
     """The few facts by which a reader recognises the system."""
     return [_fact(name, facts[name]) for name in _STACK if value_of(facts, name) is not None]
+
+
+def _inventory(facts: Facts) -> list[View]:
+    """By name, with the long lists of packages last, where they bury nothing."""
+    sizes = Counter(name.partition(".")[0] for name in facts if not name.startswith("gpu."))
+    names = sorted(facts, key=lambda name: (sizes[name.partition(".")[0]] > 60, name))
+    return [_fact(name, facts[name]) for name in names]
 
 
 def _fact(name: str, fact: Fact) -> View:
