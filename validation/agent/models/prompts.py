@@ -51,8 +51,14 @@ def _text(context: Context, name: str) -> str:
         raise NotMeasuredError(f"{name} is not a text file. Save it as UTF-8.") from cause
 
 
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a key is used twice")
+    return dict(pairs)
+
+
 def _prompt(line: str, number: int) -> Prompt:
-    row = json.loads(line)
+    row = json.loads(line, object_pairs_hook=_unique)
     if not isinstance(row, dict) or not row.get("prompt"):
         raise ValueError("there is no prompt")
     for key, value in row.items():

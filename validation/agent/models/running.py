@@ -49,13 +49,15 @@ class TorchModel:
         self.call = model  # a mode may wrap it
         self.autocast: Any = None
         parameters = model.parameters() if isinstance(model, torch.nn.Module) else ()
-        # NumPy saves float64 unless told otherwise; a module gets floats in its own type.
+        # NumPy saves float64 unless told otherwise; a model gets floats in its own type, or torch's.
         floats = (p.dtype for p in parameters if p.is_floating_point() and p.element_size() > 1)
         self.dtype = next(floats, None)
 
     def _tensor(self, array: Any) -> Any:
         tensor = torch.from_numpy(array)
         dtype = self.dtype if self.dtype and tensor.is_floating_point() else tensor.dtype
+        if self.dtype is None and dtype == torch.float64:
+            dtype = torch.get_default_dtype()
         return tensor.to(self.device, dtype, copy=True)  # a model may overwrite its input
 
     def forward(self, batch: Batch) -> Any:

@@ -15,6 +15,7 @@ import torch
 from ..context import Context
 from ..models import flags, sources
 from ..models.data import Samples, load_samples
+from .histogram import histogram
 from .quality import Quality
 
 GROUPS = 20  # of consecutive batches; their scatter gives the throughput's interval
@@ -40,14 +41,6 @@ def _loop(
         if after - begun >= seconds * 1e9 and len(times) >= calls:
             break
     return counts, times, (after - begun) / 1e9
-
-
-def histogram(nanoseconds: Sequence[int]) -> dict[str, Any]:
-    """Each time is rounded up to three significant digits."""
-    times = np.maximum(np.asarray(nanoseconds, np.int64), 1)
-    step = 10 ** np.searchsorted(10 ** np.arange(3, 18), times, side="left")
-    edges, counts = np.unique(-(-times // step) * step, return_counts=True)
-    return {"up_to_ns": edges, "counts": counts}
 
 
 def measure(

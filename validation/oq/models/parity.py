@@ -38,9 +38,9 @@ _AMPERE = {"device.capability": ">=8.0"}
 NEEDS: dict[str, tuple[Condition, Condition]] = {  # on a CPU, on a GPU
     "bf16": ({}, _AMPERE),
     "autocast-bf16": ({}, _AMPERE),
-    "fp16": ({"package.torch": ">=2.2"}, {}),
+    "fp16": ({"package.torch": ">=2.3"}, {}),
     "autocast-fp16": ({"package.torch": ">=2.3"}, {}),
-    "int8": ({"package.torch": ">=2.6"}, {"package.torch": ">=2.6", **_AMPERE}),
+    "int8": ({"package.torch": ">=2.5"}, {"package.torch": ">=2.5", **_AMPERE}),
     "int4": ({"package.torch": ">=2.6"}, {"package.torch": ">=2.6", **_AMPERE}),
 }
 
