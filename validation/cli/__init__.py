@@ -1,14 +1,54 @@
 """The `qualify` command. Heavy imports wait inside each command, so that `--help` is instant."""
 
+import os
+import signal
 import sys
+from typing import NoReturn
+
+_SHARED = {"--json": 0, "--python": 1, "--device": 1, "--target": 1, "--as": 1, "--passphrase-file": 1}
+
+
+def _arranged(words: list[str]) -> list[str]:
+    """Lets the options that many commands share stand before the command too."""
+    front: list[str] = []
+    back: list[str] = []
+    while words and (words[0].partition("=")[0] in _SHARED or words[0] == "-C"):
+        size = 1 if "=" in words[0] else 1 + _SHARED.get(words[0], 1)
+        (front if words[0] == "-C" else back).extend(words[:size])
+        words = words[size:]
+    return front + words + back
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    from validation.cli.common import emit, invocation, say
+
+    invocation.end_progress()
+    say(message, aside=True)
+    if "--json" in sys.argv:
+        emit({"error": message})
+    sys.exit(status)
 
 
 def main() -> None:
     from validation.cli.app import app
+    from validation.cli.common import invocation
     from validation.model.errors import QualifyError
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a stopped run is recorded as aborted
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app(prog_name="qualify")
+        app(_arranged(sys.argv[1:]), prog_name="qualify")
     except QualifyError as error:
-        print(error, file=sys.stderr)
-        sys.exit(error.exit_status)
+        _fail(str(error), error.exit_status)
+    except BrokenPipeError:
+        os._exit(141)
+    except OSError as error:
+        place = f" {error.filename}" if error.filename else " a file"
+        _fail(
+            f"Cannot use{place}: {error.strerror or error}. "
+            "Put that right and try again; no record was lost.",
+            2,
+        )
+    finally:
+        invocation.end_progress()

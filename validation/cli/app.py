@@ -1,47 +1,66 @@
-import json
+"""The commands, in the order of a qualification."""
+
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False)
+from validation import __version__
+from validation.cli import execute, inspect, inventory, people, reference, sign, start
+from validation.cli.common import invocation
+
+app = typer.Typer(
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    add_completion=False,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="Exit status: 0 pass, 1 fail, 2 bad input, 3 inconclusive, unreachable or awaiting a person.",
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"gxp-validation {__version__}")
+        raise typer.Exit
 
 
 @app.callback()
-def root() -> None:
-    """Qualify an AI compute stack."""
-
-
-@app.command()
-def check(
-    protocol: str,
-    python: str | None = None,
-    device: str | None = None,
-    only: list[str] | None = None,
-    as_json: Annotated[bool, typer.Option("--json")] = False,
+def options(
+    folder: Annotated[
+        Path | None, typer.Option("-C", metavar="DIR", help="The workspace to work in.")
+    ] = None,
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
 ) -> None:
-    from validation.model.system import Target
-    from validation.suite.loading import Protocol, locate
-    from validation.workflow.dry_run import dry_run
-    from validation.workflow.progress import Progress
+    """Qualify an AI compute stack, and issue signed Word documents. To see it work: qualify demo DIR"""
+    invocation.folder = folder
 
-    target = Target(python=python, device=(device or "cpu",))
-    results = dry_run(
-        Protocol(locate(protocol)), target, Progress(), detect=not device, only=only or ()
-    ).results
-    if as_json:
-        found = results.model_dump(mode="json")
-        print(
-            json.dumps(
-                {
-                    "verdict": results.verdict,
-                    "tests": found["results"],
-                    "not_applicable": found["not_applicable"],
-                }
-            )
-        )
-    else:
-        for result in results.results:
-            if result.verdict != "pass":
-                print(result.verdict, result.id, result.expected, result.actual, result.detail, sep=" | ")
-        print(results.verdict, len(results.results))
-    raise typer.Exit({"pass": 0, "fail": 1, "inconclusive": 3}[results.verdict])
+
+for command in (
+    start.demo,
+    start.init,
+    inventory.inventory,
+    execute.check,
+    reference.reference,
+    sign.pending,
+    sign.sign,
+    execute.run,
+    sign.summarise,
+    execute.status,
+    inspect.verify,
+    inspect.log,
+    inspect.export,
+    inspect.pdf,
+    sign.request,
+    sign.record_approval,
+    sign.report,
+    people.policy,
+    people.withdraw,
+    inspect.acknowledge,
+    inspect.timestamp,
+    inspect.root,
+    inspect.schemas,
+):
+    app.command()(command)
+app.command("import")(sign.import_reply)
+app.add_typer(people.app, name="people")

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 import sys
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
+
+from validation.cli.terminal import Terminal
 
 if TYPE_CHECKING:
     from validation.model.system import Target
@@ -28,6 +31,14 @@ EXIT = {"pass": 0, "fail": 1, "inconclusive": 3}
 @dataclass
 class Invocation:
     folder: Path | None = None  # -C
+    progress: Terminal = field(default_factory=Terminal)
+
+    @property
+    def command(self) -> list[str]:
+        return ["qualify", *(["-C", str(self.folder)] if self.folder else [])]
+
+    def end_progress(self) -> None:
+        self.progress.end()
 
 
 invocation = Invocation()
@@ -36,13 +47,24 @@ invocation = Invocation()
 def emit(data: Any) -> None:
     from validation.model.base import canonical
 
+    invocation.end_progress()
     print(json.dumps(json.loads(canonical(data)), indent=2))
 
 
 def say(text: str = "", *, aside: bool = False) -> None:
     """Print users' and targets' text with its control characters made visible."""
+    invocation.end_progress()
     shown = "".join(c if c.isprintable() or c == "\n" else c.encode("unicode_escape").decode() for c in text)
     print(shown, file=sys.stderr if aside else sys.stdout)
+
+
+def say_table(rows: Sequence[Sequence[str]], *, aside: bool = False) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say(
+            "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip(),
+            aside=aside,
+        )
 
 
 def finish(verdict: str) -> NoReturn:
@@ -52,13 +74,13 @@ def finish(verdict: str) -> NoReturn:
 def workspace() -> Workspace:
     from validation.workflow.workspace import Workspace
 
-    return Workspace.open(invocation.folder)
+    return Workspace.open(invocation.folder, invocation.progress)
 
 
 def workspace_if_any() -> Workspace | None:
     from validation.workflow.workspace import Workspace
 
-    return workspace() if invocation.folder else Workspace.around(Path.cwd())
+    return workspace() if invocation.folder else Workspace.around(Path.cwd(), invocation.progress)
 
 
 def resolve_target(

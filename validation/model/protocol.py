@@ -132,6 +132,7 @@ class Specification(Model):
     title: str
     purpose: str
     reviewer: str | None
+    targets: tuple[str, ...] = ()  # none: every target
     source: Digest  # of the protocol's content, its requirements and its inputs
     requirements: tuple[Requirement, ...]
     inputs: tuple[Input, ...]

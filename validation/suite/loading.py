@@ -25,7 +25,7 @@ from validation.model.protocol import (
 )
 from validation.model.shipped import shipped
 from validation.model.system import Requirement
-from validation.model.yamlfile import Place, read_yaml, suggest
+from validation.model.yamlfile import OneOrMore, Place, read_yaml, suggest
 from validation.suite.kinds import FAMILIES, KINDS
 
 MAX_CASES = 100_000
@@ -37,21 +37,25 @@ class _Header(Model):
     title: Text
     purpose: str = ""
     reviewer: Text | None = None  # who decides inconclusive results
+    targets: Annotated[tuple[Identifier, ...], OneOrMore] = ()
     probes: iq.Probes = Field(default_factory=iq.Probes)
     known_limitations: tuple[Limitation, ...] = ()
     tests: Annotated[tuple[dict[str, Any], ...], Field(min_length=1)]
 
 
+def _library() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped("protocols").glob("*.yaml"))}
+
+
+def in_library(name: str) -> bool:
+    return name in _library() and not Path(name).is_file()
+
+
 def locate(name: str) -> Path:
     """A protocol file, or one of the library's by its name."""
-    library = {path.stem: path for path in shipped("protocols").glob("*.yaml")}
-    if Path(name).is_file() or name not in library:
-        if not Path(name).exists():
-            raise InputError(
-                f"There is no protocol {name}. Name a file, or one of: {', '.join(sorted(library))}."
-            )
-        return Path(name)
-    return library[name]
+    if not in_library(name) and not Path(name).exists():
+        raise InputError(f"There is no protocol {name}. Name a file, or one of: {', '.join(_library())}.")
+    return _library()[name] if in_library(name) else Path(name)
 
 
 class Protocol:
@@ -61,7 +65,7 @@ class Protocol:
         self.path = path
         self._file = read_yaml(path)
         self._header = self._file.parse(_Header)
-        self.id, self.kind = self._header.id, self._header.kind
+        self.id, self.kind, self.targets = self._header.id, self._header.kind, self._header.targets
         self._tests = [self._test(number) for number in range(len(self._header.tests))]
         seen: set[str] = set()
         for number, (_, test) in enumerate(self._tests):
@@ -160,6 +164,7 @@ class Protocol:
             title=self._header.title,
             purpose=self._header.purpose,
             reviewer=self._header.reviewer,
+            targets=self.targets,
             source=self.source(requirements, list(inputs.values())),
             requirements=tuple(requirements),
             inputs=tuple(inputs.values()),

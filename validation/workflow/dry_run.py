@@ -4,18 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from validation import iq
 from validation.model.errors import InputError
-from validation.model.facts import Inventory
 from validation.model.protocol import Specification
-from validation.model.results import Observation, Results
+from validation.model.results import Results
+from validation.model.shipped import shipped
 from validation.model.system import Target
 from validation.suite.judging import Observations, judge
 from validation.suite.loading import Protocol
-from validation.suite.measuring import measure, steps_of
 from validation.suite.planning import default_device
 from validation.target.session import Session
+from validation.workflow.observing import look, observe
+from validation.workflow.privacy import Mask
 from validation.workflow.progress import Progress
+from validation.workflow.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -27,29 +28,32 @@ class DryRun:
 
 
 def dry_run(
-    protocol: Protocol, target: Target, progress: Progress, *, detect: bool = False, only: Sequence[str] = ()
+    protocol: Protocol,
+    target: Target,
+    progress: Progress,
+    *,
+    detect: bool = False,
+    only: Sequence[str] = (),
+    workspace: Workspace | None = None,
 ) -> DryRun:
     """With `detect`, the target's GPUs are used if it has any, in place of its stated device."""
     progress.stage(f"Preparing {protocol.id}")
     specification = _selected(protocol.freeze(), only)
+    if (
+        workspace
+        and workspace.records().view.approved(protocol.id)
+        and not protocol.path.is_relative_to(shipped("protocols"))
+    ):
+        # Logged first, so that stopping a dry run that goes badly does not hide it.
+        workspace.notice("dry_run", protocol.id, f"{len(specification.cases)} cases")
+    mask = Mask.of(workspace)
     session = Session(target, specification.inputs, protocol.paths(specification.inputs))
-    progress.stage("Taking the inventory")
-    inventory = iq.take_inventory(session, [specification.probes])
-    if isinstance(inventory, Observation):
-        inventory, observed, devices = (
-            Inventory(facts={}),
-            Observations(steps={}, lost=inventory),
-            target.device,
-        )
+    inventory, lost = look(session, [specification], mask, progress)
+    devices = (default_device(inventory.facts),) if detect else target.device
+    if lost:
+        observed = Observations(steps={}, lost=lost)
     else:
-        devices = (default_device(inventory.facts),) if detect else target.device
-        steps = steps_of(specification, inventory.facts, devices)
-        progress.stage(f"Measuring {protocol.id}", len(steps))
-        seen = {}
-        for name, observation in measure(session, steps):
-            seen[name] = observation
-            progress.advance()
-        observed = Observations(steps=seen)
+        observed = observe(session, specification, inventory, devices, mask, progress)
     return DryRun(
         specification, judge(specification, devices, inventory, observed), observed, session.printed
     )

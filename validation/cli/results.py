@@ -1,0 +1,57 @@
+"""Prints the results of a dry or formal run."""
+
+from __future__ import annotations
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from validation.cli.common import say
+
+if TYPE_CHECKING:
+    from validation.model.results import Results
+    from validation.suite.judging import Observations
+
+MAX_SHOWN = 25
+
+
+def as_data(results: Results, **each: str) -> dict[str, list[dict[str, Any]]]:
+    found = results.model_dump(mode="json")
+    return {
+        "tests": [result | each for result in found["results"]],
+        "not_applicable": [case | each for case in found["not_applicable"]],
+    }
+
+
+def notices(printed: str) -> list[dict[str, str]]:
+    return [{"kind": "printed_to_stdout", "text": printed}] if printed else []
+
+
+def show(label: str, results: Results, observed: Observations, printed: str, again: Sequence[str]) -> None:
+    """`again` is the command that repeats the protocol as a dry run."""
+    exceptions = sorted(
+        (r for r in results.results if r.verdict != "pass"), key=lambda r: r.verdict != "fail"
+    )
+    for result in exceptions[:MAX_SHOWN]:
+        reason = f" ({result.reason})" if result.reason else ""
+        say(f"{result.verdict.upper()}{reason}  {result.id}  {result.title}")
+        say(f"  expected: {result.expected}\n  actual:   {result.actual}")
+        if result.detail:
+            say(f"  {result.detail}")
+        if result.limitation:
+            say(f"  known limitation: {result.limitation}")
+        if result.device:
+            say(f"  repeat:   {shlex.join([*again, '--only', result.case, '--device', result.device])}")
+    if len(exceptions) > MAX_SHOWN:
+        say(f"… and {len(exceptions) - MAX_SHOWN} more; --json lists them all.")
+    traces = [seen.trace for seen in (observed.lost, *observed.steps.values()) if seen and seen.trace]
+    if traces:
+        say("The target's first error ended with:\n  " + "\n  ".join(traces[0].splitlines()[-4:]))
+    if printed:
+        say(f"The target printed to standard output: {printed.strip()[:200]}")
+    counts = Counter("known limitation" if r.limitation else r.verdict.value for r in results.results)
+    counts["not applicable"] = len(results.not_applicable)
+    devices = ", ".join(dict.fromkeys(result.device for result in results.results if result.device))
+    tally = ", ".join(f"{number} {name}" for name, number in counts.items() if number)
+    say(f"{label}: {results.verdict.upper()} ({tally}){f' on {devices}' if devices else ''}")

@@ -1,0 +1,203 @@
+"""Commands that lead up to a signature, or make one."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from validation.cli.common import AsJson, TargetName, emit, say, say_table, workspace
+from validation.cli.signer import (
+    As,
+    PassphraseFile,
+    Reason,
+    RecoveryKey,
+    Request,
+    done,
+    identify,
+    place_of,
+    stated,
+)
+from validation.model.errors import InputError
+
+if TYPE_CHECKING:
+    from validation.workflow.signing import Made
+
+
+def pending(request: Request = None, as_json: AsJson = False) -> None:
+    """List what awaits signature, and write each document out for reading."""
+    from validation.workflow.copies import awaiting
+
+    found = awaiting(place_of(request))
+    if as_json:
+        emit({"pending": found})
+        return
+    for each in found:
+        say(f"{each.item}: {each.title}\n  to be {', then '.join(each.needs)}")
+        if each.file:
+            say(f"  read {each.file}")
+    if not found:
+        say("Nothing awaits signature.")
+
+
+def sign(
+    items: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ITEM]...", help="A document ID, a request, or a person's name."),
+    ] = None,
+    all_pending: Annotated[bool, typer.Option("--pending", help="All that awaits your signature.")] = False,
+    comment: Annotated[str, typer.Option(help="Printed with the signature; a revision's reason.")] = "",
+    reject: Annotated[str | None, typer.Option(metavar="REASON", help="Sign as rejected.")] = None,
+    alone: Annotated[bool, typer.Option("--alone", help="Approve your own work, marked as such.")] = False,
+    name: As = None,
+    passphrase_file: PassphraseFile = None,
+    recovery_key: RecoveryKey = None,
+    request: Request = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sign items, each with the meaning that it needs next."""
+    from validation.workflow import signing
+    from validation.workflow.identity import attempt
+    from validation.workflow.pending import named_for, pending_for
+
+    if bool(items) == all_pending or (reject is not None and all_pending):
+        raise InputError("Name the items to sign or reject, or give --pending to sign all that await you.")
+    words = [stated(reject, "--reject")] if reject is not None else []
+    comment = " ".join(words + ([stated(comment, "--comment")] if comment else []))
+    place = place_of(request)
+    who = identify(place, name, passphrase_file, recovery_key)
+    with attempt(place, who.person.name):
+        tasks = (
+            named_for(place, who.person, items, alone=alone)
+            if items
+            else pending_for(place, who.person, alone=alone)
+        )
+    if not tasks:
+        done(
+            place,
+            as_json,
+            f"Nothing awaits the signature of {who.person.name}. See `qualify pending`.",
+            signed=[],
+        )
+        return
+    say(f"{who.person.name} is about to sign:", aside=True)
+    meanings = [
+        "rejected" if words else t.meaning + ("" if t.independent else ", not independently") for t in tasks
+    ]
+    say_table(
+        [(f"  {t.label}", f"as {m}", t.title) for t, m in zip(tasks, meanings, strict=True)], aside=True
+    )
+    made = signing.sign(place, who.unlock(), tasks, comment=comment, reject=bool(words))
+    done(place, as_json, "\n".join(map(_told, made)), signed=made)
+
+
+def _told(made: Made) -> str:
+    following = f" Next it must be {made.outstanding[0]}." if made.outstanding else ""
+    return f"{made.label}: {made.meaning}.{following}" + (
+        f" Issued as records/{made.file}" if made.file else ""
+    )
+
+
+def record_approval(
+    item: Annotated[str, typer.Argument(help="A document ID.")],
+    approver: Annotated[str, typer.Option(help="Who approved it.")],
+    date: Annotated[datetime, typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="When.")],
+    system: Annotated[str, typer.Option(help="Where: the quality system's name, or 'paper'.")],
+    reference: Annotated[str, typer.Option(help="Its number there.")],
+    signed_copy: Annotated[Path, typer.Option(metavar="FILE", help="The scan or export that shows it.")],
+    reject: Annotated[str | None, typer.Option(metavar="REASON", help="It was rejected.")] = None,
+    name: As = None,
+    passphrase_file: PassphraseFile = None,
+    request: Request = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record a review or approval that was given in ink or in another system."""
+    from validation.records.events import External
+    from validation.workflow.signing import record_external
+
+    external = External(
+        approver=stated(approver, "--approver"),
+        date=date.date(),
+        system=stated(system, "--system"),
+        reference=stated(reference, "--reference"),
+    )
+    place, reason = place_of(request), "" if reject is None else stated(reject, "--reject")
+    actor = identify(place, name, passphrase_file).unlock()
+    made = record_external(place, actor, item, external, signed_copy, "rejected" if reason else None, reason)
+    done(place, as_json, f"Recorded as given externally by {external.approver}. {_told(made)}", signed=[made])
+
+
+def summarise(
+    conclusion: Annotated[str, typer.Option(help="Whether the stack is fit for use, in your own words.")],
+    target: TargetName = None,
+    name: As = None,
+    passphrase_file: PassphraseFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draft the summary and traceability matrix from the latest runs."""
+    from validation.workflow import reporting
+
+    place, conclusion = workspace(), stated(conclusion, "--conclusion")
+    summary = reporting.summarise(place, identify(place, name, passphrase_file).unlock(), conclusion, target)
+    label, outcome = place.records().view.label(summary), summary.event.outcome
+    message = (
+        f"Drafted {label}, with the outcome {outcome}. "
+        "Read it (`qualify pending`), then `qualify sign --pending`."
+    )
+    done(place, as_json, message, item=label, verdict=outcome)
+
+
+def report(
+    run: Annotated[str, typer.Argument(help="Such as RUN-0002.")],
+    reason: Reason,
+    name: As = None,
+    passphrase_file: PassphraseFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draft a new version of a run's report, as after a rejection or a change of template."""
+    from validation.workflow.reporting import rewrite_report
+
+    place, reason = workspace(), stated(reason, "--reason")
+    document = rewrite_report(place, identify(place, name, passphrase_file).unlock(), run, reason)
+    label = place.records().view.label(document)
+    done(
+        place,
+        as_json,
+        f"Drafted {label}. Read it (`qualify pending`), then `qualify sign --pending`.",
+        item=label,
+    )
+
+
+def request(
+    file: Annotated[Path, typer.Argument(help="The request to write, such as request.zip.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write a file with which someone can enrol, read and sign on another machine."""
+    from validation.workflow.exchange import write_request
+
+    place = workspace()
+    items = [place.records().view.label(item) for item in write_request(place, file)]
+    message = (
+        f"Wrote {file}, with {', '.join(items) or 'nothing that awaits signature'}.\n"
+        f"On the other machine, add --request {file.name} to `qualify pending`, `sign` or `people enrol`."
+    )
+    done(place, as_json, message, request=file, items=items)
+
+
+def import_reply(
+    file: Annotated[Path, typer.Argument(help="The reply to a request.")], as_json: AsJson = False
+) -> None:
+    """Add the signatures that a request brought back."""
+    from validation.workflow import exchange
+
+    place = workspace()
+    nodes = exchange.import_reply(place, file)
+    signers = ", ".join(dict.fromkeys(node.actor for node in nodes))
+    message = (
+        f"Added {len(nodes)} entries by {signers}."
+        if nodes
+        else "The records already hold all of this reply."
+    )
+    done(place, as_json, message, entries=[node.hash for node in nodes])

@@ -1,0 +1,99 @@
+"""Who is at the keyboard, and where they sign. Nothing prompts without a terminal."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from validation.cli.common import emit, invocation, say, workspace
+from validation.model.errors import InputError
+
+if TYPE_CHECKING:
+    from validation.records.state import Person
+    from validation.records.writing import Actor
+    from validation.workflow.place import Place
+
+As = Annotated[str | None, typer.Option("--as", metavar="NAME", help="Who signs.")]
+PassphraseFile = Annotated[
+    Path | None,
+    typer.Option("--passphrase-file", metavar="FILE", help="Read the passphrase or PIN from a file."),
+]
+RecoveryKey = Annotated[
+    Path | None,
+    typer.Option("--recovery-key", metavar="FILE", help="Sign with the recovery key, not as a person."),
+]
+Request = Annotated[
+    Path | None, typer.Option("--request", metavar="FILE", help="Work on a request file, with no workspace.")
+]
+Reason = Annotated[str, typer.Option("--reason", help="Why, for the audit trail.")]
+
+
+def stated(text: str, option: str) -> str:
+    """Text for the records, which hold Unicode only."""
+    if not text.strip():
+        raise InputError(f"{option} is empty. Say it in your own words.")
+    return text.strip().encode(errors="replace").decode()
+
+
+def place_of(request: Path | None) -> Place:
+    if request is None:
+        return workspace()
+    from validation.workflow.exchange import RequestFile
+
+    return RequestFile(request, invocation.progress)
+
+
+def passphrase(
+    file: Path | None, prompt: str, *, new: bool = False, option: str = "--passphrase-file"
+) -> str:
+    if file:
+        from validation.model.yamlfile import read_text
+
+        return next(iter(read_text(file).splitlines()), "")
+    if not sys.stdin.isatty():
+        raise InputError(f"There is no terminal to ask for a passphrase. Give {option} FILE.")
+    invocation.end_progress()
+    return str(typer.prompt(prompt, hide_input=True, confirmation_prompt=new, err=True))
+
+
+@dataclass(frozen=True)
+class Who:
+    place: Place
+    person: Person
+    passphrase_file: Path | None
+    recovery_key: Path | None
+
+    def unlock(self) -> Actor:
+        from validation.workflow.identity import unlock
+
+        secret = passphrase(self.passphrase_file, f"Passphrase of {self.person.name}")
+        return unlock(self.place, self.person, secret, self.recovery_key)
+
+
+def identify(
+    place: Place, name: str | None, passphrase_file: Path | None, recovery_key: Path | None = None
+) -> Who:
+    from validation.records.state import RECOVERY
+    from validation.workflow.identity import enrolled
+
+    if recovery_key and name:
+        raise InputError("The recovery key signs as itself. Give --as or --recovery-key, not both.")
+    if not name and not recovery_key and not sys.stdin.isatty():
+        raise InputError("There is no terminal to ask who signs. Give --as NAME and --passphrase-file FILE.")
+    name = RECOVERY if recovery_key else name or str(typer.prompt("Your name", err=True))
+    return Who(place, enrolled(place, name), passphrase_file, recovery_key)
+
+
+def done(place: Place, as_json: bool, message: str, **data: Any) -> None:
+    """Say what was recorded and, after a request, which file goes back."""
+    reply = getattr(place, "reply", None)
+    if as_json:
+        emit(data | {"message": message} | ({"reply": reply} if reply else {}))
+        return
+    say(message)
+    if reply and reply.exists():
+        say(f"Send back {reply}. In the workspace, `qualify import` adds it.")

@@ -1,0 +1,39 @@
+"""Progress on standard error: a live line on a terminal, plain lines elsewhere."""
+
+import sys
+from typing import Any
+
+from validation.workflow.progress import Progress
+
+
+class Terminal(Progress):
+    def __init__(self) -> None:
+        self._bar: Any = None
+
+    def stage(self, text: str, total: int | None = None) -> None:
+        self.end()
+        if total and sys.stderr.isatty():
+            from rich import progress
+            from rich.console import Console
+
+            columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
+            label = progress.TextColumn("{task.description}", markup=False)
+            self._bar = progress.Progress(
+                label, *columns, console=Console(stderr=True), redirect_stdout=False
+            )
+            self._bar.add_task(text, total=total)
+            self._bar.start()
+        else:
+            print(text + (f" ({total} to measure)" if total else ""), file=sys.stderr)
+
+    def advance(self) -> None:
+        if self._bar:
+            self._bar.advance(self._bar.task_ids[0])
+
+    def warn(self, text: str) -> None:
+        print(f"Warning: {text}", file=sys.stderr)
+
+    def end(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None

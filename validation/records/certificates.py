@@ -1,0 +1,152 @@
+"""X.509: public keys, chains, and the workspace's own authority."""
+
+import functools
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import padding, rsa
+
+from validation.model.base import sha256
+from validation.model.errors import InputError, RefusedError
+from validation.records.signer import Sign
+
+PADDING, HASH = padding.PKCS1v15(), hashes.SHA256()
+MIN_BITS = 2048
+PERSON_YEARS, ROOT_YEARS = 10, 50
+_UNREADABLE = (ValueError, TypeError, UnsupportedAlgorithm, x509.InvalidVersion, x509.DuplicateExtension)
+
+
+def encode(certificate: x509.Certificate) -> str:
+    return b64encode(certificate.public_bytes(serialization.Encoding.DER)).decode()
+
+
+@functools.lru_cache(maxsize=1024)
+def decode(text: str) -> x509.Certificate:
+    try:
+        return x509.load_der_x509_certificate(b64decode(text))
+    except _UNREADABLE as cause:
+        raise RefusedError("A certificate is unreadable.") from cause
+
+
+def fingerprint(certificate: str) -> str:
+    return decode(certificate).fingerprint(HASH).hex()
+
+
+def pem(certificate: str) -> str:
+    return decode(certificate).public_bytes(serialization.Encoding.PEM).decode()
+
+
+def read_certificates(path: Path) -> list[x509.Certificate]:
+    try:
+        data = path.read_bytes()
+        return (
+            x509.load_pem_x509_certificates(data)
+            if b"-----" in data
+            else [x509.load_der_x509_certificate(data)]
+        )
+    except OSError as cause:
+        raise InputError(f"Cannot read {path}: {cause.strerror}. Check the path.") from cause
+    except _UNREADABLE as cause:
+        raise InputError(f"{path} holds no certificate. Give a PEM or DER file.") from cause
+
+
+def encode_key(key: object) -> str:
+    if not isinstance(key, rsa.RSAPublicKey) or key.key_size < MIN_BITS:
+        raise RefusedError(
+            f"The key must be RSA of at least {MIN_BITS} bits, which every Office version reads."
+        )
+    der = key.public_bytes(serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo)
+    return b64encode(der).decode()
+
+
+@functools.lru_cache(maxsize=1024)
+def decode_key(text: str) -> rsa.RSAPublicKey:
+    try:
+        key = serialization.load_der_public_key(b64decode(text))
+    except _UNREADABLE as cause:
+        raise RefusedError("A public key is unreadable.") from cause
+    if encode_key(key) != text or not isinstance(key, rsa.RSAPublicKey):
+        raise RefusedError("A public key is not in its standard encoding.")
+    return key
+
+
+@functools.lru_cache(maxsize=1024)
+def key_of(certificate: str) -> str:
+    try:
+        return encode_key(decode(certificate).public_key())
+    except _UNREADABLE as cause:
+        raise RefusedError("A certificate's key is unreadable.") from cause
+
+
+@functools.lru_cache(maxsize=1024)
+def key_id(key: str) -> str:
+    decode_key(key)
+    return sha256(b64decode(key))
+
+
+def verifies(key: str, signature: bytes, data: bytes) -> bool:
+    try:
+        decode_key(key).verify(signature, data, PADDING, HASH)
+    except InvalidSignature:
+        return False
+    return True
+
+
+def common_name(certificate: x509.Certificate) -> str:
+    names = certificate.subject.get_attributes_for_oid(x509.NameOID.COMMON_NAME)
+    return str(names[0].value) if names else ""
+
+
+def is_authority(certificate: x509.Certificate) -> bool:
+    return any(isinstance(e.value, x509.BasicConstraints) and e.value.ca for e in certificate.extensions)
+
+
+def check_chain(chain: Sequence[str], root: str, name: str, key: str) -> None:
+    """Who may sign is for the entries to say; the chain ties a name and a key to the root."""
+    if len(chain) < 2 or chain[-1] != root:
+        raise RefusedError(f"The certificate of {name} does not lead to this workspace's root.")
+    try:
+        for certificate, issuer in pairwise(map(decode, chain)):
+            certificate.verify_directly_issued_by(issuer)
+            if not is_authority(issuer):
+                raise RefusedError(f"The certificate of {name} was issued by one that is no authority.")
+        named = common_name(decode(chain[0]))
+    except (InvalidSignature, *_UNREADABLE) as cause:
+        raise RefusedError(f"The certificate chain of {name} is broken.") from cause
+    if named != name or key_of(chain[0]) != key:
+        raise RefusedError(f"The certificate is for '{named}' and their key. Enrol under that name.")
+
+
+def issue(name: str, key: str, issuer: str | None, sign: Sign, *, authority: bool) -> str:
+    """A certificate for `key`, signed by `issuer`'s key, or by its own if there is no issuer."""
+    from asn1crypto.x509 import Certificate
+
+    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
+    today = datetime.now(UTC)
+    issuer_key = decode_key(key_of(issuer) if issuer else key)
+    usage = x509.KeyUsage(True, True, False, False, False, authority, authority, False, False)
+    builder = (
+        x509.CertificateBuilder()
+        .subject_name(subject)
+        .issuer_name(decode(issuer).subject if issuer else subject)
+        .public_key(decode_key(key))
+        .serial_number(x509.random_serial_number())
+        .not_valid_before(today - timedelta(days=1))
+        .not_valid_after(today + timedelta(days=365 * (PERSON_YEARS if issuer else ROOT_YEARS)))
+        .add_extension(x509.BasicConstraints(authority, None), critical=True)
+        .add_extension(usage, critical=True)
+        .add_extension(x509.SubjectKeyIdentifier.from_public_key(decode_key(key)), critical=False)
+        .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(issuer_key), critical=False)
+    )
+    # The builder signs only with a key in memory, and the issuer's may be on a token: so the
+    # signature of a throwaway key is replaced.
+    draft = builder.sign(rsa.generate_private_key(65537, 1024), HASH)
+    signed = Certificate.load(b64decode(encode(draft)))
+    signed["signature_value"] = sign(draft.tbs_certificate_bytes)
+    return b64encode(signed.dump()).decode()

@@ -1,0 +1,154 @@
+"""What `verify` checks beyond the rules of each entry: files, clocks, and loose ends."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from itertools import chain
+
+from validation.model.base import sha256
+from validation.model.errors import DamagedError
+from validation.records import clock, events, timestamps
+from validation.records.files import Files, evidence_path
+from validation.records.graph import Node
+from validation.records.reading import ASIDE, HEAD, Records, Remark
+from validation.records.state import RECOVERY, Document, Run, View
+
+CLOCK_TOLERANCE = timedelta(minutes=5)
+
+
+def _compare(files: Files, name: str, digest: str) -> Remark | None:
+    try:
+        if sha256(files.read(name)) != digest:
+            return Remark("altered", name, "The file is not the one that its entry names.")
+    except FileNotFoundError:
+        return Remark("missing", name, "The file is missing.")
+    except DamagedError as cause:
+        return Remark("damaged", name, str(cause))
+    return None
+
+
+def check_files(records: Records) -> tuple[list[Remark], list[Remark]]:
+    """Problems and findings. Every file is named by an entry, and every named file is there, unchanged."""
+    kept: dict[str, str] = {}
+    held: dict[str, str] = {}
+    for node in records.ledger.nodes:
+        for name, digest in node.subjects.items():
+            if name != "root":
+                path = name if name.startswith("documents/") else evidence_path(digest)
+                (held if name.startswith("elsewhere/") else kept)[path] = digest
+    present = {name for name in records.files.names() if not name.startswith("entries/")}
+    kept |= {name: held[name] for name in present & held.keys()}  # an export may include them
+    problems = [remark for name, digest in kept.items() if (remark := _compare(records.files, name, digest))]
+    problems += [
+        Remark("foreign", name, "No entry names this file. Move it out, or into records/notes/.")
+        for name in sorted(present - kept.keys())
+        if not HEAD.fullmatch(name) and not ASIDE.fullmatch(name)
+    ]
+    away = held.keys() - present
+    if records.store:
+        found = (_compare(records.store, name, held[name]) for name in sorted(away))
+        problems += [Remark(r.kind, f"store: {r.place}", r.message) for r in found if r]
+    elif away:
+        message = f"{len(away)} files of evidence are held elsewhere, so their verdicts were not recomputed."
+        return problems, [Remark("held_elsewhere", "", f"{message} Name their folder with --store.")]
+    return problems, []
+
+
+def check_issues(view: View) -> Iterator[Remark]:
+    for versions in view.state.documents.values():
+        for document in versions:
+            if not document.issues and any(signature.completes for signature in document.signatures):
+                yield Remark("missing", view.label(document), "It is fully signed, but no file was issued.")
+
+
+def check_clocks(records: Records) -> tuple[list[Remark], list[Remark]]:
+    state, view = records.ledger.state, records.view
+    wrong: dict[Node, str] = {}
+    problems = []
+    horizon = clock.written(clock.moment(clock.now()) + CLOCK_TOLERANCE)
+    for node in state.graph.nodes:
+        for parent in filter(None, map(state.graph.by_hash.get, node.parents)):
+            if node.time < parent.time:
+                wrong[node] = f"The clock ran backwards: {node.time} follows {parent.time}."
+        if node.time > horizon:
+            wrong[node] = f"It is dated {node.time}, which is in the future by this machine's clock."
+        if isinstance(node.event, events.TimeStamped):
+            try:
+                if difference := _check_stamp(records, node, node.event):
+                    wrong[node] = difference
+            except DamagedError as cause:
+                problems.append(Remark("invalid", node.path, str(cause)))
+    explained = {
+        n.event.entry
+        for n in state.graph.nodes
+        if isinstance(n.event, events.Acknowledged) and view.counts(n)
+    }
+    findings = [
+        Remark("clock", node.path, f"{text} Explain it with `qualify acknowledge {node.hash[:16]}`.")
+        for node, text in wrong.items()
+        if node.hash not in explained
+    ]
+    return problems, findings
+
+
+def _check_stamp(records: Records, node: Node, event: events.TimeStamped) -> str | None:
+    authority = View(records.ledger.state, node.past).policy.time_authority
+    if authority is None or not node.evidence("token"):
+        raise DamagedError("The time stamp has no token, or the policy names no authority.")
+    stamped = timestamps.stamped_at(records.evidence(node, "token"), authority, event.entry)
+    if abs(stamped - clock.moment(node.time)) > CLOCK_TOLERANCE:
+        return f"It is dated {node.time}, but the time authority says {clock.written(stamped)}."
+    return None
+
+
+def labels(view: View) -> dict[str, list[Run | Document]]:
+    found: dict[str, list[Run | Document]] = defaultdict(list)
+    groups: list[Sequence[Run | Document]] = [*view.state.attempts.values(), *view.state.documents.values()]
+    for thing in chain.from_iterable(groups):
+        found[view.label(thing)].append(thing)
+    return found
+
+
+def clashes(view: View) -> list[list[Run | Document]]:
+    """Runs or document versions that share a label, the earliest first."""
+    return [
+        sorted(group, key=lambda thing: thing.node.index) for group in labels(view).values() if len(group) > 1
+    ]
+
+
+def loose_ends(view: View) -> Iterator[Remark]:
+    """Findings: what is valid, but what an inspector should be told."""
+    state = view.state
+    for node in state.graph.nodes:
+        if not view.counts(node):
+            message = (
+                "It does not count: a parallel rejection or revocation overruled it, or what it rests on."
+            )
+            yield Remark("overruled", node.path, message)
+        if node.actor == RECOVERY:
+            yield Remark("recovery_key", node.path, "It was signed with the recovery key, not by a person.")
+    for attempts in state.attempts.values():
+        for run in attempts:
+            if not run.endings:
+                yield Remark(
+                    "unended_run", view.label(run), "No end is recorded: it was aborted, or is still running."
+                )
+    for signature in state.signatures.values():
+        if not signature.event.independent:
+            label = view.label(state.items[signature.event.item])
+            yield Remark("not_independent", label, f"It was not independently {signature.event.meaning}.")
+    for group in clashes(view):
+        yield Remark(
+            "clash", view.label(group[0]), "Two clones used this number. The next signing settles it."
+        )
+    unvouched = [
+        person.name
+        for history in state.people.values()
+        for person in view.counted(history)
+        if person.roles & view.policy.approvers and not View(state, person.node.past).approvers_ever()
+    ]
+    if len(unvouched) > 1:
+        message = (
+            "Each was enrolled as the first approver, on parallel branches. The records cannot tell who was."
+        )
+        yield Remark("first_approvers", ", ".join(unvouched), message)

@@ -1,0 +1,195 @@
+"""What an entry can say. This is a stored format: add optional fields and new types, and change nothing."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+from validation.model.base import Digest, Model, Text
+from validation.model.protocol import Family
+from validation.model.results import Verdict
+from validation.records.clock import moment
+from validation.records.policy import DocumentKind, Meaning, Policy, Role
+
+
+def _real_time(text: str) -> str:
+    moment(text)
+    return text
+
+
+Time = Annotated[
+    str, StringConstraints(pattern=r"^2[0-9]{3}-[0-9]{2}-[0-9]{2}T[0-9:]{8}Z$"), AfterValidator(_real_time)
+]
+Der = str  # base64 of DER
+Chain = tuple[Der, ...]  # the person's own certificate first, the root last
+DocumentId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=140)]
+Number = Annotated[int, Field(ge=1)]
+
+
+class Founded(Model):
+    type: Literal["founded"] = "founded"
+    system: Text
+    demonstration: bool
+    root: Der
+    recovery: Der  # the recovery key's certificate; the root itself, unless a site's PKI is used
+    roles: tuple[Role, ...]  # the founder's
+    chain: Chain
+    policy: Policy
+
+
+class KeyRequested(Model):
+    """Signed with the new key: an enrolment, a rotation, or the replacement of a lost key."""
+
+    type: Literal["key_requested"] = "key_requested"
+    roles: tuple[Role, ...]
+    public_key: Der
+    chain: Chain = ()  # from a site's PKI; otherwise an administrator issues one
+    endorsement: str | None = None  # the old key's signature, which makes this a rotation
+    reason: str = ""
+
+
+class RolesRequested(Model):
+    type: Literal["roles_requested"] = "roles_requested"
+    person: Text
+    roles: tuple[Role, ...]
+    reason: Text
+
+
+class Revoked(Model):
+    type: Literal["revoked"] = "revoked"
+    person: Text
+    reason: Text
+
+
+class PassphraseChanged(Model):
+    type: Literal["passphrase_changed"] = "passphrase_changed"
+
+
+class PolicyProposed(Model):
+    type: Literal["policy_proposed"] = "policy_proposed"
+    policy: Policy
+    reason: Text
+
+
+class WithdrawalProposed(Model):
+    type: Literal["withdrawal_proposed"] = "withdrawal_proposed"
+    protocol: DocumentId
+    reason: Text
+
+
+class Rendered(Model):
+    """One version of a document. Its subjects are the unsigned file, its template and its data."""
+
+    type: Literal["rendered"] = "rendered"
+    kind: DocumentKind
+    id: DocumentId
+    version: Number
+    title: str
+    content: Digest  # of the document's parts, without the signature block
+    reason: str
+    family: Family | None = None  # a protocol's
+    source: Digest | None = None  # a protocol's: see `Specification.source`
+    targets: tuple[str, ...] = ()  # a protocol's (none: all), or the one of a report or summary
+    basis: tuple[Digest, ...] = ()  # a report's ended run, or a summary's reports
+    outcome: Verdict | None = None
+
+
+class External(Model):
+    approver: Text
+    date: date
+    system: Text
+    reference: Text
+
+
+class Signed(Model):
+    type: Literal["signed"] = "signed"
+    item: Digest
+    content: Digest | None = None
+    meaning: Meaning
+    comment: str = ""
+    independent: bool = True
+    chain: Chain = ()  # the certificate that authorising a person gives them
+    external: External | None = None
+
+
+class Issued(Model):
+    """The fully signed file, which cannot name its own hash. Its subject is that file."""
+
+    type: Literal["issued"] = "issued"
+    signature: Digest
+
+
+class RunStarted(Model):
+    type: Literal["run_started"] = "run_started"
+    number: Number
+    protocol: Digest
+    target: Text
+    devices: tuple[str, ...]
+    baselines: dict[str, Digest] = Field(default_factory=dict)  # ended runs that it is compared with
+    spool: str  # names the local folder that keeps its observations until it ends
+
+
+class RunEnded(Model):
+    type: Literal["run_ended"] = "run_ended"
+    run: Digest
+    outcome: Verdict | Literal["aborted"]
+    node: str
+    devices: tuple[str, ...]
+    judges: tuple[str, ...]
+    published: bool | None = None  # None: no remote was set
+    notices: tuple[str, ...] = ()
+
+
+class Noticed(Model):
+    """Something that happened while no key was at hand, recorded by the next person who signs."""
+
+    type: Literal["noticed"] = "noticed"
+    id: str  # random, so that it is recorded once
+    what: Literal["dry_run", "failed_signing"]
+    time: Time
+    about: str  # a protocol's id, or a person's name
+    detail: str
+
+
+class Relabelled(Model):
+    """Settles a clash of numbers after a merge."""
+
+    type: Literal["relabelled"] = "relabelled"
+    entry: Digest
+    suffix: Annotated[str, StringConstraints(pattern=r"^[b-z]+$")]
+
+
+class Acknowledged(Model):
+    """A person explains why the clock was wrong at an entry."""
+
+    type: Literal["acknowledged"] = "acknowledged"
+    entry: Digest
+    comment: Text
+
+
+class TimeStamped(Model):
+    """Its subject is an RFC 3161 token over `entry`, and so over all that came before."""
+
+    type: Literal["time_stamped"] = "time_stamped"
+    entry: Digest
+
+
+Event = Annotated[
+    Founded
+    | KeyRequested
+    | RolesRequested
+    | Revoked
+    | PassphraseChanged
+    | PolicyProposed
+    | WithdrawalProposed
+    | Rendered
+    | Signed
+    | Issued
+    | RunStarted
+    | RunEnded
+    | Noticed
+    | Relabelled
+    | Acknowledged
+    | TimeStamped,
+    Field(discriminator="type"),
+]

@@ -1,0 +1,99 @@
+"""Which entries came before which, and which were overruled on a parallel branch.
+
+A set of entries is an integer with one bit for each, so that asking about ancestry costs
+the same after ten years as after a day.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from validation.records.events import Event
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """An entry in its place."""
+
+    hash: str
+    index: int
+    sequence: int
+    parents: tuple[str, ...]
+    time: str
+    actor: str
+    event: Event
+    subjects: dict[str, str]  # name to SHA-256
+    past: int  # its ancestors
+    support: int = 0  # itself and all that it relies on: it counts only if each of them does
+    exposed_to: tuple[str, ...] = ()  # topics on which a parallel entry overrules it
+
+    @property
+    def bit(self) -> int:
+        return 1 << self.index
+
+    @property
+    def path(self) -> str:
+        name = f"{self.sequence:06}-{self.event.type.replace('_', '-')}-{self.hash[:16]}.json"
+        return f"entries/{self.sequence // 1000:03}/{name}"
+
+    def within(self, entries: int) -> bool:
+        return bool(entries >> self.index & 1)
+
+    def rely_on(self, *others: "Node") -> None:
+        for other in others:
+            self.support |= other.support
+
+    def evidence(self, role: str) -> str | None:
+        return self.subjects.get(f"evidence/{role}") or self.subjects.get(f"elsewhere/{role}")
+
+
+@dataclass
+class Graph:
+    nodes: list[Node] = field(default_factory=list)  # parents first
+    by_hash: dict[str, Node] = field(default_factory=dict)
+    heads: dict[str, Node] = field(default_factory=dict)
+    _vetoes: dict[str, list[Node]] = field(default_factory=dict)
+    _victims: dict[Node, int] = field(default_factory=dict)
+
+    @property
+    def everything(self) -> int:
+        return (1 << len(self.nodes)) - 1
+
+    def members(self, entries: int) -> Iterator[Node]:
+        while entries:
+            lowest = entries & -entries
+            yield self.nodes[lowest.bit_length() - 1]
+            entries ^= lowest
+
+    def add(self, node: Node, vetoes: Iterable[str] = ()) -> None:
+        """`vetoes` are the topics on which this entry overrules those parallel to it."""
+        for topic in node.exposed_to:
+            for veto in self._vetoes.get(topic, ()):
+                if not veto.within(node.past):
+                    self._victims[veto] = self._victims.get(veto, 0) | node.bit
+        for topic in vetoes:
+            self._vetoes.setdefault(topic, []).append(node)
+            for other in self.members(self.everything & ~node.past):
+                if topic in other.exposed_to:
+                    self._victims[node] = self._victims.get(node, 0) | other.bit
+        self.nodes.append(node)
+        self.by_hash[node.hash] = node
+        for parent in node.parents:
+            self.heads.pop(parent, None)
+        self.heads[node.hash] = node
+
+    def overruled(self, seen: int) -> int:
+        """The entries that lost to a revocation or rejection among `seen`."""
+        if not self._victims:
+            return 0
+        vetoes = [veto for veto in self._victims if veto.within(seen)]
+        # A leaver cannot undo others' work by back-dating a veto. Two who revoke each other both lose.
+        contested = self._victims_of(vetoes)
+        beaten = self._victims_of(veto for veto in vetoes if not veto.support & contested)
+        live = [veto for veto in vetoes if not veto.support & beaten]
+        return self._victims_of(live) & ~sum(veto.bit for veto in live)
+
+    def _victims_of(self, vetoes: Iterable[Node]) -> int:
+        found = 0
+        for veto in vetoes:
+            found |= self._victims[veto]
+        return found

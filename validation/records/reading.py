@@ -1,0 +1,151 @@
+"""Reads a folder of entries into a ledger, naming whatever is wrong with them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from validation.model.base import sha256
+from validation.model.errors import DamagedError, InputError, RefusedError
+from validation.records.entry import Entry, parse
+from validation.records.files import Files, evidence_path
+from validation.records.graph import Node
+from validation.records.ledger import Ledger
+from validation.records.state import View
+
+M = TypeVar("M", bound=BaseModel)
+
+ENTRY = re.compile(r"entries/\d{3,}/\d{6,}-[a-z-]+-[0-9a-f]{16}\.json")
+HEAD = re.compile(r"heads/[0-9a-f]{64}")
+EVIDENCE = re.compile(r"evidence/([0-9a-f]{2})/\1[0-9a-f]{62}")
+DOCUMENT = re.compile(r"documents/[\w.-]+\.docx")
+RECORD = re.compile("|".join(pattern.pattern for pattern in (ENTRY, HEAD, EVIDENCE, DOCUMENT)))
+# People's notes, and what Word, LibreOffice and file managers leave in a folder that they open.
+ASIDE = re.compile(
+    r"notes/.*(?<!\.[dD][oO][cC][xX])|README\.(md|txt)|(.*/)?(\.DS_Store|Thumbs\.db|desktop\.ini|~\$[^/]*|\.~lock\.[^/]*#)"
+)
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A problem or a finding."""
+
+    kind: str
+    place: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.place else self.message
+
+
+@dataclass
+class Records:
+    files: Files
+    ledger: Ledger = field(default_factory=Ledger)
+    problems: list[Remark] = field(default_factory=list)
+    store: Files | None = None  # evidence that is held outside Git
+
+    @property
+    def view(self) -> View:
+        return self.ledger.view
+
+    def evidence(self, node: Node, role: str) -> bytes:
+        """Checked against its hash on every reading."""
+        digest = str(node.evidence(role))
+        held = f"elsewhere/{role}" in node.subjects
+        try:
+            data = (self.store if held and self.store else self.files).read(evidence_path(digest))
+        except FileNotFoundError:
+            if held:
+                raise InputError(
+                    f"Evidence {digest[:16]} ({role}) is held outside Git, and is not in the store. "
+                    "Make the folder that `privacy.store` names available."
+                ) from None
+            raise DamagedError(
+                f"{evidence_path(digest)} is missing. Restore it from Git or a backup."
+            ) from None
+        if sha256(data) != digest:
+            raise DamagedError(f"{evidence_path(digest)} was altered. Restore it from Git or a backup.")
+        return data
+
+    def parsed(self, node: Node, role: str, schema: type[M]) -> M:
+        try:
+            return schema.model_validate_json(self.evidence(node, role))
+        except ValidationError as cause:
+            raise DamagedError(f"The {role} of {node.path} is malformed, or from a later release.") from cause
+
+    def require_sound(self) -> None:
+        if self.problems:
+            raise DamagedError(
+                f"The records do not verify. {self.problems[0]}\n"
+                "Run `qualify verify`, and restore what it names from Git or a backup."
+            )
+
+    def add(self, entries: Iterable[tuple[str, Entry]]) -> None:
+        """Entries must come parents first. One that breaks a rule keeps its place and has no effect."""
+        for name, entry in entries:
+            node = self.ledger.place(entry)
+            if node.path != name:
+                self.problems.append(Remark("altered", name, "The entry was edited or renamed."))
+                if node.hash[:16] not in name or node.hash in self.ledger.state.graph.by_hash:
+                    continue
+            try:
+                self.ledger.check_links(entry)
+            except RefusedError as refusal:
+                self.problems.append(Remark("missing", name, str(refusal)))
+            try:
+                self.ledger.apply(node, entry)
+            except RefusedError as refusal:
+                self.problems.append(Remark("invalid", name, str(refusal)))
+                self.ledger.state.graph.add(node)
+
+    def parse(self, names: Iterable[str]) -> list[tuple[str, Entry]]:
+        """The named entries, parents first."""
+        entries = []
+        for name in names:
+            try:
+                entries.append((name, parse(self.files.read(name))))
+            except (DamagedError, FileNotFoundError) as cause:
+                self.problems.append(Remark("damaged", name, f"The file cannot be used: {cause}."))
+        # Of two founding entries, the foreign one is the one that fewer entries name.
+        named = Counter(entry.statement.predicate.workspace for _, entry in entries)
+        return sorted(
+            entries, key=lambda pair: order(pair[1].statement.predicate.sequence, pair[1].hash, named)
+        )
+
+    def check_heads(self) -> None:
+        """Nothing names the newest entry by hash, so a marker does: deleting either one shows."""
+        graph = self.ledger.state.graph
+        markers = {name for name in self.files.names("heads") if HEAD.fullmatch(name)}
+        for name in sorted(markers):
+            node = graph.by_hash.get(name.removeprefix("heads/"))
+            if node is None:
+                self.problems.append(
+                    Remark("missing", name, "The newest entry, which this marks, is missing or altered.")
+                )
+            elif self.files.read(name) != node.path.encode():
+                self.problems.append(Remark("altered", name, "The marker was edited."))
+        for node in graph.heads.values():
+            if f"heads/{node.hash}" not in markers:
+                message = (
+                    "No entry follows this one and no marker names it: it was inserted, or one was removed."
+                )
+                self.problems.append(Remark("missing", node.path, message))
+
+
+def order(sequence: int, digest: str, named: Counter[str | None]) -> tuple[int, int, str]:
+    return sequence, -named[digest], digest
+
+
+def entry_names(files: Files) -> list[str]:
+    return [name for name in files.names("entries") if not ASIDE.fullmatch(name)]
+
+
+def read(files: Files, store: Files | None = None) -> Records:
+    records = Records(files, store=store)
+    records.add(records.parse(entry_names(files)))
+    records.check_heads()
+    return records

@@ -1,0 +1,49 @@
+"""JSON Schemas of the stored format."""
+
+import json
+
+from pydantic import BaseModel
+
+from validation.model.facts import Inventory
+from validation.model.protocol import Specification
+from validation.model.results import Results
+from validation.model.system import Requirements
+from validation.records.entry import PAYLOAD_TYPE, Statement
+from validation.records.excerpt import Excerpt
+from validation.suite.judging import Observations
+
+_DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+_MODELS: dict[str, type[BaseModel]] = {
+    "statement": Statement,
+    "specification": Specification,
+    "inventory": Inventory,
+    "observations": Observations,
+    "results": Results,
+    "requirements": Requirements,
+    "excerpt": Excerpt,
+}
+
+
+def _exactly(**properties: object) -> dict[str, object]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [*properties],
+        "additionalProperties": False,
+    }
+
+
+def schemas() -> dict[str, bytes]:
+    """By file name."""
+    base64 = {"type": "string", "contentEncoding": "base64"}
+    signature = _exactly(keyid={"type": "string", "pattern": "^[0-9a-f]{64}$"}, sig=base64)
+    envelope = _exactly(
+        payload=base64,
+        payloadType={"const": PAYLOAD_TYPE.decode()},
+        signatures={"type": "array", "items": signature, "minItems": 1, "maxItems": 1},
+    )
+    found = {"entry": envelope} | {name: model.model_json_schema() for name, model in _MODELS.items()}
+    return {
+        f"{name}.schema.json": json.dumps(_DIALECT | schema, indent=2).encode()
+        for name, schema in found.items()
+    }

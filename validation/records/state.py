@@ -1,0 +1,214 @@
+"""What the entries add up to, as seen from any point in their history."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Reversible
+from dataclasses import dataclass, field
+from typing import Protocol, TypeVar
+
+from validation.records.events import Founded, Rendered, RunEnded, RunStarted, Signed
+from validation.records.graph import Graph, Node
+from validation.records.policy import Policy, Role
+
+RECOVERY = "Recovery key"
+
+
+def name_key(name: str) -> str:
+    """Names that differ only in case, spacing or Unicode form are one person."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Person:
+    """A person from one entry until the next that concerns them."""
+
+    node: Node
+    name: str
+    roles: frozenset[Role]  # none once revoked
+    chain: tuple[str, ...]
+    key: str
+    expires: str
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Adopted:
+    node: Node
+    policy: Policy
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Signature:
+    node: Node
+    event: Signed
+    signer: Person
+    earlier: tuple["Signature", ...]  # one for each need before its own
+    completes: bool
+
+    @property
+    def by(self) -> str:
+        return self.event.external.approver if self.event.external else self.signer.name
+
+
+@dataclass(eq=False, slots=True)
+class Item:
+    """An entry that asks for signatures."""
+
+    node: Node
+    makers: frozenset[str]  # the name keys of those who may not review or approve it
+    signatures: list[Signature] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True)
+class Document(Item):
+    issues: list[Node] = field(default_factory=list)
+
+    @property
+    def event(self) -> Rendered:
+        assert isinstance(self.node.event, Rendered)
+        return self.node.event
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Ending:
+    node: Node
+    event: RunEnded
+
+
+@dataclass(eq=False, slots=True)
+class Run:
+    node: Node
+    event: RunStarted
+    protocol: Document
+    approval: Signature
+    endings: list[Ending] = field(default_factory=list)
+
+
+@dataclass
+class State:
+    """Indexes over the valid entries, each list oldest first."""
+
+    graph: Graph = field(default_factory=Graph)
+    founding: Founded | None = None
+    people: dict[str, list[Person]] = field(default_factory=dict)
+    policies: list[Adopted] = field(default_factory=list)
+    items: dict[str, Item] = field(default_factory=dict)
+    signatures: dict[str, Signature] = field(default_factory=dict)
+    documents: dict[str, list[Document]] = field(default_factory=dict)  # by document ID
+    withdrawals: dict[str, list[Item]] = field(default_factory=dict)
+    runs: dict[str, Run] = field(default_factory=dict)  # by the hash of its start, and of its end
+    attempts: dict[tuple[str, str], list[Run]] = field(default_factory=dict)  # by protocol and target
+    suffixes: dict[str, str] = field(default_factory=dict)
+    governance: int = 0  # the entries that decide who may sign what
+
+
+class _Placed(Protocol):
+    @property
+    def node(self) -> Node: ...
+
+
+P = TypeVar("P", bound=_Placed)
+
+
+class View:
+    """The state as one entry saw it or, by default, as it is now."""
+
+    __slots__ = ("overruled", "seen", "state")
+
+    def __init__(self, state: State, seen: int | None = None) -> None:
+        self.state = state
+        self.seen = state.graph.everything if seen is None else seen
+        self.overruled = state.graph.overruled(self.seen)
+
+    def counts(self, node: Node) -> bool:
+        return node.within(self.seen) and not node.support & self.overruled
+
+    def counted(self, things: Iterable[P]) -> Iterator[P]:
+        return (thing for thing in things if self.counts(thing.node))
+
+    def latest(self, things: Reversible[P]) -> P | None:
+        for thing in reversed(things):
+            if self.counts(thing.node):
+                return thing
+        return None
+
+    def person(self, name: str) -> Person | None:
+        return self.latest(self.state.people.get(name_key(name), ()))
+
+    def people(self) -> list[Person]:
+        return [person for history in self.state.people.values() if (person := self.latest(history))]
+
+    @property
+    def policy(self) -> Policy:
+        return (self.latest(self.state.policies) or self.state.policies[0]).policy
+
+    def approvers_ever(self) -> set[str]:
+        """Revoking the last approver must not reopen what their existence closed."""
+        roles = frozenset[Role]().union(
+            *(adopted.policy.approvers for adopted in self.counted(self.state.policies))
+        )
+        people = self.state.people.items()
+        return {key for key, history in people if any(p.roles & roles for p in self.counted(history))}
+
+    def signatures(self, item: Item) -> tuple[Signature, ...]:
+        """The furthest line of signatures on an item. A rejection ends it."""
+        last = max(
+            self.counted(item.signatures),
+            key=lambda found: (found.event.meaning == "rejected", found.completes, len(found.earlier)),
+            default=None,
+        )
+        return (*last.earlier, last) if last else ()
+
+    def approval(self, item: Item) -> Signature | None:
+        line = self.signatures(item)
+        return line[-1] if line and line[-1].completes else None
+
+    def rejected(self, item: Item) -> bool:
+        return any(signature.event.meaning == "rejected" for signature in self.counted(item.signatures))
+
+    def document(self, name: str) -> Document | None:
+        return self.latest(self.state.documents.get(name, ()))
+
+    def approved(self, name: str) -> Document | None:
+        """The version of a document that is in force."""
+        versions = reversed(self.state.documents.get(name, ()))
+        document = next((version for version in versions if self.approval(version)), None)
+        for withdrawal in self.state.withdrawals.get(name, ()):
+            if document and self.approval(withdrawal) and not withdrawal.node.within(document.node.past):
+                return None
+        return document
+
+    def protocols(self, target: str | None = None) -> list[Document]:
+        """The protocols in force, IQ first; with `target`, those that apply to it."""
+        names = [
+            name for name, versions in self.state.documents.items() if versions[0].event.kind == "protocol"
+        ]
+        found = [document for name in names if (document := self.approved(name))]
+        found = [d for d in found if target is None or not d.event.targets or target in d.event.targets]
+        return sorted(found, key=lambda document: (document.event.family or "", document.event.id))
+
+    def attempts(self, protocol: str, target: str) -> list[Run]:
+        """Every run, even one that does not count: none may vanish from a report."""
+        return [run for run in self.state.attempts.get((protocol, target), ()) if run.node.within(self.seen)]
+
+    def last_run(self, protocol: str, target: str) -> Run | None:
+        runs = reversed(self.state.attempts.get((protocol, target), ()))
+        return next((run for run in runs if run.node.within(self.seen)), None)
+
+    def ending(self, run: Run) -> Ending | None:
+        return self.latest(run.endings)
+
+    def basis(self, summary: Document) -> list[Document]:
+        reports = (self.state.items[name] for name in summary.event.basis)
+        return [report for report in reports if isinstance(report, Document)]
+
+    def run_of(self, report: Document) -> Run:
+        return self.state.runs[report.event.basis[0]]
+
+    def version(self, document: Document) -> str:
+        return f"{document.event.version}{self.state.suffixes.get(document.node.hash, '')}"
+
+    def label(self, thing: Run | Item) -> str:
+        if isinstance(thing, Run):
+            return f"RUN-{thing.event.number:04}{self.state.suffixes.get(thing.node.hash, '')}"
+        if isinstance(thing, Document):
+            return f"{thing.event.id} v{self.version(thing)}"
+        return f"REQ-{thing.node.hash[:8]}"

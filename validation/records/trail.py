@@ -1,0 +1,204 @@
+"""The audit trail: each entry as who, what, when, old and new value, and why."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import assert_never
+
+from validation.records import certificates, events
+from validation.records.graph import Node
+from validation.records.policy import Policy
+from validation.records.rules import people
+from validation.records.state import Document, Item, Person, Run, View
+
+
+@dataclass(frozen=True)
+class Line:
+    sequence: int | None  # None, like `entry`, for what is not recorded yet
+    time: str
+    who: str
+    type: str
+    item: str
+    what: str
+    old: str
+    new: str
+    why: str
+    entry: str | None
+    counts: bool  # False: overruled by a rejection or revocation on a parallel branch
+
+
+@dataclass(frozen=True)
+class _Told:
+    item: str
+    what: str
+    old: str = ""
+    new: str = ""
+    why: str = ""
+
+
+def trail(view: View) -> Iterator[Line]:
+    for node in view.state.graph.nodes:
+        told = _tell(view, node)
+        yield Line(
+            node.sequence,
+            node.time,
+            node.actor,
+            node.event.type,
+            **vars(told),
+            entry=node.hash,
+            counts=view.counts(node),
+        )
+
+
+def policy_text(policy: Policy) -> str:
+    parts = [f"{kind}: {', '.join(map(str, needs))}" for kind, needs in sorted(policy.signatures.items())]
+    parts.append(f"working alone: {'allowed' if policy.alone else 'not allowed'}")
+    parts.append(f"external approval: {', '.join(policy.external) or 'none'}")
+    parts.append(f"time authority: {policy.time_authority.url if policy.time_authority else 'none'}")
+    return "; ".join(parts)
+
+
+def _holding(roles: Iterable[str], key: str) -> str:
+    return f"{', '.join(sorted(roles))}; key {certificates.key_id(key)[:16]}"
+
+
+def _standing(person: Person | None) -> str:
+    if person is None:
+        return "not enrolled"
+    return _holding(person.roles, person.key) if person.roles else "revoked"
+
+
+def describe(view: View, item: Item) -> str:
+    """What a signer is asked to sign."""
+    if isinstance(item, Document):
+        return item.event.title + (f" ({item.event.outcome})" if item.event.outcome else "")
+    told = _tell(view, item.node)
+    return f"{told.what.removeprefix('asked for ')}: {told.new}"
+
+
+def _tell(view: View, node: Node) -> _Told:
+    state, before = view.state, View(view.state, node.past)
+    match event := node.event:
+        case events.Founded():
+            founder = _holding(event.roles, certificates.key_of(event.chain[0]))
+            return _Told(event.system, "founded the workspace", new=f"{founder}; {policy_text(event.policy)}")
+        case events.KeyRequested():
+            known = before.person(node.actor)
+            what = "key rotation" if event.endorsement else "a replacement key" if known else "enrolment"
+            new = _holding(event.roles, event.public_key)
+            return _Told(
+                view.label(state.items[node.hash]),
+                f"asked for {what} of {node.actor}",
+                _standing(known),
+                new,
+                event.reason,
+            )
+        case events.RolesRequested():
+            label, old = view.label(state.items[node.hash]), _standing(before.person(event.person))
+            return _Told(
+                label,
+                f"asked for new roles of {event.person}",
+                old,
+                ", ".join(sorted(event.roles)),
+                event.reason,
+            )
+        case events.Revoked():
+            return _Told(
+                event.person, "revoked", _standing(before.person(event.person)), "revoked", event.reason
+            )
+        case events.PassphraseChanged():
+            return _Told(node.actor, "changed their passphrase")
+        case events.PolicyProposed():
+            old, new = policy_text(before.policy), policy_text(event.policy)
+            return _Told(view.label(state.items[node.hash]), "asked for a new policy", old, new, event.reason)
+        case events.WithdrawalProposed():
+            label = view.label(state.items[node.hash])
+            return _Told(
+                label, f"asked for withdrawal of {event.protocol}", "in force", "withdrawn", event.reason
+            )
+        case events.Rendered():
+            earlier = before.document(event.id)
+            old = f"v{view.version(earlier)}, content {earlier.event.content[:16]}" if earlier else ""
+            new = f"v{event.version}, content {event.content[:16]}"
+            return _Told(
+                view.label(state.items[node.hash]), f"drafted the {event.kind}", old, new, event.reason
+            )
+        case events.Signed():
+            return _tell_signature(view, before, node, event)
+        case events.Issued():
+            label = view.label(state.items[state.signatures[event.signature].event.item])
+            return _Told(
+                label,
+                "issued the signed file",
+                new=next(n for n in node.subjects if n.startswith("documents/")),
+            )
+        case events.RunStarted():
+            run = state.runs[node.hash]
+            return _Told(
+                view.label(run), f"started {view.label(run.protocol)} on {event.target}", new=_progress(run)
+            )
+        case events.RunEnded():
+            what = (
+                "recorded the run as aborted"
+                if event.outcome == "aborted"
+                else f"completed the run on {event.node}"
+            )
+            return _Told(
+                view.label(state.runs[node.hash]), what, "started", event.outcome, " ".join(event.notices)
+            )
+        case events.Noticed():
+            what = {"dry_run": "a dry run", "failed_signing": "a failed signing attempt"}[event.what]
+            return _Told(event.about, f"recorded {what} of {event.time}", new=event.detail)
+        case events.Relabelled():
+            thing = state.runs.get(event.entry) or state.items.get(event.entry)
+            label = view.label(thing) if thing else event.entry[:16]
+            return _Told(
+                label,
+                "settled a clash of numbers",
+                label.removesuffix(event.suffix),
+                label,
+                "Two clones used one number.",
+            )
+        case events.Acknowledged():
+            return _Told(event.entry[:16], "acknowledged a wrong clock", why=event.comment)
+        case events.TimeStamped():
+            return _Told(event.entry[:16], "obtained a time stamp")
+        case _:
+            assert_never(event)
+
+
+def _progress(run: Run) -> str:
+    return "started" if run.endings else "started; no end is recorded, so it was aborted or is still running"
+
+
+def _tell_signature(view: View, before: View, node: Node, event: events.Signed) -> _Told:
+    item, signature = view.state.items[event.item], view.state.signatures[node.hash]
+    what = f"signed as {event.meaning}" + ("" if event.independent else ", not independently")
+    if external := event.external:
+        what = (
+            f"recorded as {event.meaning} externally by {external.approver} "
+            f"({external.system}, {external.reference})"
+        )
+    old, new = signature.earlier[-1].event.meaning if signature.earlier else "unsigned", str(event.meaning)
+    asked = item.node.event
+    if signature.completes and isinstance(asked, events.KeyRequested | events.RolesRequested):
+        name = people.subject_of(item.node, asked)
+        after = View(view.state, node.past | node.bit).person(name)
+        return _Told(
+            view.label(item),
+            what,
+            f"{name}: {_standing(before.person(name))}",
+            _standing(after),
+            event.comment,
+        )
+    if signature.completes and isinstance(asked, events.PolicyProposed):
+        return _Told(
+            view.label(item), what, policy_text(before.policy), policy_text(asked.policy), event.comment
+        )
+    return _Told(view.label(item), what, old, new, event.comment)
+
+
+def headline(view: View, nodes: Iterable[Node]) -> str:
+    """A commit message."""
+    lines = [f"{told.item}: {told.what}" for told in (_tell(view, node) for node in nodes)]
+    lines = ["".join(filter(str.isprintable, line))[:200] for line in lines]
+    return lines[0] if len(lines) == 1 else f"Record {len(lines)} entries\n\n" + "\n".join(lines[:100])

@@ -1,0 +1,91 @@
+"""Collects new entries and their files in memory, each checked by the rules as it is added."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from validation.model.base import sha256
+from validation.model.errors import InputError
+from validation.records import certificates, clock
+from validation.records.entry import Hashes, Predicate, Statement, Subject, envelope, parse
+from validation.records.events import Event, Founded
+from validation.records.files import MAX_FILE, Overlay, evidence_path
+from validation.records.graph import Node
+from validation.records.reading import Records
+from validation.records.signer import Sign
+from validation.records.state import View
+from validation.records.tool import this_tool
+
+
+@dataclass(frozen=True)
+class Key:
+    """An unlocked key."""
+
+    public: str
+    sign: Sign
+    chain: tuple[str, ...] = ()  # if a site's PKI certifies it
+
+
+@dataclass(frozen=True)
+class Actor:
+    name: str
+    key: Key
+
+
+class Transaction:
+    def __init__(self, records: Records) -> None:
+        records.require_sound()
+        self.files: dict[str, bytes] = {}
+        self.held: dict[str, bytes] = {}  # for the store outside Git
+        self.nodes: list[Node] = []
+        self.records = replace(
+            records,
+            files=Overlay(self.files, records.files),
+            store=records.store and Overlay(self.held, records.store),
+        )
+
+    @property
+    def view(self) -> View:
+        return self.records.view
+
+    def append(self, actor: Actor, event: Event, attached: Mapping[str, bytes] | None = None) -> Node:
+        """`attached` maps subject names, such as "evidence/results", to their content."""
+        state, attached = self.records.ledger.state, attached or {}
+        founding = event if isinstance(event, Founded) else state.founding
+        if founding is None:
+            raise InputError("Nobody is enrolled yet. Found the workspace with `qualify people enrol NAME`.")
+        if large := [name for name, data in attached.items() if len(data) > MAX_FILE]:
+            raise InputError(
+                f"The {large[0]} is larger than {MAX_FILE >> 20} MiB. Split the work that made it."
+            )
+        digests = {"root": certificates.fingerprint(founding.root)}
+        digests |= {name: sha256(data) for name, data in attached.items()}
+        heads = state.graph.heads
+        statement = Statement(
+            subject=tuple(
+                Subject(name=name, digest=Hashes(sha256=digest)) for name, digest in digests.items()
+            ),
+            predicate=Predicate(
+                workspace=state.graph.nodes[0].hash if heads else None,
+                sequence=1 + max((head.sequence for head in heads.values()), default=0),
+                parents=tuple(sorted(heads)),
+                time=clock.now(),
+                actor=actor.name,
+                tool=this_tool(),
+                event=event,
+            ),
+        )
+        signed = envelope(statement, certificates.key_id(actor.key.public), actor.key.sign)
+        node = self.records.ledger.admit(parse(signed))
+        for name, data in attached.items():
+            path = name if name.startswith("documents/") else evidence_path(digests[name])
+            (self.held if name.startswith("elsewhere/") else self.files)[path] = data
+        self.files[node.path] = signed
+        self.nodes.append(node)
+        return node
+
+    def finished(self) -> dict[str, bytes]:
+        """The new files, with a marker for each new head."""
+        heads = self.records.ledger.state.graph.heads
+        return self.files | {
+            f"heads/{node.hash}": node.path.encode() for node in self.nodes if node.hash in heads
+        }

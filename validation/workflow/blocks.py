@@ -1,0 +1,54 @@
+"""What a document's signature block says. Verifying compares it to the letter, so the wording is a format."""
+
+from validation.documents import inputs
+from validation.records.rules.signing import outstanding
+from validation.records.state import Document, Signature, View
+
+
+def signed_by(signature: Signature) -> str:
+    return f"{signature.by} ({_external(signature)})" if signature.event.external else signature.by
+
+
+def _external(signature: Signature) -> str:
+    return f"{signature.event.meaning} externally, recorded by {signature.signer.name}"
+
+
+def _printed(signature: Signature) -> inputs.Signature:
+    event, name = signature.event, signature.signer.name
+    meaning: str = event.meaning
+    notes = [] if event.independent else [f"Not independently {event.meaning}."]
+    if external := event.external:
+        # The electronic signature is the recorder's. The approver's is on paper or in another system.
+        meaning = "recorded"
+        notes.append(
+            f"The document was {_external(signature)}. Given by {external.approver} "
+            f"on {external.date} in {external.system}, reference {external.reference}."
+        )
+    note = " ".join(filter(None, [*notes, event.comment]))
+    return inputs.Signature(name, meaning, signature.node.time, signature.node.hash, note)
+
+
+def block_of(view: View, document: Document) -> inputs.Block:
+    line = view.signatures(document)
+    if view.rejected(document):
+        status = "Rejected"
+    elif not view.approval(document):
+        status = "Awaiting signature"
+    elif not all(signature.event.independent for signature in line):
+        status = "Signed, not independently approved"
+    else:
+        status = "Approved externally" if line[-1].event.external else "Approved"
+    return inputs.Block(
+        status, tuple(map(_printed, line)), tuple(n.meaning for n in outstanding(view, document))
+    )
+
+
+def block_at(view: View, signature: Signature) -> inputs.Block:
+    """The block as that signature left it, whatever happened since."""
+    document = view.state.items[signature.event.item]
+    assert isinstance(document, Document)
+    return block_of(View(view.state, signature.node.past | signature.node.bit), document)
+
+
+def native_meaning(signature: Signature) -> str:
+    return _external(signature) if signature.event.external else signature.event.meaning

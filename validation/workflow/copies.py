@@ -1,0 +1,99 @@
+"""Copies for reading: a preview of a protocol that is not signed yet, and signed PDF/A."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from validation.documents.sealing import seal
+from validation.model.base import sha256
+from validation.model.errors import DamagedError, WaitingError
+from validation.records import clock
+from validation.records.disk import replace_file
+from validation.records.policy import default_policy
+from validation.records.rules.signing import outstanding
+from validation.records.state import Document, Person
+from validation.records.trail import describe
+from validation.records.writing import Actor
+from validation.workflow.authoring import Draft, draft_of
+from validation.workflow.blocks import block_of
+from validation.workflow.identity import signer_of
+from validation.workflow.pending import draft_path, draft_task, find_item, open_items
+from validation.workflow.place import Place
+from validation.workflow.rendering import control_of
+from validation.workflow.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Awaiting:
+    item: str
+    title: str
+    needs: list[str]
+    file: Path | None
+
+
+def awaiting(place: Place) -> list[Awaiting]:
+    view, found = place.records().view, {}
+    for item in open_items(view):
+        file = _reading_copy(place, item) if isinstance(item, Document) else None
+        needs = list(map(str, outstanding(view, item)))
+        key = item.event.id if isinstance(item, Document) else item.node.hash
+        found[key] = Awaiting(view.label(item), describe(view, item), needs, file)
+    if isinstance(place, Workspace):
+        policy = view.policy if view.state.founding else default_policy()
+        for draft in filter(None, (draft_of(place, protocol) for protocol in place.protocols.values())):
+            task, needs = draft_task(view, draft), list(map(str, policy.signatures["protocol"]))
+            found[draft.specification.id] = Awaiting(task.label, task.title, needs, _preview(place, draft))
+    return list(found.values())
+
+
+def _reading_copy(place: Place, document: Document) -> Path:
+    """Written afresh from the records, so that what is read is what will be signed."""
+    records = place.records()
+    path = draft_path(place, records.view, document)
+    copy = seal(
+        records.evidence(document.node, "rendered"),
+        block_of(records.view, document),
+        b"{}",
+        None,
+        clock.now(),
+        "",
+    )
+    replace_file(path, copy)
+    return path
+
+
+def _preview(workspace: Workspace, draft: Draft) -> Path:
+    from validation.documents.render import protocol_document
+
+    name = draft.specification.id
+    control = control_of(workspace, workspace.records().view, name, "not yet signed", draft.reason)
+    path = workspace.drafts / f"{name}-v{control.history[-1].version}.docx"
+    replace_file(path, protocol_document(control, draft.specification, workspace.root / "templates").docx)
+    return path
+
+
+def issued(workspace: Workspace, name: str) -> tuple[str, bytes]:
+    """The file name and content of a fully signed document."""
+    records = workspace.records()
+    document = records.view.approved(name) or find_item(records.view, name)
+    issues = (
+        [node for node in document.issues if records.view.counts(node)]
+        if isinstance(document, Document)
+        else []
+    )
+    if not issues:
+        raise WaitingError(
+            f"{records.view.label(document)} is not an issued document. See `qualify pending`."
+        )
+    file, digest = next(pair for pair in issues[-1].subjects.items() if pair[0].startswith("documents/"))
+    if sha256(docx := records.files.read(file)) != digest:
+        raise DamagedError(f"records/{file} was altered. Restore it from Git or a backup.")
+    return Path(file).name, docx
+
+
+def pdf_copy(workspace: Workspace, person: Person, actor: Actor, name: str, docx: bytes) -> bytes:
+    """Its signature attests the copy. The approvals are those that the document prints."""
+    from validation.documents.pdf import signed_pdf
+
+    authority = workspace.records().view.policy.time_authority
+    reason = f"True copy of {name}, SHA-256 {sha256(docx)}"
+    return signed_pdf(docx, signer_of(person, actor), reason, authority.url if authority else None)

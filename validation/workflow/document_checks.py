@@ -1,0 +1,45 @@
+"""Checks a signed Word file against the entries, its own or a workspace's. Nothing is rendered."""
+
+from validation.documents.sealing import Seal, unseal
+from validation.model.base import sha256
+from validation.model.errors import DamagedError
+from validation.records import certificates
+from validation.records.excerpt import carried, replay
+from validation.records.ledger import Ledger
+from validation.records.state import Document, Signature, View
+from validation.workflow.blocks import block_at, native_meaning
+
+
+def entries_in(seal: Seal) -> list[str]:
+    return [sha256(item.entry.encode()) for item in carried(seal.proof)]
+
+
+def _check(seal: Seal, view: View, signature: Signature | None) -> Document:
+    document = view.state.items[signature.event.item] if signature else None
+    if signature is None or not isinstance(document, Document):
+        raise DamagedError("Its newest embedded entry is no signature of a document.")
+    if seal.content != document.event.content:
+        raise DamagedError(f"Its content is not what was signed as {view.label(document)}.")
+    if certificates.encode(seal.certificate) != signature.signer.chain[0]:
+        raise DamagedError(
+            f"Its Office signature was not made by {signature.signer.name}, whom the entries name."
+        )
+    if (seal.time, seal.meaning) != (signature.node.time, native_meaning(signature)):
+        raise DamagedError("Its Office signature has another time or meaning than the entry.")
+    if not seal.shows(block_at(view, signature)):
+        raise DamagedError("Its printed signatures or status are not what the entries say.")
+    return document
+
+
+def check_alone(docx: bytes) -> tuple[Ledger, Document]:
+    seal = unseal(docx)
+    ledger = replay(seal.proof)
+    return ledger, _check(seal, ledger.view, ledger.state.signatures.get(ledger.nodes[-1].hash))
+
+
+def check_issued(docx: bytes, view: View, signature: Signature) -> None:
+    seal = unseal(docx)
+    embedded = entries_in(seal)
+    if embedded[-1] != signature.node.hash or not view.state.graph.by_hash.keys() >= set(embedded):
+        raise DamagedError("It embeds entries that these records lack.")
+    _check(seal, view, signature)

@@ -1,0 +1,117 @@
+"""Signing on a machine with no Git, torch or target: a request file goes out, and a reply comes back.
+
+A request holds every entry, so the same rules apply on the signer's machine. A reply holds
+only new files, and joins the records as a parallel branch does.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from validation.model.base import sha256
+from validation.model.errors import DamagedError, InputError
+from validation.records import checks
+from validation.records.events import Issued
+from validation.records.files import Archive, Overlay, evidence_path
+from validation.records.graph import Node
+from validation.records.home import home
+from validation.records.reading import ENTRY, HEAD, RECORD, Records, read
+from validation.records.state import Document, Item
+from validation.records.writing import Transaction
+from validation.workflow.document_checks import check_issued
+from validation.workflow.package import check_destination, write_archive
+from validation.workflow.pending import open_items
+from validation.workflow.place import Place
+from validation.workflow.progress import Progress
+from validation.workflow.workspace import Workspace
+
+REQUEST, REPLY = "request/", "reply/"
+
+
+def write_request(workspace: Workspace, path: Path) -> list[Item]:
+    check_destination(workspace, path)
+    with workspace.locked():
+        records = workspace.records()
+        if not records.ledger.nodes:
+            raise InputError("Nobody is enrolled yet. Found the workspace with `qualify people enrol NAME`.")
+        items = open_items(records.view)
+        names = {name for name in records.files.names() if ENTRY.fullmatch(name) or HEAD.fullmatch(name)}
+        names |= {
+            evidence_path(str(item.node.evidence("rendered"))) for item in items if isinstance(item, Document)
+        }
+        write_archive(path, ((REQUEST + name, records.files.read(name)) for name in sorted(names)))
+    return items
+
+
+def _reply_files(path: Path) -> dict[str, bytes]:
+    archive = Archive(path, REPLY)
+    if not archive.names():
+        raise InputError(f"{path} is not a reply. Give the file that signing a request wrote beside it.")
+    return {name: archive.read(name) for name in archive.names() if RECORD.fullmatch(name)}
+
+
+class RequestFile(Place):
+    def __init__(self, path: Path, progress: Progress | None = None) -> None:
+        self.progress = progress or Progress()
+        self._request = Archive(path, REQUEST)
+        if not self._request.names("entries"):
+            raise InputError(f"{path} is not a signing request. Ask for one: `qualify request FILE`.")
+        # The hash keeps an old reply from being mixed into a new request of the same name.
+        heads = sha256("".join(sorted(self._request.names("heads"))).encode())[:8]
+        self.reply = path.with_name(f"{path.stem}-reply-{heads}.zip")
+        self.drafts = path.with_name(f"{path.stem}-documents")
+        self._signed = _reply_files(self.reply) if self.reply.exists() else {}
+        self._records: Records | None = None
+        self.notices = home() / "notices" / self.records().ledger.nodes[0].hash
+
+    def records(self) -> Records:
+        self._records = self._records or read(Overlay(self._signed, self._request))
+        if self._records.problems:
+            raise DamagedError(f"The request does not verify. {self._records.problems[0]} Ask for it again.")
+        return self._records
+
+    @contextmanager
+    def writing(self, *also: Path) -> Iterator[Transaction]:
+        transaction, self._records = Transaction(self.records()), None
+        yield transaction
+        if transaction.nodes:
+            signed = self._signed | transaction.finished()
+            write_archive(self.reply, ((REPLY + name, data) for name, data in signed.items()))
+            self._signed = signed
+
+
+def import_reply(workspace: Workspace, path: Path) -> list[Node]:
+    """Adds the reply's entries if every one is valid. Needs no key; importing twice adds nothing."""
+    files = _reply_files(path)
+    with workspace.writing() as transaction:
+        ledger = transaction.records.ledger
+        reply = Records(Overlay(files, workspace.folder), ledger)
+        entries = reply.parse(name for name in files if ENTRY.fullmatch(name))
+        known = len(ledger.nodes)
+        reply.add((name, entry) for name, entry in entries if entry.hash not in ledger.state.graph.by_hash)
+        if reply.problems:
+            raise DamagedError(f"{path} was not imported. {reply.problems[0]}")
+        for node in ledger.nodes[known:]:
+            transaction.files |= _checked(reply, node, files)
+            transaction.nodes.append(node)
+        if lacking := next(checks.check_issues(ledger.view), None):
+            raise DamagedError(f"{path} was not imported. {lacking}")
+    workspace.reread()
+    return transaction.nodes
+
+
+def _checked(reply: Records, node: Node, files: dict[str, bytes]) -> dict[str, bytes]:
+    """The entry's file and those that it names."""
+    found = {node.path: files[node.path]}
+    for name, digest in node.subjects.items():
+        if name == "root":
+            continue
+        place = name if name.startswith("documents/") else evidence_path(digest)
+        if sha256(files.get(place, b"")) != digest:
+            raise DamagedError(
+                f"The reply was not imported: {place} is missing or altered. Ask for it again."
+            )
+        if isinstance(node.event, Issued):
+            check_issued(files[place], reply.view, reply.ledger.state.signatures[node.event.signature])
+        found[place] = files[place]
+    return found

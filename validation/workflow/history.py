@@ -1,0 +1,101 @@
+"""Looks things up in the records."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, fields
+from datetime import date
+from pathlib import Path
+from typing import get_args
+
+from validation.model.errors import InputError
+from validation.model.facts import Inventory
+from validation.model.table import csv_bytes
+from validation.records.disk import replace_file
+from validation.records.events import Event
+from validation.records.state import Run, name_key
+from validation.records.trail import Line, trail
+from validation.workflow.package import check_destination
+from validation.workflow.spool import abandoned
+from validation.workflow.workspace import Workspace
+
+
+def find_run(workspace: Workspace, label: str) -> Run:
+    view = workspace.records().view
+    for run in view.state.runs.values():
+        if view.label(run).lower() == label.lower() and run.endings:
+            return run
+    raise InputError(f"There is no ended run {label}. See `qualify log --type run_ended`.")
+
+
+def inventory_of_run(workspace: Workspace, label: str) -> Inventory:
+    return workspace.records().parsed(find_run(workspace, label).endings[-1].node, "inventory", Inventory)
+
+
+def unrecorded(workspace: Workspace) -> list[Line]:
+    """What this clone knows and no entry holds yet. Whoever signs next records it."""
+    view, lines = workspace.records().view, []
+    for notice in workspace.unsealed().values():
+        what = notice.what.replace("_", " ")
+        lines.append(
+            Line(None, notice.time, "", "noticed", notice.about, what, "", notice.detail, "", None, False)
+        )
+    for spool, runs in abandoned(workspace, view).items():
+        for run in runs:
+            measured = (
+                f"aborted after {sum(line.run == run.node.hash for line in spool.lines())} measurements"
+            )
+            label = view.label(run)
+            lines.append(
+                Line(
+                    None,
+                    run.node.time,
+                    run.node.actor,
+                    "run_ended",
+                    label,
+                    "aborted",
+                    "started",
+                    measured,
+                    "",
+                    None,
+                    False,
+                )
+            )
+    return lines
+
+
+def selected(
+    lines: Sequence[Line],
+    *,
+    who: str | None = None,
+    types: Sequence[str] = (),
+    item: str | None = None,
+    since: date | None = None,
+    until: date | None = None,
+) -> list[Line]:
+    known = [event.model_fields["type"].default for event in get_args(get_args(Event)[0])]
+    if unknown := [name for name in types if name not in known]:
+        raise InputError(f"--type: there is no type {unknown[0]}. Use one of: {', '.join(known)}.")
+    return [
+        line
+        for line in lines
+        if (who is None or name_key(line.who) == name_key(who))
+        and (not types or line.type in types)
+        and (item is None or name_key(item) in (name_key(line.item), name_key(line.item.rpartition(" v")[0])))
+        and (since is None or line.time[:10] >= since.isoformat())
+        and (until is None or line.time[:10] <= until.isoformat())
+    ]
+
+
+def audit_trail(workspace: Workspace) -> list[Line]:
+    return [*trail(workspace.records().view), *unrecorded(workspace)]
+
+
+def export(workspace: Workspace, lines: Sequence[Line], path: Path) -> None:
+    check_destination(workspace, path)
+    replace_file(path, csv_bytes([column.name for column in fields(Line)], map(astuple, lines)))
+
+
+def find_entry(workspace: Workspace, start: str) -> str:
+    found = [node.hash for node in workspace.records().ledger.nodes if node.hash.startswith(start.lower())]
+    if len(found) != 1:
+        raise InputError(f"{start} names {len(found)} entries. Copy the hash that `qualify verify` prints.")
+    return found[0]

@@ -1,0 +1,57 @@
+"""Turns a name and a secret into someone who can sign, and logs each attempt that fails."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from validation.model.errors import InputError, RefusedError
+from validation.model.yamlfile import suggest
+from validation.records import certificates, keys
+from validation.records.signer import Signer
+from validation.records.state import RECOVERY, Person
+from validation.records.writing import Actor
+from validation.workflow.place import Place
+
+
+@contextmanager
+def attempt(place: Place, name: str) -> Iterator[None]:
+    try:
+        yield
+    except (keys.WrongPassphraseError, RefusedError) as refusal:
+        place.notice("failed_signing", name, str(refusal))
+        raise
+
+
+def enrolled(place: Place, name: str) -> Person:
+    records = place.records()
+    if not records.ledger.nodes:
+        raise InputError("Nobody is enrolled yet. Found the workspace with `qualify people enrol NAME`.")
+    with attempt(place, name):
+        if records.view.person(name) is None and (
+            hint := suggest(name, [p.name for p in records.view.people()])
+        ):
+            raise RefusedError(f"{name} is not enrolled. {hint}")
+        return records.ledger.signer(records.view, name)
+
+
+def stored_key(person: Person) -> keys.StoredKey:
+    if not keys.key_path(person.key).exists():
+        raise RefusedError(
+            f"The key of {person.name} is not on this machine. Sign where it is, with `qualify request`; "
+            "if it is lost, ask for a new one with `qualify people enrol`."
+        )
+    return keys.load(keys.key_path(person.key))
+
+
+def unlock(place: Place, person: Person, passphrase: str, recovery_key: Path | None = None) -> Actor:
+    with attempt(place, person.name):
+        if person.name == RECOVERY and recovery_key is None:
+            raise InputError("Name the recovery key's file with --recovery-key.")
+        key = (keys.load(recovery_key) if recovery_key else stored_key(person)).unlock(passphrase)
+        if key.public != person.key:
+            raise RefusedError(f"That is not the key that this workspace knows for {person.name}.")
+    return Actor(person.name, key)
+
+
+def signer_of(person: Person, actor: Actor) -> Signer:
+    return Signer(person.name, tuple(map(certificates.decode, person.chain)), actor.key.sign)

@@ -1,0 +1,131 @@
+"""What awaits signature, and from whom."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from validation.model.errors import InputError, RefusedError, WaitingError
+from validation.model.yamlfile import suggest
+from validation.records.events import KeyRequested, RolesRequested
+from validation.records.policy import INDEPENDENT, Meaning
+from validation.records.rules import people, signing
+from validation.records.state import Document, Item, Person, View, name_key
+from validation.records.trail import describe
+from validation.workflow.authoring import Draft, draft_of
+from validation.workflow.place import Place
+from validation.workflow.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Task:
+    """One signature to be made. It names exactly what was listed."""
+
+    label: str
+    title: str
+    meaning: Meaning
+    subject: str | Draft  # an item's entry, or a protocol that is not recorded yet
+    independent: bool = True
+
+
+def open_items(view: View) -> list[Item]:
+    """Oldest first, so a report comes before its summary."""
+    newest = {versions[-1] for versions in view.state.documents.values()}
+    if view.overruled:
+        newest = {document for name in view.state.documents if (document := view.document(name))}
+    items = (item for item in view.state.items.values() if item in newest or not isinstance(item, Document))
+    return [item for item in items if not signing.closed(view, item)]
+
+
+def find_item(view: View, name: str) -> Item:
+    """By document ID (its latest version), by label, or by the name of a person who has a request open."""
+    named: dict[str, Item] = {}
+    for item in open_items(view):
+        if isinstance(item.node.event, KeyRequested | RolesRequested):
+            person = name_key(people.subject_of(item.node, item.node.event))
+            if person == name_key(name) and person in named:
+                raise InputError(
+                    f"{name} has several requests open. Name one by its label: `qualify pending`."
+                )
+            named[person] = item
+    named |= {name_key(key): document for key in view.state.documents if (document := view.document(key))}
+    if name_key(name) in named:
+        return named[name_key(name)]
+    for item in view.state.items.values():
+        if name_key(view.label(item)) == name_key(name):
+            return item
+    hint = suggest(name, view.state.documents) or "See `qualify pending`."
+    raise InputError(f"There is no item {name}. {hint}")
+
+
+def _task(view: View, item: Item, person: Person, alone: bool) -> Task:
+    if why := signing.closed(view, item):
+        raise RefusedError(f"{view.label(item)} cannot be signed: {why}.")
+    try:
+        need = signing.check_signer(view, item, person, alone=alone)
+    except RefusedError as refusal:
+        if signing.works_alone(view, item, person):
+            raise RefusedError(
+                f"{refusal} If you work alone, sign with --alone; the records then say so."
+            ) from None
+        raise
+    own = need.meaning in INDEPENDENT and name_key(person.name) in item.makers
+    return Task(view.label(item), describe(view, item), need.meaning, item.node.hash, independent=not own)
+
+
+def draft_task(view: View, draft: Draft) -> Task:
+    name = draft.specification.id
+    version = 1 + max((document.event.version for document in view.state.documents.get(name, ())), default=0)
+    return Task(
+        f"{name} v{version}", f"{draft.specification.title} ({draft.reason.lower()})", "authored", draft
+    )
+
+
+def _authors(place: Place, person: Person) -> Workspace | None:
+    roles = place.records().view.policy.signatures["protocol"][0].by
+    return place if isinstance(place, Workspace) and person.roles & set(roles) else None
+
+
+def pending_for(place: Place, person: Person, *, alone: bool = False) -> list[Task]:
+    view, workspace = place.records().view, _authors(place, person)
+    protocols = workspace.protocols.values() if workspace else ()
+    drafts = [draft for protocol in protocols if workspace and (draft := draft_of(workspace, protocol))]
+    revised = {draft.specification.id for draft in drafts}
+    tasks: list[Task] = []
+    approving: set[Item] = set()
+    for item in open_items(view):
+        if isinstance(item, Document) and item.event.id in revised:
+            continue
+        last = len(signing.outstanding(view, item)) == 1
+        if last and not approving.issuperset(signing.unapproved_basis(view, item)):
+            continue
+        with suppress(RefusedError):
+            tasks.append(_task(view, item, person, alone))
+            approving |= {item} if last else set()
+    return tasks + [draft_task(view, draft) for draft in drafts]
+
+
+def named_for(place: Place, person: Person, names: Sequence[str], *, alone: bool = False) -> list[Task]:
+    view, workspace = place.records().view, _authors(place, person)
+    drafts, items = {}, set()
+    for name in names:
+        protocol = place.protocol(name) if isinstance(place, Workspace) and _may_be_file(view, name) else None
+        if protocol and workspace and (draft := draft_of(workspace, protocol, asked=True)):
+            drafts[protocol.id] = draft_task(view, draft)
+        elif protocol and not view.document(protocol.id):
+            raise WaitingError(f"{protocol.id} must first be signed by its author, an engineer.")
+        else:
+            items.add(find_item(view, protocol.id if protocol else name))
+    return [_task(view, item, person, alone) for item in sorted(items, key=lambda i: i.node.index)] + [
+        *drafts.values()
+    ]
+
+
+def _may_be_file(view: View, name: str) -> bool:
+    """Reading the protocols is slow, and a broken one should not hold up a report."""
+    document = view.document(name)
+    return not name.startswith("REQ-") and (document is None or document.event.kind == "protocol")
+
+
+def draft_path(place: Place, view: View, document: Document) -> Path:
+    return place.drafts / f"{document.event.id}-v{view.version(document)}.docx"

@@ -1,0 +1,157 @@
+"""Founding a workspace, and what happens to people and their keys afterwards."""
+
+import secrets
+from base64 import b64encode
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from validation.model.errors import InputError, RefusedError
+from validation.records import certificates, events, keys
+from validation.records.disk import replace_file
+from validation.records.home import home
+from validation.records.policy import Role, default_policy
+from validation.records.rules import people, signing
+from validation.records.state import Item, Person
+from validation.records.writing import Actor, Key, Transaction
+from validation.workflow.acting import acting
+from validation.workflow.identity import attempt, stored_key
+from validation.workflow.place import Place
+from validation.workflow.signing import add_signature
+from validation.workflow.workspace import Workspace
+
+FOUNDER: tuple[Role, ...] = ("administrator", "engineer")
+
+
+@dataclass(frozen=True)
+class Recovery:
+    key: Path
+    passphrase: Path
+
+
+def _check_outside(place: Place, folder: Path) -> None:
+    if isinstance(place, Workspace) and folder.resolve().is_relative_to(place.root.resolve()):
+        raise InputError(f"{folder} lies inside the workspace, where no key may. Choose a folder outside it.")
+
+
+def new_key(place: Place, passphrase: str, site: keys.Pkcs12Key | keys.TokenKey | None = None) -> Key:
+    """Make a key on this machine, or remember where a site's is, before any entry names it."""
+    _check_outside(place, home())
+    if isinstance(site, keys.Pkcs12Key):
+        _check_outside(place, site.path)
+    stored: keys.StoredKey
+    if site:
+        stored, key = site, site.unlock(passphrase)
+    else:
+        private = keys.generate()
+        stored, key = keys.OwnKey.lock(private, passphrase), keys.in_memory(private)
+    keys.save(keys.key_path(key.public), stored)
+    return key
+
+
+def new_recovery_key(workspace: Workspace, folder: Path | None) -> tuple[Key, Recovery]:
+    """With a passphrase of its own, since it must outlive the founder's."""
+    folder = (folder or home() / "recovery").absolute()
+    _check_outside(workspace, folder)
+    private, passphrase = keys.generate(), secrets.token_urlsafe(24)
+    key = keys.in_memory(private)
+    stem = f"recovery-{certificates.key_id(key.public)[:8]}"
+    written = Recovery(folder / f"{stem}.key", folder / f"{stem}.passphrase")
+    keys.save(written.key, keys.OwnKey.lock(private, passphrase))
+    replace_file(written.passphrase, f"{passphrase}\n".encode(), private=True)
+    return key, written
+
+
+def found(
+    workspace: Workspace,
+    founder: Actor,
+    recovery: Key,
+    roles: Sequence[Role] = (),
+    *,
+    demonstration: bool = False,
+) -> None:
+    """The recovery key is also the workspace's root, unless the founder's key comes from a site's PKI."""
+    people.check_name(founder.name)
+    name = f"Workspace root {certificates.key_id(recovery.public)[:16]}"
+    own = certificates.issue(name, recovery.public, None, recovery.sign, authority=True)
+    chain = founder.key.chain or (
+        certificates.issue(founder.name, founder.key.public, own, recovery.sign, authority=True),
+        own,
+    )
+    event = events.Founded(
+        system=workspace.system.name,
+        demonstration=demonstration,
+        root=chain[-1],
+        recovery=own,
+        roles=tuple(dict.fromkeys(("administrator", *(roles or FOUNDER)))),
+        chain=chain,
+        policy=default_policy(),
+    )
+    with workspace.writing() as transaction:
+        if transaction.view.state.founding:
+            raise RefusedError("Someone else founded the workspace meanwhile. Enrol again.")
+        transaction.append(founder, event)
+
+
+def request_key(
+    place: Place, newcomer: Actor, roles: Sequence[Role], reason: str = "", old: Actor | None = None
+) -> Item:
+    """Ask for enrolment, or for a new key: a rotation if the `old` key is at hand to endorse it."""
+    with place.writing() as transaction:
+        view, key = transaction.view, newcomer.key
+        known = view.person(newcomer.name)
+        endorsed = people.endorsed_bytes(view.state.graph.nodes[0].hash, newcomer.name, key.public)
+        event = events.KeyRequested(
+            roles=tuple(sorted(set(roles or (known.roles if known else ())))),
+            public_key=key.public,
+            chain=key.chain,
+            endorsement=b64encode(old.key.sign(endorsed)).decode() if old else None,
+            reason=reason,
+        )
+        item = view.state.items[transaction.append(newcomer, event).hash]
+        if old:
+            _sign_if_able(transaction, old, item)
+    return item
+
+
+def _sign_if_able(transaction: Transaction, actor: Actor, item: Item) -> None:
+    """Who proposes a change and may give its first signature has, by proposing it, decided."""
+    view = transaction.view
+    with suppress(RefusedError):
+        need = signing.check_signer(view, item, transaction.records.ledger.signer(view, actor.name))
+        add_signature(transaction, actor, item, need.meaning)
+
+
+def propose(
+    place: Place,
+    actor: Actor,
+    event: events.RolesRequested | events.PolicyProposed | events.WithdrawalProposed,
+) -> Item:
+    with acting(place, actor) as transaction:
+        item = transaction.view.state.items[transaction.append(actor, event).hash]
+        _sign_if_able(transaction, actor, item)
+    return item
+
+
+def record(place: Place, actor: Actor, event: events.Revoked | events.Acknowledged) -> None:
+    with acting(place, actor) as transaction:
+        transaction.append(actor, event)
+
+
+def change_passphrase(place: Place, person: Person, old: str, new: str) -> None:
+    with attempt(place, person.name):
+        stored = stored_key(person)
+        if not isinstance(stored, keys.OwnKey):
+            raise InputError(
+                "That key is the site's. Change its passphrase or PIN with the site's own tools."
+            )
+        private = stored.private(old)
+    locked, actor = keys.OwnKey.lock(private, new), Actor(person.name, keys.in_memory(private))
+    try:
+        with acting(place, actor) as transaction:
+            transaction.append(actor, events.PassphraseChanged())
+            keys.save(keys.key_path(person.key), locked)
+    except Exception:
+        keys.save(keys.key_path(person.key), stored)  # a change that is not recorded did not happen
+        raise

@@ -1,0 +1,44 @@
+"""Where people sign: in a workspace, or on a request file that came from one."""
+
+import secrets
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from validation.model.base import canonical
+from validation.records import clock
+from validation.records.disk import replace_file
+from validation.records.events import Noticed
+from validation.records.reading import Records
+from validation.records.writing import Transaction
+from validation.workflow.progress import Progress
+
+
+class Place(ABC):
+    progress: Progress
+    drafts: Path  # reading copies of what awaits signature
+    notices: Path  # what happened while no key was at hand
+
+    @abstractmethod
+    def records(self) -> Records:
+        """The records as they are now. Raises DamagedError if their entries do not verify."""
+
+    @abstractmethod
+    def writing(self, *also: Path) -> AbstractContextManager[Transaction]:
+        """All that is appended is stored when the block ends, or none of it. Git also gets `also`."""
+
+    def notice(self, what: Literal["dry_run", "failed_signing"], about: str, detail: str) -> None:
+        readable = about.encode(errors="replace").decode()
+        event = Noticed(id=secrets.token_hex(8), what=what, time=clock.now(), about=readable, detail=detail)
+        replace_file(self.notices / f"{event.id}.json", canonical(event))
+
+    def unsealed(self) -> dict[Path, Noticed]:
+        """The notices that no entry holds yet, oldest first."""
+        found = {}
+        for path in self.notices.glob("*.json"):
+            with suppress(OSError, ValidationError):
+                found[path] = Noticed.model_validate_json(path.read_bytes())
+        return dict(sorted(found.items(), key=lambda pair: pair[1].time))

@@ -1,0 +1,85 @@
+"""Replaces serial numbers, host names and paths by stable pseudonyms before anything is recorded."""
+
+import hmac
+import re
+import secrets
+from typing import Any
+
+from validation.model.errors import InputError
+from validation.model.facts import Inventory
+from validation.model.results import Observation
+from validation.records.disk import replace_file
+from validation.workflow.workspace import Workspace
+
+PREFIX = "pseudonym-"
+MIN_IN_TEXT = 4  # a shorter name cannot be told from an ordinary word
+
+
+class Mask:
+    """Without a key, it changes nothing."""
+
+    def __init__(self, key: bytes | None = None) -> None:
+        self._key = key
+        self._known: dict[str, str] = {}
+
+    @classmethod
+    def of(cls, workspace: Workspace | None) -> "Mask":
+        if not (
+            workspace and workspace.store and workspace.system.privacy and workspace.system.privacy.pseudonyms
+        ):
+            return cls()
+        # Keyed, since anyone could hash a list of host names. The key is kept with the sensitive evidence.
+        path = workspace.store / "pseudonym.key"
+        with workspace.locked():
+            if not path.exists():
+                runs = workspace.records().ledger.state.runs.values()
+                if any(run.endings and run.endings[0].event.node.startswith(PREFIX) for run in runs):
+                    raise InputError(
+                        f"{path} is missing, so pseudonyms would change. Make the store available."
+                    )
+                replace_file(path, secrets.token_hex(32).encode(), private=True)
+        return cls(path.read_bytes())
+
+    def _pseudonym(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._pseudonym(item) for item in value]
+        if value is None or self._key is None:
+            return value
+        text = str(value)
+        return self._known.setdefault(
+            text, f"{PREFIX}{hmac.digest(self._key, text.encode(), 'sha256').hex()[:12]}"
+        )
+
+    def inventory(self, inventory: Inventory) -> Inventory:
+        if self._key is None:
+            return inventory
+        values = {name: self._pseudonym(f.value) for name, f in inventory.facts.items() if f.identifying}
+        return Inventory(
+            facts={
+                name: fact.model_copy(
+                    update={
+                        "value": values.get(name, fact.value),
+                        "source": self.text(fact.source),
+                        "reason": fact.reason and self.text(fact.reason),
+                    }
+                )
+                for name, fact in inventory.facts.items()
+            }
+        )
+
+    def text(self, text: str) -> str:
+        for value in sorted(self._known, key=len, reverse=True):
+            if len(value) >= MIN_IN_TEXT and value in text:
+                text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", self._known[value], text)
+        return text
+
+    def observation(self, observation: Observation) -> Observation:
+        if self._key is None:
+            return observation
+        data = observation.data
+        if data and isinstance(proofs := data.get("ran_on"), list):
+            data = data | {
+                "ran_on": [p | {"uuid": self._pseudonym(p["uuid"])} if "uuid" in p else p for p in proofs]
+            }
+        texts = {"message": self.text(observation.message), "trace": self.text(observation.trace)}
+        return observation.model_copy(update={"data": data, **texts})

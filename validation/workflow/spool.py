@@ -1,0 +1,88 @@
+"""Keeps a run's observations on disk as they arrive, so that a run that is killed can still be recorded."""
+
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from validation.model.base import Model, canonical
+from validation.model.facts import Inventory
+from validation.model.results import Observation
+from validation.records.state import Run, View
+from validation.records.writing import Actor, Transaction
+from validation.workflow.workspace import Workspace
+
+
+class Spooled(Model):
+    """One line: something that the run now knows."""
+
+    published: bool | None = None
+    inventory: Inventory | None = None
+    run: str | None = None
+    step: str | None = None
+    observation: Observation | None = None
+
+
+class Spool:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.lock = FileLock(folder / "lock", timeout=0)  # held for as long as its run lives
+
+    @classmethod
+    def create(cls, workspace: Workspace) -> "Spool":
+        """Call under the workspace's lock, or the new folder could be taken for an abandoned one."""
+        spool = cls(workspace.local / "runs" / secrets.token_hex(8))
+        spool.folder.mkdir(mode=0o700, parents=True)
+        spool.lock.acquire()
+        return spool
+
+    def add(self, line: Spooled) -> None:
+        with (self.folder / "seen").open("ab") as file:
+            file.write(canonical(line) + b"\n")
+
+    def lines(self) -> list[Spooled]:
+        lines = []
+        with suppress(FileNotFoundError, ValidationError):  # the last line may be torn
+            for line in (self.folder / "seen").read_bytes().splitlines():
+                lines.append(Spooled.model_validate_json(line))
+        return lines
+
+
+def abandoned(workspace: Workspace, view: View) -> dict[Spool, list[Run]]:
+    """The spools whose command is gone, each with the runs that it left without an end."""
+    found = {}
+    for folder in (workspace.local / "runs").glob("*"):
+        spool = Spool(folder)
+        with suppress(Timeout, OSError), spool.lock:
+            attempts = view.state.attempts.values()
+            runs = [
+                run for runs in attempts for run in runs if run.event.spool == folder.name and not run.endings
+            ]
+            found[spool] = sorted(runs, key=lambda run: run.node.index)
+    return found
+
+
+def abort_abandoned(workspace: Workspace, transaction: Transaction, actor: Actor) -> list[Path]:
+    """Record those runs as aborted, with what they had measured. Returns the folders to remove."""
+    found = abandoned(workspace, transaction.view)
+    for spool, runs in found.items():
+        for run in runs:
+            from validation.suite.judging import Observations
+            from validation.workflow.ending import Measured, end_run
+
+            lines = spool.lines()
+            steps = {
+                x.step: x.observation for x in lines if x.run == run.node.hash and x.step and x.observation
+            }
+            inventory = next((line.inventory for line in lines if line.inventory), Inventory(facts={}))
+            published = lines[0].published if lines else None
+            end_run(
+                transaction,
+                actor,
+                run,
+                Measured(inventory, Observations(steps=steps), published),
+                aborted=True,
+            )
+    return [spool.folder for spool in found]
