@@ -1,6 +1,7 @@
 import contextlib
 import http.server
 import io
+import re
 import subprocess
 import threading
 
@@ -90,8 +91,8 @@ def test_pdfsig_accepts_the_copy_until_it_is_altered(docx, tmp_path):
         "Demo QA",
     ):
         assert line in verdict
-    assert "<pdfaid:part>2</pdfaid:part>" in output("pdfinfo", "-meta", copy)
-    assert "Status: Approved" in office.pages(copy)[0]
+    assert re.search(r'pdfaid:part(="|>)2', output("pdfinfo", "-meta", copy))
+    assert "Document status: Approved" in office.pages(copy)[0]
     copy.write_bytes(copy.read_bytes().replace(b"/MediaBox[0 0", b"/MediaBox[0 9", 1))
     assert "Digest Mismatch" in output("pdfsig", "-nssdir", store, copy)
 

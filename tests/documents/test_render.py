@@ -76,7 +76,7 @@ def test_each_document_opens_with_its_title_and_is_a_draft(kind, family):
         (summary_document(control(), summary(made)), "Qualification summary report"),
     ):
         assert paragraphs(rendered.docx)[0] == rendered.title == title
-        assert "Status: Draft" in page_one(rendered.docx)
+        assert "Document status: Draft" in page_one(rendered.docx)
         assert ["1", "2026-01-30 08:00:00 UTC", "Demo Engineer", "First issue"] in rows(rendered.docx)
         assert ["Root certificate", sha256(b"root")] in rows(rendered.docx)
 
@@ -315,7 +315,9 @@ def test_every_page_is_controlled(documents, tmp_path):
     pdfs = dict(zip(names, office.convert([tmp_path / f"{n}.docx" for n in names], tmp_path), strict=True))
     for name, pdf in pdfs.items():
         pages = office.pages(pdf)
-        assert all(text in pages[0] for text in ("Open points", "Status: Approved", "Checked in full"))
+        assert all(
+            text in pages[0] for text in ("Open points", "Document status: Approved", "Checked in full")
+        )
         for number, page in enumerate(pages, 1):
             assert f"Page {number} of {len(pages)}" in page
             assert "OQ-001-R-main, version 2" in page

@@ -64,9 +64,14 @@ def test_a_seal_gives_back_what_was_sealed(signed):
     assert found.shows(COMPLETE)
 
 
+def test_a_meaning_reads_back_exactly(draft):
+    meaning = " approved externally, recorded by Q\xadA <&>\r\n"
+    assert unseal(seal(draft, COMPLETE, b"", signer(), TIME, meaning)).meaning == meaning
+
+
 def test_the_block_prints_status_names_meanings_times_and_what_is_outstanding(draft):
     docx = sign(draft, Block("Awaiting signature", (AUTHORED, APPROVED), ("reviewed",)))
-    assert "Status: Awaiting signature" in examples.paragraphs(docx)
+    assert "Document status: Awaiting signature" in examples.paragraphs(docx)
     rows = examples.rows(docx)
     assert ["Authored", "Demo Engineer", "2026-01-31 09:30:00 UTC", AUTHORED.entry[:16]] in rows
     assert ["Approved", "Demo QA Checked in full", "2026-02-01 10:00:00 UTC", APPROVED.entry[:16]] in rows
@@ -110,7 +115,7 @@ def test_the_documented_recipe_gives_the_content_digest(signed, tmp_path):
 
 def test_a_document_in_format_1_still_verifies():
     found = unseal(Path(__file__).with_name("format-1.docx").read_bytes())
-    assert found.content == "a443110ae9ac06d5ef45cdca384e463bca2cc92fec60b6d7645c60cf86ce6215"
+    assert found.content == "933d28eda7fdd1778a8ce5d5a6e999b9e478bfc3003097fff0cca567fe0186b6"
     awkward = Signature("Zoë <QA> & 李", "reviewed", TIME, "0" * 64, "one\ntwo\tthree\x07\u202e")
     assert found.shows(Block("Awaiting signature", (AUTHORED, awkward), ("approved",)))
 
@@ -177,7 +182,7 @@ def test_every_stretch_of_the_loosely_signed_parts_is_covered(signed, name):
     ("name", "old", "new", "message"),
     [
         (BODY, b"FAIL", b"PASS", "word/document.xml was altered"),
-        (BODY, b"Status: Approved", b"Status: Rejected", "word/document.xml was altered"),
+        (BODY, b"Document status: Approved", b"Document status: Rejected", "word/document.xml was altered"),
         (BODY, END, END + START + END, "second signature block"),
         (BODY, START, b"", "no signature block"),
         (BODY, b"<w:document", b'<!DOCTYPE d [<!ENTITY e "PASS">]><w:document', "entities"),

@@ -76,11 +76,11 @@ def written(block: Block) -> bytes:
     header = _row([_paragraph(title, bold=True, lead=True) for title in titles], header=True)
     table = f"{_TABLE}{header}{''.join(rows)}</w:tbl>" if rows else ""
     closing = (
-        "Each signature is bound to the content of this document. A printed or edited copy proves nothing."
+        "Each signature is bound to this content, and can be verified only in the signed Word file."
         if block.signatures
         else "Nobody has signed this document."
     )
-    status = _paragraph(f"Status: {block.status}", bold=True, size=22, lead=True)
+    status = _paragraph(f"Document status: {block.status}", bold=True, size=22, lead=True)
     return (status + table + _paragraph(closing, size=16)).encode()
 
 

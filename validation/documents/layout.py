@@ -90,7 +90,8 @@ def mend(root: etree._Element, first_id: int) -> None:
     """Loops and conditions can leave what Word refuses: empty tables and cells, and repeated ids."""
     for table in _select(root, "/descendant::w:tbl[not(descendant::w:tr[1])]"):
         table.getparent().remove(table)
-    for holder in _select(root, "/descendant::w:tc[not(w:p or w:sdt)]") + _select(root, "/*[not(*)]"):
+    unclosed = "/descendant::w:tc[not(w:p or w:sdt) or *[last()][self::w:tbl]]"
+    for holder in _select(root, unclosed) + _select(root, "/w:hdr[not(*)] | /w:ftr[not(*)]"):
         etree.SubElement(holder, _w("p"))
     # Word cuts off a row that may not split and is taller than a page.
     tall = "/descendant::w:tr[string-length() > 900 or descendant::w:br[15]]/w:trPr/w:cantSplit"

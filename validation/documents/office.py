@@ -7,6 +7,7 @@ comparing bytes, which leaves no room for a wrapped, unsigned or ignored element
 from __future__ import annotations
 
 import hashlib
+import re
 from base64 import b64decode, b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,7 +19,6 @@ from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from lxml import etree
 
 from validation.documents.package import DECLARATION, RELATIONSHIPS_NS, Parts, content_types, parse
-from validation.documents.text import escaped
 from validation.model.errors import DamagedError
 
 SIGNATURE = "_xmlsignatures/sig1.xml"
@@ -141,6 +141,13 @@ def _compare(signature: etree._Element, actual: dict[str, _Reference]) -> None:
         raise DamagedError(f"The document changed after it was signed: {'; '.join(problems[:10])}.")
 
 
+def _text(text: str) -> str:
+    """Text that reads back as it was given, but for the characters that XML forbids."""
+    for character, entity in zip("&<>\r", ("amp", "lt", "gt", "#xD"), strict=True):
+        text = text.replace(character, f"&{entity};")
+    return re.sub(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
+
+
 def _quoted(text: str) -> str:
     for character, entity in zip('&<"\t\n\r', ("amp", "lt", "quot", "#x9", "#xA", "#xD"), strict=True):
         text = text.replace(character, f"&{entity};")
@@ -225,7 +232,7 @@ def _package_object(references: dict[str, _Reference], details: Details) -> str:
     time = _tag(
         f"mdssi:SignatureTime {_MDSSI}",
         _tag("mdssi:Format", "YYYY-MM-DDThh:mm:ssTZD"),
-        _tag("mdssi:Value", escaped(details.time)),
+        _tag("mdssi:Value", _text(details.time)),
     )
     return _tag(
         'Object Id="idPackageObject"',
@@ -240,7 +247,7 @@ def _office_object(details: Details) -> str:
         "SetupID": "",
         "SignatureText": "",
         "SignatureImage": "",
-        "SignatureComments": escaped(details.meaning),
+        "SignatureComments": _text(details.meaning),
         "WindowsVersion": "0.0",
         "OfficeVersion": "16.0",
         "ApplicationVersion": "16.0",
@@ -270,7 +277,7 @@ def _signed_properties(details: Details) -> str:
         _tag("xd:CertDigest", _digested(_digest(details.chain[0]))),
         _tag(
             "xd:IssuerSerial",
-            _tag("X509IssuerName", escaped(details.issuer)),
+            _tag("X509IssuerName", _text(details.issuer)),
             _tag("X509SerialNumber", str(serial)),
         ),
     )
@@ -278,7 +285,7 @@ def _signed_properties(details: Details) -> str:
         'xd:SignedProperties Id="idSignedProperties"',
         _tag(
             "xd:SignedSignatureProperties",
-            _tag("xd:SigningTime", escaped(details.time)),
+            _tag("xd:SigningTime", _text(details.time)),
             _tag("xd:SigningCertificate", certificate),
             _tag("xd:SignaturePolicyIdentifier", _tag("xd:SignaturePolicyImplied")),
         ),

@@ -8,17 +8,21 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import warnings
 from pathlib import Path
 
 from asn1crypto import algos, cms
 from asn1crypto import x509 as asn1
 from cryptography.hazmat.primitives.serialization import Encoding
-from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
-from pyhanko.sign import fields, signers, timestamps
-from pyhanko_certvalidator.registry import SimpleCertificateStore
 
 from validation.model.errors import InputError, UnreachableError
 from validation.records.signer import Signer
+
+# pyHanko imports algorithms that cryptography deprecates. None is used here.
+with warnings.catch_warnings(action="ignore"):
+    from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
+    from pyhanko.sign import fields, signers, timestamps
+    from pyhanko_certvalidator.registry import SimpleCertificateStore
 
 TIMEOUT_S = 900
 _USUAL_PLACES = (
