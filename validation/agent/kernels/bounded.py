@@ -17,6 +17,7 @@ import numpy as np
 from .formats import Array
 
 _ORDER = itertools.count()
+STORED_PARTS = 16
 TENSOR_CORE_BLOCK = 8  # products that share one truncating addition
 
 
@@ -130,7 +131,7 @@ class Value:
         v, length = product(a.v, b.v), a.shape[-1]
         parents = (a, lambda g: g @ b.swap()), (b, lambda g: a.swap() @ g)
         if not rules.work:
-            _note_reach(rules, v, length * _mean_square(a.v) * _mean_square(b.v))
+            note_sums(rules, v, length, a.v, b.v)
             return Value(rules, v, None, *parents)
         partial = np.abs(v) + 2 * np.sqrt(product(a.v * a.v, b.v * b.v))
         growth = math.sqrt(length)
@@ -149,7 +150,7 @@ class Value:
         v, length = (kept if keepdims else kept.squeeze(axis)), self.v.size // max(kept.size, 1)
         parent = self, lambda g: g.reshape(*kept.shape).expand(shape)
         if not rules.work:
-            _note_reach(rules, v, length * _mean_square(self.v))
+            note_sums(rules, v, length, self.v)
             return Value(rules, v, None, parent)
         partial = np.abs(v) + 2 * np.sqrt((self.v * self.v).sum(axis, keepdims=keepdims))
         carried = None if self.e is None else self.e.sum(axis, keepdims=keepdims)
@@ -190,7 +191,7 @@ class Value:
         terms = self.v.ravel()
         v, parent = add(terms), (self, lambda g: g.take(places))
         if not rules.work:
-            _note_reach(rules, v, float(add(None).max()) * _mean_square(terms))
+            note_sums(rules, v, int(add(None).max()), terms)
             return Value(rules, v, None, parent)
         partial = np.abs(v) + 2 * np.sqrt(add(terms * terms))
         e = np.sqrt(np.maximum(add(terms != 0) - 1, 0)) * (partial * rules.store + rules.store_floor)
@@ -207,8 +208,9 @@ def _mean_square(values: Array) -> float:
     return float(np.square(sample[np.isfinite(sample)]).sum()) / max(len(sample), 1)
 
 
-def _note_reach(rules: Rules, sums: Array, squares: float) -> None:
+def note_sums(rules: Rules, sums: Array, length: int, *factors: Array) -> None:
     """Terms of random sign wander about the root of their squares; six times that is never reached."""
+    squares = length * math.prod(map(_mean_square, factors))
     finite = sums[np.isfinite(sums)] if rules.special else sums
     rules.reach = max(rules.reach, float(np.abs(finite).max(initial=0)), 6 * math.sqrt(squares))
 
@@ -239,4 +241,12 @@ def _unbroadcast(gradient: Value, shape: tuple[int, ...]) -> Value:
         return gradient
     padded = (1,) * (len(gradient.shape) - len(shape)) + shape
     axes = tuple(axis for axis, size in enumerate(padded) if size != gradient.shape[axis])
-    return (gradient.sum(axes) if axes else gradient).reshape(*shape)
+    rules, terms = gradient.rules, gradient.v
+    if axes:
+        gradient = gradient.sum(axes)
+    if axes and rules.step > rules.work:
+        # A parameter's gradient is gathered sample by sample, or thread by thread, in memory.
+        parts = min(terms.size // gradient.v.size - 1, STORED_PARTS)
+        partial = np.abs(gradient.v) + np.sqrt((terms * terms).sum(axes))
+        gradient = gradient.widened(partial * (rules.step * math.sqrt(parts) / 2))
+    return gradient.reshape(*shape)

@@ -21,6 +21,11 @@ class Answer:
     call: str  # the first call that gave these bits
     count: int = 1
 
+    @classmethod
+    def kept(cls, part: str, arrays: list[Bits], call: str) -> Answer:
+        """With its own copy, since a CPU tensor shares memory with what was read from it."""
+        return cls(part, [Bits(bits.dtype, bits.array.copy()) for bits in arrays], call)
+
 
 class Caller:
     def __init__(self, problem: Problem, device: str) -> None:
@@ -75,6 +80,5 @@ class Caller:
                 if same := next((answer for other, answer in seen if other == key), None):
                     same.count += 1
                 else:
-                    kept = [Bits(bits.dtype, bits.array.copy()) for bits in arrays]
-                    seen.append((key, Answer(part, kept, f"{entry}, {layout}")))
+                    seen.append((key, Answer.kept(part, arrays, f"{entry}, {layout}")))
         return [answer for _, answer in seen]

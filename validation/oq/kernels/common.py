@@ -4,13 +4,16 @@ import math
 from typing import Any
 
 from validation.model.results import Judgement, Verdict
+from validation.model.workload import STACK_FACTS
 
-# Any of these can change which code computes a kernel, or on what.
-DEPENDS_ON = (
-    *("torch.*", "package.torch", "package.numpy", "package.nvidia-*", "package.mkl*", "python.*"),
-    *("cpu.*", "gpu.*", "nvidia.*", "amd.*", "rocm.*", "cuda.*", "cudnn.*", "library.*", "env.*"),
-    *("os.*", "host.*", "container.*"),
-)
+DEPENDS_ON = STACK_FACTS
+SHOWN = 12  # characters of a digest in a table; the criterion holds all of it
+
+
+def count(value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or value < 0:
+        raise TypeError(f"{value!r} is not a count")
+    return value
 
 
 def number(value: object) -> float:
@@ -51,5 +54,5 @@ def where(data: dict[str, Any]) -> str:
     found, reference = float(place["found"]), float(place["reference"])
     return (
         f"{start} {place['tensor'] + 1} at {place['at']} is {found!r}, not {reference!r} "
-        f"(off by {abs(found - reference):.3g}); {place['wrong']:,} of {place['of']:,} elements are out of limits."
+        f"(off by {abs(found - reference):.3g}); {place['wrong']:,} of {place['of']:,} elements are wrong."
     )

@@ -9,17 +9,15 @@ from validation.model.facts import Facts
 from validation.model.protocol import Check, Freeze, Kind, Request
 from validation.model.results import Judgement, Reason, inconclusive
 from validation.model.yamlfile import OneOrMore
-from validation.oq.kernels.common import DEPENDS_ON, flags_for, number, verdict, where, wrong_flags
+from validation.oq.kernels.common import DEPENDS_ON, SHOWN, flags_for, number, verdict, where, wrong_flags
 from validation.oq.kernels.matrix import Matrix, Names, condition, known, name_of, request_arguments, solved
 
 if TYPE_CHECKING:
     from validation.agent.kernels.problem import Problem
 
-SHOWN = 12  # characters of a digest in a table; the criterion holds all of it
-
 
 class KernelTest(Matrix):
-    # None: the known answer where the kernel has one for any input, else the bound.
+    # Left out: the known answer where any input has one, else the bound.
     oracle: Annotated[tuple[Literal["known_answer", "error_bound"], ...], OneOrMore] = ()
     layout: Names = ("contiguous",)
 
@@ -33,8 +31,7 @@ class KernelTest(Matrix):
             variants = [(problem, layouts)] if layouts else []
             if "broadcast" in self.layout:
                 variants.append((replace(problem, broadcast=True), ["contiguous"]))
-            exact = problem.definition.exact == "always" and not problem.gradients
-            exact |= problem.form.integer or (problem.definition.exact == "always" and not self.oracle)
+            exact = problem.form.integer or (problem.definition.exact == "always" and not problem.gradients)
             for variant, own in variants:
                 for oracle in self.oracle or ("known_answer" if exact else "error_bound",):
                     yield (_known_answer if oracle == "known_answer" else _error_bound)(variant, own)

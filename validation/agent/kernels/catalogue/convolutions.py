@@ -12,6 +12,7 @@ import numpy as np
 from ..bounded import Value
 from ..formats import Array
 from .kernel import Kernel, named, per_axis
+from .products import onto
 
 TRANSFORM_ROUNDOFFS = 32
 
@@ -47,9 +48,9 @@ def _spreading_back(x: Value) -> Value:
     return x.moved(lambda same: same, _spread)
 
 
-def _biased(y: Value, bias: Value | None) -> Value:
+def _biased(y: Value, bias: Value | None, length: int) -> Value:
     y = _spread(y)
-    return y if bias is None else y.stored() + bias.reshape(-1, *[1] * (len(y.shape) - 2))
+    return y if bias is None else onto(bias.reshape(-1, *[1] * (len(y.shape) - 2)), y, length)
 
 
 def _convolve(
@@ -77,7 +78,7 @@ def _convolve(
     )
     columns = _spreading_back(x).take(places.reshape(batch, groups, -1, math.prod(counts)))
     y = _spreading_back(weight).reshape(groups, filters // groups, -1) @ columns
-    return _biased(y.reshape(batch, filters, *counts), bias)
+    return _biased(y.reshape(batch, filters, *counts), bias, weight.v.size // filters)
 
 
 def _transposed(
@@ -100,7 +101,8 @@ def _transposed(
     columns = filters @ _spreading_back(x).reshape(batch, groups, channels // groups, -1)
     places = windows(sizes, kernel, stride, padding, dilation, counts)
     places = in_planes(places, batch * groups * per_group, math.prod(sizes)).reshape(columns.shape)
-    return _biased(columns.stored().scatter(places, (batch, groups * per_group, *sizes)), bias)
+    y = columns.stored().scatter(places, (batch, groups * per_group, *sizes))
+    return _biased(y, bias, weight.v.size // y.shape[1])
 
 
 def _operands(transposed: bool, d: Any, s: Any, a: Any) -> list[Any]:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
+
+import numpy as np
 
 from ..bounded import Value
 from .kernel import Kernel, named, usual
@@ -17,14 +20,23 @@ def _with_addend(d: Any, s: Any, a: Any) -> list[Any]:
     return [d.other(*s[:-2], s[-1]), *_factors(d, s, a)]
 
 
+def _matmul(a: Value, b: Value) -> Value:
+    """With nothing to sum, a product may be taken elementwise."""
+    return a * b if a.shape[-1] == 1 else a @ b
+
+
+def onto(start: Value, sums: Value, length: int) -> Value:
+    """An addend comes after the sums are stored, or is what their accumulators start from."""
+    return (sums.stored() + start).widened(sums.rules.work * math.sqrt(length) * np.abs(start.v))
+
+
 def _fused(c: Value, a: Value, b: Value, *, beta: float = 1, alpha: float = 1) -> Value:
-    scaled = (a @ b) * alpha
-    return scaled + c * beta
+    return onto(c * beta, (a @ b) * alpha, a.shape[-1])
 
 
 def _linear(x: Value, weight: Value, bias: Value | None) -> Value:
     y = x.reshape(-1, x.shape[-1]) @ weight.swap()
-    return (y if bias is None else y.stored() + bias).reshape(*x.shape[:-1], -1)
+    return (y if bias is None else onto(bias, y, x.shape[-1])).reshape(*x.shape[:-1], -1)
 
 
 def _linear_operands(d: Any, s: Any, a: Any) -> list[Any]:
@@ -59,7 +71,7 @@ KERNELS = {
     "matmul": Kernel(
         "MxKxN",
         _factors,
-        lambda a, b: a @ b,
+        _matmul,
         {
             **_MATMUL,
             **usual("mm", "torch.mm(out=)"),
@@ -70,7 +82,7 @@ KERNELS = {
     "bmm": Kernel(
         "BxMxKxN",
         _factors,
-        lambda a, b: a @ b,
+        _matmul,
         {**usual("bmm"), **_MATMUL, "torch.einsum": lambda t, a, b: t.einsum("bik,bkj->bij", a, b)},
         exact="integers",
     ),

@@ -1,0 +1,1238 @@
+# Each test crosses its lists: kernel × shape × arguments × values × precision × oracle.
+# Within a case, every entry point of the kernel meets every layout.
+id: OQ-001
+kind: oq
+title: Arithmetic of the compute stack
+purpose: >-
+  Show that the stack's kernels give right answers, in the precision that they declare, on each device:
+  against known answers, float64 error bounds, precision probes and the last qualified run.
+tests:
+  # Matrix products
+
+  - id: OQ-101
+    title: Matrix products, from one element to ragged tiles
+    kernel: matmul
+    oracle: [known_answer, error_bound]
+    precision: &products [fp64, fp32, tf32, bf16, fp16]
+    shape: [1x1x1, 2x2x2, 1x67x35, 33x67x1, 17x1x19, 7x13x5, 32x64x48, 67x129x35]
+    layout: &matrices [contiguous, transposed, first_transposed, second_transposed, sliced, padded, offset]
+    gradients: true
+
+  - id: OQ-102
+    title: Matrix products with long sums, and sizes past 2^15 and 2^16
+    kernel: matmul
+    oracle: [known_answer, error_bound]
+    precision: *products
+    shape: [17x1031x16, 8x4096x8, 3x65543x2, 65539x3x2, 2x3x32771]
+    layout: [contiguous, transposed]
+
+  - id: OQ-103
+    title: Large matrix products
+    kernel: matmul
+    oracle: [known_answer, error_bound]
+    precision: *products
+    shape: 256x256x256
+    layout: second_transposed
+
+  - id: OQ-104
+    title: Matrix products past 1,024 in every size
+    kernel: matmul
+    oracle: known_answer
+    shape: 1025x1027x1029
+    entry_points: [torch.matmul, torch.mm, operator.matmul]
+
+  - id: OQ-105
+    title: Batched and fused matrix products
+    kernel: [bmm, baddbmm]
+    oracle: [known_answer, error_bound]
+    precision: *products
+    shape: [1x5x7x3, 3x33x65x17, 67x4x8x4, 2x5x1031x6]
+    layout: [contiguous, first_transposed, second_transposed, sliced, offset]
+    gradients: true
+
+  - id: OQ-106
+    title: Batched products of more than 2^16 matrices
+    kernel: bmm
+    oracle: known_answer
+    precision: &usual [fp32, bf16, fp16]
+    shape: 65539x1x2x2
+
+  - id: OQ-107
+    title: Linear layers
+    kernel: linear
+    oracle: [known_answer, error_bound]
+    precision: *products
+    shape: [1x67x35, 33x130x17, 2x9x64x32, 4x2053x8]
+    arguments: [{}, {bias: false}]
+    layout: [contiguous, transposed, sliced, offset]
+    gradients: true
+
+  - id: OQ-108
+    title: Fused products with scaling factors
+    kernel: addmm
+    oracle: [known_answer, error_bound]
+    precision: *products
+    shape: [1x9x7, 33x65x17]
+    arguments: [{}, {beta: 2, alpha: -1}, {beta: 0}]
+    layout: [contiguous, transposed, sliced]
+    gradients: true
+
+  - id: OQ-109
+    title: Matrix products of large, tiny, offset, special and broadcast values
+    kernel: [matmul, linear]
+    precision: &floats [fp64, fp32, bf16, fp16]
+    shape: 19x70x18
+    values: [positive, wide, large, tiny, offset, sparse, nan, infinity]
+    layout: [contiguous, broadcast]
+
+  - id: OQ-110
+    title: Matrix-vector and outer products
+    kernel: [mv, outer]
+    oracle: [known_answer, error_bound]
+    precision: *floats
+    shape: [67x129, 5x4099]
+    layout: [contiguous, transposed, sliced]
+    gradients: true
+
+  - id: OQ-111
+    title: Dot products
+    kernel: dot
+    oracle: [known_answer, error_bound]
+    precision: *floats
+    shape: [7, 1031, 65543]
+    layout: [contiguous, sliced, offset]
+
+  - id: OQ-112
+    title: Products that broadcast or contract several axes
+    kernel: matmul_broadcast
+    oracle: [known_answer, error_bound]
+    precision: *floats
+    shape: 2x3x17x33x9
+    layout: [contiguous, transposed, heads_last, broadcast]
+    gradients: true
+
+  - id: OQ-113
+    title: Tensor contractions
+    kernel: tensordot
+    oracle: [known_answer, error_bound]
+    precision: *floats
+    shape: 17x5x13x9
+    layout: [contiguous, transposed]
+
+  - id: OQ-114
+    title: Integer matrix products on the CPU
+    kernel: matmul
+    precision: [int32, int64]
+    shape: [7x13x5, 33x129x17]
+    layout: [contiguous, transposed]
+    when: {device.type: cpu}
+
+  # Without VNNI, oneDNN documents that pairs of 8-bit products saturate; 7-bit factors never do.
+  - id: OQ-115
+    title: int8 matrix products of 7-bit factors
+    kernel: int8_matmul
+    precision: int8
+    shape: [17x8x8, 40x136x24, 32x4104x16, 256x256x256]
+    arguments: {bits: 7}
+    layout: [contiguous, second_transposed]
+    when: {device.type: cpu, torch.version: ">=2.4"}
+
+  - id: OQ-116
+    title: int8 matrix products on a GPU
+    kernel: int8_matmul
+    precision: int8
+    shape: [17x8x8, 40x136x24, 32x4104x16, 256x256x256]
+    layout: second_transposed
+    when: {device.type: cuda, device.capability: ">=8.0", torch.version: ">=2.1"}
+
+  - id: OQ-117
+    title: fp8 matrix products
+    kernel: fp8_matmul
+    oracle: known_answer
+    precision: fp8_e4m3
+    shape: [1x16x16, 67x144x48, 16x4112x16]
+    arguments: [{}, {scale_a: 0.5, scale_b: 4}]
+    layout: second_transposed
+    when: {device.type: cuda, torch.backend: cuda, device.capability: ">=8.9", torch.version: ">=2.5"}
+
+  # Convolutions. A shape is batch, channels, the input's sizes, filters, and the filter's sizes.
+
+  - id: OQ-201
+    title: 2-D convolutions, from tiny to ragged
+    kernel: conv2d
+    oracle: [known_answer, error_bound]
+    precision: *products
+    shape: [1x1x2x2x1x2x2, 1x3x17x19x8x7x7, 2x16x9x9x32x1x1, 2x17x11x13x9x3x3, 17x4x6x5x4x1x3, 1x128x5x5x16x3x3]
+    layout: &images [contiguous, channels_last, transposed, sliced, offset]
+    gradients: true
+
+  - id: OQ-202
+    title: 2-D convolutions that are strided, padded, dilated, grouped or depthwise
+    kernel: conv2d
+    oracle: [known_answer, error_bound]
+    precision: *products
+    shape: 2x8x13x11x16x3x3
+    arguments:
+      - {padding: 1, bias: false}
+      - {stride: 2, padding: 1}
+      - {stride: [3, 1], padding: [0, 2]}
+      - {dilation: 2, padding: same}
+      - {groups: 2}
+      - {groups: 8, padding: 1}
+      - {groups: 4, stride: 2, dilation: [1, 3], padding: 2}
+    layout: [contiguous, channels_last]
+    gradients: true
+
+  - id: OQ-203
+    title: Depthwise convolutions
+    kernel: conv2d
+    oracle: known_answer
+    precision: *usual
+    shape: [2x32x14x14x32x3x3, 1x32x9x9x32x5x5]
+    arguments: [{groups: 32, padding: 1}, {groups: 32, stride: 2, padding: 2}]
+    layout: [contiguous, channels_last]
+    gradients: true
+
+  - id: OQ-204
+    title: Large 2-D convolutions
+    kernel: conv2d
+    oracle: known_answer
+    precision: [fp32, tf32, bf16, fp16]
+    shape: [2x64x28x28x64x3x3, 1x1x259x257x2x3x3, 65539x1x1x2x1x1x2, 1x1031x4x4x8x3x3]
+    arguments: {padding: [1, 0]}
+    layout: [contiguous, channels_last]
+
+  - id: OQ-205
+    title: Convolutions of large, tiny, offset and broadcast values
+    kernel: conv2d
+    precision: *floats
+    shape: 2x8x9x10x8x3x3
+    values: [ones, positive, large, tiny, offset]
+    layout: [contiguous, channels_last, broadcast]
+
+  - id: OQ-206
+    title: 1-D convolutions, plain and transposed
+    kernel: [conv1d, conv_transpose1d]
+    oracle: [known_answer, error_bound]
+    precision: *floats
+    shape: 3x6x37x4x5
+    arguments: &variants [{}, {stride: 2, padding: 1}, {dilation: 2, groups: 2}]
+    layout: [contiguous, transposed, sliced]
+    gradients: true
+
+  - id: OQ-207
+    title: 1-D convolutions past 2^16
+    kernel: [conv1d, conv_transpose1d]
+    oracle: known_answer
+    precision: *usual
+    shape: 1x1x65543x2x3
+
+  - id: OQ-208
+    title: 3-D convolutions, plain and transposed
+    kernel: [conv3d, conv_transpose3d]
+    oracle: [known_answer, error_bound]
+    precision: *products
+    shape: 2x4x5x7x6x8x2x3x3
+    arguments: *variants
+    layout: [contiguous, channels_last]
+    gradients: true
+
+  - id: OQ-209
+    title: Transposed 2-D convolutions
+    kernel: conv_transpose2d
+    oracle: [known_answer, error_bound]
+    precision: *products
+    shape: 2x8x7x9x6x3x4
+    arguments: [{}, {stride: 2, padding: 1, output_padding: 1}, {stride: [1, 3], dilation: 2, groups: 2}]
+    layout: [contiguous, channels_last, sliced]
+    gradients: true
+
+  # Attention. Before torch 2.5 the math back end keeps 16-bit scores, which the bound does not allow.
+
+  - id: OQ-301
+    title: Attention with each mask
+    kernel: attention
+    precision: [fp64, fp32]
+    shape: &heads [1x1x1x37x16, 2x3x33x47x32]
+    arguments: &masks [{}, {is_causal: true}, {mask: boolean}, {mask: additive}, {mask: padding}]
+    layout: &attended [contiguous, heads_last, transposed, padded]
+    gradients: true
+
+  - id: OQ-302
+    title: Attention with each mask, in 16 bits
+    kernel: attention
+    precision: [bf16, fp16]
+    shape: *heads
+    arguments: *masks
+    layout: *attended
+    gradients: true
+    when: &recent {torch.version: ">=2.5"}
+
+  - id: OQ-303
+    title: Attention over long sequences and wide heads
+    kernel: attention
+    precision: *usual
+    shape: [1x2x128x128x64, 1x1x267x267x8, 1x1x5x2053x16, 1x1x2x32771x8, 1x2x9x17x128]
+    arguments: [{}, {is_causal: true}]
+    layout: [contiguous, heads_last]
+    when: *recent
+
+  - id: OQ-304
+    title: Attention with a scale, shared keys, and large or tiny scores
+    kernel: attention
+    precision: *usual
+    shape: 2x4x17x19x16
+    arguments: [{scale: 0.5}, {key_heads: 2, is_causal: true}]
+    values: [plain, large, tiny]
+    layout: [contiguous, broadcast]
+    when: *recent
+
+  - id: OQ-305
+    title: The math back end of attention
+    kernel: attention
+    precision: *usual
+    shape: &square 2x2x40x40x32
+    arguments: [{backend: math}, {backend: math, is_causal: true}, {backend: math, mask: boolean}, {backend: math, mask: additive}]
+    layout: [contiguous, heads_last]
+    gradients: true
+    when: *recent
+
+  - id: OQ-306
+    title: The flash back end of attention on the CPU
+    kernel: attention
+    precision: *usual
+    shape: *square
+    arguments: [{backend: flash}, {backend: flash, is_causal: true}, {backend: flash, mask: boolean}, {backend: flash, mask: additive}]
+    layout: [contiguous, heads_last]
+    gradients: true
+    when: {device.type: cpu, torch.version: ">=2.5"}
+
+  - id: OQ-307
+    title: The flash, efficient and cuDNN back ends of attention on a GPU
+    kernel: attention
+    precision: [bf16, fp16]
+    shape: [2x2x40x40x32, 1x2x136x136x64]
+    arguments:
+      - {backend: flash}
+      - {backend: flash, is_causal: true}
+      - {backend: efficient}
+      - {backend: efficient, is_causal: true}
+      - {backend: efficient, mask: boolean}
+      - {backend: efficient, mask: additive}
+      - {backend: cudnn}
+      - {backend: cudnn, is_causal: true}
+      - {backend: cudnn, mask: additive}
+    layout: [contiguous, heads_last]
+    gradients: true
+    when: {device.type: cuda, torch.backend: cuda, device.capability: ">=8.0", torch.version: ">=2.5"}
+
+  - id: OQ-308
+    title: Multi-head attention layers
+    kernel: multi_head_attention
+    precision: *floats
+    shape: 2x13x32
+    arguments: {heads: 4}
+    gradients: true
+
+  - id: OQ-309
+    title: Recurrent layers
+    kernel: [lstm, gru]
+    precision: [fp64, fp32]
+    shape: 3x5x9x8
+    gradients: true
+
+  # Normalisations, softmax and losses
+
+  - id: OQ-401
+    title: Softmax along each axis
+    kernel: [softmax, log_softmax]
+    precision: *floats
+    shape: [3x1x1, 5x7x3, 3x17x67]
+    arguments: [{dim: -1}, {dim: 1}, {dim: 0}]
+    layout: &strided [contiguous, transposed, sliced, offset]
+    gradients: true
+
+  - id: OQ-402
+    title: Softmax of long rows and of many rows
+    kernel: [softmax, log_softmax]
+    precision: *usual
+    shape: &long [4x1024, 2x4099, 1x65543, 32771x2]
+    arguments: {dim: -1}
+    gradients: true
+
+  - id: OQ-403
+    title: Softmax of large, tiny, masked and special values
+    kernel: [softmax, log_softmax, logsumexp]
+    precision: *floats
+    shape: 9x67
+    values: [wide, large, tiny, offset, masked, nan]
+    arguments: {dim: -1}
+
+  - id: OQ-404
+    title: Layer normalisation
+    kernel: layer_norm
+    precision: *floats
+    shape: [1x3x5, 3x5x67, 2x2x768]
+    arguments: [{}, {eps: 0.1, affine: false}, {axes: 2}]
+    layout: *strided
+    gradients: true
+
+  - id: OQ-405
+    title: Layer normalisation of long rows and of many rows
+    kernel: layer_norm
+    precision: *usual
+    shape: [2x4099, 1x65543, 32771x4]
+
+  - id: OQ-406
+    title: RMS normalisation
+    kernel: rms_norm
+    precision: *floats
+    shape: [3x5x67, 2x4099]
+    values: [plain, large, tiny]
+    arguments: {eps: 1e-6}
+    layout: [contiguous, transposed]
+    gradients: true
+    when: {torch.version: ">=2.6"}
+
+  - id: OQ-407
+    title: Batch normalisation and its running statistics
+    kernel: batch_norm
+    precision: *floats
+    shape: [9x5, 4x19x7x5, 2x3x3x4x5, 2x2x67x65]
+    arguments: [{}, {training: true}, {training: true, momentum: 0.5, eps: 0.1, affine: false}]
+    layout: [contiguous, channels_last, sliced]
+    gradients: true
+
+  - id: OQ-408
+    title: Group normalisation
+    kernel: group_norm
+    precision: *floats
+    shape: [3x12x7x5, 1x6x1031]
+    arguments: [{groups: 3}, {groups: 1, eps: 0.1}, {groups: 6, affine: false}]
+    layout: [contiguous, channels_last, sliced]
+    gradients: true
+
+  - id: OQ-409
+    title: Instance normalisation, unit vectors and cosines
+    kernel: [instance_norm, normalize, cosine_similarity]
+    precision: *floats
+    shape: 3x19x7x5
+    layout: [contiguous, channels_last]
+    gradients: true
+
+  - id: OQ-410
+    title: Normalisations of large, tiny, offset and special values
+    kernel: [layer_norm, instance_norm]
+    precision: *floats
+    shape: 3x4x67
+    values: &awkward [large, tiny, offset, ones, nan]
+
+  - id: OQ-411
+    title: Batch normalisation of large, tiny, offset and special values
+    kernel: batch_norm
+    precision: [fp64, fp32, bf16]
+    shape: 3x8x5x7
+    values: *awkward
+    arguments: [{}, {training: true}]
+    layout: [contiguous, channels_last]
+
+  - id: OQ-412
+    title: Group normalisation of large, tiny, offset and special values
+    kernel: group_norm
+    precision: *floats
+    shape: 3x8x5x7
+    values: *awkward
+    arguments: {groups: 4}
+    layout: [contiguous, sliced]
+
+  - id: OQ-413
+    title: Classification losses
+    kernel: [cross_entropy, nll_loss]
+    precision: *floats
+    shape: [1x5, 33x67, 2x5x4x3]
+    arguments: [{}, {reduction: none}, {reduction: sum, weighted: true}, {ignore_index: 2, weighted: true}, {ignore_index: -100}]
+    layout: [contiguous, sliced]
+    gradients: true
+
+  - id: OQ-414
+    title: Cross entropy with smoothing, large logits and many classes
+    kernel: cross_entropy
+    precision: [fp32, bf16]
+    shape: [17x10, 2x32771]
+    values: [plain, large]
+    arguments: [{}, {label_smoothing: 0.2, ignore_index: 3}]
+    gradients: true
+
+  - id: OQ-415
+    title: Regression and probability losses
+    kernel: [mse_loss, l1_loss, huber_loss, smooth_l1_loss, bce, bce_with_logits, soft_cross_entropy]
+    precision: *floats
+    shape: 17x67
+    arguments: [{}, {reduction: none}, {reduction: sum}]
+    layout: [contiguous, transposed]
+    gradients: true
+
+  - id: OQ-416
+    title: Losses of large values
+    kernel: [bce_with_logits, kl_div]
+    precision: [fp64, fp32, bf16]
+    shape: 17x67
+    values: [negative, large]
+    arguments: [{reduction: none}, {reduction: sum}]
+    gradients: true
+
+  # Elementwise kernels
+
+  - id: OQ-501
+    title: Arithmetic is correctly rounded
+    kernel: &arithmetic [add, sub, mul, div]
+    precision: *floats
+    shape: [3, 19x67]
+    values: [plain, wide, nan, infinity]
+    layout: [contiguous, transposed, first_transposed, sliced, offset]
+
+  - id: OQ-502
+    title: Arithmetic with broadcast operands, and its gradients
+    kernel: *arithmetic
+    precision: *floats
+    shape: 3x19x35
+    arguments: [{}, {other: [35]}, {other: [19, 1]}]
+    layout: [contiguous, channels_last]
+    gradients: true
+
+  - id: OQ-503
+    title: Arithmetic on subnormal numbers
+    kernel: [mul, neg, copy]
+    precision: [fp64, fp32, fp16]
+    shape: 131
+    values: subnormal
+
+  - id: OQ-504
+    title: Integer arithmetic
+    kernel: [add, sub, mul, remainder, floor_divide, abs, maximum, lt, sum, argmax, stable_sort]
+    precision: [int8, int32, int64]
+    shape: 19x67
+    layout: [contiguous, sliced]
+
+  - id: OQ-505
+    title: Arithmetic with a scalar
+    kernel: with_scalar
+    precision: *floats
+    shape: 19x67
+    arguments: [{scalar: 3}, {scalar: -0.1}]
+
+  - id: OQ-506
+    title: Arithmetic with a multiplier
+    kernel: add_scaled
+    precision: *floats
+    shape: 19x67
+    arguments: {alpha: -0.3}
+    gradients: true
+
+  - id: OQ-507
+    title: Comparisons, roundings and extremes
+    kernel: [eq, ne, lt, le, gt, ge, isnan, isfinite, floor, ceil, trunc, round, abs, maximum, minimum]
+    precision: *floats
+    shape: 19x67
+    values: [halves, nan]
+    layout: [contiguous, sliced]
+
+  - id: OQ-508
+    title: Activations and elementary functions, with gradients
+    kernel: [relu, gelu, silu, sigmoid, tanh, mish, elu, selu, softplus, logsigmoid, leaky_relu, relu6, hardtanh,
+      hardsigmoid, hardswish, glu, prelu, exp, expm1, exp2, sin, cos, tan, atan, erf, reciprocal, abs, sign,
+      addcmul, addcdiv, lerp, maximum, minimum]
+    precision: *floats
+    shape: 19x70
+    layout: *strided
+    gradients: true
+
+  - id: OQ-509
+    title: Activations and elementary functions over their range
+    kernel: [relu, gelu, silu, sigmoid, tanh, mish, elu, softplus, logsigmoid, leaky_relu, hardswish, exp, expm1,
+      sin, cos, erf]
+    precision: *floats
+    shape: 1031
+    values: [wide, large, nan]
+
+  - id: OQ-510
+    title: Logarithms and roots
+    kernel: [log, log1p, log2, log10, sqrt, rsqrt]
+    precision: *floats
+    shape: 19x67
+    values: positive
+    layout: [contiguous, sliced]
+    gradients: true
+
+  - id: OQ-511
+    title: Functions of the largest, the smallest and infinite numbers
+    kernel: [log, log1p, sqrt, rsqrt, reciprocal, exp, tanh, sigmoid, relu]
+    precision: *floats
+    shape: 1031
+    values: [extreme, infinity]
+
+  - id: OQ-512
+    title: GELU in its tanh form
+    kernel: gelu
+    precision: *floats
+    shape: 19x67
+    values: [plain, wide]
+    arguments: {approximate: tanh}
+    gradients: true
+
+  - id: OQ-513
+    title: Powers
+    kernel: pow
+    precision: *floats
+    shape: 1031
+    values: positive
+    arguments: [{exponent: 2}, {exponent: 3}, {exponent: -0.5}, {exponent: 1.7}]
+    gradients: true
+
+  - id: OQ-514
+    title: Clamping
+    kernel: clamp
+    precision: *floats
+    shape: 19x67
+    values: [plain, nan]
+    arguments: [{min: -0.5, max: 0.5}, {min: 0}]
+    layout: [contiguous, sliced]
+
+  - id: OQ-515
+    title: Elementwise kernels past 2^16 elements
+    kernel: [add, mul, div, relu, gelu, silu, sigmoid, tanh, exp, where, copy]
+    precision: *usual
+    shape: 65543
+
+  - id: OQ-516
+    title: Kernels past 2^20 elements
+    kernel: [add, mul, relu, sum, argmax]
+    oracle: known_answer
+    shape: 1048583
+
+  # Reductions, scans and sorting
+
+  - id: OQ-601
+    title: Sums
+    kernel: sum
+    oracle: [known_answer, error_bound]
+    precision: *floats
+    shape: [1x1x3, 5x19x67]
+    arguments: &axes [{}, {dim: 0}, {dim: -1, keepdim: true}, {dim: [0, 2]}]
+    layout: &reduced [contiguous, transposed, sliced, offset]
+    gradients: true
+
+  - id: OQ-602
+    title: Means and variances
+    kernel: [mean, var]
+    precision: *floats
+    shape: 5x19x67
+    arguments: *axes
+    layout: *reduced
+    gradients: true
+
+  - id: OQ-603
+    title: Long sums and scans have the known answer
+    kernel: [sum, cumsum]
+    oracle: known_answer
+    precision: *floats
+    shape: [1x65543, 3x4099, 32771x3]
+    arguments: [{dim: 0}, {dim: 1}]
+
+  - id: OQ-604
+    title: Long reductions
+    kernel: [sum, mean, var, std, norm]
+    precision: *usual
+    shape: [4099, 65543]
+    values: [plain, positive]
+
+  - id: OQ-605
+    title: Reductions of large, tiny, offset and special values
+    kernel: [sum, mean, var, std, norm, cumsum]
+    precision: *floats
+    shape: 9x67
+    values: [large, tiny, offset, nan]
+    arguments: {dim: 1}
+
+  - id: OQ-606
+    title: Scans, products, norms and deviations
+    kernel: [cumsum, cumprod, prod, logsumexp, norm, std, nansum]
+    precision: *floats
+    shape: 19x35
+    arguments: [{dim: 0}, {dim: 1}]
+    layout: [contiguous, transposed, sliced]
+    gradients: true
+
+  - id: OQ-607
+    title: Variances without Bessel's correction
+    kernel: [var, std]
+    precision: *floats
+    shape: 67x5
+    arguments: {dim: 1, correction: 0}
+
+  - id: OQ-608
+    title: Extremes and their places, with ties and NaN
+    kernel: [max, min, amax, amin, argmax, argmin]
+    precision: *usual
+    shape: 19x67
+    values: [negative, ties, nan]
+    arguments: [{}, {dim: 0}, {dim: 1}]
+    layout: [contiguous, transposed]
+
+  - id: OQ-609
+    title: Extremes and orders of more than 2^16 elements
+    kernel: [max, min, argmax, argmin, stable_sort, count_nonzero]
+    precision: [fp32, fp16]
+    shape: 65543
+    arguments: {dim: 0}
+
+  - id: OQ-610
+    title: Sorting, with ties and NaN
+    kernel: [sort, stable_sort, argsort]
+    precision: *floats
+    shape: [19x67, 1x4099]
+    values: [ties, nan]
+    arguments: [{}, {dim: 0, descending: true}]
+
+  - id: OQ-611
+    title: The largest and smallest elements
+    kernel: topk
+    precision: *usual
+    shape: [41x67, 41x1031]
+    values: [plain, nan]
+    arguments: [{k: 1}, {k: 5}, {k: 40, dim: 0, largest: false}]
+
+  - id: OQ-612
+    title: Medians, running extremes and counts
+    kernel: [median, cummax, any, all, count_nonzero]
+    precision: *usual
+    shape: 20x67
+    values: [plain, sparse]
+    arguments: [{dim: 0}, {dim: 1}]
+
+  # Pooling and resizing
+
+  - id: OQ-701
+    title: 2-D pooling
+    kernel: [max_pool2d, avg_pool2d]
+    precision: *floats
+    shape: 2x9x13x12
+    values: [plain, negative]
+    arguments: [{kernel_size: 2}, {kernel_size: 3, stride: 2, padding: 1}, {kernel_size: [3, 2], stride: 2, ceil_mode: true}]
+    layout: [contiguous, channels_last, sliced]
+    gradients: true
+
+  - id: OQ-702
+    title: Maximum pooling with indices, dilation and NaN
+    kernel: max_pool2d
+    precision: *usual
+    shape: [2x9x13x12, 1x1x259x257]
+    values: [ties, nan]
+    arguments: {kernel_size: 2, dilation: 2, return_indices: true}
+    layout: [contiguous, channels_last]
+
+  - id: OQ-703
+    title: Average pooling that leaves the padding out
+    kernel: avg_pool2d
+    precision: *floats
+    shape: 2x9x13x12
+    arguments: {kernel_size: 3, stride: 2, padding: 1, count_include_pad: false, ceil_mode: true}
+    layout: [contiguous, channels_last]
+    gradients: true
+
+  - id: OQ-704
+    title: Adaptive pooling
+    kernel: [adaptive_avg_pool2d, adaptive_max_pool2d]
+    precision: *floats
+    shape: 2x9x13x12
+    arguments: [{output_size: 1}, {output_size: [5, 7]}]
+    layout: [contiguous, channels_last]
+    gradients: true
+
+  - id: OQ-705
+    title: 1-D pooling
+    kernel: [max_pool1d, avg_pool1d]
+    precision: *usual
+    shape: 2x5x67
+    arguments: {kernel_size: 3, stride: 2, padding: 1}
+    gradients: true
+
+  - id: OQ-706
+    title: 3-D pooling
+    kernel: [max_pool3d, avg_pool3d]
+    precision: [fp64, fp32]
+    shape: 2x3x5x7x6
+    arguments: {kernel_size: 3, stride: 2, padding: 1}
+    layout: [contiguous, channels_last]
+    gradients: true
+
+  - id: OQ-707
+    title: Resizing images
+    kernel: interpolate
+    precision: *floats
+    shape: 2x5x13x11
+    arguments:
+      - {scale_factor: 2}
+      - {size: [17, 7]}
+      - {size: [17, 7], mode: nearest-exact}
+      - {scale_factor: 2, mode: bilinear}
+      - {size: [17, 7], mode: bilinear}
+      - {size: [17, 7], mode: bilinear, align_corners: true}
+      - {size: [17, 7], mode: bicubic}
+      - {size: [17, 7], mode: bicubic, align_corners: true}
+    layout: [contiguous, channels_last]
+    gradients: true
+
+  - id: OQ-708
+    title: Resizing with antialiasing
+    kernel: interpolate
+    precision: [fp64, fp32]
+    shape: 1x3x37x29
+    arguments: [{size: [11, 13], mode: bilinear, antialias: true}, {size: [11, 13], mode: bicubic, antialias: true}]
+    layout: [contiguous, channels_last]
+
+  - id: OQ-709
+    title: Resizing volumes
+    kernel: interpolate
+    precision: *usual
+    shape: 1x2x5x7x3
+    arguments: [{size: [8, 4, 7]}, {size: [8, 4, 7], mode: trilinear}]
+    gradients: true
+
+  - id: OQ-710
+    title: Padding
+    kernel: pad
+    precision: *usual
+    shape: 2x3x7x9
+    arguments:
+      - {pad: [1, 2, 3, 0], value: 2}
+      - {pad: [1, 2, 3, 0], mode: reflect}
+      - {pad: [1, 2, 3, 0], mode: replicate}
+      - {pad: [1, 2, 3, 0], mode: circular}
+    layout: [contiguous, channels_last]
+    gradients: true
+
+  - id: OQ-711
+    title: Sampling on a grid
+    kernel: grid_sample
+    precision: [fp64, fp32]
+    shape: 2x3x7x9
+    arguments: [{align_corners: false}, {align_corners: true, padding_mode: border}]
+    gradients: true
+
+  # Indexing, casts and copies
+
+  - id: OQ-721
+    title: Indexing and scatter, with repeated indices
+    kernel: &indexing [index_select, gather, embedding, index_add, scatter_add, scatter, scatter_max]
+    precision: *floats
+    shape: 19x35x67
+    layout: [contiguous, transposed, sliced]
+    gradients: true
+
+  - id: OQ-722
+    title: Indexing and scatter with indices past 2^16, and with many indices
+    kernel: *indexing
+    oracle: known_answer
+    precision: [fp32, bf16]
+    shape: [65543x1x1031, 257x1x65543]
+
+  - id: OQ-723
+    title: Embeddings with a padding row
+    kernel: embedding
+    precision: *usual
+    shape: [19x35x67, 19x4x4099]
+    arguments: {padding_idx: 0}
+    gradients: true
+
+  - id: OQ-724
+    title: Bags of embeddings
+    kernel: embedding_bag
+    precision: [fp64, fp32]
+    shape: 19x35x17
+    arguments: [{mode: sum}, {mode: mean}]
+    gradients: true
+
+  - id: OQ-725
+    title: Counting and encoding labels
+    kernel: [bincount, one_hot]
+    precision: int64
+    shape: [7x4099, 1031x19]
+
+  - id: OQ-726
+    title: Masks, rearrangements and copies
+    kernel: [where, masked_fill, masked_select, nonzero, cat, stack, flip, roll, repeat, repeat_interleave, tril, triu,
+      copy, unique, searchsorted]
+    precision: [fp64, fp32, bf16, fp16, int64]
+    shape: 3x19x35
+    layout: [contiguous, transposed, channels_last, sliced, offset]
+
+  - id: OQ-727
+    title: Joining along an inner axis
+    kernel: [cat, stack]
+    precision: *usual
+    shape: 3x19x35
+    arguments: [{dim: 1}, {dim: -1}]
+    layout: [contiguous, channels_last, broadcast]
+    gradients: true
+
+  - id: OQ-728
+    title: Casts to 16 bits round to nearest, ties to even
+    kernel: cast
+    shape: [7, 35x67]
+    values: [wide, extreme, nan, infinity]
+    arguments: [{to: bf16}, {to: fp16}, {to: bf16, midpoints: true}, {to: fp16, midpoints: true}]
+    layout: *strided
+
+  - id: OQ-729
+    title: Casts between formats
+    kernel: cast
+    precision: [fp32, bf16, fp16, int64]
+    shape: [35x67, 65543]
+    values: large
+    arguments: [{to: fp64}, {to: fp32}, {to: bf16}, {to: int32}, {to: int8}]
+
+  - id: OQ-730
+    title: Casts from fp64
+    kernel: cast
+    precision: fp64
+    shape: 35x67
+    values: [wide, extreme]
+    arguments: [{to: fp32}, {to: fp32, midpoints: true}, {to: int64}]
+
+  - id: OQ-731
+    title: Casts to fp8
+    kernel: cast
+    precision: [fp32, bf16]
+    shape: 35x67
+    values: [wide, nan]
+    arguments: [{to: fp8_e4m3}, {to: fp8_e5m2}, {to: fp8_e4m3, midpoints: true}]
+    when: &fp8 {torch.version: ">=2.2"}
+
+  - id: OQ-732
+    title: Casts from fp8
+    kernel: cast
+    precision: [fp8_e4m3, fp8_e5m2]
+    shape: 35x67
+    values: wide
+    arguments: [{to: fp32}, {to: bf16}]
+    when: *fp8
+
+  # Fourier transforms, solvers and optimisers
+
+  - id: OQ-751
+    title: Fourier transforms of power-of-two, mixed and prime lengths
+    kernel: [fft, ifft, rfft, irfft, fft2]
+    precision: &wide [fp64, fp32]
+    shape: [3x64, 6x45, 5x67]
+    arguments: [{}, {norm: ortho}]
+    layout: [contiguous, sliced]
+    gradients: true
+
+  - id: OQ-752
+    title: Long, padded and cut Fourier transforms
+    kernel: [fft, rfft]
+    precision: *wide
+    shape: 1031
+    arguments: [{}, {n: 1000, norm: forward}, {n: 69984}]
+
+  - id: OQ-753
+    title: Linear systems and factorisations
+    kernel: [solve, inv, cholesky, cholesky_solve, lstsq, slogdet, svd, svdvals, eigh, eigvalsh, qr]
+    precision: *wide
+    shape: [1x2x1, 5x17x3, 1x67x2]
+    layout: [contiguous, transposed]
+    gradients: true
+
+  - id: OQ-754
+    title: Triangular systems
+    kernel: solve_triangular
+    precision: *wide
+    shape: [5x17x3, 1x67x2]
+    arguments: [{upper: true}, {upper: false}]
+    layout: [contiguous, transposed]
+    gradients: true
+
+  - id: OQ-755
+    title: Determinants and distances
+    kernel: [det, cdist]
+    precision: *wide
+    shape: [5x9x3, 33x17x29]
+
+  - id: OQ-756
+    title: Stochastic gradient descent
+    kernel: sgd
+    precision: &trained [fp64, fp32, bf16]
+    shape: 19x67
+    arguments: [{lr: 0.1}, {lr: 0.1, momentum: 0.9, dampening: 0.2, weight_decay: 0.1}, {lr: 0.1, momentum: 0.9, nesterov: true}]
+
+  - id: OQ-757
+    title: Adam and AdamW
+    kernel: [adam, adamw]
+    precision: *trained
+    shape: 19x67
+    values: [plain, tiny]
+    arguments: [{lr: 0.1}, {lr: 0.1, betas: [0.8, 0.5], eps: 0.001, weight_decay: 0.2, amsgrad: true}]
+
+  - id: OQ-758
+    title: Fused optimisers
+    kernel: [sgd, adam, adamw]
+    precision: *wide
+    shape: [19x67, 4099]
+    arguments: {lr: 0.1, weight_decay: 0.2, fused: true}
+    when: {torch.version: ">=2.4"}
+
+  - id: OQ-759
+    title: RMSprop and Adagrad
+    kernel: [rmsprop, adagrad]
+    precision: *trained
+    shape: 19x67
+    arguments: [{lr: 0.1}, {lr: 0.1, eps: 0.1}]
+
+  - id: OQ-760
+    title: Clipping gradients
+    kernel: clip_grad_norm
+    precision: *trained
+    shape: 19x67
+    arguments: [{max_norm: 1}, {max_norm: 1000}]
+
+  - id: OQ-761
+    title: Random generators
+    type: random
+    distribution: [uniform, normal, exponential, integer, bernoulli, dropout, multinomial, permutation]
+
+  - id: OQ-762
+    title: Random generators in other precisions
+    type: random
+    distribution: [uniform, normal, dropout]
+    precision: [fp64, bf16]
+    draws: 16384
+
+  # The stack as a whole
+
+  - id: OQ-801
+    title: Products and sums deliver the precision declared
+    type: precision
+    kernel: [matmul, bmm, addmm, linear, mv, conv1d, conv2d, conv3d, sum]
+    precision: *products
+    shape: 104x64x104
+
+  - id: OQ-802
+    title: Long products and sums deliver the precision declared
+    type: precision
+    kernel: [matmul, sum]
+    precision: *usual
+    shape: 52x1024x52
+
+  - id: OQ-803
+    title: Scans on the CPU deliver the precision declared
+    type: precision
+    kernel: cumsum
+    precision: *floats
+    when: {device.type: cpu}
+
+  - id: OQ-804
+    title: Products repeat bit for bit, and have not drifted
+    type: repeatability
+    kernel: [matmul, linear]
+    precision: *usual
+    shape: 33x259x35
+    gradients: true
+    drift: 32
+
+  - id: OQ-805
+    title: Convolutions repeat bit for bit, and have not drifted
+    type: repeatability
+    kernel: conv2d
+    precision: *usual
+    shape: 2x16x12x12x16x3x3
+    gradients: true
+    drift: 32
+
+  - id: OQ-806
+    title: Normalisations, activations and reductions repeat bit for bit, and have not drifted
+    type: repeatability
+    kernel: [layer_norm, batch_norm, gelu, silu, sigmoid, tanh, exp, mean, var]
+    precision: [fp32, bf16]
+    shape: 17x131
+    values: positive
+    repeats: 200
+    drift: 32
+
+  - id: OQ-807
+    title: Softmax repeats bit for bit, and has not drifted
+    type: repeatability
+    kernel: [softmax, log_softmax]
+    shape: 17x131
+    arguments: {dim: -1}
+    repeats: 1000
+    drift: 32
+
+  - id: OQ-808
+    title: Attention repeats bit for bit, and has not drifted
+    type: repeatability
+    kernel: attention
+    shape: 1x2x17x33x16
+    repeats: 500
+    drift: 32
+
+  - id: OQ-809
+    title: Accumulating scatter repeats bit for bit when determinism is asked for
+    type: repeatability
+    kernel: index_add
+    shape: 7x16x4099
+    promise: same_bits_if_deterministic
+
+  - id: OQ-810
+    title: The noise floor of accumulating scatter
+    type: repeatability
+    kernel: [index_add, scatter_add]
+    shape: 7x16x4099
+    promise: none
+    drift: 64
+
+  - id: OQ-811
+    title: Soak of matrix products
+    type: soak
+    kernel: [matmul, linear]
+    shape: 32x48x32
+    repeats: 2500
+
+  - id: OQ-812
+    title: Soak of 16-bit matrix products
+    type: soak
+    kernel: matmul
+    precision: [bf16, fp16]
+    shape: 16x32x16
+    repeats: 500
+
+  - id: OQ-813
+    title: Soak of convolutions
+    type: soak
+    kernel: conv2d
+    shape: 1x8x8x8x8x3x3
+    repeats: 1500
+
+  - id: OQ-814
+    title: Soak of elementwise kernels, sums and copies
+    type: soak
+    kernel: [add, mul, relu, sum, copy]
+    shape: 1031
+    repeats: 500
+
+  - id: OQ-815
+    title: Soak of a GPU under load
+    type: soak
+    kernel: matmul
+    precision: [fp32, bf16]
+    shape: 1024x512x1024
+    repeats: 100
+    seconds: 5
+    when: &gpu {device.type: cuda}
+
+  - id: OQ-816
+    title: Memory holds every pattern
+    type: memory
+    mebibytes: 64
+    gpu_share: 0.75
+
+  - id: OQ-817
+    title: A product with ten million rows
+    type: huge_tensor
+    kernel: matmul
+    shape: 251x2x2
+    elements: 20000000
+
+  - id: OQ-818
+    title: An elementwise kernel past 2^31 elements
+    type: huge_tensor
+    kernel: neg
+    precision: int8
+    shape: 65521x8
+    entry_points: Tensor.neg_
+
+  - id: OQ-819
+    title: Elementwise kernels and copies past 2^31 elements on a GPU
+    type: huge_tensor
+    kernel: [add, relu, copy]
+    precision: bf16
+    shape: 251x64
+    when: *gpu
+
+  - id: OQ-820
+    title: Reductions past 2^31 elements on a GPU
+    type: huge_tensor
+    kernel: [sum, argmax]
+    precision: [fp32, bf16]
+    shape: 251x64
+    arguments: {dim: 1}
+    when: *gpu
+
+  - id: OQ-821
+    title: Matrix products past 2^31 elements on a GPU
+    type: huge_tensor
+    kernel: matmul
+    precision: *usual
+    shape: 251x64x64
+    when: *gpu
+
+  - id: OQ-822
+    title: 2-D convolutions past 2^31 elements on a GPU
+    type: huge_tensor
+    kernel: conv2d
+    precision: [bf16, fp16]
+    shape: 7x8x32x32x8x3x3
+    arguments: {padding: 1}
+    when: *gpu
+
+  - id: OQ-823
+    title: 3-D convolutions of one sample past 2^31 elements on a GPU
+    type: huge_tensor
+    kernel: conv3d
+    precision: bf16
+    shape: 1x8x7x32x32x8x1x3x3
+    arguments: {padding: [0, 1, 1]}
+    axis: 2
+    when: *gpu
+
+  # Models
+
+  - id: OQ-824
+    title: A convolutional network agrees with its float64 reference
+    type: parity
+    model:
+      builtin: convnet
+    modes: [fp32, bf16, fp16, autocast-bf16, autocast-fp16, int8, int4]
+
+  - id: OQ-825
+    title: A transformer agrees with its float64 reference
+    type: parity
+    model:
+      builtin: transformer
+    modes: [fp32, bf16, fp16, autocast-bf16, autocast-fp16, int8, int4]
+
+  - id: OQ-826
+    title: A convolutional network's answers do not depend on the batch size
+    type: batch-invariance
+    model:
+      builtin: convnet
+    batch_sizes: [2, 7, 17]
+
+  - id: OQ-827
+    title: A transformer's answers do not depend on the batch size
+    type: batch-invariance
+    model:
+      builtin: transformer
+    batch_sizes: [2, 7, 17]
+
+  - id: OQ-828
+    title: A convolutional network runs wholly on the device
+    type: compute-split
+    model:
+      builtin: convnet
+
+  - id: OQ-829
+    title: A transformer runs wholly on the device
+    type: compute-split
+    model:
+      builtin: transformer
