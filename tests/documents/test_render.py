@@ -17,6 +17,7 @@ from tests.support import office
 from validation.documents.render import protocol_document, report_document, summary_document
 from validation.documents.sealing import content_digest, seal
 from validation.model.base import sha256
+from validation.model.facts import Fact, Inventory
 from validation.model.protocol import Specification
 from validation.model.results import NotApplicable, Results, Verdict
 from validation.model.system import Requirement
@@ -234,6 +235,13 @@ def test_the_summary_passes_only_if_every_run_does():
     assert "I have read the reports, and accept the results." in paragraphs(docx)
     failing = summary(run(altered={0: FAILED}), *passing)
     assert "Outcome: FAIL" in page_one(summary_document(control(), failing).docx)
+
+
+def test_the_summary_does_not_pass_off_one_stack_as_another():
+    updated = Inventory(facts={"python.version": Fact(value="3.12.1", source="sys.version_info")})
+    docx = summary_document(control(), summary(run(kind="iq"), run(inventory=updated))).docx
+    assert "The runs were made on different stacks." in page_one(docx)
+    assert ["Python", "3.11.7 / 3.12.1 (differs between the runs)"] in rows(docx)
 
 
 def test_documents_embed_what_they_print_and_no_launch_settings(documents):

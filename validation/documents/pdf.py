@@ -106,7 +106,7 @@ class _Key(signers.Signer):
 
     def __init__(self, signer: Signer) -> None:
         chain = [asn1.Certificate.load(item.public_bytes(Encoding.DER)) for item in signer.chain]
-        issuers = SimpleCertificateStore()
+        issuers = SimpleCertificateStore()  # type: ignore[no-untyped-call]
         issuers.register_multiple(chain[1:])
         super().__init__(
             signing_cert=chain[0],

@@ -3,20 +3,17 @@
 Views hold only text, numbers and other views, so a template can call nothing through them.
 """
 
-import json
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from types import SimpleNamespace as View
 from typing import Any
 
-from validation import iq
+from validation.documents import fact_views
 from validation.documents.inputs import Control, Run, Summary
 from validation.documents.text import moment
-from validation.iq.expectation import parse
 from validation.model.coverage import overall, trace
-from validation.model.facts import Fact, Facts, value_of
-from validation.model.protocol import Case, Condition, Specification
+from validation.model.protocol import Case, Specification
 from validation.model.results import NotApplicable, Result, Results, Verdict, conclude
 
 Fields = dict[str, Any]
@@ -64,7 +61,7 @@ def protocol(specification: Specification) -> Fields:
                 title=case.title,
                 subtitle=_own(case.title, title),
                 expected=case.expected,
-                when=_condition(case.when),
+                when=fact_views.condition(case.when),
             )
             for case in cases
         ]
@@ -97,7 +94,7 @@ def report(run: Run) -> Fields:
             View(test=test, title=_title(cases), reason=why, cases=[case.id for case in cases])
             for (test, why), cases in excluded.items()
         ],
-        "inventory": _inventory(facts) if specification.kind == "iq" else [],
+        "inventory": fact_views.inventory(facts) if specification.kind == "iq" else [],
     }
 
 
@@ -132,7 +129,6 @@ def summary(summary: Summary) -> Fields:
         )
         for covered in trace(summary.requirements, runs)
     ]
-    latest = max(summary.runs, key=lambda run: run.ended, default=None)
     kinds = {run.specification.kind for run in summary.runs}
     return {
         "summary": View(
@@ -144,7 +140,7 @@ def summary(summary: Summary) -> Fields:
             conclusion=summary.conclusion,
             concluded_by=summary.concluded_by,
             missing=[family for kind, family in FAMILIES.items() if kind not in kinds],
-            stack=_stack(latest.inventory.facts) if latest else [],
+            stack=fact_views.stack(*(run.inventory.facts for run in summary.runs)),
         ),
         "reports": reports,
         "requirements": requirements,
@@ -173,20 +169,6 @@ def _own(title: str, test_title: str) -> str:
     return "" if title == test_title else title.removeprefix(f"{test_title}: ")
 
 
-def _plain(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return ", ".join(map(_plain, value))
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
-
-
-def _condition(when: Condition) -> str:
-    return "; ".join(f"{fact}: {parse(written, fact)}" for fact, written in sorted(when.items()))
-
-
-def _listed(values: Mapping[str, object]) -> str:
-    return "; ".join(f"{name}: {_plain(value)}" for name, value in sorted(values.items()) if value)
-
-
 def _protocol(specification: Specification) -> View:
     tests = {test: cases[0].verifies for test, cases in _by_test(specification.cases).items()}
     return View(
@@ -210,9 +192,9 @@ def _protocol(specification: Specification) -> View:
         ],
         methods=[View(name=name, text=text) for name, text in sorted(specification.methods.items())],
         inputs=[View(**dict(item)) for item in specification.inputs],
-        probes=_listed(specification.probes),
+        probes=fact_views.listed(specification.probes),
         limitations=[
-            View(cases=item.cases, versions=_listed(item.versions), reason=item.reason)
+            View(cases=item.cases, versions=fact_views.listed(item.versions), reason=item.reason)
             for item in specification.limitations
         ],
     )
@@ -263,7 +245,7 @@ def _run(run: Run) -> View:
         count=_count(run.results.results, len(run.results.not_applicable)),
         target=run.target,
         node=run.node,
-        devices=[_device(device, run.inventory.facts) for device in run.devices],
+        devices=[fact_views.device(device, run.inventory.facts) for device in run.devices],
         executor=run.executor,
         started=moment(run.started),
         ended=moment(run.ended),
@@ -276,13 +258,8 @@ def _run(run: Run) -> View:
         ],
         earlier=[item.outcome.upper() for item in run.attempts if item.label != run.label],
         dry_runs=run.dry_runs,
-        stack=_stack(run.inventory.facts),
+        stack=fact_views.stack(run.inventory.facts),
     )
-
-
-def _device(device: str, facts: Facts) -> str:
-    name = value_of(facts, "cpu.model" if device == "cpu" else f"torch.device.{device[5:]}.name")
-    return f"{device} ({name})" if name else device
 
 
 def _result(result: Result, protocol_id: str) -> View:
@@ -304,31 +281,3 @@ def _result(result: Result, protocol_id: str) -> View:
         if result.verdict != Verdict.PASS
         else "",
     )
-
-
-_STACK = (
-    "os.name",
-    "cpu.model",
-    "gpu.count",
-    "gpu.0.name",
-    "nvidia.driver",
-    "python.version",
-    "package.torch",
-    "package.numpy",
-)
-
-
-def _stack(facts: Facts) -> list[View]:
-    """The few facts by which a reader recognises the system."""
-    return [_fact(name, facts[name]) for name in _STACK if value_of(facts, name) is not None]
-
-
-def _inventory(facts: Facts) -> list[View]:
-    """By name, with the long lists of packages last, where they bury nothing."""
-    sizes = Counter(name.partition(".")[0] for name in facts if not name.startswith("gpu."))
-    names = sorted(facts, key=lambda name: (sizes[name.partition(".")[0]] > 60, name))
-    return [_fact(name, facts[name]) for name in names]
-
-
-def _fact(name: str, fact: Fact) -> View:
-    return View(name=name, value=iq.show(fact), role=fact.role, source=fact.source)
