@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from validation import iq
 from validation.model.base import canonical, digest_of
 from validation.model.facts import Fact, Facts, value_of
-from validation.model.protocol import Case, Specification
+from validation.model.protocol import Case, Condition, Specification
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def plan(specification: Specification, facts: Facts, devices: Sequence[str]) -> 
                 yield Planned(name, case, device, obstacle=_missing(str(device), facts))
                 continue
             if (key := canonical(case.when)) not in decided:
-                decided[key] = iq.applies(case.when, known)
+                decided[key] = _applies(case.when, known)
             applies, why = decided[key]
             if applies:
                 step = digest_of([case.request, device]) if case.request else None
@@ -76,6 +76,19 @@ def plan(specification: Specification, facts: Facts, devices: Sequence[str]) -> 
                 yield Planned(name, case, device, obstacle=f"Cannot tell whether the case applies: {why}")
             else:
                 yield Planned(name, case, device, excluded=why)
+
+
+def _applies(condition: Condition, facts: Facts) -> tuple[bool | None, str]:
+    """Under `either`, a kind lists conditions of which one must hold."""
+    rest = iq.applies({name: wanted for name, wanted in condition.items() if name != "either"}, facts)
+    if rest[0] is False or "either" not in condition:
+        return rest
+    outcomes = [iq.applies(option, facts) for option in condition["either"]]
+    if any(holds for holds, _ in outcomes):
+        return rest
+    return None if any(holds is None for holds, _ in outcomes) else False, "; or ".join(
+        w for _, w in outcomes
+    )
 
 
 def _missing(device: str, facts: Facts) -> str:
