@@ -41,3 +41,11 @@ def pytest_runtest_makereport(item, call):
 def private_home(tmp_path_factory):
     """No test may read or write the developer's own keys."""
     os.environ["QUALIFY_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session")
+def bare(tmp_path_factory):
+    """An interpreter with nothing installed."""
+    from tests.support.lab import bare_python
+
+    return bare_python(tmp_path_factory.mktemp("bare"))

@@ -65,6 +65,15 @@ def numpy_and_back(device):
     return lambda x: torch.from_numpy(model(x).cpu().numpy() * 1).to(device)
 
 
+def numpy_and_new_tensor(device):
+    model = sound().eval().to(device)
+    return lambda x: torch.tensor(model(x).cpu().numpy() * 1, device=device)
+
+
+def integers_and_back(device):
+    return lambda x: torch.from_numpy((x * 1e6).long().cpu().numpy() / 1e6).to(device)
+
+
 def numpy_only():
     return lambda x: (x + 0).cpu().numpy() * 1
 

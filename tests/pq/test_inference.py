@@ -38,6 +38,8 @@ def timed(function, **changes):
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pq")
     shutil.copy(Path(__file__).with_name("models.py"), folder)
+    shutil.copy(folder / "models.py", folder / "inner.py")
+    (folder / "outer.py").write_text("from inner import sound")
     x = np.random.default_rng(0).normal(size=(203, 4))
     y = x.argmax(1)
     np.savez(folder / "data.npz", inputs=x, labels=y)
@@ -65,12 +67,14 @@ def results(request, folder):
     names = "sound classes overwrites wrong_in_batches wrong_alone one_nan one_row one_score raises absent"
     tests = {name: timed(name) for name in names.split()}
     tests |= {name: timed("sound", data=f"{name}.npz") for name in (*BAD_DATA, "xy", "seven")}
+    tests["unlisted"] = timed("", model={"entry": "outer.py:sound"})
+    tests["listed"] = timed("", model={"entry": "outer.py:sound", "code": "inner.py"})
     slow = LIMITS | {"latency_ms": {"p50": {"at_most": 9}}, "throughput_per_s": {"at_least": 5000}}
     tests["sleeps"] = timed("sleeps", limits=slow)
     return run(folder, tests, request.param, kind="pq")
 
 
-@pytest.mark.parametrize("test", ["sound", "classes", "overwrites", "xy"])
+@pytest.mark.parametrize("test", ["sound", "classes", "overwrites", "xy", "listed"])
 def test_a_sound_model_passes_on_every_sample(results, test):
     assert_pass(*results.of(test))
     assert "203 of 203" in results[f"{test}/accuracy"].actual
@@ -106,6 +110,7 @@ def test_known_service_times_are_measured_without_the_warm_up(results):
         *BAD_DATA.items(),
         ("one_row", "one row a sample"),
         ("one_score", "a score a class"),
+        ("unlisted", "list it under `code`"),
         ("raises", "no licence"),
         ("absent", "no function 'absent'"),
     ],
@@ -117,7 +122,7 @@ def test_what_cannot_be_scored_is_inconclusive(results, test, words):
 
 @pytest.mark.gpu
 def test_a_model_that_computes_on_the_cpu_fails_on_a_gpu(folder):
-    quiet = ("on_cpu_and_back", "numpy_and_back", "numpy_only")
+    quiet = ("on_cpu_and_back", "numpy_and_back", "numpy_and_new_tensor", "integers_and_back", "numpy_only")
     tests = {name: timed(name) for name in (*quiet, "ends_on_host")}
     # 1.1e12 operations in fp32 take any GPU more than 2 ms; launching them takes microseconds.
     tests["busy"] = timed("busy_device", limits=LIMITS | {"latency_ms": {"p50": {"at_most": 2}}})

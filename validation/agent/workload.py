@@ -37,7 +37,14 @@ def bound_entry(context: Context, entry: dict[str, Any]) -> functools.partial[An
     name = paths[0].stem if paths[0].stem not in sys.modules else f"_workload_{paths[0].stem}"
     spec: Any = importlib.util.spec_from_file_location(name, folder / paths[0].name)
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    try:
+        spec.loader.exec_module(module)
+    except ModuleNotFoundError as cause:
+        if cause.name in ("torch", "numpy"):
+            raise
+        raise NotMeasuredError(
+            f"{entry['code'][0]} cannot import {cause.name}. If it is yours, list it under `code`."
+        ) from cause
     function = getattr(module, entry["function"], None)
     if not callable(function):
         raise NotMeasuredError(f"{entry['code'][0]} has no function '{entry['function']}'. Correct `entry`.")

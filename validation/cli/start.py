@@ -12,6 +12,12 @@ from validation.model.errors import InputError
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]
 
 
+Store = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Keep sensitive evidence here, outside Git, and use pseudonyms."),
+]
+
+
 def _within(folder: Path) -> Path:
     return (invocation.folder or Path()) / folder
 
@@ -21,6 +27,7 @@ def demo(
     python: Python = None,
     device: Device = None,
     launcher: Launcher = None,
+    store: Store = None,
     as_json: AsJson = False,
 ) -> None:
     """Qualify this machine from start to signed documents, as a demonstration.
@@ -31,7 +38,9 @@ def demo(
     from validation.workflow.targets import ad_hoc
 
     folder = _within(folder)
-    shown = demo(folder, ad_hoc(python, device, launcher), invocation.progress, detect=device is None)
+    shown = demo(
+        folder, ad_hoc(python, device, launcher), invocation.progress, detect=device is None, store=store
+    )
     if as_json:
         runs = [
             {"run": run.label, "protocol": run.protocol, "verdict": run.results.verdict} for run in shown.runs
@@ -59,6 +68,7 @@ def init(
         list[str] | None,
         typer.Option(metavar="NAME=PATH", help="A file that the function takes, such as weights."),
     ] = None,
+    store: Store = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a workspace, with requirements and protocols drafted from the target."""
@@ -71,6 +81,7 @@ def init(
         raise InputError(f"--file: '{malformed[0]}' names no argument. Write it as weights=PATH.")
     folder, progress = _within(folder), invocation.progress
     drafting.check_free(folder)
+    system = drafting.privacy(folder, store)
     files = {name: Path(path) for name, _, path in (text.partition("=") for text in file or ())}
     workload = drafting.Workload(model, data, files) if model and data else None
     found = drafting.survey(
@@ -78,7 +89,7 @@ def init(
     )
     test = drafting.workload_test(folder, workload) if workload else None
     code = [folder / "workloads" / workload.code.name] if workload else []
-    workspace = drafting.create(folder, found, progress, pq_test=test, also=code)
+    workspace = drafting.create(folder, found, progress, system=system, pq_test=test, also=code)
     if as_json:
         emit({"workspace": workspace.root, "device": found.target.device, "pinned": found.loaded})
         return

@@ -48,7 +48,12 @@ def device(name: str, facts: Facts) -> str:
 
 
 def condition(when: Condition) -> str:
-    return "; ".join(f"{fact}: {parse(written, fact)}" for fact, written in sorted(when.items()))
+    return "; ".join(
+        " or ".join(f"({condition(option)})" for option in written)
+        if fact == "either"
+        else f"{fact}: {parse(written, fact)}"
+        for fact, written in sorted(when.items())
+    )
 
 
 def listed(values: Mapping[str, object]) -> str:

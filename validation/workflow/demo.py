@@ -43,8 +43,11 @@ class Demonstration:
     documents: list[Path]  # the summary last
 
 
-def demo(folder: Path, target: Target, progress: Progress, *, detect: bool) -> Demonstration:
+def demo(
+    folder: Path, target: Target, progress: Progress, *, detect: bool, store: Path | None = None
+) -> Demonstration:
     drafting.check_free(folder, "workloads")
+    system = SYSTEM | drafting.privacy(folder, store)
     with ThreadPoolExecutor(1) as pool, TemporaryDirectory() as scratch:
         # While the target is busy importing torch.
         trained = pool.submit(digits.write_workload, Path(scratch))
@@ -57,7 +60,7 @@ def demo(folder: Path, target: Target, progress: Progress, *, detect: bool) -> D
         files = [Path(copy(file, folder / "workloads")) for file in Path(scratch).iterdir()]
         recovery, first, second = made.result()
     workspace = drafting.create(
-        folder, found, progress, system=SYSTEM, oq="oq-quick", pq_test=test, also=files
+        folder, found, progress, system=system, oq="oq-quick", pq_test=test, also=files
     )
     engineer, qa = Actor(ENGINEER, first), Actor(QA, second)
     people.found(workspace, engineer, recovery, demonstration=True)

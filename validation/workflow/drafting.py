@@ -83,6 +83,13 @@ def check_free(folder: Path, *also: str) -> None:
         raise InputError("A workspace is a Git repository, and git is not installed. Install it.")
 
 
+def privacy(folder: Path, store: Path | None) -> dict[str, Any]:
+    """The part of `system.yaml` that keeps sensitive evidence in `store`, with pseudonyms."""
+    if store and store.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"--store: {store} lies inside the workspace. Choose a folder outside it.")
+    return {"privacy": {"store": str(store.absolute()), "pseudonyms": True}} if store else {}
+
+
 def survey(target: Target, progress: Progress, *, detect: bool, workload: Workload | None = None) -> Survey:
     entry = _entry_of(workload) if workload else None
     inventory, lost = look(Session(target), [], Mask(), progress)
@@ -140,7 +147,7 @@ def create(
     found: Survey,
     progress: Progress,
     *,
-    system: Mapping[str, str] | None = None,
+    system: Mapping[str, Any] | None = None,
     oq: str = "oq",
     pq_test: Mapping[str, Any] | None = None,
     also: Sequence[Path] = (),
@@ -191,7 +198,7 @@ def _dumped(data: object) -> str:
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
 
 
-def _system(folder: Path, found: Survey, given: Mapping[str, str]) -> str:
+def _system(folder: Path, found: Survey, given: Mapping[str, Any]) -> str:
     def fact(name: str) -> str:
         return iq.show(found.facts[name]) if value_of(found.facts, name) is not None else "unknown"
 

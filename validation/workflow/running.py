@@ -131,13 +131,13 @@ def _execute(workspace: Workspace, actor: Actor, order: Order, spool: Spool, mas
     starts = _start(workspace, actor, order, spool)
     published = _publish(workspace, starts[-1])
     spool.add(Spooled(published=published))
-    first = Session(target)
+    first = Session(target)  # taking the inventory pins its target to the container image that was seen
     inventory, lost = look(first, order.in_force, mask, progress)
     spool.add(Spooled(inventory=inventory))
     completed = []
     for approved, start in zip(order.protocols, starts, strict=True):
         specification = approved.specification
-        session = Session(target, specification.inputs, approved.paths, printed=first.printed)
+        session = Session(first.target, specification.inputs, approved.paths, printed=first.printed)
 
         def keep(step: str, observation: Observation, run: str = start.node.hash) -> None:
             spool.add(Spooled(run=run, step=step, observation=observation))

@@ -16,8 +16,13 @@ def ad_hoc(python: str | None, device: str | None, launcher: str | None = None) 
 def overridden(target: Target, python: str | None, device: str | None) -> Target:
     given: dict[str, object] = {"device": device.split(",")} if device else {}
     if python:
-        given["python"] = python if target.launcher or target.setup or target.modules else _local(python)
+        given["python"] = python if is_indirect(target) or target.setup or target.modules else _local(python)
     return _target(dict(target) | given)
+
+
+def is_indirect(target: Target) -> bool:
+    """Whether the target's paths mean something else than they do here."""
+    return bool(target.launcher or (target.container and target.container.image))
 
 
 def _local(python: str) -> str:

@@ -20,6 +20,7 @@ from validation.records.trail import headline
 from validation.records.writing import Transaction
 from validation.workflow.place import Place
 from validation.workflow.progress import Progress
+from validation.workflow.targets import is_indirect
 
 if TYPE_CHECKING:
     from validation.suite.loading import Protocol
@@ -88,7 +89,7 @@ class Workspace(Place):
                 f"system.yaml has {f'no target {name}' if name else 'several targets'}. {remedy}"
             )
         target = targets[name]
-        if target.python and not target.launcher and "/" in target.python:
+        if target.python and not is_indirect(target) and "/" in target.python:
             target = target.model_copy(update={"python": str(self.root / Path(target.python).expanduser())})
         return name, target
 

@@ -83,7 +83,11 @@ def _periods(tensor: Any, axis: int, periods: int) -> Iterator[tuple[int, Any]]:
 def _tiled(block: Any, axis: int, periods: int) -> Any:
     shape = list(block.shape)
     shape[axis] *= periods
-    tensor = block.new_empty(shape)
+    if block.is_cuda:
+        tensor = block.new_empty(shape)
+    else:  # NumPy asks for huge pages, which are several times faster to touch
+        memory = np.empty(math.prod(shape) * block.element_size(), np.uint8)
+        tensor = torch.from_numpy(memory).view(block.dtype).view(shape)
     for _, run in _periods(tensor, axis, periods):
         run.copy_(block.unsqueeze(axis))
     return tensor
@@ -92,6 +96,11 @@ def _tiled(block: Any, axis: int, periods: int) -> Any:
 def _differs(run: Any, first: Any, transform: bool) -> bool:
     if transform:
         return bool((run.round() != first.round()).any())
+    if not run.is_cuda and not run.is_floating_point():
+        rows, row = run.numpy(), first.numpy()
+        if row.shape[-1] * row.itemsize % 8 == 0 and row.strides[-1] == row.itemsize:
+            rows, row = rows.view(np.int64), row.view(np.int64)  # eight bytes at a time
+        return bool((rows != row).any())
     return bool((run != first).any())
 
 

@@ -53,12 +53,12 @@ class _Probe:
         for side, count in enumerate((rows,) if self.kernel in WITHOUT_SECOND_MATRIX else (rows, columns)):
             which = np.arange(count) % len(terms)
             matrix = np.zeros((count, length))
-            for row, probe in enumerate(which):
+            for row, probe in enumerate(which.tolist()):
                 # Neighbours, or as far apart as lanes and blocks are; in each order.
                 turn = row // len(terms)
                 gap = min((1, 16, length // 3, 2)[turn % 4], length // 3)
-                places = (row + gap * np.arange(len(terms[probe]))) % length
-                matrix[row, np.roll(places, turn // 4)] = terms[probe]
+                for number, term in enumerate(terms[probe]):
+                    matrix[row, (row + gap * ((number + turn + turn // 4) % 3)) % length] = term
             pair = (np.ones((rows, length)), matrix.T) if side else (matrix, np.ones((length, columns)))
             for sums in self._sums(*pair):
                 good = ((sums.T if side else sums) == np.array(wanted)[which, None]).all(1)

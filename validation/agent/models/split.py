@@ -44,6 +44,7 @@ class Split(Tally):
         super().__init__()
         self.precisions: set[Any] = set()  # of the heavy operators' results
         self._held: set[str] = set()  # the devices that held the outputs
+        self._host_read = False  # the host has seen any tensor of a device, tokens and pixels included
         self._left = False  # data has gone from a device to the host
         self._on_host: list[Any] = []  # what torch made on the host since the device last computed
 
@@ -53,6 +54,8 @@ class Split(Tally):
             return
         if name in COPIES:
             self._copied(given[1] if name == "copy_" and len(given) > 1 else given[0], made[0])
+        elif name == "lift_fresh" and not _on_host(made[0]):  # torch.tensor() hides its copy
+            self._arrived(made[0])
         elif getattr(operator, "is_view", False) or NO_ARITHMETIC.match(name):
             return
         elif device := next((t.device for t in (*made, *given) if not _on_host(t)), None):
@@ -68,11 +71,16 @@ class Split(Tally):
             self._on_host = [*self._on_host[-15:], made[0]]
 
     def _copied(self, source: Any, copy: Any) -> None:
-        if _on_host(source) == _on_host(copy) or not _is_data(source):
-            return
-        if _on_host(source) and self._left:
+        if _on_host(source) and not _on_host(copy):
+            self._arrived(copy)
+        elif _on_host(copy) and not _on_host(source):
+            self._host_read |= source.numel() > 1
+            self._left |= _is_data(source)
+
+    def _arrived(self, tensor: Any) -> None:
+        if self._left and _is_data(tensor):
             self.count("cpu", ROUND_TRIP)
-        self._left = _on_host(copy)
+            self._left = False
 
     def watch(self, work: Callable[[], Any]) -> Any:
         def dispatch(_: Any, operator: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -100,7 +108,7 @@ class Split(Tally):
         """Every device that computed. The host counts unless it only prepared or finished the data."""
         places = set(self.operators) - {"cpu"}
         round_trip = ROUND_TRIP in self.operators.get("cpu", ()) and ROUND_TRIP not in allowed
-        computed = any(map(self.heavy_on, places)) or (self._held and ROUND_TRIP not in allowed)
+        computed = any(map(self.heavy_on, places)) or (self._held and not self._host_read)
         if self.heavy_on("cpu", allowed) or round_trip or not computed:
             places.add("cpu")
         return [identity(torch.device(place)) for place in sorted(places | self._held)]

@@ -49,6 +49,12 @@ class _Smi:
             code = error.get_error_code()
             raise UnreadableError(_CAUSES.get(code, f"AMD SMI error: it returned {code}.")) from error
 
+    def constant(self, name: str) -> Any:
+        try:
+            return functools.reduce(getattr, f"AmdSmi{name}".split("."), self.module)
+        except AttributeError as error:
+            raise UnreadableError(_CAUSES[5]) from error
+
     def version(self) -> str:
         version = self.call("get_lib_version")
         return ".".join(
@@ -56,10 +62,8 @@ class _Smi:
         )
 
     def readers(self, handle: Any) -> Readers:
-        smi = self.module
-
-        def get(what: str, *keys: str, of: tuple[Any, ...] = ()) -> Any:
-            value = self.call(f"get_{what}", handle, *of)
+        def get(what: str, *keys: str, of: tuple[str, ...] = ()) -> Any:
+            value = self.call(f"get_{what}", handle, *map(self.constant, of))
             for key in keys:
                 value = value[key]
             if value in ("N/A", ""):
@@ -81,7 +85,7 @@ class _Smi:
             "part_number": lambda: get("gpu_board_info", "model_number"),
             "vbios": lambda: get("gpu_vbios_info", "part_number"),  # what sysfs calls vbios_version
             "architecture": lambda: get("gpu_asic_info", "target_graphics_version"),
-            "memory": lambda: get("gpu_memory_total", of=(smi.AmdSmiMemoryType.VRAM,)),
+            "memory": lambda: get("gpu_memory_total", of=("MemoryType.VRAM",)),
             "firmware": firmware,
             "ecc.enabled": lambda: bool(get("gpu_ecc_enabled") & amdgpu.MEMORY_BLOCK),
             "ecc.corrected": lambda: get("gpu_total_ecc_count", "correctable_count"),
@@ -93,10 +97,10 @@ class _Smi:
             "partition.memory": lambda: get("gpu_memory_partition"),
             "power.limit": lambda: get("power_cap_info", "power_cap") / 10**6,
             "power.default_limit": lambda: get("power_cap_info", "default_power_cap") / 10**6,
-            "clock.max": lambda: get("clock_info", "max_clk", of=(smi.AmdSmiClkType.GFX,)),
-            "clock.max_memory": lambda: get("clock_info", "max_clk", of=(smi.AmdSmiClkType.MEM,)),
+            "clock.max": lambda: get("clock_info", "max_clk", of=("ClkType.GFX",)),
+            "clock.max_memory": lambda: get("clock_info", "max_clk", of=("ClkType.MEM",)),
             "temperature": lambda: get(
-                "temp_metric", of=(smi.AmdSmiTemperatureType.HOTSPOT, smi.AmdSmiTemperatureMetric.CURRENT)
+                "temp_metric", of=("TemperatureType.HOTSPOT", "TemperatureMetric.CURRENT")
             ),
             "pcie.address": lambda: get("gpu_device_bdf"),
             "pcie.width": lambda: get("pcie_info", "pcie_metric", "pcie_width"),

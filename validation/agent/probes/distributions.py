@@ -79,7 +79,7 @@ class Distribution:
 
 def decoded(recorded: str) -> Recorded:
     algorithm, _, digest = recorded.partition("=")
-    if re.fullmatch(r"[0-9a-f]{64}", digest):  # some builders write hexadecimal, against the standard
+    if len(digest) == 64 and algorithm == "sha256":  # some builders write hexadecimal, against the standard
         return algorithm, digest
     try:
         return algorithm, base64.urlsafe_b64decode(digest + "==").hex()
@@ -106,6 +106,7 @@ def _read(folder: str, info: Path) -> Distribution | None:
     return Distribution(normalised(info.stem.partition("-")[0]), "", folder, info)
 
 
+@functools.cache
 def installed() -> list[Distribution]:
     """In the order in which imports find them."""
     found = []
@@ -116,3 +117,9 @@ def installed() -> list[Distribution]:
             if info.name.endswith((".dist-info", ".egg-info", "EGG-INFO")) and not info.name.startswith("~"):
                 found.append(_read(folder, info))
     return [distribution for distribution in found if distribution]
+
+
+def preload() -> None:
+    """Reads every RECORD once, for all the probes that are forked afterwards."""
+    for distribution in installed():
+        _ = distribution.record

@@ -7,10 +7,12 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 
 BLOCK = 1 << 18
 LARGE = 1 << 20
 MAX_THREADS = 8
+_SOURCES = (".py", ".pyi", ".h", ".hpp")  # most files, and never worth a thread
 
 
 def digest(path: str, algorithm: str = "sha256", alive: Callable[[], None] = lambda: None) -> str:
@@ -23,6 +25,13 @@ def digest(path: str, algorithm: str = "sha256", alive: Callable[[], None] = lam
     finally:
         os.close(descriptor)
     return state.hexdigest()
+
+
+def _size(path: str) -> int:
+    try:
+        return Path(path).stat().st_size
+    except OSError:
+        return 0  # reading it tells why
 
 
 def digests(paths: Iterable[str], tell: Callable[[], None] = lambda: None) -> dict[str, str | OSError]:
@@ -49,10 +58,7 @@ def digests(paths: Iterable[str], tell: Callable[[], None] = lambda: None) -> di
 
     sizes = {}
     for path in set(paths):
-        try:
-            sizes[path] = os.stat(path).st_size  # noqa: PTH116 (pathlib would double the cost of a small file)
-        except OSError as error:
-            found[path] = error
+        sizes[path] = 0 if path.endswith(_SOURCES) else _size(path)
         alive()
     # Threads only wait for each other on small files, so those stay in this one.
     large = sorted((path for path in sizes if sizes[path] >= LARGE), key=sizes.__getitem__)

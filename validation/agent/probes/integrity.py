@@ -12,7 +12,7 @@ from pathlib import Path
 
 from . import hashing
 from .distributions import Distribution, decoded, installed
-from .managers import Claim, conda_claims, system_claims
+from .managers import Claim, conda_claims, conda_prefix, system_claims
 from .report import Report, UnreadableError, cause_of
 
 MAX_LISTED = 200
@@ -88,7 +88,8 @@ def probe(report: Report, wanted: bool) -> None:
     for name, files in contents.items():
         report.read(f"files.{name}", source, lambda files=files: _content(files, digests))  # type: ignore[misc]
     claims = {path: list(found) for path, found in conda.items()}
-    labels = {path: path[len(os.path.realpath(sys.base_prefix)) + 1 :] for path in conda}
+    start = len(str(conda_prefix())) + 1
+    labels = {path: path[start:] for path in conda}
     for name, distribution in active.items():
         for file, path in contents[name].items():
             # A file may match any of its claims: conda patches files after RECORD is written.

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..context import Context
 from .containers import OBSERVED
+from .distributions import preload
 from .report import Report
 from .supervisor import Findings, Probe, supervise
 
@@ -35,17 +36,19 @@ def take(
     environ = context.environ
     commands = probe("site", "site", SLOW_PATIENCE_S, site, artifacts, environ)
     commands.patience_s += max((fact["timeout_s"] for fact in site.values()), default=0)
+    packages = probe("python", "interpreter", SLOW_PATIENCE_S, environ, env)
+    packages.prepare = preload
     probes = [
         probe("torch", "stack", SLOW_PATIENCE_S),  # first, since it takes longest
-        probe("files", "integrity", SLOW_PATIENCE_S, hashing),
         probe("host", "host", PATIENCE_S),
         probe("os", "system", PATIENCE_S, environ),
         probe("adapters", "adapters", PATIENCE_S),
         probe("nvidia", "nvidia", PATIENCE_S),
         probe("amd", "amd", PATIENCE_S, environ),
-        probe("python", "interpreter", SLOW_PATIENCE_S, environ, env),
         probe("system", "managers", SLOW_PATIENCE_S, environ),
         commands,
+        packages,
+        probe("files", "integrity", SLOW_PATIENCE_S, hashing),
         probe("loaded", "loaded", SLOW_PATIENCE_S, findings, hashing, after=("torch", "files")),
     ]
     supervise(probes, findings)

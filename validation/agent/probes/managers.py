@@ -102,18 +102,19 @@ def _rpm(root: Path, *arguments: str) -> list[str]:
     return os.fsdecode(done.stdout).splitlines()
 
 
-def _conda_prefix() -> Path:
-    return Path(sys.base_prefix).resolve()
+def conda_prefix() -> Path:
+    """A virtual environment may rest on a conda environment."""
+    return Path(sys.prefix if Path(sys.prefix, "conda-meta").is_dir() else sys.base_prefix).resolve()
 
 
 def _conda_packages() -> Iterator[dict[str, Any]]:
-    for path in sorted(_conda_prefix().glob("conda-meta/*.json")):
+    for path in sorted(conda_prefix().glob("conda-meta/*.json")):
         yield json.loads(path.read_bytes())
 
 
 def conda_claims() -> dict[str, list[Claim]]:
     claims: dict[str, list[Claim]] = {}
-    prefix = _conda_prefix()
+    prefix = conda_prefix()
     for package in _conda_packages():
         details = {item["_path"]: item for item in package.get("paths_data", {}).get("paths", [])}
         for file in package.get("files", ()):
@@ -138,8 +139,11 @@ def system_claims(paths: Collection[str], root: Path = ROOT) -> dict[str, Claim]
         for name in (path[start:], re.sub("^usr/", "", path[start:]))
     }
     claims = {}
+    # Most lists name no library, and need not be split.
+    clue = b".so" if all(b".so" in name for name in wanted) else b""
     for sums in root.glob("var/lib/dpkg/info/*.md5sums") if wanted else ():
-        for line in sums.read_bytes().splitlines():
+        listing = sums.read_bytes()
+        for line in listing.splitlines() if clue in listing else ():
             if line[34:] in wanted:
                 claims[wanted[line[34:]]] = Claim(
                     f"dpkg.{sums.stem.partition(':')[0]}", "md5", line[:32].decode()

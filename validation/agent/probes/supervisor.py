@@ -24,6 +24,7 @@ class Probe:
     work: Callable[[Report], None]
     patience_s: float  # how long it may stay silent
     after: tuple[str, ...] = ()
+    prepare: Callable[[], None] = lambda: None  # fills caches before the fork
 
 
 @dataclass
@@ -108,6 +109,8 @@ def supervise(probes: Sequence[Probe], findings: Findings) -> None:
     while waiting or running:
         for probe in [p for p in waiting if findings.stopped.keys() >= set(p.after)]:
             waiting.remove(probe)
+            with contextlib.suppress(Exception):  # the probe meets the same error, and reports it
+                probe.prepare()
             running.append(_Child(probe, findings, {}))
         with selectors.PollSelector() as selector:
             for child in running:

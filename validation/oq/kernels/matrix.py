@@ -38,6 +38,10 @@ def condition(precision: str) -> Condition:
     """Where a precision exists at all."""
     if precision == "tf32":
         return {"device.type": "cuda", "torch.backend": "cuda", "device.capability": ">=8.0"}
+    if precision == "fp16":
+        return {"either": [{"device.type": "cuda"}, {"torch.version": ">=2.3"}]}
+    if precision == "bf16":
+        return {"either": [{"device.type": "cpu"}, {"device.capability": ">=8.0"}]}
     return {}
 
 
