@@ -6,7 +6,17 @@ from typing import Annotated
 import typer
 
 from validation import __version__
-from validation.cli import execute, inspect, inventory, people, reference, sign, start
+from validation.cli import (
+    execute,
+    inspect,
+    inventory,
+    people,
+    performance,
+    reference,
+    regression,
+    sign,
+    start,
+)
 from validation.cli.common import invocation
 
 app = typer.Typer(
@@ -47,6 +57,8 @@ for command in (
     execute.run,
     sign.summarise,
     execute.status,
+    *regression.COMMANDS,
+    *performance.COMMANDS,
     inspect.verify,
     inspect.log,
     inspect.export,

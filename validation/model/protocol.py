@@ -6,11 +6,13 @@ plain data and never expand a protocol again.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from validation.model.base import Digest, Identifier, Model, Text
+from validation.model.exhibits import Exhibit
 from validation.model.facts import Facts
 from validation.model.results import Judgement
 from validation.model.system import Requirement
@@ -48,6 +50,9 @@ class Request(Model):
     timeout_s: float = 300
     per_device: bool = True  # runs on each of the target's devices, and its data must prove which
     fresh: bool = False  # gets a process of its own, as a user's code must
+    # Runs once for each of these additions to `args`, each time in a new process. The data is {"each": [...]}.
+    each: tuple[dict[str, Any], ...] = ()
+    local: bool = False  # `op` names a kind, whose `read` runs in the controller; never `per_device`
 
 
 class Case(Model):
@@ -60,6 +65,7 @@ class Case(Model):
     criterion: dict[str, Any]
     expected: str  # the criterion in words and units
     when: Condition = Field(default_factory=dict)
+    origin: str | None = None  # where it is not its kind's
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,7 @@ class Check:
     name: str = ""  # tells the cases of one test apart
     title: str = ""
     when: Condition | None = None
+    origin: str | None = None  # "imported" or "device-reported", where the kind's is "measured"
 
 
 Freeze = Callable[[FileRef], str]  # hashes a file into the protocol's inputs and returns its name
@@ -99,6 +106,12 @@ Judge = Callable[[dict[str, Any], dict[str, Any], Facts], Judgement]  # criterio
 # The baselines are "previous" and "launch": the last and the first run that the target was qualified on.
 Compare = Callable[[dict[str, Any], dict[str, Any], dict[str, dict[str, Any]], Judgement], Judgement]
 
+# A request's args, and a function that finds a file named in the protocol. Raises InputError.
+Read = Callable[[dict[str, Any], Callable[[str], Path]], dict[str, Any]]
+
+# As `Compare`, without the judgement: what a report shows beside the case's result.
+Exhibits = Callable[[dict[str, Any], dict[str, Any], dict[str, dict[str, Any]]], Iterable[Exhibit]]
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -108,6 +121,8 @@ class Kind:
     method: str  # how it measures and judges, printed in protocols and reports
     depends_on: tuple[str, ...]  # patterns of the facts that can move its results
     compare: Compare | None = None  # sees only what `judge` passed
+    read: Read | None = None  # for `local` requests
+    exhibits: Exhibits | None = None
     origin: str = "measured"  # or "imported", which every document then says
     version: int = 1  # raised whenever the judge could give a stored observation another verdict
 

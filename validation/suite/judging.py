@@ -75,7 +75,7 @@ def judge(
 
 def _origin(planned: Planned) -> str:
     kind = kind_of(planned.case.judge)
-    return kind.origin if kind else "measured"
+    return planned.case.origin or (kind.origin if kind else "measured")
 
 
 def _accepted(specification: Specification, facts: Facts) -> dict[str, str]:

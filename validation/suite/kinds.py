@@ -1,9 +1,13 @@
 """Every kind of test. A family's first kind is the default `type` of its protocols."""
 
-from validation import iq, oq, pq
+from validation import iq, oq, pq, regression
 from validation.model.protocol import Family, Kind
 
-FAMILIES: dict[Family, tuple[Kind, ...]] = {"iq": iq.KINDS, "oq": oq.KINDS, "pq": pq.KINDS}
+FAMILIES: dict[Family, tuple[Kind, ...]] = {
+    "iq": iq.KINDS,
+    "oq": oq.KINDS,
+    "pq": (*pq.KINDS, *regression.KINDS),
+}
 KINDS: dict[str, Kind] = {kind.name: kind for family in FAMILIES.values() for kind in family}
 
 

@@ -144,6 +144,7 @@ class Protocol:
                         criterion=check.criterion,
                         expected=check.expected,
                         when=_both(test.when, check.when or {}),
+                        origin=check.origin,
                     )
                     if cases.setdefault(case.id, case) is not case:
                         raise ValueError(f"case {case.id} occurs twice. Remove the repeated value.")

@@ -1,10 +1,15 @@
-"""Has the agent measure the cases that apply."""
+"""Measures the cases that apply: in the agent, or by reading a file of results made elsewhere."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
+from validation.agent.context import path_digest
+from validation.agent.main import plain
+from validation.model.errors import InputError
 from validation.model.facts import Facts
-from validation.model.protocol import Specification
-from validation.model.results import Observation
+from validation.model.protocol import Request, Specification
+from validation.model.results import Observation, Reason
+from validation.suite.kinds import KINDS
 from validation.suite.planning import plan
 from validation.target.session import Session, Step
 
@@ -18,6 +23,48 @@ def steps_of(specification: Specification, facts: Facts, devices: Sequence[str])
 
 
 def measure(session: Session, steps: dict[str, Step]) -> Iterator[tuple[str, Observation]]:
+    single = [name for name, step in steps.items() if not (step.request.local or step.request.each)]
     # Steps that can share a process go first, together: each new process pays for importing torch.
-    names = sorted(steps, key=lambda name: steps[name].request.fresh)
-    yield from zip(names, session.run([steps[name] for name in names]), strict=True)
+    single.sort(key=lambda name: steps[name].request.fresh)
+    yield from zip(single, session.run([steps[name] for name in single]), strict=True)
+    for name, step in steps.items():
+        if step.request.local:
+            yield name, _read(session, step.request)
+        elif step.request.each:
+            yield name, _repeated(session, step)
+
+
+def _repeated(session: Session, step: Step) -> Observation:
+    request, seen = step.request, []
+    for number, own in enumerate(request.each, 1):
+        one = request.model_copy(update={"args": request.args | own, "each": (), "fresh": True})
+        [observation] = session.run([Step(one, step.device)])
+        if observation.data is None:
+            message = f"Process {number} of {len(request.each)}: {observation.message}"
+            return observation.model_copy(update={"message": message})
+        seen.append(observation.data)
+    proofs = [data.get("ran_on") for data in seen]
+    # One process without proof of its device leaves the whole without.
+    ran_on = [proof for some in proofs if some for proof in some] if all(proofs) else []
+    return Observation(data={"each": seen, "ran_on": ran_on})
+
+
+def _read(session: Session, request: Request) -> Observation:
+    read = KINDS[request.op].read
+    assert read is not None
+    try:
+        return Observation(data=plain(read(request.args, _locator(session))))
+    except (InputError, OSError) as cause:
+        return Observation(failure=Reason.NOT_MEASURED, message=str(cause))
+
+
+def _locator(session: Session) -> Callable[[str], Path]:
+    frozen = {item.name: item for item in session.inputs}
+
+    def locate(name: str) -> Path:
+        path = session.folder / Path(name).expanduser()
+        if name in frozen and path_digest(path) != frozen[name].sha256:
+            raise InputError(f"{name} is not the file that was approved. Restore it.")
+        return path
+
+    return locate

@@ -28,6 +28,7 @@ class Session:
     target: Target
     inputs: Sequence[Input] = ()
     paths: Mapping[str, Path] = field(default_factory=dict)  # where the controller holds each input
+    folder: Path = Path()  # the protocol's, where the names of its files start
     printed: str = ""  # the start of what the target wrote to standard output
 
     def run(self, steps: Sequence[Step]) -> Iterator[Observation]:

@@ -47,7 +47,9 @@ def dry_run(
         # Logged first, so that stopping a dry run that goes badly does not hide it.
         workspace.notice("dry_run", protocol.id, f"{len(specification.cases)} cases")
     mask = Mask.of(workspace)
-    session = Session(target, specification.inputs, protocol.paths(specification.inputs))
+    session = Session(
+        target, specification.inputs, protocol.paths(specification.inputs), protocol.path.parent
+    )
     inventory, lost = look(session, [specification], mask, progress)
     devices = (default_device(inventory.facts),) if detect else target.device
     if lost:

@@ -33,6 +33,7 @@ class Approved:
     document: Document
     specification: Specification
     paths: dict[str, Path]
+    folder: Path
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def _approved(workspace: Workspace, document: Document, specification: Specifica
             f"{what} since {label} was approved. Undo that, or have the revision signed: "
             f"`qualify sign {protocol.id}`."
         )
-    return Approved(document, specification, protocol.paths(specification.inputs))
+    return Approved(document, specification, protocol.paths(specification.inputs), protocol.path.parent)
 
 
 def run(workspace: Workspace, actor: Actor, order: Order) -> list[Completed]:
@@ -137,7 +138,9 @@ def _execute(workspace: Workspace, actor: Actor, order: Order, spool: Spool, mas
     completed = []
     for approved, start in zip(order.protocols, starts, strict=True):
         specification = approved.specification
-        session = Session(first.target, specification.inputs, approved.paths, printed=first.printed)
+        session = Session(
+            first.target, specification.inputs, approved.paths, approved.folder, printed=first.printed
+        )
 
         def keep(step: str, observation: Observation, run: str = start.node.hash) -> None:
             spool.add(Spooled(run=run, step=step, observation=observation))

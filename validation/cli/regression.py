@@ -1,0 +1,5 @@
+"""Commands for regression."""
+
+from collections.abc import Callable
+
+COMMANDS: tuple[Callable[..., None], ...] = ()
