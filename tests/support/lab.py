@@ -156,7 +156,10 @@ class Lab:
             ledger.state.graph.add(node)
             return node
 
-        with mock.patch.object(Ledger, "admit", admit), mock.patch.object(Workspace, "commit"):
+        with (
+            mock.patch.object(Ledger, "admit", admit),
+            mock.patch("validation.workflow.workspace.headline", return_value="Forged"),
+        ):
             return self.append(name, event, attached, key)
 
     def verify(self, **anchors):

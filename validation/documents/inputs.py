@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from validation.model.exhibits import Exhibit
 from validation.model.facts import Inventory
 from validation.model.protocol import Specification
 from validation.model.results import Results, Verdict
@@ -29,6 +30,13 @@ class Control:
     root: str  # SHA-256 of the workspace's root certificate, for `verify --trust`
     tool: str  # version and code digest
     paper: Literal["A4", "Letter"] | None = None  # None: as the template has it
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: Sequence[str] = ()  # paragraphs
+    exhibits: Sequence[Exhibit] = ()
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,8 @@ class Run:
     results: Results
     attempts: Sequence[Attempt]  # oldest first, this run included
     dry_runs: int
+    figures: Sequence[Section] = ()  # one for each test that has tables or charts
+    sections: Sequence[Section] = ()  # such as the results before and after a change
 
 
 @dataclass(frozen=True)

@@ -147,9 +147,18 @@ def add_stores(parts: Parts, types: Types, data: bytes) -> None:
         )
 
 
-def _relate(parts: Parts, types: Types, name: str, kind: str, target: str) -> None:
+def add_pictures(parts: Parts, types: Types, pictures: dict[str, bytes]) -> None:
+    for name, png in pictures.items():
+        target = f"media/qualify-{name}.png"
+        parts[f"word/{target}"], types[f"word/{target}"] = png, "image/png"
+        _relate(parts, types, "word/_rels/document.xml.rels", f"{_OFFICE}/relationships/image", target, name)
+
+
+def _relate(parts: Parts, types: Types, name: str, kind: str, target: str, identifier: str = "") -> None:
     root = parse(parts.get(name, f'<Relationships xmlns="{RELATIONSHIPS_NS}"/>'.encode()), name)
     taken = {item.get("Id") for item in root}
     free = next(f"rId{number}" for number in range(1, len(root) + 2) if f"rId{number}" not in taken)
-    etree.SubElement(root, f"{{{RELATIONSHIPS_NS}}}Relationship", Id=free, Type=kind, Target=target)
+    etree.SubElement(
+        root, f"{{{RELATIONSHIPS_NS}}}Relationship", Id=identifier or free, Type=kind, Target=target
+    )
     parts[name], types[name] = serialised(root), RELATIONSHIPS_TYPE

@@ -14,6 +14,7 @@ from lxml import etree
 from markupsafe import Markup
 
 from validation.documents import block, layout, package, sealing, template, views
+from validation.documents.exhibits import Gallery
 from validation.documents.inputs import Block, Control, Run, Summary
 from validation.documents.package import BODY, TYPES, Parts
 from validation.documents.template import TemplateFault, Types
@@ -43,10 +44,14 @@ def protocol_document(
 
 def report_document(control: Control, run: Run, templates: Path | None = None) -> Rendered:
     title = f"{views.FAMILIES[run.specification.kind]} report"
-    fields = views.report(run)
+    gallery = Gallery()
+    fields = views.report(run) | {
+        "figures": gallery.sections(run.figures),
+        "sections": gallery.sections(run.sections),
+    }
     data = _run_data(run) | ({"inventory": run.inventory} if fields["inventory"] else {})
     required = [fields["run"].verdict, *(result.id for result in fields["exceptions"] + fields["accepted"])]
-    return _document("report", templates, control, title, fields, data, required)
+    return _document("report", templates, control, title, fields, data, required, gallery)
 
 
 def summary_document(control: Control, summary: Summary, templates: Path | None = None) -> Rendered:
@@ -72,6 +77,7 @@ def _document(
     fields: views.Fields,
     data: dict[str, Any],
     required: Sequence[str],
+    gallery: Gallery | None = None,
 ) -> Rendered:
     path = template.find(name, folder)
     try:
@@ -80,6 +86,7 @@ def _document(
         raise InputError(f"Cannot read the template {path}: {cause.strerror}.") from cause
     try:
         parts, types = _filled(source, fields | views.common(control, title), control, required)
+        layout.add_pictures(parts, types, gallery.pictures if gallery else {})
         layout.add_properties(parts, types, control, title)
         heading = {"document": control.id, "version": control.history[-1].version, "kind": name}
         layout.add_stores(parts, types, canonical(heading | data))

@@ -276,8 +276,15 @@ def _result(result: Result, protocol_id: str) -> View:
         device=result.device,
         evidence=result.evidence,
         imported=result.origin != "measured",
+        origin=_origin(result),
         limitation=result.limitation,
         command=shlex.join(["qualify", "check", protocol_id, "--only", result.case])
         if result.verdict != Verdict.PASS
         else "",
     )
+
+
+def _origin(result: Result) -> str:
+    notes = [f"carried from {result.carried}"] if result.carried else []
+    text = ", ".join(notes + [result.origin] * (result.origin != "measured"))
+    return text[:1].upper() + text[1:]

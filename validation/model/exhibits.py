@@ -8,7 +8,7 @@ from typing import Literal
 @dataclass(frozen=True)
 class Table:
     caption: str
-    header: Sequence[str]
+    header: Sequence[str]  # none: the first column names the rows
     rows: Sequence[Sequence[str]]  # already worded, with units and sensible digits
     note: str = ""  # what the figures cover, and what they do not
 

@@ -50,7 +50,7 @@ class Request(Model):
     timeout_s: float = 300
     per_device: bool = True  # runs on each of the target's devices, and its data must prove which
     fresh: bool = False  # gets a process of its own, as a user's code must
-    # Runs once for each of these additions to `args`, each time in a new process. The data is {"each": [...]}.
+    # Runs once for each of these additions to `args`, each in a new process. The data is {"each": [...]}.
     each: tuple[dict[str, Any], ...] = ()
     local: bool = False  # `op` names a kind, whose `read` runs in the controller; never `per_device`
 

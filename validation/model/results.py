@@ -23,6 +23,7 @@ class Reason(StrEnum):
     CRASHED = "crashed"
     TIMED_OUT = "timed_out"
     UNREACHABLE = "unreachable"
+    STACK_CHANGED = "stack_changed"
 
 
 def conclude(verdicts: Iterable[Verdict]) -> Verdict:
@@ -47,6 +48,7 @@ class Judgement(Model):
     actual: str  # what was seen, in words and units; never rounded so as to contradict the verdict
     reason: Reason | None = None
     detail: str = ""  # for what did not pass: where, and by how much
+    margin: float | None = None  # the share of a numeric limit that was left unused
 
 
 def inconclusive(reason: Reason, actual: str, detail: str = "") -> Judgement:
@@ -64,6 +66,7 @@ class Result(Judgement):
     evidence: str  # SHA-256 of the observation or inventory that was judged
     origin: str = "measured"
     limitation: str | None = None  # the approved reason why this failure does not block
+    carried: str | None = None  # the earlier run that measured it
 
 
 class NotApplicable(Model):

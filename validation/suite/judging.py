@@ -20,6 +20,7 @@ from validation.suite.kinds import kind_of
 from validation.suite.planning import Planned, device_facts, plan
 
 VERSION = 1  # of planning and of the rules in this file; see `Kind.version`
+MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class Observations(Model):
@@ -73,6 +74,11 @@ def judge(
     return Results(results=tuple(results), not_applicable=tuple(excluded))
 
 
+def earlier_data(baselines: Mapping[str, Observations], planned: Planned) -> dict[str, dict[str, Any]]:
+    earlier = {name: run.steps.get(planned.step or "") for name, run in baselines.items()}
+    return {name: seen.data for name, seen in earlier.items() if seen and seen.data is not None}
+
+
 def _origin(planned: Planned) -> str:
     kind = kind_of(planned.case.judge)
     return planned.case.origin or (kind.origin if kind else "measured")
@@ -103,12 +109,11 @@ def _judge(
     try:
         judgement = kind.judge(planned.case.criterion, data or {}, facts)
         if kind.compare and judgement.verdict == Verdict.PASS:
-            earlier = {name: run.steps.get(planned.step or "") for name, run in baselines.items()}
-            known = {name: seen.data for name, seen in earlier.items() if seen and seen.data is not None}
+            known = earlier_data(baselines, planned)
             judgement = kind.compare(planned.case.criterion, data or {}, known, judgement)
         if planned.device and judgement.verdict != Verdict.FAIL:
             return _misplaced(planned.device, (data or {}).get("ran_on"), facts, judgement) or judgement
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as cause:
+    except MALFORMED as cause:
         return inconclusive(
             Reason.NOT_MEASURED, "The observation is incomplete or malformed.", repr(cause)[:300]
         )

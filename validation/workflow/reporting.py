@@ -1,5 +1,7 @@
 """Reports and the summary, drawn from the records."""
 
+from dataclasses import replace
+
 from validation.documents import inputs
 from validation.model.base import canonical
 from validation.model.coverage import overall
@@ -10,9 +12,12 @@ from validation.model.results import Results
 from validation.model.system import Requirements
 from validation.records.events import Noticed
 from validation.records.reading import Records
+from validation.records.rejudging import observed_in
 from validation.records.rules.work import report_id, summary_id
 from validation.records.state import Document, Run, View
 from validation.records.writing import Actor, Transaction
+from validation.suite.exhibiting import exhibits
+from validation.suite.judging import Observations
 from validation.workflow.acting import acting
 from validation.workflow.blocks import signed_by
 from validation.workflow.history import find_run
@@ -55,12 +60,26 @@ def _described(records: Records, run: Run) -> inputs.Run:
     )
 
 
+def _figures(records: Records, run: Run, described: inputs.Run) -> list[inputs.Section]:
+    observed = records.parsed(run.endings[-1].node, "observations", Observations)
+    baselines, facts = observed_in(records, run.event.baselines), described.inventory.facts
+    carried = {result.test for result in described.results.results if result.carried}
+    return [
+        inputs.Section(f"{test} on {device}" if device else test, exhibits=found)
+        for test, device, found in exhibits(
+            described.specification, run.event.devices, facts, observed, baselines
+        )
+        if test not in carried
+    ]
+
+
 def write_report(
     workspace: Workspace, transaction: Transaction, actor: Actor, run: Run, reason: str = ""
 ) -> Document:
     from validation.documents.render import report_document
 
     described = _described(transaction.records, run)
+    described = replace(described, figures=_figures(transaction.records, run, described))
     name = report_id(run.protocol.event.id, run.event.target)
     control = control_of(
         workspace, transaction.view, name, actor.name, reason or f"Results of {described.label}"
