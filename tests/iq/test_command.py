@@ -1,19 +1,22 @@
 import json
+import os
 import shutil
 
 import pytest
-from cyclonedx.schema import SchemaVersion
-from cyclonedx.validation.json import JsonStrictValidator
-from packageurl import PackageURL
 
 from tests.iq.support import write
 from tests.support import nvml
 from tests.support.command import qualify
+from tests.support.lab import QA, Lab, git
 from validation.iq.cyclonedx import bill_of_materials
 from validation.model.facts import Fact
 
 
 def invalid(bill):
+    # Imported late, so that the GPU tests can be collected where only they are run.
+    from cyclonedx.schema import SchemaVersion
+    from cyclonedx.validation.json import JsonStrictValidator
+
     return JsonStrictValidator(SchemaVersion.V1_6).validate_str(json.dumps(bill))
 
 
@@ -37,6 +40,33 @@ def test_save_show_and_diff(environment, tmp_path):
     assert stored.json["changes"] == [
         {"fact": "package.lab", "before": "1.0", "after": "1.1", "note": "changed"}
     ]
+    unasked = qualify(*live[:3], "--no-hashing", "--diff", "b.json", "--json", cwd=tmp_path, expect=0).json
+    assert unasked["changes"] == [] and {"site.room", "files.lab"} <= unasked["not_compared"].keys()
+
+
+def test_a_workspace_s_pseudonyms_apply_so_that_a_run_compares(bare, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", f"{os.environ.get('PYTHONPATH', '')}:/home/someone/code".lstrip(":"))
+    lab = Lab.create(tmp_path / "lab", bare)
+    with (lab.root / "system.yaml").open("a") as system:
+        system.write(f"privacy: {{store: {tmp_path / 'store'}, pseudonyms: true}}\n")
+    (tmp_path / "store").mkdir()
+    git(lab.root, "commit", "-am", "Use pseudonyms")
+    lab.found()
+    lab.enrol(QA, "qa")
+    lab.sign_all()
+    lab.run()
+    label = lab.view.label(next(iter(lab.view.state.runs.values())))
+    plain, masked = tmp_path / "plain.json", tmp_path / "masked.json"
+    same = {"changes": [], "not_compared": {}}
+    assert qualify("-C", lab.root, "inventory", "--diff", label, "--save", masked, "--json").json == same
+    assert json.loads(masked.read_text())["facts"]["python.prefix"].startswith("pseudonym-")
+    assert str(bare.parent.parent) not in masked.read_text()
+    outside = qualify(
+        "inventory", "--python", bare, "--save", plain, "--diff", masked, "--json", cwd=tmp_path
+    )
+    assert outside.json["changes"] == [] and "env.PYTHONPATH" in outside.json["not_compared"]
+    assert json.loads(plain.read_text())["facts"]["host.name"] == os.uname().nodename
+    assert qualify("-C", lab.root, "inventory", "--from", plain, "--diff", label, "--json").json == same
 
 
 def test_bad_input_and_an_unreachable_target(tmp_path):
@@ -69,6 +99,8 @@ def test_the_bill_of_a_gpu_node_validates_and_identifies_nothing(environment, tm
 
 
 def test_the_bill_of_the_real_stack_validates(real_facts):
+    from packageurl import PackageURL
+
     more = {
         "rpm.kernel": ["5.14.0-1.el9", "1:5.14.0-2.el9"],
         "conda.libblas": "3.9.0=20_mkl",

@@ -6,7 +6,8 @@ from tests.iq.support import judged
 from validation import iq
 from validation.iq import catalogue
 from validation.model.errors import InputError
-from validation.model.facts import Fact
+from validation.model.facts import Fact, Inventory
+from validation.workflow.privacy import Mask
 
 PASS, FAIL, OPEN = "pass", "fail", "inconclusive"
 
@@ -44,6 +45,14 @@ FACTS = facts_of(
         "gpu.0.ecc.enabled": True,
         "cpu.flags": ["avx2", "fma"],
         "packages.altered": [],
+        "packages.missing": ["pip: a.py", "scikit-learn: b.py"],
+        "packages.damaged": ["pip", "scikit-learn"],
+        "packages.unrecorded": ["old"],
+        "packages.editable": ["mine"],
+        **{f"files.{name}": "0" * 64 for name in ("pip", "scikit-learn", "numpy", "old", "mine")},
+        "loaded.unowned": ["a.so", "and 7 more (sha256 0a)"],
+        "library.openblas.version": "0.3.21, 0.3.30",
+        "rpm.kernel": ["5.14.0-1.el9", "5.14.0-2.el9"],
         "package.pyyaml": "6.0",
         "env.OMP_NUM_THREADS": "4",
         "site.ratio": "0.25",
@@ -101,6 +110,26 @@ def result(tmp_path, fact, expect, facts=FACTS):
         ("packages.altered", "none", PASS),
         ("packages.altered", "[]", PASS),
         ("packages.altered", "{matches: '.*'}", FAIL),
+        ("cpu.flags", "{excludes: FMA}", FAIL),
+        ("packages.damaged", "{excludes: numpy}", PASS),
+        ("packages.damaged", "{excludes: Scikit_Learn}", FAIL),
+        ("packages.damaged", "{excludes: [numpy, old]}", OPEN),
+        ("packages.damaged", "{excludes: mine}", OPEN),
+        ("packages.damaged", "{not: {contains: nmupy}}", OPEN),
+        ("packages.missing", "{excludes: pip}", FAIL),
+        ("packages.missing", "{excludes: numpy}", PASS),
+        ("packages.missing", "{only: pip}", FAIL),
+        ("packages.missing", "{only: [pip, scikit_learn]}", PASS),
+        ("packages.missing", "{not: {matches: 'pip: .*'}}", FAIL),
+        ("packages.missing", "{not: {matches: 'numpy: .*'}}", PASS),
+        ("loaded.unowned", "{excludes: z.so}", OPEN),
+        ("loaded.unowned", "{excludes: a.so}", FAIL),
+        ("loaded.unowned", "{contains: z.so}", OPEN),
+        ("library.openblas.version", '"!=0.3.21"', OPEN),
+        ("library.openblas.version", '">=0.3.21"', PASS),
+        ("library.openblas.version", "0.3.21, 0.3.30", PASS),
+        ("rpm.kernel", "{not: 5.14.0-1.el9}", OPEN),
+        ("rpm.kernel", '">=6"', FAIL),
         ("package.PyYAML", "present", PASS),
         ("package.pyyaml", "absent", FAIL),
         ("package.pyyaml", "{not: 6.0}", FAIL),
@@ -166,6 +195,10 @@ def test_results_say_what_was_wanted_and_seen(tmp_path):
         ("gpu.0.name", "{contains: H}", 7, "for lists"),
         ("cpu.flags", "{contains: []}", 7, "at least one"),
         ("cuda.driver", "{at_least: cuda.runtim}", 7, "Did you mean 'cuda.runtime'"),
+        ("env.HF_*", "absent", 6, "Name each variable"),
+        ("host.silicon", '"!=emulted"', 7, "real, virtual, emulated"),
+        ("cpu.flags", "{not: fma}", 7, "excludes"),
+        ("cpu.flags", '"!=fma"', 7, "excludes"),
         ("container.digest", "latest", 7, "SHA-256"),
     ],
 )
@@ -188,6 +221,20 @@ def test_one_false_expectation_decides_a_condition():
     assert iq.applies({"gpu.count": {"all_of": [">=1", "<2"]}}, on_cpu)[0] is False
     with pytest.raises(ValueError, match=r"Did you mean 'device\.capability'"):
         iq.check_condition({"device.capabilty": ">=8.0"})
+    with pytest.raises(ValueError, match="cpu, cuda"):
+        iq.check_condition({"device.type": "gpu"})
+
+
+def test_a_pseudonym_is_not_compared_with_a_real_value():
+    real = {"host.name": "prod-01", "env.CUDA_VISIBLE_DEVICES": "GPU-1234"}
+    facts = {name: Fact(value=value, source="test", identifying=True) for name, value in real.items()}
+    facts = Mask(b"key").inventory(Inventory(facts=facts)).facts
+    for expect in ("prod-01", "!=prod-01", {"not": {"matches": "prod.*"}}):
+        assert iq.applies({"host.name": expect}, facts)[0] is None
+    assert iq.applies({"host.name": facts["host.name"].value}, facts)[0] is True
+    assert iq.applies({"host.name": "present"}, facts)[0] is True
+    assert iq.applies({"env.CUDA_VISIBLE_DEVICES": {"not": ["", "-1"]}}, facts)[0] is True
+    assert iq.applies({"env.CUDA_VISIBLE_DEVICES": "!=GPU-1234"}, facts)[0] is None
 
 
 LEAVES = st.sampled_from(["present", "absent", "1", ">=1", "!=2", "none", "1.*", "~=1.2"]) | st.text(

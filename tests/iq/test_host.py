@@ -1,6 +1,7 @@
 """The machine and its operating system, read from trees like a server's /proc and /sys."""
 
 import hashlib
+import os
 import platform
 import subprocess
 
@@ -56,6 +57,22 @@ def test_a_server(tmp_path):
     assert seen["host.serial"]["reason"].startswith("Not provided")
 
 
+def test_a_reboot_that_moves_usable_memory_across_half_a_gib_is_no_change(tmp_path):
+    blocks = {f"memory{n}/online": "1" for n in range(12)} | {"block_size_bytes": "80000000\n"}
+    write(tmp_path / "sys/devices/system/memory", blocks)
+    for kib in (24641500, 24641600):  # 23.5 GiB lies between
+        write(tmp_path, SERVER | {"proc/meminfo": f"MemTotal: {kib} kB"})
+        assert readings(host.probe, tmp_path)["host.memory_rounded"]["value"] == 24 << 30
+
+
+def test_a_serial_that_only_root_may_read_is_no_configuration_for_others(tmp_path, monkeypatch):
+    write(tmp_path, SERVER | {"sys/class/dmi/id/product_serial": "ABC123"})
+    assert readings(host.probe, tmp_path)["host.serial"]["value"] == "ABC123"
+    monkeypatch.setattr(os, "access", lambda path, mode: False)  # the tests may run as root
+    denied = readings(host.probe, tmp_path)["host.serial"]
+    assert (denied["value"], denied["role"], denied["reason"][:17]) == (None, "context", "Permission denied")
+
+
 @pytest.mark.parametrize(
     ("machine", "files", "silicon"),
     [
@@ -83,10 +100,11 @@ def test_real_virtual_or_emulated(tmp_path, monkeypatch, machine, files, silicon
 
 def test_the_kernel_line_keeps_settings_and_drops_secrets_and_addresses(tmp_path):
     line = "BOOT_IMAGE=/vmlinuz root=UUID=1 ro iommu=pt ip=10.0.0.7"
+    line += f" rootpw=hunter2 ks=http://h/k?t=hunter2 log=a.lab.example id={os.uname().nodename} nodename=n7"
     line += " rd.iscsi.password=hunter2 a=https://u:hunter2@h -- x"
     write(tmp_path, {"proc/cmdline": line, "etc/os-release": 'PRETTY_NAME="Rocky Linux 9.4"\nID=rocky\n'})
     found = values(readings(system.probe, {}, tmp_path))
-    assert found["kernel.parameters"] == ["ro", "iommu=pt", "a=(withheld)"]
+    assert found["kernel.parameters"] == ["ro", "iommu=pt", "rootpw=(withheld)", "a=(withheld)"]
     assert "ip=10.0.0.7" in found["kernel.cmdline"] and "hunter2" not in found["kernel.cmdline"]
     assert (found["os.name"], found["os.id"]) == ("Rocky Linux 9.4", "rocky")
 

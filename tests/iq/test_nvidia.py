@@ -153,9 +153,19 @@ def test_a_cpu_node_with_the_gpu_nodes_image_has_no_gpu(tmp_path, monkeypatch):
     assert (found["nvidia.status"], found["nvidia.gpu.count"]) == ("driver not loaded", None)
 
 
-def test_a_gpu_that_fell_off_the_bus_keeps_the_others(inventory, smallest):
-    facts = inventory({"nvmlDeviceGetHandleByIndex(0)": nvml.GPU_LOST}, gpus=2)
-    assert facts["gpu.0.vbios"].reason.startswith("GPU lost")
+def test_a_module_that_nvml_loads_after_a_boot_is_seen(tmp_path, monkeypatch):
+    def call(function):
+        write(tmp_path, {k[1:]: v for k, v in nvml.CAPTURE["files"].items()})
+        return 0
+
+    monkeypatch.setattr(nvidia, "_caller", lambda: call)
+    assert values(readings(nvidia.probe, tmp_path))["nvidia.kernel_module"] == "580.178.04"
+
+
+@pytest.mark.parametrize(("fault", "cause"), [(nvml.GPU_LOST, "GPU lost"), (nvml.error(999), "NVML error")])
+def test_a_gpu_that_fell_off_the_bus_keeps_the_others(inventory, smallest, fault, cause):
+    facts = inventory({"nvmlDeviceGetHandleByIndex(0)": fault}, gpus=2)
+    assert facts["gpu.0.vbios"].reason.startswith(cause)
     assert (facts["gpu.count"].value, facts["gpu.1.vbios"].value) == (2, "96.00.A5.00.1A")
     assert smallest(facts) == ["pass", "inconclusive", "pass"]
     library = verdicts("iq", facts)

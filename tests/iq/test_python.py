@@ -2,11 +2,13 @@
 
 import hashlib
 import json
-import shutil
+import re
 
 import pytest
 
-from tests.iq.support import changed, compile_library, sha256, take, values, verdicts, write
+from tests.iq.support import changed, compile_library, judged, readings, sha256, take, values, verdicts, write
+from validation.agent.probes import integrity, managers
+from validation.agent.probes.distributions import Distribution
 from validation.model.base import canonical
 
 FILES = {"lab/__init__.py": "", "lab/core.py": "GAIN = 1\n", "lab/tests/test_core.py": "", "lab/ca.pem": "a"}
@@ -14,11 +16,12 @@ FILES = {"lab/__init__.py": "", "lab/core.py": "GAIN = 1\n", "lab/tests/test_cor
 
 def test_an_unchanged_target_is_unchanged_from_another_shell(environment, tmp_path, monkeypatch):
     environment.install("Lab_Tools", "1.0", FILES)
-    before = environment.facts()
+    before = environment.facts(env={"LD_LIBRARY_PATH": "/opt/a:/opt/b"})
     write(environment.site, {"lab/__pycache__/core.cpython-311.pyc": "cache"})
     write(tmp_path, {"elsewhere/stray-1.0.dist-info/METADATA": "Name: stray\nVersion: 1\n"})
     monkeypatch.chdir(tmp_path / "elsewhere")
     shell = {"PATH": "/usr/bin:/bin", "LANG": "de_DE.ISO-8859-1", "TZ": "Asia/Tokyo", "HOME": str(tmp_path)}
+    shell |= {"LD_LIBRARY_PATH": "/opt/a:/opt/b:/opt/a:/opt/b", "container": "box"}
     assert changed(before, environment.facts(env=shell)) == set()
     assert values(before)["package.lab-tools"] == "1.0"
     assert values(before)["packages.altered"] == values(before)["packages.damaged"] == []
@@ -93,9 +96,13 @@ def test_start_up_code_and_what_it_loads_are_facts_by_hash(environment, tmp_path
 def test_only_allowed_variables_are_recorded(environment):
     secrets = dict.fromkeys(["HF_TOKEN", "NVIDIA_API_KEY", "TORCH_HUB_PASSWORD", "CUDA_LICENCE"], "hunter2")
     env = secrets | {"NVIDIA_TF32_OVERRIDE": "0", "LAB_MODE": "fast"}
-    facts = take({"env": ["LAB_MODE"]}, hashing=False, python=environment.python, env=env)
+    env |= {"LAB_PROXY": "https://me:hunter2@proxy.example/?key=hunter2", "LAB_HOST": "gpu7"}
+    facts = take(
+        {"env": ["LAB_MODE", "LAB_PROXY", "LAB_HOST"]}, hashing=False, python=environment.python, env=env
+    )
     assert "hunter2" not in canonical(facts).decode()
     assert (facts["env.NVIDIA_TF32_OVERRIDE"].value, facts["env.LAB_MODE"].value) == ("0", "fast")
+    assert [facts[f"env.LAB_{name}"].identifying for name in ("MODE", "PROXY", "HOST")] == [False, True, True]
     assert facts["env.NVIDIA_TF32_OVERRIDE"].role == "configuration"
     assert facts["packages.altered"].reason == "Not read: file hashing was switched off."
 
@@ -106,6 +113,7 @@ def test_conda_hashes_outrank_a_stale_record(environment, tmp_path):
     write(environment.folder, {"lib/libblas.txt": "blas"})
     paths = [str((environment.site / "lab.py").relative_to(environment.folder)), "lib/libblas.txt"]
     details = [{"_path": path, "sha256": sha256(environment.folder / path)} for path in paths]
+    details[0]["_path"] = "site-packages/lab.py"  # as conda lists a pure-Python package
     meta = {
         "name": "lab",
         "version": "1.0",
@@ -118,5 +126,29 @@ def test_conda_hashes_outrank_a_stale_record(environment, tmp_path):
     assert (found["conda.lab"], found["packages.altered"]) == ("1.0=mkl_0", [])
     write(environment.folder, {"lib/libblas.txt": "swapped"})
     assert values(environment.facts())["packages.damaged"] == ["conda.lab"]
-    shutil.rmtree(environment.folder / "conda-meta")
-    assert values(environment.facts())["packages.damaged"] == ["lab"]
+    write(environment.folder, {"lib/libblas.txt": "blas"})
+    write(environment.site, {"lab.py": "edited"})
+    assert values(environment.facts())["packages.damaged"] == ["conda.lab", "lab"]
+
+
+def test_a_package_without_hashes_is_not_called_intact(environment):
+    for name in ("numpy", "torch"):
+        environment.install(name, "2.0", {f"{name}/__init__.py": "__version__ = '2.0'"})
+    (environment.site / "torch-2.0.dist-info/RECORD").unlink()
+    result = next(r for r in judged("iq", environment.facts()).results if r.id == "IQ-05")
+    assert (result.verdict, result.detail) == ("inconclusive", "Not checked: no recorded hashes cover torch.")
+
+
+def test_a_system_package_s_hashes_stand_in_for_its_record(tmp_path, monkeypatch):
+    site = tmp_path / "usr/lib/python3/dist-packages"
+    listing = f"{hashlib.md5(b'sound').hexdigest()}  usr/lib/python3/dist-packages/lab.py\n"
+    write(tmp_path, {"var/lib/dpkg/info/python3-lab.md5sums": listing})
+    lab = Distribution("lab", "1", str(site), site / "lab-1.egg-info")
+    monkeypatch.setattr(integrity, "installed", lambda: [lab])
+    monkeypatch.setattr(integrity, "_interpreter_files", dict)
+    monkeypatch.setattr(integrity, "_REPACKAGED", re.compile(re.escape(str(site))))
+    monkeypatch.setattr(integrity, "system_claims", lambda paths: managers.system_claims(paths, tmp_path))
+    for text, damaged in (("sound", []), ("edited", ["lab"])):
+        write(site, {"lab.py": text})
+        found = values(readings(integrity.probe, True))
+        assert (found["packages.damaged"], found["packages.unrecorded"]) == (damaged, [])

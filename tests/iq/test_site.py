@@ -58,8 +58,10 @@ def test_commands_files_and_artifacts(environment, tmp_path):
     ("probes", "words"),
     [
         ({"site": {"a": {}}}, "either `command` or `file`"),
-        ({"site": {"a": {"file": "f", "pattern": "("}}}, "regular expression"),
-        ({"site": {"a": {"file": "f", "unit": "W"}}}, "type: number"),
+        ({"site": {"a": {"file": "/f", "pattern": "("}}}, "regular expression"),
+        ({"site": {"a": {"file": "/f", "unit": "W"}}}, "type: number"),
+        ({"site": {"a": {"file": "tag.txt"}}}, "working folder"),
+        ({"artifacts": {"a": "models/a.pt"}}, "working folder"),
         ({"env": ["HF_TOKEN"]}, "looks like a secret"),
         ({"env": ["AWS_SECRET_ACCESS_KEY"]}, "looks like a secret"),
     ],

@@ -47,26 +47,30 @@ def inventory(
     from validation.iq.cyclonedx import bill_of_materials
     from validation.model.errors import InputError
     from validation.workflow import inventory as inventories
+    from validation.workflow.workspace import Workspace
 
     folder = common.invocation.folder or Path()
-    before = inventories.stored(diff, folder, common.workspace) if diff else None
+    # -C may name a plain folder, since an inventory needs no workspace.
+    workspace = Workspace.around(folder.absolute(), common.invocation.progress)
+    before = inventories.masked(inventories.stored(diff, folder, common.workspace), workspace) if diff else {}
     if source and (python or target or launcher or protocol):
         raise InputError("--from reads a stored inventory and asks no target. Leave out the other options.")
     if source:
-        facts = inventories.stored(source, folder, common.workspace).facts
+        taken = inventories.stored(source, folder, common.workspace)
     else:
         chosen, _ = common.resolve_target(python, device, target, launcher)
-        facts = inventories.take(chosen, [folder / path for path in protocol or ()], hashing=hashing).facts
+        taken = inventories.take(chosen, [folder / path for path in protocol or ()], hashing=hashing)
+    facts = inventories.masked(taken, workspace)
     for path, content in ((save, inventories.document), (cyclonedx, bill_of_materials)):
         if path:
             inventories.write(folder / path, content(facts))
             common.say(f"Wrote {folder / path}.", aside=True)
     shown = inventories.selected(facts, patterns or ())
-    earlier = inventories.selected(before.facts, patterns or ()) if before else {}
+    earlier = inventories.selected(before, patterns or ())
     if not shown and not earlier:
         raise InputError(f"No fact matches {', '.join(patterns or ())}. Leave it out to list them all.")
-    if before:
-        _differences(earlier, shown, as_json)
+    if diff:
+        _differences(before, facts, {*earlier, *shown}, as_json)
     elif as_json:
         common.emit(inventories.document(shown))
     elif patterns or not (save or cyclonedx):
@@ -85,13 +89,15 @@ def _table(facts: Facts, *, every: bool) -> None:
         common.say(f"{family + '.*':<{width}}  {count} facts; list them with `qualify inventory {family}`")
 
 
-def _differences(before: Facts, after: Facts, as_json: bool) -> None:
+def _differences(before: Facts, after: Facts, names: set[str], as_json: bool) -> None:
     from validation.iq import show
-    from validation.model.facts import changes
+    from validation.workflow.inventory import differences
 
-    found = changes(before, after)
+    found, apart = differences(before, after)
+    found = [change for change in found if change.fact in names]
+    apart = {name: reason for name, reason in apart.items() if name in names}
     if as_json:
-        common.emit({"changes": found})
+        common.emit({"changes": found, "not_compared": apart})
     else:
         for change in found:
             if isinstance(change.before, list) and isinstance(change.after, list):
@@ -104,5 +110,8 @@ def _differences(before: Facts, after: Facts, as_json: bool) -> None:
                     show(f[change.fact]) if change.fact in f else "absent" for f in (before, after)
                 )
             common.say(f"{change.fact}: {words}")
+        for reason in dict.fromkeys(apart.values()):
+            first, *more = (name for name in apart if apart[name] == reason)
+            common.say(f"Not compared: {first}{f' and {len(more)} more' * bool(more)}. {reason}")
         common.say(f"Configuration facts that differ: {len(found)}.")
     common.finish("fail" if found else "pass")

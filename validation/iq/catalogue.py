@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from validation.agent.probes import distributions
 from validation.model.yamlfile import suggest
 
 Role = Literal["configuration", "health", "context"]
@@ -22,6 +23,7 @@ class Entry:
     role: Role = "configuration"
     unit: str | None = None
     identifying: bool = False
+    choices: tuple[str, ...] = ()  # every value that it can have, so that a misspelt one is refused
 
 
 E = Entry
@@ -41,10 +43,10 @@ BY_PROBE: dict[str, dict[str, Entry]] = {
         "host.bios.version": E("BIOS version", "version"),
         "host.bios.date": E("BIOS date"),
         "host.bmc.version": E("BMC firmware version", "version"),
-        "host.silicon": E("Silicon: real, virtual or emulated"),
+        "host.silicon": E("Silicon", choices=("real", "virtual", "emulated")),
         "host.hypervisor": E("Hypervisor or emulator"),
         "host.memory": E("Usable memory", "number", HEALTH, "B"),
-        "host.memory_rounded": E("Usable memory to the nearest GiB", "number", unit="B"),
+        "host.memory_rounded": E("Installed memory to the nearest GiB", "number", unit="B"),
         "host.numa": E("NUMA nodes and their CPUs", "list"),
         "cpu.model": E("CPU model"),
         "cpu.architecture": E("CPU architecture"),
@@ -104,7 +106,7 @@ BY_PROBE: dict[str, dict[str, Entry]] = {
     },
     "gpu": {
         "gpu.count": E("GPUs that the drivers offer", "number"),
-        "gpu.N.vendor": E("GPU vendor"),
+        "gpu.N.vendor": E("GPU vendor", choices=("NVIDIA", "AMD")),
         "gpu.N.name": E("GPU model"),
         "gpu.N.uuid": E("GPU UUID", identifying=True),
         "gpu.N.serial": E("GPU serial number", identifying=True),
@@ -193,7 +195,7 @@ BY_PROBE: dict[str, dict[str, Entry]] = {
         "numpy.version": E("NumPy as imported", "python"),
         "torch.version": E("torch as imported", "python"),
         "torch.commit": E("torch's source commit"),
-        "torch.backend": E("torch's backend: cpu, cuda or rocm"),
+        "torch.backend": E("torch's backend", choices=("cpu", "cuda", "rocm")),
         "torch.blas": E("BLAS that torch was built with"),
         "torch.mkl": E("MKL in torch", "version"),
         "torch.onednn": E("oneDNN in torch", "version"),
@@ -220,7 +222,7 @@ BY_PROBE: dict[str, dict[str, Entry]] = {
         "torch.device.N.capability": E("Compute capability of torch's device", "version"),
         "torch.device.N.architecture": E("Architecture of torch's device"),
         "torch.device.N.memory": E("Memory of torch's device", "number", unit="B"),
-        "torch.device.N.kernels": E("torch's kernels for the device: native, ptx or none"),
+        "torch.device.N.kernels": E("torch's kernels for the device", choices=("native", "ptx", "none")),
     },
     "loaded": {
         "library.cudnn.version": E("cuDNN as loaded", "cudnn"),
@@ -241,7 +243,7 @@ BY_PROBE: dict[str, dict[str, Entry]] = {
 }
 # What a condition may also name: the device that a case would run on.
 DEVICE = {
-    "device.type": E("Device type: cpu or cuda"),
+    "device.type": E("Device type; a ROCm GPU is cuda too", choices=("cpu", "cuda")),
     "device.name": E("Device's model"),
     "device.uuid": E("Device's UUID"),
     "device.capability": E("Device's compute capability", "version"),
@@ -249,6 +251,7 @@ DEVICE = {
 }
 ENTRIES = {name: entry for entries in BY_PROBE.values() for name, entry in entries.items()} | DEVICE
 PROBE_OF = {name: probe for probe, entries in BY_PROBE.items() for name in entries}
+PACKAGE_LISTS = {name for name in ENTRIES if name.startswith("packages.")} | {"loaded.distributions"}
 _INDEX = re.compile(r"^(gpu|network|infiniband|torch\.device)\.(0|[1-9]\d*|\*)(?=\.)")
 
 
@@ -287,7 +290,14 @@ def title_of(name: str) -> str:
 def normalised(name: str) -> str:
     """`package.PyYAML` is `package.pyyaml`, as on PyPI."""
     family, dot, rest = name.strip().partition(".")
-    return family + dot + (re.sub(r"[-_.]+", "-", rest).lower() if family in ("package", "files") else rest)
+    return family + dot + (distributions.normalised(rest) if family in ("package", "files") else rest)
+
+
+def item_key(name: str, item: str) -> str:
+    """How the list `name` would spell `item`."""
+    if name in PACKAGE_LISTS and not item.startswith("conda.") and ": " not in item:
+        return distributions.normalised(item)
+    return item.lower() if name == "cpu.flags" else item
 
 
 def checked(name: str, *, device: bool = False) -> str:
@@ -298,6 +308,8 @@ def checked(name: str, *, device: bool = False) -> str:
         raise ValueError(f"'{name}' can stand only under `when`. Test gpu.* or torch.device.* instead.")
     if pattern in ("package.NAME", "files.NAME") and not re.fullmatch(r"\w+\.[a-z0-9*-]+", name):
         raise ValueError(f"'{name}' is not a package's name. Put the version under `expect`.")
+    if pattern == "env.NAME" and "*" in name:
+        raise ValueError(f"'{name}' would cover variables that are never read. Name each variable.")
     if found := re.fullmatch(r"(package\.(torch|numpy))-version", name):
         raise ValueError(f"unknown fact '{found[1]}.version'. Did you mean '{found[1]}'?")
     if pattern:

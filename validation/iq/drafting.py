@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from validation.iq import catalogue
-from validation.iq.evaluation import evaluate
+from validation.iq.evaluation import evaluate, unchecked
 from validation.model.facts import Facts, value_of
 
 Draft = dict[str, Any]
@@ -72,11 +72,12 @@ def _software(facts: Facts, loaded: list[str]) -> Iterator[Draft]:
     yield _pin(facts, "python.version")
     for name in loaded:
         yield _pin(facts, catalogue.normalised(f"package.{name}"))
-    yield _pin(facts, "torch.backend", "torch's backend")
+    yield _pin(facts, "torch.backend")
     if loaded:
         yield _test("No other code hides these packages", "packages.shadowed", {"excludes": loaded})
+    if hashed := [name for name in loaded if not unchecked(name, facts)]:
         yield _test(
-            "These packages' files match their recorded hashes", "packages.damaged", {"excludes": loaded}
+            "These packages' files match their recorded hashes", "packages.damaged", {"excludes": hashed}
         )
     yield _test(
         "Loaded system libraries, libssl aside, match their recorded hashes", "loaded.altered", INTACT

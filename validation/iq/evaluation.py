@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from validation.agent.probes.variables import ALLOWED
+from validation.agent.probes.variables import ALLOWED, PERSONAL
 from validation.iq import catalogue
 from validation.iq.expectation import Expectation, every, holds, parse
 from validation.iq.values import show
@@ -13,6 +13,8 @@ from validation.model.protocol import Condition
 from validation.model.yamlfile import suggest
 
 MAX_SHOWN = 16
+PSEUDONYM = "pseudonym-"  # how a masked value starts
+_OF_HASHES = ("packages.damaged", "packages.altered", "packages.missing")
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,29 @@ def _matches(name: str, facts: Facts) -> tuple[dict[str, str], str | None]:
     return {known: found[1] for known in facts if (found := pattern.fullmatch(known))}, gap or None
 
 
+def is_masked(fact: Fact | None) -> bool:
+    value = fact.value if fact and fact.identifying else None
+    return str(value[0] if isinstance(value, list) and value else value).startswith(PSEUDONYM)
+
+
+def unchecked(package: str, facts: Facts) -> bool:
+    """Whether no hash vouches for the package's code."""
+    if package.startswith("conda."):
+        return package not in facts
+    lists = (value_of(facts, name) for name in ("packages.unrecorded", "packages.editable"))
+    return f"files.{package}" not in facts or any(
+        isinstance(names, list) and package in names for names in lists
+    )
+
+
+def _hidden_by_mask(name: str, leaf: Expectation) -> bool:
+    if leaf.form == "same_as" or all(text.startswith(PSEUDONYM) for text in leaf.texts):
+        return False
+    # A variable is masked only for what its value holds, so it differs from any text without that.
+    plain = leaf.form in ("==", "!=", "equals") and not PERSONAL.search(leaf.texts[0])
+    return not (name.startswith("env.") and plain)
+
+
 def _one(name: str, star: str, expectation: Expectation, facts: Facts) -> Outcome:
     def other(known: str) -> Fact | None:
         return look_up(known.replace("*", star), facts)
@@ -111,10 +136,19 @@ def _one(name: str, star: str, expectation: Expectation, facts: Facts) -> Outcom
     fact = look_up(name, facts)
     beside = "; ".join(f"{n.replace('*', star)} is {words(other(n))}" for n in expectation.others())
     actual = f"{words(fact)} ({beside})" if beside else words(fact)
+    leaves = expectation.leaves()
+    if is_masked(fact) and any(_hidden_by_mask(name, leaf) for leaf in leaves):
+        return Outcome(None, actual, "Cannot compare: expect the pseudonym that `qualify inventory` shows.")
     try:
-        return Outcome(holds(expectation, fact, catalogue.entry_of(name).form, other), actual)
+        truth = holds(expectation, fact, catalogue.entry_of(name).form, other)
     except ValueError as cause:
         return Outcome(None, actual, f"Cannot compare: {cause}.")
+    if truth and name in _OF_HASHES:
+        texts = [text for leaf in leaves if leaf.form in ("excludes", "contains") for text in leaf.texts]
+        named = [text.partition(": ")[0] for text in texts]
+        if unknown := ", ".join(package for package in named if unchecked(package, facts)):
+            return Outcome(None, actual, f"Not checked: no recorded hashes cover {unknown}.")
+    return Outcome(truth, actual)
 
 
 def _listed(outcomes: dict[str, Outcome]) -> str:

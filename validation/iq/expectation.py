@@ -18,6 +18,8 @@ _SETS = {"contains": "contains", "excludes": "contains none of", "only": "contai
 _KEYS = ("equals", "matches", "one_of", "all_of", "not", *_SETS, *_RELATIONS)
 _COMPARISON = re.compile(r"(==|!=|>=|<=|~=|>|<)\s*([^\s<>=!~].*)")
 _WORDS = {"==": "", "!=": "not ", ">=": "at least ", "<=": "at most ", ">": "above ", "<": "below "}
+_NOT_A_LIST = "nearly every list differs from this one. To forbid an item, write {excludes: [ITEM]}"
+_CUT = re.compile(r"and \d+ more \(sha256 \w+\)")  # the last item of a list that was too long
 _SAMPLES: dict[str, Any] = {"number": 1, "flag": True, "list": [], "digest": "0" * 64}
 
 Lookup = Callable[[str], Fact | None]  # another fact; None if it is absent
@@ -43,10 +45,12 @@ class Expectation:
         start = _WORDS.get(self.form, f"{_SETS.get(self.form, self.form.replace('_', ' '))} ")
         return f"{start}{joined}".strip()
 
+    def leaves(self) -> list["Expectation"]:
+        return [leaf for part in self.parts for leaf in part.leaves()] or [self]
+
     def others(self) -> list[str]:
         """The other facts that it names."""
-        own = list(self.texts) if self.form in _RELATIONS else []
-        return own + [name for part in self.parts for name in part.others()]
+        return [leaf.texts[0] for leaf in self.leaves() if leaf.form in _RELATIONS]
 
 
 def every(truths: Iterable[bool | None]) -> bool | None:
@@ -60,15 +64,23 @@ def _scalar(written: Any) -> str:
     return str(written).lower() if isinstance(written, bool) else str(written)
 
 
-def _scalars(written: Any) -> tuple[str, ...]:
-    return tuple(map(_scalar, written if isinstance(written, list | tuple) else [written]))
+def _items(written: Any, name: str) -> tuple[str, ...]:
+    items = written if isinstance(written, list | tuple) else [written]
+    return tuple(catalogue.item_key(name, _scalar(item)) for item in items)
+
+
+def _chosen(text: str, name: str) -> str:
+    choices = catalogue.entry_of(name).choices
+    if choices and text not in choices:
+        raise ValueError(f"{name} is never '{text}'. Write one of: {', '.join(choices)}")
+    return text
 
 
 def parse(written: Any, name: str) -> Expectation:
     """Raises ValueError, with a remedy, for what could never be judged of the fact `name`."""
     is_list = catalogue.entry_of(name).form == "list"
     if isinstance(written, list | tuple):
-        return Expectation("set", _scalars(written)) if is_list else _keyed("one_of", written, name)
+        return Expectation("set", _items(written, name)) if is_list else _keyed("one_of", written, name)
     if isinstance(written, dict):
         if not written:
             raise ValueError("the expectation is empty. Write a value")
@@ -92,6 +104,9 @@ def _all(parts: list[Expectation]) -> Expectation:
 
 def _comparison(operator: str, text: str, name: str) -> Expectation:
     entry = catalogue.entry_of(name)
+    if entry.form == "list" and operator == "!=" and text != "none":
+        raise ValueError(_NOT_A_LIST)
+    text = catalogue.item_key(name, _chosen(text, name))
     if not name.startswith("site."):  # whose type the probe decides
         # Trying it on a sample shows at once what would never compare.
         sample = Fact(value=_SAMPLES.get(entry.form, "1.0.0"), unit=entry.unit, source="")
@@ -108,11 +123,16 @@ def _keyed(key: str, written: Any, name: str) -> Expectation:
             raise ValueError(f"`{key}` needs a list of expectations. Write at least one")
         return Expectation(key, parts=tuple(parse(part, name) for part in written))
     if key == "not":
-        return Expectation(key, parts=(parse(written, name),))
+        part = parse(written, name)
+        if form == "list" and any(
+            leaf.form in ("==", "set") and leaf.texts not in ((), ("none",)) for leaf in part.leaves()
+        ):
+            raise ValueError(_NOT_A_LIST)
+        return Expectation(key, parts=(part,))
     if key == "equals":
-        return (
-            Expectation("set", _scalars(written)) if form == "list" else Expectation(key, (_scalar(written),))
-        )
+        if form == "list":
+            return Expectation("set", _items(written, name))
+        return Expectation(key, (_chosen(_scalar(written), name),))
     if key == "matches":
         try:
             re.compile(_scalar(written))
@@ -122,9 +142,9 @@ def _keyed(key: str, written: Any, name: str) -> Expectation:
     if key in _SETS:
         if form != "list":
             raise ValueError(f"`{key}` is for lists, and {name} is none. Use `matches` or `one_of`")
-        if not _scalars(written):
+        if not _items(written, name):
             raise ValueError(f"`{key}` needs at least one item. Write `none` for an empty list")
-        return Expectation(key, _scalars(written))
+        return Expectation(key, _items(written, name))
     if key in _RELATIONS:
         other = catalogue.checked(_scalar(written), device=name.startswith("device."))
         if "*" in other and other.partition("*")[:2] != name.partition("*")[:2]:
@@ -143,15 +163,7 @@ def holds(expectation: Expectation, fact: Fact | None, form: str, lookup: Lookup
         return None
     if kind in ("all_of", "one_of"):
         truths = {holds(part, fact, form, lookup) for part in expectation.parts}
-        return (
-            every(truths)
-            if kind == "all_of"
-            else True
-            if True in truths
-            else None
-            if None in truths
-            else False
-        )
+        return every(truths) if kind == "all_of" else _negated(every(map(_negated, truths)))
     if kind in ("present", "absent"):
         return (fact is None) == (kind == "absent")
     if kind == "not" and expectation.parts[0].form == "present":
@@ -159,8 +171,12 @@ def holds(expectation: Expectation, fact: Fact | None, form: str, lookup: Lookup
     if fact is None:
         return False
     if kind == "not":
-        truth = holds(expectation.parts[0], fact, form, lookup)
-        return None if truth is None else not truth
+        (part,) = expectation.parts
+        if part.form == "matches" and isinstance(fact.value, list):  # no item does, rather than not all
+            return _lacks(
+                any(re.fullmatch(part.texts[0], item, re.DOTALL) for item in fact.value), fact.value
+            )
+        return _negated(holds(part, fact, form, lookup))
     if kind in _RELATIONS:
         return _related(kind, fact, form, lookup(texts[0]))
     items = set(fact.value) if isinstance(fact.value, list) else {_scalar(fact.value)}
@@ -169,9 +185,27 @@ def holds(expectation: Expectation, fact: Fact | None, form: str, lookup: Lookup
     if kind in ("set", "equals"):
         return items == set(texts)
     if kind in _SETS:
-        wanted = set(texts)
-        return {"contains": items >= wanted, "excludes": not items & wanted, "only": items <= wanted}[kind]
+        return _among(kind, items, set(texts))
     return compare(fact, form, kind, texts[0])
+
+
+def _negated(truth: bool | None) -> bool | None:
+    return None if truth is None else not truth
+
+
+def _lacks(found: bool, items: Iterable[str]) -> bool:
+    if not found and any(map(_CUT.fullmatch, items)):
+        raise ValueError("the list is too long to be recorded whole")
+    return not found
+
+
+def _among(kind: str, items: set[str], wanted: set[str]) -> bool:
+    """An item such as "torch: nn/init.py" also goes by its package's name."""
+    names = [{item, item.partition(": ")[0]} for item in items]
+    if kind == "only":
+        return all(own & wanted for own in names)
+    known = set().union(*names)
+    return _lacks(bool(known & wanted), items) if kind == "excludes" else not _lacks(known >= wanted, items)
 
 
 def _related(kind: str, fact: Fact, form: str, other: Fact | None) -> bool | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from validation.agent.probes.variables import SECRET
 from validation.iq.catalogue import Role
@@ -16,11 +16,20 @@ from validation.model.yamlfile import OneOrMore
 Seconds = Annotated[float, Field(gt=0, le=3600)]
 
 
+def _anchored(path: str) -> str:
+    if not path.startswith(("/", "~")):
+        raise ValueError(f"'{path}' would depend on the working folder. Write the target's full path.")
+    return path
+
+
+TargetPath = Annotated[Text, AfterValidator(_anchored)]
+
+
 class SiteFact(Model):
     """`site.NAME`: what a command prints on the target, or what a file there holds."""
 
     command: Command = ()
-    file: Text | None = None
+    file: TargetPath | None = None
     pattern: Text | None = None  # picks the value: its first group, or all that it matches
     type: Literal["text", "number"] = "text"
     unit: Text | None = None
@@ -43,7 +52,7 @@ class SiteFact(Model):
 
 class Probes(Model):
     site: dict[Identifier, SiteFact] = Field(default_factory=dict)
-    artifacts: dict[Identifier, Text] = Field(default_factory=dict)  # `artifact.NAME`: a path on the target
+    artifacts: dict[Identifier, TargetPath] = Field(default_factory=dict)  # `artifact.NAME`
     env: Annotated[tuple[Variable, ...], OneOrMore] = ()  # beyond the allow-list
     timeout_s: Seconds | None = None  # how long a probe may stay silent
 

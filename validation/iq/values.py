@@ -82,8 +82,13 @@ def _text(actual: str, operator: str, expected: str) -> bool:
 def compare(fact: Fact, form: str, operator: str, expected: str) -> bool:
     """Raises ValueError, with a remedy, where the two cannot be compared."""
     value = fact.value
-    if form in versions.SCHEMES and isinstance(value, str):
-        return versions.satisfies(form, value, operator, expected)
+    if form in versions.SCHEMES and isinstance(value, str | list):
+        # Two copies of a library can be loaded, and RPM installs kernels side by side.
+        several = value if isinstance(value, list) else [value] if value == expected else value.split(", ")
+        truths = {versions.satisfies(form, version, operator, expected) for version in several}
+        if len(truths) > 1:
+            raise ValueError("only some of the versions found meet the expectation")
+        return truths.pop()
     if isinstance(value, int | float) and not isinstance(value, bool) and operator in versions.SIGNS:
         return versions.sign(Fraction(str(value)), quantity(expected, fact.unit)) in versions.SIGNS[operator]
     if isinstance(value, str) and form != "digest":

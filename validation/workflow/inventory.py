@@ -11,8 +11,9 @@ from pydantic import ValidationError
 
 from validation import iq
 from validation.iq import catalogue
+from validation.iq.evaluation import is_masked, look_up
 from validation.model.errors import InputError, UnreachableError
-from validation.model.facts import Facts, Inventory
+from validation.model.facts import Change, Facts, Inventory, changes
 from validation.model.results import Observation
 from validation.model.system import Target
 from validation.model.yamlfile import read_text, read_yaml
@@ -59,6 +60,31 @@ def stored(source: str, folder: Path, workspace: Callable[[], "Workspace"]) -> I
         raise InputError(
             f"{path} is not a saved inventory. Write one with `qualify inventory --save FILE`."
         ) from cause
+
+
+def masked(inventory: Inventory, workspace: "Workspace | None") -> Facts:
+    """With the workspace's pseudonyms, as its records have them, unless it has some already."""
+    if workspace is None or any(map(is_masked, inventory.facts.values())):
+        return inventory.facts
+    from validation.workflow.privacy import Mask
+
+    return Mask.of(workspace).inventory(inventory).facts
+
+
+def differences(before: Facts, after: Facts) -> tuple[list[Change], dict[str, str]]:
+    """What differs; and what cannot be compared, with the reason."""
+    found, apart = [], {}
+    for change in changes(before, after):
+        name = change.fact
+        sides = [look_up(name, facts) for facts in (before, after)]
+        reasons = [fact.reason for fact in sides if fact and fact.reason and fact.value is None]
+        if unasked := [reason for reason in reasons if reason.startswith("Not read:")]:
+            apart[name] = unasked[0]
+        elif change.note == "changed" and is_masked(sides[0]) != is_masked(sides[1]):
+            apart[name] = "Only one side is a pseudonym. Compare them in the workspace that made it."
+        else:
+            found.append(change)
+    return found, apart
 
 
 def selected(facts: Facts, patterns: Sequence[str]) -> Facts:

@@ -25,8 +25,6 @@ def runtime_of(root: Path, environ: Mapping[str, str]) -> str:
         "podman": (root / "run/.containerenv").exists(),
         "docker": (root / ".dockerenv").exists() or "/docker/" in traces,
         "kubernetes": "kubepods" in traces or "/kubelet/pods/" in traces,
-        "other": "containerd" in traces
-        or "container" in environ
-        or (root / "run/systemd/container").exists(),
+        "other": "containerd" in traces or (root / "run/systemd/container").exists(),
     }
     return next((runtime for runtime, seen in signs.items() if seen), "none")

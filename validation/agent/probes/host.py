@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 from .containers import runtime_of
-from .report import ROOT, Report, UnreadableError, text_of, text_or_empty
+from .report import ROOT, Report, UnreadableError, cause_of, text_of, text_or_empty
 
 GIB = 1 << 30
 _DMI = {
@@ -41,10 +41,14 @@ def probe(report: Report, root: Path = ROOT) -> None:
     report.put("host.name", os.uname().nodename, "uname", role=role)
     for name, file in _DMI.items():
         report.read_file(name, root, f"sys/class/dmi/id/{file}")
+    serial = "sys/class/dmi/id/product_serial"
+    if (root / serial).exists() and not os.access(root / serial, os.R_OK):
+        # Only root may read it, and who asks is no change of the machine.
+        report.put("host.serial", None, f"/{serial}", reason=cause_of(PermissionError()), role="context")
     report.read("host.bmc.version", "/sys/class/ipmi", lambda: _bmc(root))
     if memory := report.read_file("host.memory", root, "proc/meminfo", _memory):
-        # The exact figure moves by a few pages from one boot to the next.
-        report.put("host.memory_rounded", round(memory / GIB) * GIB, "/proc/meminfo")
+        installed, source = _installed(root, memory)
+        report.put("host.memory_rounded", round(installed / GIB) * GIB, source)
     report.read("host.numa", "/sys/devices/system/node", lambda: _numa(root))
     cpu = _cpuinfo(text_or_empty(root / "proc/cpuinfo"))
     _cpu(report, root, cpu)
@@ -55,6 +59,14 @@ def probe(report: Report, root: Path = ROOT) -> None:
 
 def _memory(meminfo: str) -> int:
     return int(meminfo.partition("MemTotal:")[2].split()[0]) * 1024
+
+
+def _installed(root: Path, usable: int) -> tuple[int, str]:
+    """Usable memory moves a little at each boot, so it can round either way. The count of blocks does not."""
+    folder = "sys/devices/system/memory"
+    size = int(text_or_empty(root / folder / "block_size_bytes") or "0", 16)
+    total = size * len(list(root.glob(f"{folder}/memory[0-9]*")))
+    return (total, f"/{folder}") if total >= usable else (usable, "/proc/meminfo")
 
 
 def _bmc(root: Path) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import hashlib
 import os
 import re
@@ -90,12 +91,20 @@ def probe(report: Report, wanted: bool) -> None:
     claims = {path: list(found) for path, found in conda.items()}
     start = len(str(conda_prefix())) + 1
     labels = {path: path[start:] for path in conda}
+    # Debian and Fedora drop RECORD, so their own hashes stand in for it.
+    bare = [path for name, d in active.items() if not d.record for path in contents[name].values()]
+    system = system_claims([path for path in bare if _REPACKAGED.match(path)])
     for name, distribution in active.items():
         for file, path in contents[name].items():
             # A file may match any of its claims: conda patches files after RECORD is written.
             if recorded := distribution.record.get(file):
-                claims.setdefault(path, []).insert(0, Claim(name, *decoded(recorded)))
-                labels[path] = file.rpartition("/")[2] if file.startswith("/") else file
+                claim = Claim(name, *decoded(recorded))
+            elif path in system or (path in conda and not distribution.record):
+                claim = dataclasses.replace(system.get(path) or conda[path][0], owner=name)
+            else:
+                continue
+            claims.setdefault(path, []).insert(0, claim)
+            labels[path] = file.rpartition("/")[2] if file.startswith("/") else file
     _judge(report, claims, labels, digests)
     unrecorded = [
         name

@@ -17,7 +17,7 @@ from . import libraries
 from .distributions import Distribution, installed
 from .hashing import combined
 from .report import Report, text_or_empty
-from .variables import ALLOWED
+from .variables import ALLOWED, recorded
 
 _STRAY = {"test", "tests", "doc", "docs", "example", "examples", "benchmarks", "scripts", "tools", "setup"}
 
@@ -29,8 +29,8 @@ def probe(report: Report, environ: Mapping[str, str], extra: Sequence[str]) -> N
     report.put("python.extra_variables", sorted(extra), "the protocol's probes")
     for name in (*ALLOWED, *extra):
         if name in environ:
-            identifying = bool(re.search(r"/|GPU-|MIG-", environ[name]))
-            report.put(f"env.{name}", environ[name], "the environment at launch", identifying=identifying)
+            value, identifying = recorded(name, environ[name])
+            report.put(f"env.{name}", value, "the environment at launch", identifying=identifying)
     _packages(report, installed())
     _startup(report, environ)
 

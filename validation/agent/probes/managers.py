@@ -17,6 +17,7 @@ from typing import Any
 from .report import ROOT, Report, UnreadableError, scrubbed, text_of, text_or_empty
 
 _RPM_DATABASES = ("var/lib/rpm", "usr/lib/sysimage/rpm")
+_BATCH = 2000  # paths on one command line
 _BY_LENGTH = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}
 
 
@@ -118,7 +119,8 @@ def conda_claims() -> dict[str, list[Claim]]:
     for package in _conda_packages():
         details = {item["_path"]: item for item in package.get("paths_data", {}).get("paths", [])}
         for file in package.get("files", ()):
-            item = details.get(file, {})
+            # conda lists a pure-Python package's details by the path in its archive.
+            item = details.get(file) or details.get(re.sub(r"^lib/python[^/]+/", "", file), {})
             # A file into which the prefix was written has another hash than the one in the package.
             rewritten = "prefix_placeholder" in item or "file_mode" in item
             digest = item.get("sha256_in_prefix") or ("" if rewritten else item.get("sha256", ""))
@@ -148,8 +150,12 @@ def system_claims(paths: Collection[str], root: Path = ROOT) -> dict[str, Claim]
                 claims[wanted[line[34:]]] = Claim(
                     f"dpkg.{sums.stem.partition(':')[0]}", "md5", line[:32].decode()
                 )
-    if rest := [f"/{path[start:]}" for path in paths if path not in claims]:
-        for row in _rpm(root, "-qf", "--qf", r"[%{=NAME}\t%{FILEDIGESTS}\t%{FILENAMES}\n]", *rest):
+    rest = [f"/{path[start:]}" for path in paths if path not in claims]
+    # Owners first: asked by file, rpm would print a package's whole list once for each of its files.
+    batches = (rest[first : first + _BATCH] for first in range(0, len(rest), _BATCH))
+    lines = {line for batch in batches for line in _rpm(root, "-qf", "--qf", r"%{NAME}\n", *batch)}
+    if owners := [line for line in lines if " " not in line]:
+        for row in _rpm(root, "-q", "--qf", r"[%{=NAME}\t%{FILEDIGESTS}\t%{FILENAMES}\n]", *owners):
             name, digest, file = [*row.split("\t", 2), "", ""][:3]
             if path := wanted.get(os.fsencode(file[1:])):
                 claims[path] = Claim(f"rpm.{name}", _BY_LENGTH.get(len(digest), ""), digest)

@@ -92,6 +92,7 @@ def probe(report: Report, root: Path = ROOT) -> None:
         if no_gpu:
             report.put("nvidia.gpu.count", 0, "NVML")
         return
+    _kernel_module(report, root)  # after a boot, it may be NVML's start that loads the module
     for name, reader in system.items():
         report.read(name, "NVML", reader)
     count = report.read("nvidia.gpu.count", "NVML", lambda: call("DeviceGetCount"))
@@ -144,10 +145,13 @@ class _Card:
         self.handle = functools.cache(lambda number: call("DeviceGetHandleByIndex", number))
 
     def get(self, what: str, *arguments: Any) -> Any:
+        handle = None
         try:
-            return self.call(f"DeviceGet{what}", self.handle(self.index), *arguments)
+            handle = self.handle(self.index)
+            return self.call(f"DeviceGet{what}", handle, *arguments)
         except NvmlError as error:
-            self.lost |= error.code in (15, 16)
+            # For a card that has left the bus, drivers often refuse the handle with "unknown error".
+            self.lost |= error.code in (15, 16) or (handle is None and error.code not in (4, 17))
             raise
 
     def named(self, what: str, names: dict[int, str]) -> str:

@@ -14,6 +14,7 @@ from typing import IO, Any
 from ..context import members
 from . import hashing
 from .report import Report, UnreadableError
+from .variables import without_credentials
 
 MAX_READ = 1 << 20
 MAX_VALUE = 4000
@@ -87,7 +88,7 @@ def _value(fact: Mapping[str, Any], environ: Mapping[str, str]) -> str | float:
     if len(text) > MAX_VALUE:
         raise UnreadableError(f"Too long: more than {MAX_VALUE} characters. Pick the value with `pattern`.")
     if fact["type"] == "text":
-        return text
+        return without_credentials(text)
     if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) or not math.isfinite(float(text)):
         raise UnreadableError("Not a number: pick one with `pattern`.")
     return int(text) if text.lstrip("+-").isdigit() else float(text)

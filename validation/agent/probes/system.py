@@ -11,14 +11,16 @@ from pathlib import Path
 
 from .containers import runtime_of
 from .report import ROOT, Report, UnreadableError, text_of, text_or_empty
-from .variables import SECRET
+from .variables import SECRET, without_credentials
 
 TIME_ERROR = 5  # adjtimex: the clock is not synchronised
 UNLIMITED = 1 << 62
 # These say where a boot found its disks and its network, which may differ each time and names the site.
 _PER_BOOT = re.compile(
     r"(BOOT_IMAGE|BOOTIF|root|rootflags|resume|resume_offset|initrd|ip|ifname|nameserver|hostname|ds|ostree"
-    r"|nfsroot|netroot|cryptdevice|vt\.handoff|rd\.[\w.]+|systemd\.[\w.]+|[\w.]*(uuid|_id|host|seed|time|mac))="
+    r"|nfsroot|netroot|cryptdevice|vt\.handoff|rd\.[\w.]+|systemd\.[\w.]+"
+    r"|[\w.-]*(uuid|[._]id|wwid|host|name|node|cluster|server|serial|user|seed|[._]time|mac))="
+    r"|[^=]*=.*([a-z]\.[\w-]+\.[a-z]|::)"
     r"|.*(/|[0-9a-f]{8}-[0-9a-f]{4}|[0-9a-f]{24}|\d+\.\d+\.\d+\.\d+|([0-9a-f]{2}[:-]){5})",
     re.IGNORECASE,
 )
@@ -57,12 +59,14 @@ def _words(cmdline: str) -> Iterator[str]:
         yield (
             f"{key}=(withheld)"
             if equals and (SECRET.search(key) or (re.search(r":.*@", value) and key != "memmap"))
-            else word
+            else without_credentials(word)
         )
 
 
 def _parameters(cmdline: str) -> list[str]:
-    return [word for word in _words(cmdline) if not _PER_BOOT.match(word)]
+    host = os.uname().nodename.partition(".")[0]
+    words = (word for word in _words(cmdline) if not _PER_BOOT.match(word))
+    return [word for word in words if host not in re.split(r"[=,.:]", word)[1:]]
 
 
 def _groups(root: Path, controller: str) -> Iterator[Path]:

@@ -33,5 +33,24 @@ LD_PRELOAD LD_AUDIT LD_LIBRARY_PATH PYTHONPATH PYTHONHOME PYTHONNOUSERSITE PYTHO
 """
 ALLOWED = tuple(_NAMES.split())
 SECRET = re.compile(
-    r"(^|[._-])(\w*token|\w*key|pass|pwd|auth)($|[._-])|secret|passw|passphrase|credential", re.I
+    r"(^|[._-])(\w*token|\w*key|\w*pass|\w*pwd?|psk|pat|auth)($|[._-])|secret|passw|passphrase|credential",
+    re.I,
 )
+PERSONAL = re.compile(r"[/@]|GPU-|MIG-|\d+\.\d+\.\d+\.\d+")  # a path, an address or a card
+_NAMES_SOMEONE = re.compile(r"HOST|USER|LOGNAME|NODE(NAME|LIST)|ADDR|SERIAL|SERVER", re.I)
+_SEARCH_PATHS = ("LD_LIBRARY_PATH", "PYTHONPATH")
+
+
+def without_credentials(text: str) -> str:
+    """A URL can carry a password before its host, and a token in its query."""
+    text = re.sub(r"(?<=://)[^\s/]*@", "(withheld)@", text)
+    return re.sub(r"(://[^\s?]*\?)\S+", r"\1(withheld)", text)
+
+
+def recorded(name: str, value: str) -> tuple[str, bool]:
+    """A variable's value as it is recorded, and whether it may identify a user or a machine."""
+    if name in _SEARCH_PATHS:  # a nested shell runs its profile again, which repeats entries to no effect
+        value = ":".join(dict.fromkeys(value.split(":")))
+    return without_credentials(value), bool(
+        PERSONAL.search(value) or (name not in ALLOWED and _NAMES_SOMEONE.search(name))
+    )
