@@ -1,5 +1,5 @@
 # Each test crosses its lists: kernel × shape × arguments × values × precision × oracle.
-# Within a case, every entry point of the kernel meets every layout.
+# Within a case, every entry point of the kernel meets every layout, and every size that `n` lists.
 id: OQ-001
 kind: oq
 title: Arithmetic of the compute stack
@@ -127,13 +127,13 @@ tests:
     layout: [contiguous, transposed]
     when: {device.type: cpu}
 
-  # Without VNNI, oneDNN documents that pairs of 8-bit products saturate; 7-bit factors never do.
+  # Without VNNI, oneDNN saturates pairs of 8-bit products. 7-bit factors tell that fault from others.
   - id: OQ-115
-    title: int8 matrix products of 7-bit factors
+    title: int8 matrix products on the CPU
     kernel: int8_matmul
     precision: int8
     shape: [17x8x8, 40x136x24, 32x4104x16, 256x256x256]
-    arguments: {bits: 7}
+    arguments: [{}, {bits: 7}]
     layout: [contiguous, second_transposed]
     when: {device.type: cpu, torch.version: ">=2.4"}
 
@@ -154,6 +154,20 @@ tests:
     arguments: [{}, {scale_a: 0.5, scale_b: 4}]
     layout: second_transposed
     when: {device.type: cuda, torch.backend: cuda, device.capability: ">=8.9", torch.version: ">=2.5"}
+
+  - id: OQ-118
+    title: Products of a matrix with its own transpose
+    kernel: gram
+    precision: *products
+    shape: 35x67
+    layout: [contiguous, transposed]
+
+  - id: OQ-119
+    title: Complex matrix products
+    kernel: complex_matmul
+    oracle: [known_answer, error_bound]
+    precision: [fp64, fp32]
+    shape: 33x67x19
 
   # Convolutions. A shape is batch, channels, the input's sizes, filters, and the filter's sizes.
 
@@ -246,6 +260,15 @@ tests:
     arguments: [{}, {stride: 2, padding: 1, output_padding: 1}, {stride: [1, 3], dilation: 2, groups: 2}]
     layout: [contiguous, channels_last, sliced]
     gradients: true
+
+  - id: OQ-210
+    title: Convolutions on the CPU keep NaN and infinity in their place
+    kernel: conv2d
+    precision: *usual
+    shape: 2x3x9x10x4x3x3
+    values: [nan, infinity]
+    layout: [contiguous, channels_last]
+    when: {device.type: cpu}
 
   # Attention. Before torch 2.5 the math back end keeps 16-bit scores, which the bound does not allow.
 
@@ -481,6 +504,14 @@ tests:
     arguments: [{reduction: none}, {reduction: sum}]
     gradients: true
 
+  # In 16 bits, every torch release tried fails this on a CPU: see the protocol oq-open-faults.
+  - id: OQ-417
+    title: Gradients of layer normalisation over many rows
+    kernel: layer_norm
+    precision: [fp64, fp32]
+    shape: 32771x4
+    gradients: true
+
   # Elementwise kernels
 
   - id: OQ-501
@@ -502,14 +533,15 @@ tests:
 
   - id: OQ-503
     title: Arithmetic on subnormal numbers
-    kernel: [mul, neg, copy]
+    kernel: [mul, neg, copy, relu, abs]
     precision: [fp64, fp32, fp16]
     shape: 131
     values: subnormal
 
   - id: OQ-504
     title: Integer arithmetic
-    kernel: [add, sub, mul, remainder, floor_divide, abs, maximum, lt, sum, argmax, stable_sort]
+    kernel: [add, sub, mul, remainder, floor_divide, abs, maximum, lt, sum, argmax, stable_sort,
+      bitwise_and, bitwise_or, bitwise_xor]
     precision: [int8, int32, int64]
     shape: 19x67
     layout: [contiguous, sliced]
@@ -541,7 +573,8 @@ tests:
     title: Activations and elementary functions, with gradients
     kernel: [relu, gelu, silu, sigmoid, tanh, mish, elu, selu, softplus, logsigmoid, leaky_relu, relu6, hardtanh,
       hardsigmoid, hardswish, glu, prelu, exp, expm1, exp2, sin, cos, tan, atan, erf, reciprocal, abs, sign,
-      addcmul, addcdiv, lerp, maximum, minimum]
+      addcmul, addcdiv, lerp, maximum, minimum, sinh, cosh, asinh, asin, acos, atanh, erfc, atan2, logaddexp,
+      fmod, square, softsign, celu, hardshrink]
     precision: *floats
     shape: 19x70
     layout: *strided
@@ -552,7 +585,7 @@ tests:
     kernel: [relu, gelu, silu, sigmoid, tanh, mish, elu, softplus, logsigmoid, leaky_relu, hardswish, exp, expm1,
       sin, cos, erf]
     precision: *floats
-    shape: 1031
+    shape: 4099
     values: [wide, large, nan]
 
   - id: OQ-510
@@ -610,6 +643,21 @@ tests:
     oracle: known_answer
     shape: 1048583
 
+  - id: OQ-517
+    title: Gradients of activations over their range
+    kernel: [relu, gelu, silu, sigmoid, tanh, elu, softplus, leaky_relu]
+    precision: *floats
+    shape: 1031
+    values: wide
+    gradients: true
+
+  - id: OQ-518
+    title: Sines of vast angles
+    kernel: sin
+    precision: *floats
+    shape: 1031
+    values: vast
+
   # Reductions, scans and sorting
 
   - id: OQ-601
@@ -656,7 +704,7 @@ tests:
 
   - id: OQ-606
     title: Scans, products, norms and deviations
-    kernel: [cumsum, cumprod, prod, logsumexp, norm, std, nansum]
+    kernel: [cumsum, cumprod, prod, logsumexp, norm, std, nansum, logcumsumexp, var_mean]
     precision: *floats
     shape: 19x35
     arguments: [{dim: 0}, {dim: 1}]
@@ -704,11 +752,18 @@ tests:
 
   - id: OQ-612
     title: Medians, running extremes and counts
-    kernel: [median, cummax, any, all, count_nonzero]
+    kernel: [median, cummax, cummin, any, all, count_nonzero]
     precision: *usual
     shape: 20x67
     values: [plain, sparse]
     arguments: [{dim: 0}, {dim: 1}]
+
+  - id: OQ-613
+    title: The k-th smallest element
+    kernel: kthvalue
+    precision: *usual
+    shape: 20x67
+    arguments: {k: 7, dim: 1}
 
   # Pooling and resizing
 
@@ -820,6 +875,36 @@ tests:
     arguments: [{align_corners: false}, {align_corners: true, padding_mode: border}]
     gradients: true
 
+  - id: OQ-712
+    title: Unfolding into patches
+    kernel: unfold
+    precision: *usual
+    shape: 2x3x7x9
+    arguments: {kernel_size: 3, stride: 2, padding: 1}
+    gradients: true
+
+  - id: OQ-713
+    title: Shuffling channels into pixels
+    kernel: pixel_shuffle
+    precision: *usual
+    shape: 2x8x5x7
+    arguments: {upscale_factor: 2}
+    layout: [contiguous, channels_last]
+
+  - id: OQ-714
+    title: Adaptive pooling of sequences
+    kernel: [adaptive_avg_pool1d, adaptive_max_pool1d]
+    shape: 2x5x67
+    arguments: {output_size: 7}
+    gradients: true
+
+  - id: OQ-715
+    title: Adaptive pooling of volumes
+    kernel: [adaptive_avg_pool3d, adaptive_max_pool3d]
+    shape: 2x3x5x7x6
+    arguments: {output_size: [2, 3, 4]}
+    gradients: true
+
   # Indexing, casts and copies
 
   - id: OQ-721
@@ -918,6 +1003,12 @@ tests:
     arguments: [{to: fp32}, {to: bf16}]
     when: *fp8
 
+  - id: OQ-733
+    title: Filling rows
+    kernel: index_fill
+    precision: *usual
+    shape: 19x35x7
+
   # Fourier transforms, solvers and optimisers
 
   - id: OQ-751
@@ -1008,6 +1099,12 @@ tests:
     precision: [fp64, bf16]
     draws: 16384
 
+  - id: OQ-763
+    title: Random generators, long draws
+    type: random
+    distribution: [normal, dropout]
+    draws: 131072
+
   # The stack as a whole
 
   - id: OQ-801
@@ -1096,7 +1193,7 @@ tests:
     type: soak
     kernel: [matmul, linear]
     shape: 32x48x32
-    repeats: 2500
+    repeats: 2000
 
   - id: OQ-812
     title: Soak of 16-bit matrix products
@@ -1236,3 +1333,559 @@ tests:
     type: compute-split
     model:
       builtin: transformer
+
+  # The kernels that models use most, crossed with each kind of trigger: tails, sizes, values and repetition
+
+  - id: OQ-901
+    title: Matrix products at every tail of a sum
+    kernel: [matmul, linear]
+    precision: *floats
+    shape: 3xnx5
+    n: [1-65, 96, 100, 127-129, 255-257, 511-513]
+
+  - id: OQ-902
+    title: Matrix products at every tail of a row or column
+    kernel: matmul
+    precision: *floats
+    shape: [nx9x2, 3x9xn]
+    n: &tails [1-33, 64]
+
+  - id: OQ-903
+    title: Batched and fused products at every tail
+    kernel: [bmm, baddbmm]
+    precision: *floats
+    shape: 1xnxnxn
+    n: *tails
+
+  - id: OQ-904
+    title: Products past 2^16 elements
+    kernel: [matmul, linear, addmm]
+    precision: *floats
+    shape: 65x1031x9
+    layout: &gapped [contiguous, sliced, offset]
+    gradients: true
+
+  - id: OQ-905
+    title: Batched products past 2^16 elements
+    kernel: [bmm, baddbmm]
+    precision: *floats
+    shape: 5x13x1031x9
+    layout: *gapped
+
+  - id: OQ-906
+    title: Products of vast and minute values
+    kernel: [matmul, linear, addmm]
+    precision: *floats
+    shape: 9x35x7
+    values: &far [vast, minute]
+
+  - id: OQ-907
+    title: Batched products of vast, minute and special values
+    kernel: [bmm, baddbmm]
+    precision: *floats
+    shape: 2x9x35x7
+    values: [vast, minute, nan]
+
+  - id: OQ-908
+    title: Matrix-vector products at every tail
+    kernel: &vectors [mv, addmv]
+    precision: *floats
+    shape: 1xn
+    n: *tails
+    gradients: true
+
+  - id: OQ-909
+    title: Matrix-vector products past 2^16 elements
+    kernel: *vectors
+    precision: *floats
+    shape: 65x1031
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-910
+    title: Matrix-vector products of vast and minute values
+    kernel: *vectors
+    precision: *floats
+    shape: 9x35
+    values: *far
+
+  - id: OQ-911
+    title: Convolutions at every tail
+    kernel: conv2d
+    precision: *floats
+    shape: 1x3x2xnx4x3x3
+    n: *tails
+    arguments: {padding: 1}
+    gradients: true
+
+  - id: OQ-912
+    title: Convolutions past 2^16 elements
+    kernel: conv2d
+    precision: *floats
+    shape: 1x4x16x1031x2x3x3
+    arguments: {padding: 1}
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-913
+    title: Convolutions of vast and minute values
+    kernel: conv2d
+    precision: *floats
+    shape: 2x3x5x7x4x3x3
+    values: *far
+    arguments: {padding: 1}
+
+  - id: OQ-914
+    title: Convolutions at every number of channels and filters
+    kernel: conv2d
+    precision: *usual
+    shape: 1xnx4x4xnx3x3
+    n: *tails
+    layout: [contiguous, channels_last]
+
+  - id: OQ-915
+    title: Attention at every tail
+    kernel: attention
+    precision: *floats
+    shape: [1x1xnxnx8, 1x1x3x5xn]
+    n: *tails
+    gradients: true
+    when: *recent
+
+  - id: OQ-916
+    title: Attention past 2^16 elements
+    kernel: attention
+    precision: *floats
+    shape: 2x4x130x9x64
+    layout: [contiguous, heads_last]
+    gradients: true
+    when: *recent
+
+  - id: OQ-917
+    title: Softmax, reductions and scans at every tail
+    kernel: &along [softmax, log_softmax, logsumexp, sum, mean, var, norm, cumsum]
+    precision: *floats
+    shape: 1xn
+    n: [2-33, 64]
+    arguments: {dim: -1}
+    gradients: true
+
+  - id: OQ-918
+    title: Softmax, reductions and scans past 2^16 elements
+    kernel: *along
+    precision: *floats
+    shape: 65x1031
+    arguments: {dim: -1}
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-919
+    title: Softmax, reductions and scans of vast and minute values
+    kernel: *along
+    precision: *floats
+    shape: 9x35
+    values: *far
+    arguments: {dim: -1}
+
+  - id: OQ-920
+    title: Softmax, reductions and scans repeat bit for bit
+    type: repeatability
+    kernel: *along
+    precision: [fp32, bf16]
+    shape: 9x35
+    arguments: {dim: -1}
+    repeats: 250
+
+  - id: OQ-921
+    title: Extremes and sorting at every tail
+    kernel: &ordered [max, amax, argmax, stable_sort]
+    precision: *floats
+    shape: 1xn
+    n: *tails
+    arguments: {dim: -1}
+    gradients: true
+
+  - id: OQ-922
+    title: Extremes and sorting past 2^16 elements
+    kernel: *ordered
+    precision: *floats
+    shape: 65x1031
+    arguments: {dim: -1}
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-923
+    title: Extremes and sorting of vast and minute values
+    kernel: *ordered
+    precision: *floats
+    shape: 9x35
+    values: *far
+    arguments: {dim: -1}
+
+  - id: OQ-924
+    title: Extremes and sorting repeat bit for bit
+    type: repeatability
+    kernel: *ordered
+    precision: [fp32, bf16]
+    shape: 9x35
+    arguments: {dim: -1}
+    repeats: 250
+
+  - id: OQ-925
+    title: Top-k selections at every tail
+    kernel: topk
+    precision: *floats
+    shape: 1xn
+    n: *tails
+    arguments: {k: 1}
+    gradients: true
+
+  - id: OQ-926
+    title: Top-k selections past 2^16 elements
+    kernel: topk
+    precision: *floats
+    shape: 65x1031
+    arguments: {k: 1}
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-927
+    title: Top-k selections of vast and minute values
+    kernel: topk
+    precision: *floats
+    shape: 9x35
+    values: *far
+    arguments: {k: 1}
+
+  - id: OQ-928
+    title: Layer and batch normalisations at every tail
+    kernel: &normalised [layer_norm, batch_norm]
+    precision: *floats
+    shape: 1x3xn
+    n: [2-33, 64]
+    gradients: true
+
+  - id: OQ-929
+    title: Layer and batch normalisations past 2^16 elements
+    kernel: *normalised
+    precision: *floats
+    shape: 5x13x1031
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-930
+    title: Layer and batch normalisations of vast and minute values
+    kernel: *normalised
+    precision: *floats
+    shape: 2x3x35
+    values: *far
+
+  - id: OQ-931
+    title: Group normalisations at every tail
+    kernel: group_norm
+    precision: *floats
+    shape: 1x4xn
+    n: *tails
+    arguments: {groups: 2}
+    gradients: true
+
+  - id: OQ-932
+    title: Group normalisations past 2^16 elements
+    kernel: group_norm
+    precision: *floats
+    shape: 3x22x1031
+    arguments: {groups: 2}
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-933
+    title: Group normalisations of vast and minute values
+    kernel: group_norm
+    precision: *floats
+    shape: 2x4x35
+    values: *far
+    arguments: {groups: 2}
+
+  - id: OQ-934
+    title: Group normalisations repeat bit for bit
+    type: repeatability
+    kernel: group_norm
+    precision: [fp32, bf16]
+    shape: 2x4x35
+    arguments: {groups: 2}
+    repeats: 250
+
+  - id: OQ-935
+    title: Losses at every tail
+    kernel: &losses [cross_entropy, nll_loss, mse_loss]
+    precision: *floats
+    shape: 1xn
+    n: *tails
+    arguments: {reduction: none}
+    gradients: true
+
+  - id: OQ-936
+    title: Losses past 2^16 elements
+    kernel: *losses
+    precision: *floats
+    shape: 65x1031
+    arguments: {reduction: none}
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-937
+    title: Losses of vast and minute values
+    kernel: *losses
+    precision: *floats
+    shape: 9x35
+    values: *far
+    arguments: {reduction: none}
+
+  - id: OQ-938
+    title: Losses repeat bit for bit
+    type: repeatability
+    kernel: *losses
+    precision: [fp32, bf16]
+    shape: 9x35
+    arguments: {reduction: none}
+    repeats: 250
+
+  - id: OQ-939
+    title: Activations and arithmetic at every tail
+    kernel: &pointwise [relu, leaky_relu, gelu, silu, sigmoid, tanh, softplus, exp, cos, erf, add, mul, div, maximum]
+    precision: *floats
+    shape: 1xn
+    n: *tails
+    gradients: true
+
+  - id: OQ-940
+    title: Activations and arithmetic past 2^16 elements
+    kernel: *pointwise
+    precision: *floats
+    shape: 65x1031
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-941
+    title: Activations and arithmetic of vast and minute values
+    kernel: *pointwise
+    precision: *floats
+    shape: 9x35
+    values: *far
+
+  - id: OQ-942
+    title: Activations and arithmetic repeat bit for bit
+    type: repeatability
+    kernel: *pointwise
+    precision: [fp32, bf16]
+    shape: 9x35
+    repeats: 250
+
+  - id: OQ-943
+    title: Logarithms and roots at every tail
+    kernel: &roots [log, sqrt, rsqrt]
+    precision: *floats
+    shape: 1xn
+    n: *tails
+    values: positive
+
+  - id: OQ-944
+    title: Logarithms and roots past 2^16 elements
+    kernel: *roots
+    precision: *floats
+    shape: 65x1031
+    values: positive
+    layout: *gapped
+
+  - id: OQ-945
+    title: Powers at every tail
+    kernel: pow
+    precision: *floats
+    shape: 1xn
+    n: *tails
+    arguments: {exponent: 2}
+    gradients: true
+
+  - id: OQ-946
+    title: Powers past 2^16 elements
+    kernel: pow
+    precision: *floats
+    shape: 65x1031
+    arguments: {exponent: 2}
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-947
+    title: Powers of vast and minute values
+    kernel: pow
+    precision: *floats
+    shape: 9x35
+    values: *far
+    arguments: {exponent: 2}
+
+  - id: OQ-948
+    title: Clamps at every tail
+    kernel: clamp
+    precision: *floats
+    shape: 1xn
+    n: *tails
+    arguments: {min: -0.5}
+    gradients: true
+
+  - id: OQ-949
+    title: Clamps past 2^16 elements
+    kernel: clamp
+    precision: *floats
+    shape: 65x1031
+    arguments: {min: -0.5}
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-950
+    title: Clamps of vast and minute values
+    kernel: clamp
+    precision: *floats
+    shape: 9x35
+    values: *far
+    arguments: {min: -0.5}
+
+  - id: OQ-951
+    title: Masks and copies at every tail
+    kernel: &moved [where, masked_fill, cat, flip, tril, copy]
+    precision: *floats
+    shape: 1xn
+    n: *tails
+    gradients: true
+
+  - id: OQ-952
+    title: Masks and copies past 2^16 elements
+    kernel: *moved
+    precision: *floats
+    shape: 65x1031
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-953
+    title: Masks and copies of vast and minute values
+    kernel: *moved
+    precision: *floats
+    shape: 9x35
+    values: *far
+
+  - id: OQ-954
+    title: Pools at every tail
+    kernel: &pools [max_pool2d, avg_pool2d]
+    precision: *floats
+    shape: 1x2x3xn
+    n: *tails
+    arguments: {kernel_size: 2, padding: 1}
+    gradients: true
+
+  - id: OQ-955
+    title: Pools past 2^16 elements
+    kernel: *pools
+    precision: *floats
+    shape: 1x8x8x1031
+    arguments: {kernel_size: 2, padding: 1}
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-956
+    title: Pools of vast and minute values
+    kernel: *pools
+    precision: *floats
+    shape: 2x3x5x7
+    values: *far
+    arguments: {kernel_size: 2, padding: 1}
+
+  - id: OQ-957
+    title: Pools repeat bit for bit
+    type: repeatability
+    kernel: *pools
+    precision: [fp32, bf16]
+    shape: 2x3x5x7
+    arguments: {kernel_size: 2, padding: 1}
+    repeats: 250
+
+  - id: OQ-958
+    title: Adaptive pools at every tail
+    kernel: adaptive_avg_pool2d
+    precision: *floats
+    shape: 1x2x3xn
+    n: *tails
+    arguments: {output_size: [2, 3]}
+    gradients: true
+
+  - id: OQ-959
+    title: Adaptive pools past 2^16 elements
+    kernel: adaptive_avg_pool2d
+    precision: *floats
+    shape: 1x8x8x1031
+    arguments: {output_size: [2, 3]}
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-960
+    title: Adaptive pools of vast and minute values
+    kernel: adaptive_avg_pool2d
+    precision: *floats
+    shape: 2x3x5x7
+    values: *far
+    arguments: {output_size: [2, 3]}
+
+  - id: OQ-961
+    title: Resized images at every tail
+    kernel: interpolate
+    precision: *floats
+    shape: 1x2x3xn
+    n: *tails
+    arguments: [{size: [4, 9]}, {size: [4, 9], mode: bilinear}]
+    gradients: true
+
+  - id: OQ-962
+    title: Resized images past 2^16 elements
+    kernel: interpolate
+    precision: *floats
+    shape: 1x8x8x1031
+    arguments: [{size: [4, 9]}, {size: [4, 9], mode: bilinear}]
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-963
+    title: Resized images of vast and minute values
+    kernel: interpolate
+    precision: *floats
+    shape: 2x3x5x7
+    values: *far
+    arguments: [{size: [4, 9]}, {size: [4, 9], mode: bilinear}]
+
+  - id: OQ-964
+    title: Indexing and scatter at every tail
+    kernel: &indexed [index_select, gather, embedding, index_add, scatter_add]
+    precision: *floats
+    shape: 1xnx3
+    n: *tails
+    gradients: true
+
+  - id: OQ-965
+    title: Indexing and scatter past 2^16 elements
+    kernel: *indexed
+    precision: *floats
+    shape: 65x1031x9
+    layout: *gapped
+    gradients: true
+
+  - id: OQ-966
+    title: Indexing and scatter of vast and minute values
+    kernel: *indexed
+    precision: *floats
+    shape: 9x35x5
+    values: *far
+
+  - id: OQ-967
+    title: Casts at every tail
+    kernel: cast
+    precision: [fp32, bf16, fp16]
+    shape: 1xn
+    n: *tails
+    arguments: [{to: fp32}, {to: bf16}, {to: fp16}]

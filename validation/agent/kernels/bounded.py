@@ -121,7 +121,7 @@ class Value:
         return self.result(v, carried, (self, lambda g: g / b), (b, lambda g: -g * (self / b / b)))
 
     def __rtruediv__(self, other: Any) -> Value:
-        return self.lift(other) / self
+        return self.lift(other).__truediv__(self)
 
     __radd__ = __add__
     __rmul__ = __mul__

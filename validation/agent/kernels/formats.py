@@ -84,7 +84,7 @@ def encode(values: Array, dtype: str) -> Array:
 
 def decode(bits: Array, dtype: str) -> Array:
     if dtype == "bfloat16":
-        bits = np.asarray(bits.astype(np.int32) << 16).view(np.float32)
+        bits = np.asarray(bits.astype(np.int32) << np.int32(16)).view(np.float32)
     elif dtype.startswith("float8"):
         bits = _fp8_values(dtype)[bits]
     return np.asarray(bits, np.float64, order="C")

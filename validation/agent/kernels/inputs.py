@@ -15,7 +15,7 @@ MAX_ELEMENTS = 1 << 26
 EDGE = 32
 VALUES = (
     *("plain", "positive", "negative", "wide", "large", "tiny", "offset", "extreme", "subnormal"),
-    *("ties", "halves", "sparse", "ones", "nan", "infinity", "masked"),
+    *("vast", "minute", "ties", "halves", "sparse", "ones", "nan", "infinity", "masked"),
 )
 
 
@@ -41,7 +41,8 @@ class Draw:
         self._place = (start + count + 7919) % POOL
         if start + count <= POOL:
             return pool[start : start + count].reshape(shape)
-        return np.resize(np.roll(pool, -start), shape)
+        rounds, rest = divmod(start + count - POOL, POOL)
+        return np.concatenate([pool[start:], *[pool] * rounds, pool[:rest]]).reshape(shape)
 
     def index(self, limit: int, *shape: int) -> Array:
         return np.asarray(self.uniform(*shape) * limit).astype(np.int64)
@@ -108,6 +109,9 @@ class Draw:
             return signed * (self.uniform(*shape) < 0.25)
         if values == "ones":
             return np.ones(shape)
+        if values in ("vast", "minute"):  # so far out that squares only just fit; fp16 has no room for that
+            exponent = 15 if form.largest < 2.0**17 else math.frexp(form.largest)[1] * 5 // 16
+            return signed * 2.0 ** (exponent if values == "vast" else -exponent)
         return signed * {"plain": 3, "large": 1000, "tiny": 2.0**-10, "subnormal": form.smallest}[values]
 
     def _special(self, shape: tuple[int, ...]) -> Array:

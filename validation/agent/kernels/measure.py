@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -42,7 +44,7 @@ def known_answer(context: Context, layouts: list[str], hint: dict[str, str], **c
     with precision_flags(problem.precision) as flags:
         caller = Caller(problem, context.device)
         answers = caller.distinct(layouts)
-    data: dict[str, Any] = {"flags": flags, "ran_on": caller.ran_on}
+    data = _conditions(caller, flags)
     for answer in answers:
         arrays = whole(problem, answer)
         found = digest(arrays)
@@ -71,11 +73,30 @@ def deviations(problem: Problem, answers: list[Answer]) -> dict[str, Any]:
     return {"worst": rounded_up(worst), "typical": rounded_up(typical), **where}
 
 
+def _conditions(caller: Caller, flags: list[str]) -> dict[str, Any]:
+    overwrote = {"overwrote": caller.overwrote} if caller.overwrote else {}
+    return {"flags": flags, "ran_on": caller.ran_on, **overwrote}
+
+
 @np.errstate(all="ignore")
-def error_bound(context: Context, layouts: list[str], **case: Any) -> dict[str, Any]:
-    problem = Problem(**case)
-    with precision_flags(problem.precision) as flags:
-        caller = Caller(problem, context.device)
-        answers = caller.distinct(layouts)
-    results = sum(answer.count for answer in answers)
-    return {"flags": flags, "ran_on": caller.ran_on, "results": results, **deviations(problem, answers)}
+def error_bound(
+    context: Context, layouts: list[str], sweep: Sequence[int] = (), **case: Any
+) -> dict[str, Any]:
+    """A size of 0 in the shape takes each value of `sweep` in turn."""
+    stated = Problem(**case)
+    data: dict[str, Any] = {"results": 0, "worst": 0.0, "typical": 0.0}
+    proofs: list[dict[str, Any]] = []
+    with precision_flags(stated.precision) as flags:
+        for n in sweep or [0]:
+            problem = replace(stated, shape=[size or n for size in stated.shape])
+            caller = Caller(problem, context.device)
+            answers = caller.distinct(layouts, bool(sweep))
+            found = deviations(problem, answers)
+            if "where" in found and "where" not in data:
+                data["where"] = found["where"] | ({"n": n} if sweep else {})
+            proofs += [proof for proof in caller.ran_on if proof not in proofs]
+            data |= _conditions(caller, flags) | {
+                key: max(data[key], found[key]) for key in ("worst", "typical")
+            }
+            data["results"] += sum(answer.count for answer in answers)
+    return data | {"ran_on": proofs}

@@ -48,7 +48,8 @@ def patterns(context: Context, mebibytes: int, share: float) -> dict[str, Any]:
         size = max(size, math.ceil(share * total))
         if size > free - 512 * MIB:
             raise NotMeasuredError(
-                f"{size // MIB} MiB must be tested, but {free // MIB} MiB are free. Stop other work on {device}."
+                f"{size // MIB} MiB must be tested, but {free // MIB} MiB are free. "
+                f"Stop other work on {device}."
             )
     block_size = MIB if device == "cpu" else 64 * MIB
     addresses = torch.arange(block_size // 8, device=device)
@@ -111,7 +112,9 @@ def huge(context: Context, axis: int, periods: int, hint: dict[str, str], **case
     blocks = [None if x is None else Bits.of(x, problem.form.dtype).tensor(device) for x in problem.operands]
     shape = problem.operands[0].shape
     try:
-        tensors = [_tiled(x, axis, periods) if x is not None and x.shape == shape else x for x in blocks]
+        tensors: list[Any] = [
+            _tiled(x, axis, periods) if x is not None and x.shape == shape else x for x in blocks
+        ]
         entry = problem.entries[0]
         with precision_flags(problem.precision) as flags:
             output = problem.definition.entries[entry](torch, *tensors, **problem.passed)
@@ -119,11 +122,12 @@ def huge(context: Context, axis: int, periods: int, hint: dict[str, str], **case
         transform = problem.definition.transform
         wrong = [start for start, run in _periods(output, axis, periods) if _differs(run, first, transform)]
         values = whole(problem, Answer("output", [Bits.read(first.squeeze(axis))], entry))
-        data = {"flags": flags, "ran_on": ran_on(output), "sha256": digest(values), "wrong_runs": len(wrong)}
+        found = digest(values)
+        data = {"flags": flags, "ran_on": ran_on(output), "sha256": found, "wrong_runs": len(wrong)}
         data |= {"elements": tensors[0].numel(), "first_wrong_period": wrong[0] if wrong else None}
     finally:
         tensors, output, first = [], None, None
         _release(device)
-    if not data["sha256"].startswith(hint["output"]):
+    if not found.startswith(hint["output"]):
         data["where"] = {"call": entry, "part": "output", **difference(values, problem.exact()[0]["output"])}
     return data

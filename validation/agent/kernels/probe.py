@@ -12,7 +12,7 @@ from .flags import precision_flags
 from .formats import FORMATS, Array
 from .problem import Problem
 
-# Each kernel as the product of an MxK matrix and a KxN one: its arguments, its operands, and its result as MxN.
+# Each kernel as the product of an MxK matrix and a KxN one: its arguments, operands and MxN result.
 SHAPED: dict[str, tuple[dict[str, Any], Any, Any]] = {
     "matmul": ({}, lambda a, b: [a, b], lambda y: y),
     "bmm": ({}, lambda a, b: [np.stack([a, a]), np.stack([b, b])], lambda y: y[1]),

@@ -77,10 +77,16 @@ class Problem:
         operands = self.operands[: self.definition.differentiable]
         return [n for n, operand in enumerate(operands) if operand is not None and operand.dtype.kind == "f"]
 
-    def seed(self, shape: Iterable[int]) -> Array:
+    @cached_property
+    def _seeds(self) -> dict[tuple[int, ...], Array]:
+        return {}
+
+    def seed(self, shape: tuple[int, ...]) -> Array:
         """The gradient that flows into the first output."""
-        with np.errstate(all="ignore"):
-            return self._draw("gradient", "plain").other(*shape)
+        if shape not in self._seeds:
+            with np.errstate(all="ignore"):
+                self._seeds[shape] = self._draw("gradient", "plain").other(*shape)
+        return self._seeds[shape]
 
     def _rules(self, fused: bool) -> Rules:
         form = self.form

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+import functools
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,11 +11,16 @@ import torch
 from .formats import Array, decode, encode
 from .layouts import arrange
 
+GUARD = 16  # elements after an operand, which a kernel must neither read nor write
 _CARRIERS = {"bfloat16": torch.int16, "float8_e4m3fn": torch.uint8, "float8_e5m2": torch.uint8}
 
 
-@dataclass(frozen=True)
-class Bits:
+@functools.cache
+def _name(dtype: Any) -> str:
+    return str(dtype)[len("torch.") :]
+
+
+class Bits(NamedTuple):
     dtype: str
     array: Array
     repeated: tuple[int, ...] = ()  # the axes along which an operand is broadcast
@@ -30,7 +35,8 @@ class Bits:
 
     @classmethod
     def read(cls, tensor: Any) -> Bits:
-        dtype, tensor = str(tensor.dtype)[len("torch.") :], tensor.detach().cpu()
+        dtype, tensor = _name(tensor.dtype), tensor.detach() if tensor.requires_grad else tensor
+        tensor = tensor.cpu()
         return cls(dtype, (tensor.view(_CARRIERS[dtype]) if dtype in _CARRIERS else tensor).numpy())
 
     @property
@@ -42,21 +48,41 @@ class Bits:
         """Equal for equal bits."""
         return self.dtype, self.array.shape, self.array.tobytes()
 
-    def tensor(self, device: str, layout: str = "contiguous", number: int = 0) -> Any:
-        shape, size = self.array.shape, self.array.itemsize
-        held = [1 if axis in self.repeated else length for axis, length in enumerate(shape)]
+    def tensor(self, device: str, layout: str = "contiguous") -> Any:
+        return Placed(self, device, layout).tensor
+
+
+class Placed:
+    """An operand in a device's memory, with the gaps that its layout leaves."""
+
+    def __init__(self, bits: Bits, device: str, layout: str, number: int = 0) -> None:
+        shape, size = bits.array.shape, bits.array.itemsize
+        held = [1 if axis in bits.repeated else length for axis, length in enumerate(shape)]
         strides, offset = arrange(layout, number, held)
-        for axis in self.repeated:
+        for axis in bits.repeated:
             strides[axis] = 0
-        count = offset + 1 + sum((length - 1) * stride for length, stride in zip(shape, strides))
+        count = offset + 1 + sum((length - 1) * stride for length, stride in zip(shape, strides)) + GUARD
+        self._view = shape, bits.array.dtype, offset * size, [n * size for n in strides]
         # torch's allocator aligns as a user's tensors are aligned.
-        memory = torch.empty(
-            count, dtype=_CARRIERS.get(self.dtype) or getattr(torch, self.dtype), device="cpu"
-        )
+        carrier = _CARRIERS.get(bits.dtype) or getattr(torch, bits.dtype)
+        memory = torch.empty(count, dtype=carrier, device="cpu")
         flat = memory.numpy()
-        if count > self.array.size and self.dtype != "bool":
-            flat.view(np.uint8).fill(0xFF)  # the gaps hold NaN, which shows in any result that reads them
-        np.ndarray(shape, flat.dtype, flat, offset * size, [n * size for n in strides])[...] = self.array
-        if self.dtype in _CARRIERS:
-            memory = memory.view(getattr(torch, self.dtype))
-        return (memory if device == "cpu" else memory.to(device)).as_strided(shape, strides, offset)
+        # The gaps hold NaN, which shows in any result that reads them.
+        flat.view(np.uint8).fill(1 if bits.dtype == "bool" else 0xFF)
+        self._elements(flat)[...] = bits.array
+        self._before = bytearray(flat.data)
+        self._memory = memory = memory if device == "cpu" else memory.to(device)
+        if bits.dtype in _CARRIERS:
+            memory = memory.view(getattr(torch, bits.dtype))
+        self.tensor = memory.as_strided(shape, strides, offset)
+
+    def _elements(self, memory: Any) -> Array:
+        shape, dtype, offset, strides = self._view
+        return np.ndarray(shape, dtype, memory, offset, strides)
+
+    def intact(self, written: bool = False) -> bool:
+        """Whether the memory is as it was, apart from the elements themselves if they were to be written."""
+        now = self._memory.cpu().numpy()
+        if written:
+            self._elements(self._before)[...] = self._elements(now)
+        return bool(self._before == now.tobytes())

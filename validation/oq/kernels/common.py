@@ -24,9 +24,9 @@ def number(value: object) -> float:
     return size if size >= 0 else math.inf
 
 
-def verdict(passed: bool, actual: str, detail: str = "") -> Judgement:
+def verdict(passed: bool, actual: str, detail: str = "", margin: float | None = None) -> Judgement:
     if passed:
-        return Judgement(verdict=Verdict.PASS, actual=actual)
+        return Judgement(verdict=Verdict.PASS, actual=actual, margin=margin)
     return Judgement(verdict=Verdict.FAIL, actual=actual, detail=detail)
 
 
@@ -46,7 +46,7 @@ def where(data: dict[str, Any]) -> str:
     place = data.get("where")
     if not place:
         return ""
-    start = f"{place['call']}: {place['part']}"
+    start = (f"n = {place['n']}, " if "n" in place else "") + f"{place['call']}: {place['part']}"
     if "form" in place:
         return f"{start} is {place['form']}."
     if "at" not in place:

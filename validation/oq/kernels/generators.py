@@ -13,6 +13,7 @@ from validation.oq.kernels.common import DEPENDS_ON, count, number, verdict
 from validation.oq.kernels.matrix import Names, condition, known
 
 LIMIT = 8  # standard errors; a normal score passes it once in 10^15
+SOUND = "A seed repeats its draws; none impossible"
 SCORES = ("mean", "variance", "shape", "correlation")
 
 
@@ -34,7 +35,7 @@ class RandomTest(Test):
                     args={"distribution": name, "precision": precision, "count": self.draws},
                 ),
                 criterion={"entries": list(DISTRIBUTIONS[name].entries), "count": self.draws, "score": LIMIT},
-                expected=f"A seed repeats its draws; none impossible; each statistic within {LIMIT} standard errors",
+                expected=f"{SOUND}; statistics within {LIMIT} standard errors",
                 when=condition(precision),
             )
 
@@ -55,12 +56,12 @@ def judge(criterion: dict[str, Any], data: dict[str, Any], facts: Facts) -> Judg
             )
         score, statistic = max((number(seen[statistic]), statistic) for statistic in SCORES)
         if score > criterion["score"]:
-            detail = f"{name}: the {statistic} of {3 * criterion['count']:,} draws is {score:g} standard errors off."
+            detail = f"{name}: over {3 * criterion['count']:,} draws; {criterion['score']} are allowed."
             return verdict(False, f"The {statistic} is {score:g} standard errors off", detail)
         if seen["count"] != criterion["count"]:
             return inconclusive(Reason.TOO_FEW_SAMPLES, f"{name} drew {seen['count']} numbers")
         worst = max(worst, score)
-    return verdict(True, f"A seed repeats its draws; none impossible; at most {worst:g} standard errors")
+    return verdict(True, f"{SOUND}; at most {worst:g} standard errors")
 
 
 KIND = Kind(

@@ -44,7 +44,7 @@ class HugeTest(Matrix):
                     "flags": flags_for(problem.precision),
                 },
                 expected=f"SHA-256 {hint}… in each block of {periods * block.size:,} elements",
-                when=condition(problem.precision) | {"device.memory": f">={memory} GiB"},
+                when=condition(problem.precision, problem.kernel) | {"device.memory": f">={memory} GiB"},
             )
 
     def _bytes_per_period(self, problem: "Problem") -> int:

@@ -1,10 +1,12 @@
 """Kernels against a known answer or a float64 error bound."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
+from validation.model.base import Text
 from validation.model.facts import Facts
 from validation.model.protocol import Check, Freeze, Kind, Request
 from validation.model.results import Judgement, Reason, inconclusive
@@ -20,27 +22,43 @@ class KernelTest(Matrix):
     # Left out: the known answer where any input has one, else the bound.
     oracle: Annotated[tuple[Literal["known_answer", "error_bound"], ...], OneOrMore] = ()
     layout: Names = ("contiguous",)
+    n: Annotated[tuple[Text, ...], OneOrMore] = ()  # sizes and ranges, which one case takes in turn
 
     def checks(self, freeze: Freeze) -> Iterator[Check]:
         from validation.agent.kernels.layouts import LAYOUTS
 
         known("layout", self.layout, LAYOUTS)
         layouts = [name for name in dict.fromkeys(self.layout) if name != "broadcast"]
-        for problem in self.problems():
+        if self.n and "known_answer" in self.oracle:
+            raise ValueError("a test with `n` is judged by the error bound. Remove `oracle`.")
+        for problem in self.problems(swept=bool(self.n)):
             # Layouts share a case and its answer, but a broadcast operand has other values.
             variants = [(problem, layouts)] if layouts else []
             if "broadcast" in self.layout:
                 variants.append((replace(problem, broadcast=True), ["contiguous"]))
             exact = problem.form.integer or (problem.definition.exact == "always" and not problem.gradients)
             for variant, own in variants:
-                for oracle in self.oracle or ("known_answer" if exact else "error_bound",):
-                    yield (_known_answer if oracle == "known_answer" else _error_bound)(variant, own)
+                for oracle in self.oracle or ("known_answer" if exact and not self.n else "error_bound",):
+                    if oracle == "known_answer":
+                        yield _known_answer(variant, own)
+                    else:
+                        yield _error_bound(variant, own, self.n)
+
+
+def _sizes(ranges: tuple[str, ...]) -> list[int]:
+    sizes: list[int] = []
+    for text in ranges:
+        ends = re.fullmatch(r"([1-9]\d{0,5})(?: *[-–] *(\d{1,6}))?", text)
+        if not ends or int(ends[2] or ends[1]) < int(ends[1]):
+            raise ValueError(f"'{text}' is not a size or a range. Write `n` as in [1-33, 64].")
+        sizes += range(int(ends[1]), int(ends[2] or ends[1]) + 1)
+    return sizes
 
 
 def _results(problem: "Problem", layouts: list[str]) -> dict[str, int]:
     from validation.agent.kernels.catalogue.kernel import schedule
 
-    calls = schedule(problem.entries, layouts, problem.gradients)
+    calls = schedule(problem.entries, layouts, problem.gradients, 0 in problem.shape)
     return dict(+Counter(output=len(calls), gradient=sum(backward for _, _, backward in calls)))
 
 
@@ -60,22 +78,23 @@ def _known_answer(problem: "Problem", layouts: list[str]) -> Check:
         ),
         criterion={"sha256": digests, "results": results, "flags": flags_for(problem.precision)},
         expected=f"{_digests(hint)} in {_count(sum(results.values()))}",
-        when=condition(problem.precision),
+        when=condition(problem.precision, problem.kernel),
     )
 
 
-def _error_bound(problem: "Problem", layouts: list[str]) -> Check:
+def _error_bound(problem: "Problem", layouts: list[str], ranges: tuple[str, ...]) -> Check:
     if problem.form.integer or problem.form.bits < 8:
         raise ValueError(f"{problem.precision} has no error bound. Use `oracle: known_answer`.")
-    results = sum(_results(problem, layouts).values())
+    sweep = _sizes(ranges)
+    results = sum(_results(problem, layouts).values()) * (len(sweep) or 1)
+    how = {"layouts": layouts} | ({"sweep": sweep} if sweep else {})
     return Check(
         name=name_of(problem, "bound"),
-        request=Request(
-            op="kernels.measure:error_bound", args=request_arguments(problem) | {"layouts": layouts}
-        ),
+        request=Request(op="kernels.measure:error_bound", args=request_arguments(problem) | how),
         criterion={"worst": 1, "typical": 1, "results": results, "flags": flags_for(problem.precision)},
-        expected=f"Worst and typical error ≤ 1 × bound in {_count(results)}",
-        when=condition(problem.precision),
+        expected=f"Worst and typical error ≤ 1 × bound in {_count(results)}"
+        + f", for n = {', '.join(ranges)}" * bool(ranges),
+        when=condition(problem.precision, problem.kernel),
     )
 
 
@@ -104,10 +123,13 @@ def judge_errors(criterion: dict[str, Any], data: dict[str, Any]) -> Judgement:
     passed = worst <= criterion["worst"] and typical <= criterion["typical"]
     if passed and data["results"] != criterion["results"]:
         return _incomplete(data["results"], criterion["results"])
-    return verdict(passed, f"Worst {worst:g}, typical {typical:g} × bound", where(data))
+    margin = 1 - max(worst / criterion["worst"], typical / criterion["typical"])
+    return verdict(passed, f"Worst {worst:g}, typical {typical:g} × bound", where(data), margin)
 
 
 def judge(criterion: dict[str, Any], data: dict[str, Any], facts: Facts) -> Judgement:
+    if overwrote := data.get("overwrote"):
+        return verdict(False, "The kernel wrote outside its result", f"{overwrote} was changed.")
     return wrong_flags(criterion, data) or (_judge_digests if "sha256" in criterion else judge_errors)(
         criterion, data
     )
@@ -124,7 +146,8 @@ KIND = Kind(
         "result must have the SHA-256 that was computed with NumPy when this protocol was frozen. A case "
         "named 'bound' is compared element by element with a float64 NumPy reference. Its bound follows "
         "from the format, the length of each sum and the conditioning of the formula: no element may exceed "
-        "it (worst), and the root mean square beyond rounding may not exceed a quarter of it (typical)."
+        "it (worst), and the root mean square beyond rounding may not exceed a quarter of it (typical). "
+        "Operands, and the memory between and after their elements, must come back unchanged."
     ),
     depends_on=DEPENDS_ON,
 )

@@ -17,6 +17,14 @@ if TYPE_CHECKING:
 
 Names = Annotated[tuple[Text, ...], OneOrMore, Field(min_length=1)]
 SPREADS = (15, 3, 1, 1 / 4, 1 / 16, 1 / 64, 1 / 256)
+# The torch releases from which these kernels exist in 16 bits on a CPU.
+CPU_SINCE = {
+    "bf16": {"2.1": ("interpolate", "pad"), "2.5": ("bce",), "2.6": ("mse_loss",)},
+    "fp16": {
+        "2.5": ("bce", "cross_entropy", "nll_loss"),
+        "2.6": ("mse_loss", "smooth_l1_loss", "pad"),
+    },
+}
 
 
 def known(what: str, names: Iterable[str], choices: Iterable[str]) -> None:
@@ -27,21 +35,30 @@ def known(what: str, names: Iterable[str], choices: Iterable[str]) -> None:
             raise ValueError(f"unknown {what} '{name}'. {remedy}")
 
 
-def sizes_of(shape: str) -> list[int]:
+def sizes_of(shape: str, swept: bool = False) -> list[int]:
+    """In a swept shape, n is given as 0."""
     sizes = [size.strip() for size in re.split("[xX×]", shape)]
-    if not all(re.fullmatch(r"[1-9]\d{0,11}", size) for size in sizes):
+    if swept != ("n" in sizes):
+        raise ValueError(
+            f"a test with `n` has n in each shape, as in 3xn, and no other does. Correct {shape}."
+        )
+    if not all(re.fullmatch(r"n|[1-9]\d{0,11}", size) for size in sizes):
         raise ValueError(f"'{shape}' is not a shape. Write sizes from 1 joined by x, such as 64x128x32.")
-    return [int(size) for size in sizes]
+    return [0 if size == "n" else int(size) for size in sizes]
 
 
-def condition(precision: str) -> Condition:
+def condition(precision: str, kernel: str = "") -> Condition:
     """Where a precision exists at all."""
+    since = next(
+        (release for release, names in CPU_SINCE.get(precision, {}).items() if kernel in names), None
+    )
     if precision == "tf32":
         return {"device.type": "cuda", "torch.backend": "cuda", "device.capability": ">=8.0"}
     if precision == "fp16":
-        return {"either": [{"device.type": "cuda"}, {"torch.version": ">=2.3"}]}
+        return {"either": [{"device.type": "cuda"}, {"torch.version": f">={since or '2.3'}"}]}
     if precision == "bf16":
-        return {"either": [{"device.type": "cpu"}, {"device.capability": ">=8.0"}]}
+        cpu = {"device.type": "cpu"} | ({"torch.version": f">={since}"} if since else {})
+        return {"either": [cpu, {"device.capability": ">=8.0"}]}
     return {}
 
 
@@ -54,7 +71,7 @@ class Matrix(Test):
     entry_points: Annotated[tuple[Text, ...], OneOrMore] = ()
     gradients: bool = False
 
-    def problems(self) -> Iterator["Problem"]:
+    def problems(self, swept: bool = False) -> Iterator["Problem"]:
         from validation.agent.kernels.catalogue import KERNELS
         from validation.agent.kernels.formats import FORMATS
         from validation.agent.kernels.inputs import VALUES
@@ -66,7 +83,7 @@ class Matrix(Test):
         axes = self.kernel, self.shape, self.arguments, self.values, self.precision
         for kernel, shape, arguments, values, precision in itertools.product(*axes):
             gradients = self.gradients and KERNELS[kernel].differentiable != 0 and "int" not in precision
-            problem = Problem(kernel, precision, sizes_of(shape), values, dict(arguments), gradients)
+            problem = Problem(kernel, precision, sizes_of(shape, swept), values, dict(arguments), gradients)
             problem.only = list(self.entry_points)
             _check(problem)
             yield problem
@@ -82,7 +99,7 @@ def _check(problem: "Problem") -> None:
         raise ValueError(f"{name} needs the argument {missing[0]}. Add it under `arguments`.")
     rank, axes = len(problem.shape), len(kernel.shape.split("x"))
     if kernel.shape != "any" and (rank < axes if "..." in kernel.shape else rank != axes):
-        raise ValueError(f"a shape of {name} is {kernel.shape}. Correct {_word(problem.shape)}.")
+        raise ValueError(f"a shape of {name} is {kernel.shape}. Correct {_shape(problem)}.")
 
 
 def _word(value: object) -> str:
@@ -91,9 +108,13 @@ def _word(value: object) -> str:
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)
 
 
+def _shape(problem: "Problem") -> str:
+    return "x".join(str(size or "n") for size in problem.shape)
+
+
 def name_of(problem: "Problem", *more: str) -> str:
     """Safe to paste into a shell."""
-    words = [problem.kernel, problem.precision, _word(problem.shape)]
+    words = [problem.kernel, problem.precision, _shape(problem)]
     words += [problem.values] * (problem.values != "plain") + ["broadcast"] * problem.broadcast
     words += [f"{key}={_word(value)}" for key, value in problem.arguments.items()]
     return re.sub(r"[^\w.=+-]", "_", "-".join([*words, *more]))

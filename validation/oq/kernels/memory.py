@@ -52,9 +52,9 @@ KIND = Kind(
     schema=MemoryTest,
     judge=judge,
     method=(
-        "Memory is taken from torch's allocator and filled with zeros, ones, alternating bits, a word derived "
-        "from each address, and the inverses of the last two. Each pattern is written everywhere before any is "
-        "read back. One bit is then flipped on purpose, and the comparison must find it."
+        "Memory is taken from torch's allocator and filled with zeros, ones, alternating bits, a word "
+        "derived from each address, and the inverses of the last two. Each pattern is written everywhere "
+        "before any is read back. One bit is then flipped on purpose, and the comparison must find it."
     ),
     depends_on=DEPENDS_ON,
 )

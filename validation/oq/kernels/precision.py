@@ -35,8 +35,8 @@ class PrecisionTest(Test):
             sizes = sizes_of(shape)
             if len(sizes) != 3 or min(sizes[0], sizes[2]) < LEAST_ROWS or sizes[1] < 3 or max(sizes) > 8192:
                 raise ValueError(
-                    f"a probe's shape is MxKxN, with M and N from {LEAST_ROWS}, K from 3, and none above 8192. "
-                    f"Correct {shape}."
+                    f"a probe's shape is MxKxN, with M and N from {LEAST_ROWS}, K from 3, "
+                    f"and none above 8192. Correct {shape}."
                 )
             factor, summed, nearest = DECLARED[precision]
             yield Check(

@@ -41,7 +41,7 @@ class RepeatabilityTest(Matrix):
                     "flags": flags_for(problem.precision),
                 },
                 expected=expected + ("" if self.drift is None else f"; drift ≤ {self.drift:g} u + noise"),
-                when=condition(problem.precision),
+                when=condition(problem.precision, problem.kernel),
             )
 
 
@@ -51,11 +51,11 @@ def judge(criterion: dict[str, Any], data: dict[str, Any], facts: Facts) -> Judg
         return accurate
     distinct, noise, calls = count(data["distinct"]), number(data["noise"]), criterion["results"]
     if distinct == 1:
-        return verdict(True, f"Same bits in {calls} calls, within bound")
+        return verdict(True, f"Same bits in {calls} calls, within bound", margin=accurate.margin)
     return verdict(
         distinct > 1 and math.isfinite(noise) and not criterion["same_bits"],
         f"{distinct} results in {calls} calls; noise floor {noise:g} u",
-        f"{data['second']} differs from the first; the root mean square difference reaches {noise:g} unit roundoffs.",
+        f"{data['second']} differs from the first, by a root mean square of up to {noise:g} unit roundoffs.",
     )
 
 
@@ -91,8 +91,8 @@ KIND = Kind(
         "One call is repeated on the same inputs, with cuDNN's deterministic algorithms. Every distinct "
         "result must meet the float64 error bound. Where the same bits are promised there may be only one; "
         "elsewhere the largest root mean square difference is recorded as the noise floor, in unit roundoffs "
-        "(u) of the result. Where a drift is stated, the digest and a fixed sample of 32 elements are compared "
-        "with the last qualified run's, allowing that drift plus four times that run's noise floor."
+        "(u) of the result. Where a drift is stated, the digest and a fixed sample of 32 elements are "
+        "compared with the last qualified run's, allowing that drift plus four times that run's noise floor."
     ),
     depends_on=DEPENDS_ON,
 )

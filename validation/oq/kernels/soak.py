@@ -47,7 +47,7 @@ class SoakTest(Matrix):
                 },
                 expected=f"SHA-256 {hint}… in each of ≥ {calls:,} calls"
                 + f", for ≥ {self.seconds:g} s" * bool(self.seconds),
-                when=condition(problem.precision),
+                when=condition(problem.precision, problem.kernel),
             )
 
 

@@ -38,10 +38,10 @@ def listed(items: Iterable[object], most: int = 10) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def decided(passed: bool, actual: str, detail: str) -> Judgement:
-    return Judgement(
-        verdict=Verdict.PASS if passed else Verdict.FAIL, actual=actual, detail="" if passed else detail
-    )
+def decided(passed: bool, actual: str, detail: str, margin: float | None = None) -> Judgement:
+    if passed:
+        return Judgement(verdict=Verdict.PASS, actual=actual, margin=margin)
+    return Judgement(verdict=Verdict.FAIL, actual=actual, detail=detail)
 
 
 def judge_outputs(seen: Data, limit: float) -> Judgement:
@@ -52,4 +52,5 @@ def judge_outputs(seen: Data, limit: float) -> Judgement:
         actual = f"NaN or infinity in the outputs of {seen['not_finite']:,} of {seen['samples']:,} samples"
         return decided(False, actual, f"{where} is the first.")
     actual = f"Largest relative error {shown(worst, limit)} in {seen['samples']:,} samples"
-    return decided(worst <= limit, actual, f"{where} is over the limit by {shown(worst - limit, 0)}.")
+    detail = f"{where} is over the limit by {shown(worst - limit, 0)}."
+    return decided(worst <= limit, actual, detail, 1 - worst / limit if limit else None)

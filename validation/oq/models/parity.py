@@ -127,7 +127,8 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
         return outputs
     error, bound = float(data["kernel_error"]), criterion["kernel_limit"]
     actual = f"{outputs.actual}; {shown(error, bound)} in {data['applied']} {mode} kernels"
-    return decided(error <= bound, actual, f"The {mode} product of layer {data['kernel_layer']} is wrong.")
+    detail = f"The {mode} product of layer {data['kernel_layer']} is wrong."
+    return decided(error <= bound, actual, detail, outputs.margin)
 
 
 KIND = Kind(

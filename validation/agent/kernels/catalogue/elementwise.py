@@ -104,6 +104,25 @@ def _remainder(a: Value, b: Value) -> Value:
     return a.lift(np.remainder(a.v, b.v))
 
 
+def _inside(name: str, reference: Any) -> Kernel:
+    return Kernel("any", lambda d, s, a: [d.between(-0.97, 0.97, *s)], lambda x: reference(x), usual(name))
+
+
+def _atan2(a: Value, b: Value) -> Value:
+    angle = np.arctan2(a.v, b.v)
+    return a.result(angle, [np.abs(angle) * f.FUNCTION_ROUNDOFFS * a.rules.work])
+
+
+def _bitwise(name: str) -> Kernel:
+    def reference(a: Value, b: Value) -> Value:
+        return a.lift(getattr(np, f"bitwise_{name}")(a.v.astype(np.int64), b.v.astype(np.int64)))
+
+    return Kernel("any", two, reference, usual(f"bitwise_{name}"), exact="always", differentiable=0)
+
+
+_sinh: Any = f.elementary(np.sinh, lambda x, y: _cosh(x))
+_cosh: Any = f.elementary(np.cosh, lambda x, y: _sinh(x))
+
 KERNELS = {
     "add": _binary("add", "add", lambda a, b: a + b),
     "sub": _binary("sub", "sub", lambda a, b: a - b),
@@ -177,6 +196,39 @@ KERNELS = {
         lambda d, s, a: [d.between(-1.5, 1.5, *s)],
         f.elementary(np.tan, lambda x, y: 1 + y * y),
         usual("tan"),
+    ),
+    "sinh": _unary("sinh", _sinh),
+    "cosh": _unary("cosh", _cosh),
+    "asinh": _unary("asinh", f.elementary(np.arcsinh, lambda x, y: 1 / f.sqrt(x * x + 1))),
+    "asin": _inside("asin", f.elementary(np.arcsin, lambda x, y: 1 / f.sqrt(1 - x * x))),
+    "acos": _inside("acos", f.elementary(np.arccos, lambda x, y: -1 / f.sqrt(1 - x * x))),
+    "atanh": _inside("atanh", f.elementary(np.arctanh, lambda x, y: 1 / (1 - x * x))),
+    "erfc": _unary("erfc", lambda x: 1 - f.erf(x)),
+    "atan2": Kernel("any", _divisible, _atan2, usual("atan2"), differentiable=0),
+    "logaddexp": Kernel(
+        "any", two, lambda a, b: b + f.softplus(a - b), usual("logaddexp"), fused="never", differentiable=0
+    ),
+    "fmod": Kernel(
+        "any",
+        _divisible,
+        lambda a, b: a.lift(np.fmod(a.v, b.v)),
+        usual("fmod"),
+        exact="always",
+        differentiable=0,
+    ),
+    **{f"bitwise_{name}": _bitwise(name) for name in ("and", "or", "xor")},
+    "square": Kernel(
+        "any",
+        one,
+        lambda x: x * x,
+        {**usual("square"), "x * x": lambda t, x: x * x, "x.mul_": lambda t, x: x.mul_(x)},
+        exact="always",
+        fused="never",
+    ),
+    "softsign": Kernel("any", one, lambda x: x / (1 + f.absolute(x)), named("F.softsign"), fused="never"),
+    "celu": _activation("celu", "CELU", lambda x, *, alpha=1.0: _elu(x / alpha) * alpha),
+    "hardshrink": _activation(
+        "hardshrink", "Hardshrink", lambda x: f.where(np.abs(x.v) <= 0.5, 0, x), False, _off_kinks
     ),
     "atan": _unary("atan", f.elementary(np.arctan, lambda x, y: 1 / (1 + x * x))),
     "rsqrt": Kernel("any", one, lambda x: 1 / f.sqrt(x).stored(), usual("rsqrt", "Tensor.rsqrt_")),

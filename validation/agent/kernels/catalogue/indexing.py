@@ -194,6 +194,11 @@ KERNELS = {
             "x[index] = source": _assigned,
         },
     ),
+    "index_fill": _table(
+        _rows,
+        lambda x, index: f.where(np.isin(np.arange(x.shape[0]), index)[:, None], -2, x),
+        _on_rows("index_fill", "Tensor.index_fill_", value=-2),
+    ),
     "bincount": Kernel(
         "BinsxI",
         lambda d, s, a: [_indices(d, *s)],

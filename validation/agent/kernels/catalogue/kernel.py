@@ -40,6 +40,7 @@ class Kernel:
         return {**own, **dict.fromkeys(self.options, False)}
 
 
+@functools.cache
 def in_place(entry: str) -> bool:
     return entry.endswith(("_", "(inplace=True)")) or entry.startswith("operator.i")
 
@@ -48,10 +49,16 @@ def has_gradient(entry: str) -> bool:
     return not (in_place(entry) or entry.endswith("(out=)"))
 
 
-def _call(name: str, torch: Any, /, *operands: Any, **arguments: Any) -> Any:
-    """Looks the name up at each call, as a user's code does."""
+@functools.cache
+def _parts(name: str) -> tuple[str, list[str], str]:
     path, _, variant = name.partition("(")
     root, *rest = path.split(".")
+    return root, rest, variant
+
+
+def _call(name: str, torch: Any, /, *operands: Any, **arguments: Any) -> Any:
+    """Looks the name up at each call, as a user's code does."""
+    root, rest, variant = _parts(name)
     if root == "Tensor":
         return getattr(operands[0], rest[0])(*operands[1:], **arguments)
     roots = {"torch": torch, "F": torch.nn.functional, "nn": torch.nn, "operator": operator}
@@ -86,15 +93,17 @@ def per_axis(value: Any, count: int) -> list[int]:
     return list(value) if isinstance(value, (list, tuple)) else [value] * count
 
 
-def schedule(entries: Sequence[str], layouts: Sequence[str], gradients: bool) -> list[tuple[str, str, bool]]:
+def schedule(
+    entries: Sequence[str], layouts: Sequence[str], gradients: bool, swept: bool = False
+) -> list[tuple[str, str, bool]]:
     """Entry point, layout and whether to go backward, for each call of a case.
 
     Every entry point meets every layout. The backward pass, which entry points share, runs for the
-    first entry point in every layout and for the others in the first layout.
+    first entry point in every layout and for the others in the first layout, unless sizes are swept.
     """
     calls = []
     for layout in layouts:
         calls += [(entry, layout, False) for entry in entries]
-        backward = entries if layout == layouts[0] else entries[:1]
+        backward = entries if layout == layouts[0] and not swept else entries[:1]
         calls += [(entry, layout, True) for entry in backward if gradients and has_gradient(entry)]
     return calls

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..bounded import Value
-from .kernel import Kernel, named, usual
+from .kernel import Kernel, named, one, usual
 
 
 def _factors(d: Any, s: Any, a: Any) -> list[Any]:
@@ -65,6 +65,10 @@ def _int8_factors(d: Any, s: Any, a: Any) -> list[Any]:
     return [d.index(2 * limit, *shape) - float(limit) for shape in (s[:2], s[1:])]
 
 
+def _complex_product(t: Any, a: Any, b: Any, i: Any, j: Any) -> Any:
+    return t.view_as_real(t.matmul(t.complex(a, i), t.complex(b, j))).unbind(-1)
+
+
 _MATMUL = usual("matmul", "operator.matmul")
 
 KERNELS = {
@@ -92,6 +96,31 @@ KERNELS = {
         lambda a, b: a @ b,
         _MATMUL,
         exact="integers",
+    ),
+    "gram": Kernel(
+        "MxK",
+        one,
+        lambda a: a @ a.swap(),
+        {"x @ x.T": lambda t, a: a @ a.T, "F.linear(x, x)": lambda t, a: t.nn.functional.linear(a, a)},
+        differentiable=0,
+    ),
+    "complex_matmul": Kernel(
+        "MxKxN",
+        lambda d, s, a: [*_factors(d, s, a), *_factors(d, s, a)],
+        lambda a, b, i, j: (a @ b - i @ j, a @ j + i @ b),
+        {"torch.matmul": _complex_product},
+        exact="integers",
+        differentiable=0,
+    ),
+    "addmv": Kernel(
+        "MxK",
+        lambda d, s, a: [d.other(s[0]), d.main(*s), d.other(s[1])],
+        lambda c, a, b, *, beta=1, alpha=1: _fused(
+            c.reshape(-1, 1), a, b.reshape(-1, 1), beta=beta, alpha=alpha
+        ).reshape(-1),
+        usual("addmv", "Tensor.addmv_"),
+        exact="integers",
+        fused="never",
     ),
     "mv": Kernel(
         "MxK",

@@ -67,6 +67,12 @@ def _cumprod(x: Value, *, dim: int) -> Value:
     return Value(x.rules, v, y.e, (x, lambda g: f.flip(f.cumsum(f.flip(g * y, dim), dim), dim) / x))
 
 
+def _logcumsumexp(x: Value, *, dim: int) -> Value:
+    v = np.logaddexp.accumulate(x.v, dim)
+    steps = np.cumsum(np.ones(x.shape), dim)
+    return x.result(v, [(np.abs(v) + 1) * np.sqrt(steps) * x.rules.step])
+
+
 def _order(x: Value, dim: int, descending: bool) -> Array:
     """Stable, with NaN as the largest value."""
     if not descending:
@@ -175,6 +181,18 @@ KERNELS = {
     "cummax": _exact(
         lambda x, *, dim: x.lift(np.maximum.accumulate(x.v, dim)),
         {"torch.cummax": lambda t, x, dim: t.cummax(x, dim).values},
+    ),
+    "cummin": _exact(
+        lambda x, *, dim: x.lift(np.minimum.accumulate(x.v, dim)),
+        {"torch.cummin": lambda t, x, dim: t.cummin(x, dim).values},
+    ),
+    "logcumsumexp": Kernel("any", one, _logcumsumexp, usual("logcumsumexp"), fused="never", differentiable=0),
+    "var_mean": Kernel(
+        "any",
+        one,
+        lambda x, *, dim: (_var(x, dim=dim), _mean(x, dim=dim)),
+        named("torch.var_mean"),
+        differentiable=0,
     ),
     "max": Kernel("any", one, _extreme(np.argmax), usual("max"), exact="always"),
     "min": Kernel("any", one, _extreme(np.argmin), usual("min"), exact="always"),

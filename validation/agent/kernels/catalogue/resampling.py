@@ -46,7 +46,8 @@ def _filtered(x: Value, axis: int, taps: Array, weights: Any) -> Value:
     gathered = x[..., np.clip(taps, 0, x.shape[-1] - 1)]
     if x.rules.special:
         gathered = f.where(x.lift(weights).v == 0, 0, gathered)
-    return (gathered * weights).sum(-1).swap(axis, -1)
+    weighted: Value = gathered * weights
+    return weighted.sum(-1).swap(axis, -1)
 
 
 def _averaged(x: Value, axis: int, starts: Array, ends: Array, divisors: Array) -> Value:

@@ -1,0 +1,63 @@
+"""The library's oq: its size, its time, and the harness's own cost per case."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import IMPORT_TORCH, QUALIFY, command, compare, medians, seconds
+
+LEAST_CASES, GPU_SECONDS = 1000, 180
+FEW, MANY = 10, 10_010
+# The smallest real case. Its arithmetic counts against the harness, so the figure is an upper limit.
+PROTOCOL = """\
+id: B-1
+kind: oq
+title: Tiny cases
+tests:
+  - {{id: T, kernel: clamp, entry_points: torch.clamp, shape: 1, arguments: [{arguments}]}}
+"""
+
+
+def library() -> bool:
+    answers = []
+
+    def check() -> None:
+        done = subprocess.run([*QUALIFY, "check", "oq", "--json"], capture_output=True, text=True)
+        answers.append(json.loads(done.stdout))
+
+    floor = medians(command(IMPORT_TORCH))[0]
+    ours = seconds(check)
+    floor = (floor + medians(command(IMPORT_TORCH))[0]) / 2
+    verdict, tests = answers[0]["verdict"], answers[0]["tests"]
+    enough = len(tests) >= LEAST_CASES and verdict == "pass"
+    print(
+        f"Cases: {len(tests):,}, {verdict}; target at least {LEAST_CASES:,}: {'met' if enough else 'MISSED'}"
+    )
+    gpus = {test["device"] for test in tests} - {"cpu", None}
+    if gpus:
+        return compare("The library's oq", ours / len(gpus), "allowed on an H100", GPU_SECONDS, 1) and enough
+    return compare("The library's oq", ours, "import torch", floor, 25) and enough
+
+
+def harness(folder: Path) -> bool:
+    works = []
+    for count in (FEW, MANY):
+        protocol, module = folder / f"{count}.yaml", folder / f"test_{count}.py"
+        protocol.write_text(PROTOCOL.format(arguments=", ".join(f"{{min: {-n}}}" for n in range(count))))
+        module.write_text("".join(f"def test_{n}():\n    pass\n" for n in range(count)))
+        works.append(command([*QUALIFY, "check", protocol, "--device", "cpu"]))
+        works.append(command([sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", module]))
+    few, few_pytest, many, many_pytest = medians(*works)
+    ours, theirs = (1000 * extra / (MANY - FEW) for extra in (many - few, many_pytest - few_pytest))
+    return compare("Each further case", ours, "pytest's empty test", theirs, 1, "ms")
+
+
+def main() -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        return all([library(), harness(Path(folder))])
+
+
+if __name__ == "__main__":
+    sys.exit(not main())
