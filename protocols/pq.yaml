@@ -15,7 +15,7 @@ tests:
     batch_size: 16
     warmup_s: 0.2
     window_s: 1
-    min_queries: 30
+    repeats: 1
     limits:
       accuracy: {at_least: 0.9}  # the label is the reference's best class
       output_error: {at_most: 0.01}
@@ -30,7 +30,7 @@ tests:
     batch_size: 16
     warmup_s: 0.2
     window_s: 1
-    min_queries: 30
+    repeats: 1
     limits:
       accuracy: {at_least: 0.9}
       output_error: {at_most: 0.01}
@@ -38,3 +38,19 @@ tests:
         p50: {at_most: 1000}
         p90: {at_most: 2000}
       throughput_per_s: {at_least: 5}
+  - id: PQ-003
+    title: Built-in transformer as a server
+    model:
+      builtin: transformer
+    scenario: server
+    rate_per_s: 50
+    batch_size: 16
+    max_wait_ms: 20
+    max_lag_ms: 1000  # a busy machine wakes the generator late
+    warmup_s: 0.2
+    window_s: 1
+    repeats: 1
+    limits:
+      output_error: {at_most: 0.01}
+      latency_ms:
+        p90: {at_most: 10000}

@@ -1,108 +1,215 @@
-"""Verdicts on a timed run, recomputed from its counts and its histogram."""
+"""Verdicts on a timed run, recomputed from its raw log, its readings and its quality counts."""
 
 import math
-from decimal import Decimal
-from typing import Any
 
 from validation.model.facts import Facts
-from validation.model.results import Judgement, Reason, Verdict, inconclusive
-from validation.stats import intervals
-from validation.stats.intervals import Interval
+from validation.model.results import Judgement, Reason, Verdict, conclude, inconclusive
+from validation.pq.figures import Figure, figure, window_for
+from validation.pq.metrics import (
+    FULL_WINDOW_S,
+    METRICS,
+    QUALITY,
+    percent,
+    quantile_of,
+    sentence,
+    title_of,
+    unit_of,
+)
+from validation.pq.windows import Data, UnmeasuredError, queries_of, readings
+from validation.stats.intervals import Interval, agresti_coull, samples_to_bound
 from validation.stats.limits import at_least, at_most, exactly, shown
 
-FULL_WINDOW_S = 60
-Data = dict[str, Any]
+CACHED = 0.7  # of its first time, within which a repeated request was not computed again
+MIN_CACHE_PAIRS = 6
 
 
-def percent(share: float) -> str:
-    return f"{(Decimal(repr(share)) * 100).normalize():f}%"
+def within(interval: Interval, low: float | None, high: float | None) -> Verdict:
+    if math.isnan(interval.estimate):
+        return Verdict.FAIL
+    sides = ((at_least, low), (at_most, high))
+    return conclude(side(interval, limit) for side, limit in sides if limit is not None)
+
+
+def unit(metric: str, rules: Data) -> str:
+    return unit_of(metric, (rules["prices"] or {}).get("currency"))
+
+
+def described(found: Figure, asked: Data, rules: Data) -> tuple[str, str]:
+    """The value with its unit, and its interval if it has one."""
+    limits = [limit for limit in (asked.get("low"), asked.get("high")) if limit is not None]
+    metric, interval = asked["metric"], found.interval
+
+    def number(value: float) -> str:
+        return shown(value, min(limits, key=lambda limit: abs(limit - value), default=0))
+
+    value, span = (
+        number(interval.estimate) + unit(metric, rules),
+        f"{number(interval.low)} to {number(interval.high)}",
+    )
+    if interval.low == interval.high:
+        return value, ""
+    if METRICS[metric].keys == "percentile":
+        return value, f"{percent(rules['tail_confidence'])} bounds {span}"
+    if METRICS[metric].keys == "scope" or metric in ("max_rate_per_s", "time_to_quality_s"):
+        return value, f"from {span}"
+    return value, f"{percent(rules['confidence'])} interval {span}"
+
+
+def _context(asked: Data, data: Data) -> str:
+    if asked["metric"] in QUALITY:
+        return ""
+    repeats = data["each"]
+    seconds = min(queries_of(window_for(repeat, asked["metric"])).seconds for repeat in repeats)
+    said = f"{'short ' * (seconds < FULL_WINDOW_S)}{shown(seconds, FULL_WINDOW_S, 2)} s window"
+    said += f", {len(repeats)} repeats" * (len(repeats) > 1)
+    others = [
+        n for r in repeats if "twice_ns" not in r for w in r["windows"] for n in readings(w, "gpu.others")
+    ]
+    return said + "; the GPU was shared" * any(others)
+
+
+def _undecided(found: Figure, asked: Data, data: Data, rules: Data) -> tuple[Reason, str]:
+    metric, interval, low, high = asked["metric"], found.interval, asked["low"], asked["high"]
+    if METRICS[metric].keys == "percentile" and math.isinf(interval.high):
+        needed = samples_to_bound(quantile_of(asked["key"]), rules["tail_confidence"])
+        remedy = "Raise `min_queries`, or lengthen `window_s`."
+        return Reason.TOO_FEW_SAMPLES, f"An upper bound needs {needed:,} answers in each repeat. {remedy}"
+    total = data["each"][0]["quality"]["samples"]
+    if metric == "accuracy" and agresti_coull(total, total, rules["confidence"]).low < low:
+        return Reason.TOO_FEW_SAMPLES, f"Even {total:,} right answers could not show this. Add samples."
+    if len({within(Interval(value, value, value), low, high) for value in found.each}) > 1:
+        return Reason.WITHIN_NOISE, f"The repeats disagree: {', '.join(shown(v, 0) for v in found.each)}."
+    remedy = "More samples" if metric == "accuracy" else "A longer window"
+    return Reason.WITHIN_NOISE, f"The interval includes the limit. {remedy} would narrow it."
+
+
+def _against_limit(asked: Data, data: Data, rules: Data) -> Judgement:
+    try:
+        found = figure(data, asked, rules)
+    except UnmeasuredError as cause:
+        return inconclusive(cause.reason, f"Not measured: {cause}.")
+    interval, low, high = found.interval, asked["low"], asked["high"]
+    actual = "; ".join(filter(None, (*described(found, asked, rules), found.basis, _context(asked, data))))
+    verdict = within(interval, low, high)
+    if verdict == Verdict.INCONCLUSIVE:
+        reason, detail = _undecided(found, asked, data, rules)
+        return inconclusive(reason, actual, detail)
+    if verdict == Verdict.FAIL:
+        limit = low if low is not None and (high is None or interval.high < low) else high
+        detail = f"Misses the limit of {exactly(limit)} by {shown(abs(interval.estimate - limit), 0)}."
+        return Judgement(verdict=verdict, actual=actual, detail=detail)
+    unused = [(interval.low - low) / abs(low)] if low else []
+    unused += [(high - interval.high) / abs(high)] if high else []
+    return Judgement(verdict=verdict, actual=actual, margin=min(unused, default=None))
+
+
+def _identity(data: Data, rules: Data) -> Judgement:
+    wanted = rules["identity"] | {"execution": "silicon"}
+    for repeat in data["each"]:
+        seen = repeat["identity"]
+        actual = "{chipset} with SDK {sdk} and firmware {firmware}, on {execution}".format_map(seen)
+        if other := [key for key in wanted if seen[key] != wanted[key]]:
+            detail = f"The device reports {other[0]} '{seen[other[0]]}', not '{wanted[other[0]]}'."
+            return Judgement(verdict=Verdict.FAIL, actual=actual, detail=detail)
+    return Judgement(verdict=Verdict.PASS, actual=actual)
+
+
+def _invalid(data: Data, rules: Data) -> str | None:
+    """Why the run's times are evidence of nothing, good or bad."""
+    for repeat in data["each"]:
+        pairs = repeat.get("twice_ns") or []
+        sooner = sum(second < CACHED * first for first, second in pairs)
+        if len(pairs) >= MIN_CACHE_PAIRS and sooner >= len(pairs) - 1 and not rules["allow_cache"]:
+            return (
+                f"{sooner} of {len(pairs)} requests were answered much sooner the second time, as by a "
+                'cache. Put "{unique}" in `body`, turn the cache off, or state `allow_cache: true`.'
+            )
+        for window in repeat["windows"]:
+            queries = queries_of(window)
+            if queries.seconds < rules["window_s"]:
+                return f"The window was cut short, at {shown(queries.seconds, rules['window_s'])} s."
+            if queries.open and (lag := queries.lag_ms()) > rules["max_lag_ms"]:
+                remedy = "Raise `connections`, or free" if window["connections"] else "Free"
+                return (
+                    f"The load generator fell behind, by {shown(lag, rules['max_lag_ms'])} ms at p99 where "
+                    f"{exactly(rules['max_lag_ms'])} ms is allowed. {remedy} the processors that it runs on."
+                )
+    return None
+
+
+def _growing(data: Data, rules: Data) -> bool:
+    opened = [queries_of(window) for repeat in data["each"] for window in repeat["windows"]]
+    return any(queries.open and queries.backlog_grows(rules["backlog_ms"]) for queries in opened)
+
+
+def _resting_on(own: Judgement, conditions: list[Data], data: Data, rules: Data) -> Judgement | None:
+    """The case's result if a condition that it rests on does not pass: the worst such decides."""
+    judged = [(asked, _against_limit(asked, data, rules)) for asked in conditions]
+    for verdict, words in ((Verdict.FAIL, "misses its limit"), (Verdict.INCONCLUSIVE, "is not shown")):
+        for asked, result in judged:
+            if result.verdict == verdict:
+                detail = sentence(
+                    f"{title_of(asked['metric'], asked['key'])} {words}, so this figure does not count"
+                )
+                return result.model_copy(
+                    update={"actual": own.actual, "detail": f"{detail}: {result.actual}"}
+                )
+    return None
+
+
+def _error_limit(rules: Data) -> Data:
+    allowed = rules["error_rate"]
+    return {"metric": "error_rate", "key": None, "low": None, "high": allowed, "exact": not allowed}
+
+
+def discounted(data: Data, rules: Data) -> str | None:
+    """In a few words, why a run's speed is no measure of the target."""
+    if "identity" in rules and _identity(data, rules).verdict != Verdict.PASS:
+        return "another device"
+    missed = (_against_limit(target, data, rules).verdict == Verdict.FAIL for target in rules["targets"])
+    if any(repeat["quality"]["not_finite"] for repeat in data["each"]) or any(missed):
+        return "wrong outputs"
+    if _against_limit(_error_limit(rules), data, rules).verdict == Verdict.FAIL:
+        return "errors"
+    return "invalid timing" if _invalid(data, rules) else None
 
 
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
-    quality = data["quality"]
-    if quality["not_finite"]:
-        actual = (
-            f"NaN or infinity in the outputs of {quality['not_finite']:,} of {quality['samples']:,} samples"
+    metric, rules = criterion["metric"], criterion["rules"]
+    if len(data["each"]) != rules["repeats"]:
+        raise ValueError("a repeat is missing")
+    if "identity" in rules:
+        identity = _identity(data, rules)
+        if metric == "identity":
+            return identity
+        if identity.verdict != Verdict.PASS:
+            return inconclusive(Reason.NOT_MEASURED, f"Measured on {identity.actual}", identity.detail)
+    if count := max(repeat["quality"]["not_finite"] for repeat in data["each"]):
+        where = (
+            "the loss or the outputs" if "curve" in data["each"][0] else f"the outputs of {count:,} samples"
         )
-        return Judgement(verdict=Verdict.FAIL, actual=actual)
-    metrics = {"accuracy": _accuracy, "output-error": _error, "latency": _latency, "throughput": _throughput}
-    return metrics[criterion["metric"]](criterion, data)
-
-
-def _span(interval: Interval, limit: float) -> str:
-    return f"{shown(interval.low, limit)} to {shown(interval.high, limit)}"
-
-
-def _window(criterion: Data, timed: Data) -> str:
-    if not timed["window_s"] >= criterion["window_s"]:
-        raise ValueError("the window was shorter than the protocol's")
-    short = "short " if criterion["window_s"] < FULL_WINDOW_S else ""
-    return f"{short}{shown(timed['window_s'], FULL_WINDOW_S, 2)} s window"
-
-
-def _concluded(verdict: Verdict, actual: str, interval: Interval, limit: float, remedy: str) -> Judgement:
-    if verdict == Verdict.INCONCLUSIVE:
-        return inconclusive(Reason.WITHIN_NOISE, actual, f"The interval includes the limit. {remedy}")
-    miss = f"Misses the limit of {exactly(limit)} by {shown(abs(interval.estimate - limit), 0)}."
-    return Judgement(verdict=verdict, actual=actual, detail=miss if verdict == Verdict.FAIL else "")
-
-
-def _accuracy(criterion: Data, data: Data) -> Judgement:
-    limit, confidence = criterion["limit"], criterion["confidence"]
-    correct, total = data["quality"]["correct"], data["quality"]["samples"]
-    found = intervals.agresti_coull(correct, total, confidence)
-    actual = (
-        f"{shown(found.estimate, limit)} ({correct:,} of {total:,}); "
-        f"{percent(confidence)} interval {_span(found, limit)}"
+        return Judgement(verdict=Verdict.FAIL, actual=f"NaN or infinity in {where}")
+    own = _against_limit(criterion, data, rules)
+    if metric in QUALITY:
+        return own
+    blocked = _resting_on(
+        own, [_error_limit(rules)] * (metric != "error_rate") + rules["targets"], data, rules
     )
-    verdict = at_least(found, limit)
-    if verdict == Verdict.INCONCLUSIVE and intervals.agresti_coull(total, total, confidence).low < limit:
-        detail = f"Even {total:,} right answers could not show this accuracy. Add samples."
-        return inconclusive(Reason.TOO_FEW_SAMPLES, actual, detail)
-    return _concluded(verdict, actual, found, limit, "More samples would narrow it.")
-
-
-def _error(criterion: Data, data: Data) -> Judgement:
-    quality, limit = data["quality"], criterion["limit"]
-    worst = float(quality["worst_error"])
-    if quality["samples"] < 1:
-        raise ValueError("no sample was scored")
-    actual = f"Largest relative error {shown(worst, limit)} in {quality['samples']:,} samples"
-    if worst <= limit:
-        return Judgement(verdict=Verdict.PASS, actual=actual)
-    detail = f"Sample {quality['worst_sample']} (counted from 0) is over by {shown(worst - limit, 0)}."
-    return Judgement(verdict=Verdict.FAIL, actual=actual, detail=detail)
-
-
-def _bin_ms(up_to_ns: int) -> tuple[float, float]:
-    """The agent rounds each time up to three significant digits."""
-    width = 10 ** max(0, len(str(up_to_ns - 1)) - 3)
-    return (up_to_ns - width) / 1e6, up_to_ns / 1e6
-
-
-def _latency(criterion: Data, data: Data) -> Judgement:
-    timed, limit = data["latency"], criterion["limit"]
-    quantile, confidence = criterion["quantile"], criterion["confidence"]
-    bins = [(*_bin_ms(edge), n) for edge, n in sorted(zip(timed["up_to_ns"], timed["counts"], strict=True))]
-    found = intervals.percentile(bins, quantile, confidence)
-    actual = (
-        f"{shown(found.estimate, limit)} ms; {percent(confidence)} bounds {_span(found, limit)}; "
-        f"{sum(timed['counts']):,} queries, {_window(criterion, timed)}"
-    )
-    verdict = at_most(found, limit)
-    if verdict == Verdict.INCONCLUSIVE and math.isinf(found.high):
-        needed = intervals.samples_to_bound(quantile, confidence)
-        detail = f"An upper bound needs {needed:,} queries. Set `min_queries`, or lengthen `window_s`."
-        return inconclusive(Reason.TOO_FEW_SAMPLES, actual, detail)
-    return _concluded(verdict, actual, found, limit, "A longer window would narrow it.")
-
-
-def _throughput(criterion: Data, data: Data) -> Judgement:
-    timed, limit, confidence = data["throughput"], criterion["limit"], criterion["confidence"]
-    groups = [(count, ns / 1e9) for count, ns in zip(timed["samples"], timed["ns"], strict=True)]
-    found = intervals.throughput(groups, confidence)
-    actual = (
-        f"{shown(found.estimate, limit)} samples/s in batches of {timed['batch_size']}; "
-        f"{percent(confidence)} interval {_span(found, limit)}; {_window(criterion, timed)}"
-    )
-    return _concluded(at_least(found, limit), actual, found, limit, "A longer window would narrow it.")
+    if blocked and blocked.verdict == Verdict.FAIL:
+        return blocked
+    if metric == "error_rate" and own.verdict == Verdict.FAIL:
+        return own
+    if why := _invalid(data, rules):
+        return inconclusive(Reason.NOT_MEASURED, own.actual, why)
+    # Under open load, a rate, an energy or a cost holds only at a latency that is acceptable.
+    if "max_lag_ms" in rules and METRICS[metric].keys != "percentile" and metric != "error_rate":
+        late = _resting_on(own, rules["tails"], data, rules)
+        blocked = late if late and (late.verdict == Verdict.FAIL or not blocked) else blocked
+    if own.verdict == Verdict.FAIL:
+        return own
+    if blocked:
+        return blocked
+    if own.verdict == Verdict.PASS and _growing(data, rules):
+        detail = "The queue was still growing when the window ended. Lengthen `window_s`, or lower the rate."
+        return inconclusive(Reason.TOO_FEW_SAMPLES, own.actual, detail)
+    return own

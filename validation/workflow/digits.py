@@ -91,7 +91,7 @@ def write_workload(folder: Path) -> dict[str, Any]:
         "batch_size": 50,
         "warmup_s": WARMUP_S,
         "window_s": WINDOW_S,
-        "min_queries": 299,
+        "repeats": 1,
         "limits": {
             "accuracy": {"at_least": 0.9},
             "output_error": {"at_most": 0.01},

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from array import array
 from typing import Any
 
 import numpy as np
 
 from ..context import NotMeasuredError
 from ..models.data import Samples, as_rows, errors, scales
+
+# Outputs wait until there are this many, or this many bytes: together they cost far less to score.
+MAX_WAITING, MAX_WAITING_BYTES = 256, 1 << 20
+CHUNK_BYTES = 1 << 22
 
 
 def predictions(output: Any, count: int) -> Any:
@@ -25,29 +30,84 @@ def predictions(output: Any, count: int) -> Any:
 
 
 class Quality:
-    def __init__(self, samples: Samples) -> None:
-        self.samples = samples
-        self.seen = np.zeros(len(samples), bool)
-        self.wrong = np.zeros(len(samples), bool)
-        self.not_finite = np.zeros(len(samples), bool)
-        self.error = np.zeros(len(samples))
-        self.scale: Any = None if samples.reference is None else scales(samples.reference)
+    """A sample's first output is held, and scored after the run. A later one is scored only if it differs."""
 
-    def add(self, start: int, count: int, output: Any) -> None:
-        rows = slice(start, start + count)
-        output = as_rows(output, count)
-        self.seen[rows] = True
-        self.not_finite[rows] |= ~np.isfinite(output).reshape(count, -1).all(1)
-        if self.samples.labels is not None:
-            self.wrong[rows] |= predictions(output, count) != self.samples.labels[rows]
-        if self.scale is not None:
-            found = errors(output, self.samples.reference[rows], self.scale[rows])
-            self.error[rows] = np.maximum(self.error[rows], found)
+    def __init__(self, samples: Samples, metrics: list[str]) -> None:
+        self.samples, self.metrics, total = samples, metrics, len(samples)
+        self.seen, self.not_finite = np.zeros(total, bool), np.zeros(total, bool)
+        self.wrong = {name: np.zeros(total, bool) for name in ("accuracy", "agreement") if name in metrics}
+        self.expected = {"accuracy": samples.labels}
+        if "agreement" in metrics:
+            self.expected["agreement"] = predictions(samples.reference, total)
+        self.error = np.zeros(total)
+        self.scale: Any = scales(samples.reference) if "output_error" in metrics else None
+        self._held: Any = None
+        self._waiting: list[Any] = []
+        self._positions, self._counts, self._bytes = array("q"), array("q"), 0
 
-    def report(self) -> dict[str, Any]:
-        found: dict[str, Any] = {"samples": int(self.seen.sum()), "not_finite": int(self.not_finite.sum())}
-        if self.samples.labels is not None:
-            found["correct"] = int((self.seen & ~self.wrong & ~self.not_finite).sum())
+    def add(self, position: int, count: int, output: Any) -> None:
+        self._waiting.append(output)
+        self._positions.append(position)
+        self._counts.append(count)
+        self._bytes += output.nbytes
+        if self._bytes > MAX_WAITING_BYTES or len(self._waiting) >= MAX_WAITING:
+            self.settle()
+
+    def settle(self) -> None:
+        if not self._waiting:
+            return
+        counts, positions = np.array(self._counts), np.array(self._positions)
+        outputs = self._stacked()
+        rows = (np.repeat(positions - np.cumsum(counts) + counts, counts) + np.arange(len(outputs))) % len(
+            self.seen
+        )
+        self._waiting, self._positions, self._counts, self._bytes = [], array("q"), array("q"), 0
+        if self._held is None:
+            self._held = np.zeros((len(self.seen), *outputs.shape[1:]), outputs.dtype)
+        if outputs.dtype != self._held.dtype or outputs[0].size != self._held[0].size:
+            raise NotMeasuredError("The model's outputs differ in type or size. Return the same for each.")
+        outputs = outputs.reshape(len(outputs), *self._held.shape[1:])
+        if (new := ~self.seen[rows]).any():
+            self._held[rows[new]] = outputs[new]
+            self.seen[rows] = True
+        differs = (self._held[rows] != outputs).reshape(len(rows), -1).any(1)
+        if differs.any():
+            self._score(rows[differs], outputs[differs])
+
+    def _stacked(self) -> Any:
+        waiting = self._waiting
+        try:
+            if array("q", map(len, waiting)) == self._counts:
+                return np.concatenate(waiting)
+        except (TypeError, ValueError):
+            pass
+        # A model may squeeze a batch of one.
+        rows = [as_rows(output, count) for output, count in zip(waiting, self._counts)]
+        if len({row[0].size for row in rows}) > 1:
+            raise NotMeasuredError("The model's outputs differ in size. Return one row a sample.")
+        return np.concatenate([row.reshape(len(row), *rows[0].shape[1:]) for row in rows])
+
+    def _score(self, rows: Any, outputs: Any) -> None:
+        self.not_finite[rows[~np.isfinite(outputs).reshape(len(rows), -1).all(1)]] = True
+        for name, wrong in self.wrong.items():
+            wrong[rows[predictions(outputs, len(rows)) != self.expected[name][rows]]] = True
         if self.scale is not None:
-            found |= {"worst_error": float(self.error.max()), "worst_sample": int(self.error.argmax())}
+            np.maximum.at(self.error, rows, errors(outputs, self.samples.reference[rows], self.scale[rows]))
+
+    def report(self, sent: int) -> dict[str, Any]:
+        """A sample that was sent and never answered counts as wrong."""
+        self.settle()
+        seen = np.flatnonzero(self.seen)
+        step = max(1, CHUNK_BYTES // self._held[0].nbytes) if len(seen) else 1
+        for start in range(0, len(seen), step):
+            self._score(seen[start : start + step], self._held[seen[start : start + step]])
+        found: dict[str, Any] = {
+            "samples": sent,
+            "answered": len(seen),
+            "not_finite": int(self.not_finite.sum()),
+        }
+        for name, wrong in self.wrong.items():
+            found[name] = int((self.seen & ~wrong & ~self.not_finite).sum())
+        if self.scale is not None:
+            found |= {"output_error": float(self.error.max()), "worst_sample": int(self.error.argmax())}
         return found

@@ -1,0 +1,156 @@
+"""Requests with their expected answers, and the scoring of text and other JSON. Only counts leave here."""
+
+from __future__ import annotations
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+from ..context import Context, NotMeasuredError
+
+TOLERANCE = 0.01  # of numbers with a fraction, relative to the expected ones
+MAX_WAITING = 10_000
+_NOTHING = object()
+
+
+def read_requests(context: Context, name: str, folder: str | None = None) -> tuple[list[Any], list[Any]]:
+    """Inputs and expected answers. A line's `file` becomes a path within `folder`."""
+    try:
+        raw = context.file(name).read_bytes()
+        lines = raw.decode(json.detect_encoding(raw)).split("\n")
+    except (OSError, UnicodeDecodeError) as cause:
+        raise NotMeasuredError(f"{name} is not a text file. Save it as UTF-8.") from cause
+    root = context.file(folder) if folder else None
+    inputs, answers = [], []
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            row = json.loads(line)
+            if not isinstance(row, dict) or "answer" not in row or ("input" in row) == ("file" in row):
+                raise ValueError("a key is missing")
+            inputs.append(row["input"] if "input" in row else _file(root, row["file"]))
+        except ValueError as cause:
+            raise NotMeasuredError(
+                f"{name}, line {number}: {getattr(cause, 'msg', cause)}. "
+                "Write one JSON object a line, with `answer`, and `input` or `file`."
+            ) from cause
+        answers.append(row["answer"])
+    if not inputs:
+        raise NotMeasuredError(f"{name} has no requests. Add some.")
+    return inputs, answers
+
+
+def _file(root: Path | None, name: Any) -> Path:
+    if root is None:
+        raise ValueError("it names a file, but the test has no `folder`")
+    # Only what lies in the folder was hashed.
+    if not isinstance(name, str) or Path(name).is_absolute() or ".." in Path(name).parts:
+        raise ValueError("its file is outside `folder`")
+    if not (root / name).is_file():
+        raise ValueError("its file is not in `folder`")
+    return root / name
+
+
+def as_json(value: Any) -> Any:
+    """A copy, since a system may reuse its buffer."""
+    if isinstance(value, (list, tuple)):
+        return [as_json(item) for item in value]
+    if isinstance(value, dict):
+        return {str(key): as_json(item) for key, item in value.items()}
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, (int, float)) and not isinstance(value, bool)
+
+
+def finite(value: Any) -> bool:
+    if isinstance(value, (list, dict)):
+        return all(map(finite, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, float) or math.isfinite(value)
+
+
+def agrees(answer: Any, expected: Any) -> bool:
+    """Text but for the space around it, whole numbers exactly, and other numbers within the tolerance."""
+    if isinstance(expected, str):
+        return isinstance(answer, str) and answer.strip() == expected.strip()
+    if isinstance(expected, dict):
+        same_keys = isinstance(answer, dict) and answer.keys() == expected.keys()
+        return same_keys and all(agrees(answer[key], expected[key]) for key in expected)
+    if isinstance(expected, list):
+        if not isinstance(answer, list) or len(answer) != len(expected):
+            return False
+        if all(isinstance(item, float) for item in expected) and all(map(_is_number, answer)):
+            return math.dist(answer, expected) <= TOLERANCE * math.hypot(*expected)
+        return all(map(agrees, answer, expected))
+    if isinstance(expected, float):
+        return _is_number(answer) and abs(answer - expected) <= TOLERANCE * abs(expected)
+    return bool(answer == expected and _is_number(answer) == _is_number(expected))
+
+
+def rouge_l(answer: Any, expected: Any) -> float:
+    """The F-measure of the longest common subsequence of words, split at spaces and regardless of case."""
+    if not isinstance(expected, str):
+        raise NotMeasuredError("`rouge_l` compares text, and an expected answer is none. Use `agreement`.")
+    ours, theirs = answer.casefold().split() if isinstance(answer, str) else [], expected.casefold().split()
+    if ours == theirs:
+        return float(isinstance(answer, str))
+    longest = [0] * (len(theirs) + 1)
+    for word in ours:
+        above = longest[:]
+        for place, other in enumerate(theirs):
+            longest[place + 1] = above[place] + 1 if word == other else max(above[place + 1], longest[place])
+    return 2 * longest[-1] / (len(ours) + len(theirs))
+
+
+class Answers:
+    """A sample counts once, by its worst answer. Answers are scored after the run, and each only once."""
+
+    def __init__(self, expected: list[Any], metrics: list[str]) -> None:
+        self.expected, self.overlap = expected, "rouge_l" in metrics
+        self._last: list[Any] = [_NOTHING] * len(expected)
+        self._waiting: list[tuple[int, Any]] = []
+        self._wrong: set[int] = set()
+        self._not_finite: set[int] = set()
+        self._overlaps: dict[int, float] = {}
+
+    def add(self, position: int, count: int, answers: Any) -> None:
+        if not isinstance(answers, list) or len(answers) != count:
+            raise NotMeasuredError(f"{count} inputs did not give a list of {count} answers. Return one each.")
+        for at, answer in enumerate(answers, position):
+            sample = at % len(self._last)
+            if answer != self._last[sample]:
+                self._last[sample] = answer
+                self._waiting.append((sample, answer))
+        if len(self._waiting) > MAX_WAITING:
+            self._score()
+
+    def settle(self) -> None:
+        if len(self._waiting) > MAX_WAITING // 2:
+            self._score()
+
+    def _score(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        for sample, answer in waiting:
+            if not finite(answer):
+                self._not_finite.add(sample)
+            if not agrees(answer, self.expected[sample]):
+                self._wrong.add(sample)
+            if self.overlap:
+                found = rouge_l(answer, self.expected[sample])
+                self._overlaps[sample] = min(found, self._overlaps.get(sample, 1.0))
+
+    def report(self, sent: int) -> dict[str, Any]:
+        self._score()
+        answered = sum(answer is not _NOTHING for answer in self._last)
+        right = answered - len(self._wrong)
+        return {
+            "samples": sent,
+            "answered": answered,
+            "not_finite": len(self._not_finite),
+            "accuracy": right,
+            "agreement": right,
+            **({"rouge_l": math.fsum(self._overlaps.values())} if self.overlap else {}),
+        }

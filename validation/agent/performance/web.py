@@ -1,0 +1,97 @@
+"""HTTP to the one address that a protocol names: no proxy, no redirect, and no secret in any message."""
+
+from __future__ import annotations
+
+import contextlib
+import http.client
+import select
+import socket
+import ssl
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from ..context import Context, NotMeasuredError
+from .log import QueryError
+
+MAX_IDLE_S = 2  # servers close idle connections, and losing that race is no fault of theirs
+
+
+def secret(context: Context, source: dict[str, Any]) -> str:
+    if source["env"]:
+        value, place = context.environ.get(source["env"], ""), f"The variable {source['env']}"
+    else:
+        place = f"The file {source['file']}"
+        try:
+            value = Path(source["file"]).expanduser().read_text("utf-8-sig")
+        except (OSError, UnicodeDecodeError):
+            raise NotMeasuredError(f"{place} cannot be read as text on the target. Check it.") from None
+    value = value.strip()
+    if not value or not value.isprintable():
+        raise NotMeasuredError(f"{place} holds no secret of one line on the target. Put it there.")
+    return value
+
+
+class Client:
+    """Keeps connections open between requests. Threads may share it."""
+
+    def __init__(self, context: Context, url: str, ca: str | None, timeout_s: float) -> None:
+        parts = urlsplit(url)
+        self.path = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
+        self.host, self.timeout_s = parts.netloc, timeout_s
+        self.tls = None
+        if parts.scheme == "https":
+            try:
+                self.tls = ssl.create_default_context(cafile=context.file(ca) if ca else None)
+            except ssl.SSLError as cause:
+                raise NotMeasuredError(f"{ca} holds no certificate. Save it as PEM.") from cause
+        self._idle: list[tuple[float, http.client.HTTPConnection]] = []
+
+    def _connection(self) -> http.client.HTTPConnection:
+        with contextlib.suppress(IndexError):
+            while True:
+                since, connection = self._idle.pop()
+                if connection.sock and time.monotonic() - since < MAX_IDLE_S:
+                    closing = select.poll()
+                    closing.register(connection.sock, select.POLLIN)
+                    if not closing.poll(0):
+                        return connection
+                connection.close()
+        if self.tls:
+            return http.client.HTTPSConnection(self.host, timeout=self.timeout_s, context=self.tls)
+        return http.client.HTTPConnection(self.host, timeout=self.timeout_s)
+
+    @contextlib.contextmanager
+    def request(self, method: str, body: bytes | None, headers: dict[str, Any]) -> Iterator[Any]:
+        """A successful response, to be read to its end."""
+        connection = self._connection()
+        try:
+            connection.request(method, self.path, body, headers)
+            response = connection.getresponse()
+            if not 200 <= response.status < 300:
+                raise QueryError(f"HTTP {response.status}")
+            yield response
+        except BaseException as cause:
+            connection.close()
+            if isinstance(cause, socket.timeout):
+                raise TimeoutError from None
+            if isinstance(cause, ssl.SSLCertVerificationError):
+                raise QueryError("the certificate is not trusted; name its authority in `ca`") from None
+            if isinstance(cause, (OSError, http.client.HTTPException)):
+                raise QueryError(type(cause).__name__) from None
+            raise
+        self._idle.append((time.monotonic(), connection))
+
+
+def pick(value: Any, path: str) -> Any:
+    """`choices.0.text` within parsed JSON, or None."""
+    for key in path.split(".") if path else ():
+        if isinstance(value, list) and key.isdigit() and int(key) < len(value):
+            value = value[int(key)]
+        elif isinstance(value, dict):
+            value = value.get(key)
+        else:
+            return None
+    return value

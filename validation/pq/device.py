@@ -1,0 +1,95 @@
+"""The `device` kind: a board or engine without Python, which reports through a command."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import Field
+
+from validation.model.base import Model, Text
+from validation.model.protocol import Check, FileRef, Freeze
+from validation.model.system import Command
+from validation.model.workload import Positive
+from validation.model.yamlfile import OneOrMore
+from validation.pq.inference import ARRAY_QUALITY, roles
+from validation.pq.timed import Data, Timed, Workload, kind
+
+IDENTITY = ("chipset", "sdk", "firmware", "execution")
+
+
+class Identity(Model):
+    chipset: Text
+    sdk: Text
+    firmware: Text
+
+
+class Device(Timed):
+    METRICS = ARRAY_QUALITY | {
+        *("latency_ms", "throughput_per_s", "error_rate", "sustained", "device_memory_mib"),
+        *("accelerator_share", "cost_per_run", "cost_per_million_samples"),
+    }
+    DEFAULT_QUALITY = "output_error"
+
+    command: Annotated[Command, Field(min_length=1)]
+    identity: Identity
+    files: dict[str, FileRef] = Field(
+        default_factory=dict
+    )  # the engine, and whatever else it must not change
+    data: FileRef
+    inputs: Annotated[tuple[Text, ...], OneOrMore] = ()
+    labels: Text | None = None
+    reference: Text | None = None
+    query_timeout_s: Positive | None = None
+
+    def site_facts(self) -> dict[str, Data]:
+        """So that a new chipset, SDK or firmware is a change of the target."""
+        describe = [*self.command, "describe"]
+        return {
+            f"{self.id[:50]}.{key}": {"command": describe, "pattern": rf'"{key}"\s*:\s*"((?:[^"\\]|\\.)*)"'}
+            for key in IDENTITY
+        }
+
+    def rules(self) -> Data:
+        return super().rules() | {"identity": self.identity.model_dump()}
+
+    def load(self, freeze: Freeze) -> tuple[Data, tuple[str, ...]]:
+        scenario = {"name": "single-stream", "size": 1}
+        return {"scenarios": [scenario], "query_timeout_s": self.query_timeout_s}, ()
+
+    def load_words(self, metric: str) -> str:
+        return "single stream"
+
+    def timed_workload(self, freeze: Freeze) -> Workload:
+        if self.meter or self.powercap or (self.prices and self.prices.per_kwh):
+            raise ValueError(
+                "the command keeps its own time, so no meter fits it. Remove `meter` and `per_kwh`."
+            )
+        files, file = {key: freeze(ref) for key, ref in self.files.items()}, freeze(self.data)
+        data = {
+            "file": file,
+            "inputs": list(self.inputs),
+            **roles(self.quality(), self.labels, self.reference),
+        }
+        args = {"command": list(self.command), "files": files, "data": data}
+        return Workload("performance.device:measure", args, (file, *files.values()), per_device=False)
+
+    def checks(self, freeze: Freeze) -> Iterator[Check]:
+        checks, wanted = list(super().checks(freeze)), self.identity
+        yield Check(
+            checks[0].criterion | {"metric": "identity", "baselines": {}, "exhibits": False},
+            f"{wanted.chipset} with SDK {wanted.sdk} and firmware {wanted.firmware}, on silicon",
+            checks[0].request,
+            "identity",
+            f"{self.title}: device" if self.title else "Device",
+        )
+        yield from checks
+
+
+KIND = kind(
+    "device",
+    Device,
+    "A command is given the inputs, never the expected outputs, and reports the device's identity, outputs, "
+    "latencies, peak memory and compute split. The tool scores the outputs, and checks that the reported "
+    "times fit within the time that the command ran; the rest is taken as reported. Nothing passes on an "
+    "emulator, or on another device than the protocol names.",
+    "device-reported",
+)
