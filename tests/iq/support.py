@@ -16,6 +16,9 @@ from validation.suite.judging import Observations, judge
 from validation.suite.loading import Protocol, locate
 from validation.target.session import Session
 
+# Every probe gets this long, so it must suffice for the sound ones on a loaded machine.
+IMPATIENT = {"timeout_s": 8}
+
 
 class Environment:
     """A virtual environment without torch, whose inventory is quick."""

@@ -7,9 +7,10 @@ import subprocess
 
 import pytest
 
-from tests.iq.support import readings, values, write
+from tests.iq.support import changed, readings, values, write
 from validation.agent.probes import adapters, host, loaded, managers, system
 from validation.agent.probes.containers import runtime_of
+from validation.model.facts import Fact
 
 
 def cpuinfo(model="Intel(R) Xeon(R) Gold 6430", flags="fpu avx2"):
@@ -67,10 +68,11 @@ def test_a_reboot_that_moves_usable_memory_across_half_a_gib_is_no_change(tmp_pa
 
 def test_a_serial_that_only_root_may_read_is_no_configuration_for_others(tmp_path, monkeypatch):
     write(tmp_path, SERVER | {"sys/class/dmi/id/product_serial": "ABC123"})
-    assert readings(host.probe, tmp_path)["host.serial"]["value"] == "ABC123"
+    read = readings(host.probe, tmp_path)["host.serial"]
     monkeypatch.setattr(os, "access", lambda path, mode: False)  # the tests may run as root
     denied = readings(host.probe, tmp_path)["host.serial"]
-    assert (denied["value"], denied["role"], denied["reason"][:17]) == (None, "context", "Permission denied")
+    assert read["value"] == "ABC123" and denied["reason"].startswith("Permission denied")
+    assert changed({"host.serial": Fact(**read)}, {"host.serial": Fact(**denied)}) == set()
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.iq.support import Environment, changed, readings, take, values, verdicts, write
+from tests.iq.support import IMPATIENT, Environment, changed, readings, take, values, verdicts, write
 from tests.support import nvml
 from validation import iq
 from validation.agent.probes import nvidia
@@ -130,7 +130,7 @@ def test_load_is_no_change_but_firmware_is(inventory):
 def test_a_driver_that_does_not_start_is_named_and_keeps_other_facts(
     inventory, smallest, fault, cause, status
 ):
-    facts = inventory({"nvmlInit": fault}, probes={"timeout_s": 3})
+    facts = inventory({"nvmlInit": fault}, probes=IMPATIENT)
     assert facts["nvidia.driver"].reason.startswith(cause) and facts["gpu.count"].reason.startswith(cause)
     assert smallest(facts) == ["inconclusive", "inconclusive", "pass"]
     assert verdicts("iq", facts)["IQ-20"] == status
@@ -181,7 +181,7 @@ def test_each_getter_fails_alone(inventory):
             "nvmlDeviceGetGspFirmwareVersion": nvml.MISSING,
             "nvmlSystemGetCudaDriverVersion_v2": nvml.MISSING,
         },
-        probes={"timeout_s": 3},
+        probes=IMPATIENT,
     )
     causes = [
         facts[f"gpu.0.{name}"].reason.split(":")[0] for name in ("name", "serial", "memory", "gsp_firmware")

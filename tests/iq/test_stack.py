@@ -8,7 +8,17 @@ import sys
 import pytest
 import yaml
 
-from tests.iq.support import changed, compile_library, judged, sha256, take, values, verdicts, write
+from tests.iq.support import (
+    IMPATIENT,
+    changed,
+    compile_library,
+    judged,
+    sha256,
+    take,
+    values,
+    verdicts,
+    write,
+)
 from tests.iq.test_nvidia import assert_agrees_with_nvidia_smi
 from tests.support import nvml
 from validation import iq
@@ -97,7 +107,7 @@ def test_a_broken_torch_keeps_the_other_facts(environment, source, cause):
     environment.install("numpy", "2.0.0", {"numpy/__init__.py": "__version__ = '2.0.0'"})
     if source:
         environment.install("torch", "2.0.0", {"torch/__init__.py": source})
-    facts = environment.facts({"timeout_s": 3})
+    facts = environment.facts(IMPATIENT)
     for name in ("torch.version", "torch.backend", "torch.device.count"):
         assert facts[name].value is None and facts[name].reason.startswith(cause)
     library = verdicts("iq", facts)
@@ -147,6 +157,16 @@ def test_rocm_is_not_taken_for_cuda(environment, tmp_path):
     assert (found["torch.device.0.architecture"], found["torch.device.0.kernels"]) == ("gfx942", "native")
     versions = [found[f"library.{name}.version"] for name in ("hip", "miopen", "rccl", "rocblas")]
     assert versions == ["6.2.41134", "3.2.0", "2.20.5", "4.2.1.ab"]
+
+
+@pytest.mark.needs("cc")
+def test_mkl_tells_its_version_through_its_interface_library(environment, tmp_path):
+    source = (
+        '#include <string.h>\nvoid MKL_Get_Version_String(char *s) { strcpy(s, "Version 2022.2-Product"); }'
+    )
+    core = compile_library(tmp_path / "libmkl_core.so.2", "int core;")
+    double(environment, libraries=[core, compile_library(tmp_path / "libmkl_intel_lp64.so.2", source)])
+    assert take(hashing=False, python=environment.python)["library.mkl.version"].value == "2022.2"
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ PATTERNS = {
     "rocblas": r"librocblas",
     "rccl": r"librccl",
     "openblas": r"lib(scipy_)?openblas[\w.-]*?",
-    "mkl": r"libmkl_(rt|core)",
+    "mkl": r"libmkl_(rt|core|(intel|gf)_i?lp64)",  # the core does not tell its version
     "blas": r"lib(c?blas|blis|flexiblas|nvpl_blas\w*|armpl\w*)",
     "openmp": r"lib(gomp|omp|iomp5)",
     "torch": r"libtorch_cpu",  # in wheels, MKL and oneDNN are linked into it
@@ -93,7 +93,7 @@ def _miopen(library: Any) -> str:
 def _written(function: str, library: Any) -> str:
     buffer = ctypes.create_string_buffer(256)
     getattr(library, function)(buffer, ctypes.c_size_t(len(buffer)))
-    return str(re.findall(r"\d+\.\d[\w.-]*", buffer.value.decode())[0])
+    return str(re.findall(r"\d+\.\d[\w.-]*", buffer.value.decode())[0]).removesuffix("-Product")
 
 
 def _openblas(library: Any) -> str:
