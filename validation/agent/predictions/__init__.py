@@ -1,0 +1,1 @@
+"""What a model answers for each sample, and the facts under which it answered."""

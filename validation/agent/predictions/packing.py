@@ -1,0 +1,33 @@
+"""Per-sample arrays as compact text. Free of torch, so that the controller can borrow it."""
+
+from __future__ import annotations
+
+import base64
+import zlib
+from typing import Any
+
+import numpy as np
+
+
+def pack(array: Any) -> str:
+    array = np.asarray(array)
+    if array.dtype.kind in "biu":
+        array = array.astype(np.min_scalar_type(-int(array.max(initial=0)) - 1))
+    array = array.astype(array.dtype.newbyteorder("<"))
+    return f"{array.dtype.str}:{base64.b64encode(zlib.compress(array.tobytes())).decode()}"
+
+
+def unpack(text: str) -> Any:
+    dtype, _, content = text.partition(":")
+    try:
+        array = np.frombuffer(zlib.decompress(base64.b64decode(content)), dtype)
+    except zlib.error as cause:
+        raise ValueError("the packed samples are damaged") from cause
+    return array.astype(np.int64 if array.dtype.kind == "i" else np.float64)
+
+
+def coded(values: Any) -> dict[str, Any]:
+    """The distinct values as text, and each sample's index among them."""
+    distinct, codes = np.unique(values, return_inverse=True)
+    texts = [v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in distinct.tolist()]
+    return {"values": texts, "codes": pack(codes)}

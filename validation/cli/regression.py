@@ -1,5 +1,0 @@
-"""Commands for regression."""
-
-from collections.abc import Callable
-
-COMMANDS: tuple[Callable[..., None], ...] = ()

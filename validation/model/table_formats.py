@@ -1,0 +1,234 @@
+"""Finds the table in a CSV, Excel, JSON Lines or Parquet file."""
+
+import csv
+import datetime
+import io
+import json
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from validation.model.errors import InputError
+from validation.model.yamlfile import read_text
+
+Missing = Callable[[Sequence[str]], list[str]]  # the needed columns that a row of names lacks
+TITLE_ROWS = 100  # how far down a header may stand
+DELIMITERS = ",;\t|"
+
+
+@dataclass(frozen=True)
+class Found:
+    names: Sequence[str]
+    columns: Sequence[Any]  # Arrow arrays
+    lines: Sequence[int]  # where each row stands in the file
+    unit: str = "line"
+    decimal_comma: bool = False  # the delimiter is the one that goes with it
+
+
+def parse(path: Path, raw: bytes, missing: Missing, sheet: str | None) -> Found:
+    if raw.startswith(b"\x1f\x8b"):
+        raise InputError(f"{path} is compressed. Unpack it with gunzip.")
+    if raw.startswith(b"PK\x03\x04"):
+        return _excel(path, raw, missing, sheet)
+    if raw.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{path} is an old or encrypted Excel file. Save it as .xlsx, without a password.")
+    if raw.startswith(b"PAR1"):
+        return _parquet(path, raw)
+    text = raw if raw.isascii() else read_text(path).encode()
+    if not re.search(rb"\S", text):
+        raise InputError(f"{path} is empty. Name a file that has a header and rows.")
+    if re.match(rb'\s*(\[\s*)?\{\s*"', text):
+        return _json(path, text)
+    return _csv(path, text, missing)
+
+
+def as_text(value: Any) -> str:
+    if value is None or value != value:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return str(int(value))
+    if isinstance(value, datetime.date):
+        return value.isoformat().removesuffix("T00:00:00")
+    return json.dumps(value) if isinstance(value, list | dict) else str(value)
+
+
+def _header(
+    rows: Iterable[tuple[int, list[str]]], missing: Missing
+) -> tuple[tuple[int, int], int, list[str]]:
+    """The row most like the header: its likeness, line and names. Stops at one that lacks nothing."""
+    best: tuple[tuple[int, int], int, list[str]] = ((-TITLE_ROWS, 0), 0, [])
+    for line, cells in islice(rows, TITLE_ROWS):
+        likeness = (-len(missing(cells)), sum(bool(cell.strip()) for cell in cells))
+        if likeness[1] and likeness > best[0]:
+            best = likeness, line, cells
+            if not likeness[0]:
+                break
+    return best
+
+
+def _from_rows(path: Path, names: list[str], rows: Iterable[tuple[int, list[str]]]) -> tuple[Any, list[int]]:
+    width, lines = len(names), list[int]()
+    chunks: list[list[Any]] = [[] for _ in names]
+    filled = ((line, cells) for line, cells in rows if any(cells))
+    while batch := list(islice(filled, 1 << 16)):
+        for line, cells in batch:
+            if len(cells) > width and any(cell.strip() for cell in cells[width:]):
+                raise InputError(
+                    f"{path}, line {line}: {len(cells)} cells under a header of {width}. "
+                    "Put quotes around text that holds the delimiter, or name the extra column."
+                )
+            cells += [""] * (width - len(cells))
+            lines.append(line)
+        for at, chunk in enumerate(chunks):
+            chunk.append(pa.array([cells[at] for _, cells in batch], pa.string()))
+    return [pa.chunked_array(chunk, pa.string()) for chunk in chunks], lines
+
+
+def _records(text: bytes, delimiter: str, skipped: int = 0, *, strict: bool = False) -> Iterator[Any]:
+    lines = islice(io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""), skipped, None)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    line = skipped
+    try:
+        for cells in reader:
+            line = skipped + reader.line_num
+            yield line, cells
+    except csv.Error as cause:
+        if strict:
+            raise csv.Error(line + 1) from cause
+
+
+def _csv(path: Path, text: bytes, missing: Missing) -> Found:
+    headers = {mark: _header(_records(text, mark), missing) for mark in DELIMITERS}
+    delimiter = max(headers, key=lambda mark: headers[mark][0])
+    _, line, names = headers[delimiter]
+    if missing(names):
+        return Found(names, [], [])
+    if columns := _regular(text, delimiter, line, len(names)):
+        lines: Sequence[int] = range(line + 1, line + 1 + len(columns[0]))
+    else:
+        try:
+            columns, lines = _from_rows(path, names, _records(text, delimiter, line, strict=True))
+        except csv.Error as cause:
+            raise InputError(
+                f"{path}, line {cause}: a quote is not closed, or text follows it. Correct the quotes."
+            ) from cause
+    return Found(names, columns, lines, decimal_comma=delimiter == ";")
+
+
+def _regular(text: bytes, delimiter: str, skipped: int, width: int) -> Any:
+    """Arrow's fast reader, trusted only where each line gave one row: an open quote swallows lines."""
+    from pyarrow import csv as arrow_csv
+
+    quoted = b'"' in text
+    if quoted and b' "' in text:
+        return None
+    names = [str(at) for at in range(width)]
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(text),
+            arrow_csv.ReadOptions(column_names=names, skip_rows=skipped, block_size=1 << 22),
+            arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowException:
+        return None
+    if quoted and table.num_rows + skipped != text.count(b"\n") + (not text.endswith(b"\n")):
+        return None
+    return table.columns
+
+
+def _excel(path: Path, raw: bytes, missing: Missing, wanted: str | None) -> Found:
+    import openpyxl
+
+    def rows(sheet: Any, first: int = 1) -> Iterator[tuple[int, list[str]]]:
+        sheet.reset_dimensions()  # some programs record a wrong size, and rows beyond it would be lost
+        for line, cells in enumerate(sheet.iter_rows(min_row=first, values_only=True), first):
+            yield line, [as_text(cell) for cell in cells]
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            sheets = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True).worksheets
+            chosen = [s for s in sheets if wanted is None or s.title.casefold() == wanted.casefold()]
+            if not chosen:
+                raise InputError(f"{path} has no sheet '{wanted}'. It has: {_titles(sheets)}.")
+            headers = {sheet: _header(rows(sheet), missing) for sheet in chosen}
+            fitting = [sheet for sheet in chosen if not missing(headers[sheet][2])]
+            if len(fitting) > 1:
+                raise InputError(f"{path} has a table on each of {_titles(fitting)}. Name one `sheet`.")
+            if not fitting:
+                return Found(max(headers.values())[2], [], [])
+            _, line, names = headers[fitting[0]]
+            body = ((at, cells[: len(names)]) for at, cells in rows(fitting[0], line + 1))
+            return Found(names, *_from_rows(path, names, body), unit="row")
+    except (InputError, MemoryError):
+        raise
+    except Exception as cause:  # openpyxl lets its parsers' errors through
+        raise InputError(f"{path} is not an Excel workbook, or is damaged. Save it as .xlsx.") from cause
+
+
+def _titles(sheets: Iterable[Any]) -> str:
+    return ", ".join(f"'{sheet.title}'" for sheet in sheets)
+
+
+def _parquet(path: Path, raw: bytes) -> Found:
+    from pyarrow import parquet
+
+    try:
+        table = parquet.ParquetFile(pa.BufferReader(raw)).read()
+    except (pa.ArrowException, OSError) as cause:
+        raise InputError(f"{path} is a damaged Parquet file. Copy or write it again.") from cause
+    return Found(table.column_names, table.columns, range(1, table.num_rows + 1), "row")
+
+
+def _json(path: Path, text: bytes) -> Found:
+    from pyarrow import json as arrow_json
+
+    try:
+        table = arrow_json.read_json(pa.BufferReader(text))
+        if table.num_rows == text.count(b"\n") + (not text.endswith(b"\n")):
+            return Found(table.column_names, table.columns, range(1, table.num_rows + 1))
+    except pa.ArrowException:
+        pass  # such as 1 and "1" in one column
+    listed = text.lstrip().startswith(b"[")
+    columns: dict[str, list[str]] = {}
+    lines: list[int] = []
+    for line, row in _objects(path, text, listed):
+        for name in row.keys() - columns.keys():
+            columns[name] = [""] * len(lines)
+        for name, cells in columns.items():
+            cells.append(as_text(row.get(name)))
+        lines.append(line)
+    arrays = [
+        pa.chunked_array([[c.encode(errors="replace") for c in x]], pa.string()) for x in columns.values()
+    ]
+    return Found(list(columns), arrays, lines, "item" if listed else "line")
+
+
+def _objects(path: Path, text: bytes, listed: bool) -> Iterator[tuple[int, dict[str, Any]]]:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(dict(pairs)) < len(pairs):
+            raise ValueError("a key is used twice")
+        return dict(pairs)
+
+    decode, line = json.JSONDecoder(object_pairs_hook=unique).decode, 1
+    try:
+        for line, item in enumerate(decode(text.decode()) if listed else text.splitlines(), 1):
+            if listed or item.strip():
+                row = item if listed else decode(item.decode())
+                if not isinstance(row, dict):
+                    raise ValueError("this is not an object")
+                yield line, row
+    except (ValueError, RecursionError) as cause:
+        place = getattr(cause, "lineno", line) if listed else line
+        raise InputError(
+            f"{path}, line {place}: {getattr(cause, 'msg', cause)}. Write one JSON object a line."
+        ) from cause

@@ -1,0 +1,52 @@
+"""Figures as a report prints them."""
+
+import math
+from collections.abc import Iterable
+from decimal import Decimal
+
+from validation.stats.intervals import Interval
+from validation.stats.limits import exactly, shown
+
+METHODS = {"agresti-coull": "Agresti-Coull", "wilson": "Wilson", "clopper-pearson": "Clopper-Pearson"}
+UNKNOWN = "unknown"
+PERCENT, POINTS, PLAIN = "%", " points", ""
+
+
+def listed(items: Iterable[object], most: int = 10, between: str = ", ") -> str:
+    names = [str(item) for item in items]
+    return between.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def _scaled(text: str, unit: str) -> str:
+    return f"{(Decimal(text.replace(',', '')) * 100).normalize():,f}" if unit else text
+
+
+def number(value: float, unit: str = PLAIN, limit: float | None = None) -> str:
+    """Without its unit, and never rounded across the limit."""
+    if not math.isfinite(value):
+        return "−∞" if value < 0 else "∞"
+    if abs(value) < 1e-13:
+        value = 0.0
+    edge = math.copysign(1, value) if limit is None or (unit and abs(value) > 0.9995 > limit) else limit
+    return _scaled(shown(value + 0.0, edge), unit).replace("-", "−")
+
+
+def limit(value: float, unit: str = PERCENT) -> str:
+    return _scaled(exactly(value), unit) + unit
+
+
+def span(found: Interval, unit: str = PERCENT, against: float | None = None) -> str:
+    return f"{number(found.low, unit, against)} to {number(found.high, unit, against)}{unit}"
+
+
+def figure(found: Interval, unit: str = PERCENT, against: float | None = None) -> str:
+    """Such as '2.5% (1.1 to 5.3)'."""
+    return f"{number(found.estimate, unit, against)}{unit} ({span(found, unit, against).removesuffix(unit)})"
+
+
+def p_value(value: float | None) -> str:
+    return "undefined" if value is None else "< 0.0001" if value < 1e-4 else shown(value, 0.05, 2)
