@@ -40,7 +40,7 @@
   <w:tblGrid><w:gridCol w:w="9640"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="Outcome"/></w:pPr><w:r><w:t>{% cellbg fill.get(summary.verdict, 'FFF3D1') %}Outcome: {{ summary.verdict }}{{ ', with known limitations' if accepted and summary.verdict == 'PASS' else '' }}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="Outcome"/></w:pPr><w:r><w:t>{% cellbg fill.get(summary.verdict, 'FFF3D1') %}Outcome: {{ summary.verdict }}{{ ', accepted with deviation' if summary.accepted else ', with known limitations' if accepted and summary.verdict == 'PASS' else '' }}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="OutcomeText"/></w:pPr><w:r><w:t>Runs passed: {{ reports|length - unpassed|length }} of {{ reports|length }}. Requirements whose tests passed: {{ met|length|number }} of {{ requirements|length|number }}.</w:t></w:r></w:p></w:tc>
   </w:tr>
 </w:tbl>
@@ -58,7 +58,7 @@
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ report.protocol.kind }} report</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ report.run.verdict }}</w:t></w:r><w:r><w:t>: {{ report.id }}, version {{ report.version }}, {{ report.run.count.passed|number }} of {{ report.run.count.total|counted('result') }} passed</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ report.run.verdict }}</w:t></w:r><w:r><w:t>: {{ report.id }}, version {{ report.version }}, {{ report.run.count.passed|number }} of {{ report.run.count.total|counted('result') }} passed{{ ', carried forward from ' ~ report.run.label if report.carried else ', %s carried forward' % (report.run.count.carried|number) if report.run.count.carried else '' }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr if reports|length &gt; 6 %}</w:t></w:r></w:p></w:tc></w:tr>
@@ -78,6 +78,9 @@
 </w:tbl>
 <w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
 <w:p><w:pPr><w:pStyle w:val="Lead"/></w:pPr><w:r><w:t>Open points</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for point in summary.points %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t>{{ point }}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if unpassed %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Runs that did not pass:</w:t></w:r><w:r><w:t xml:space="preserve"> {{ unpassed|map(attribute='id')|join(', ')|truncate(160) }}.</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
@@ -117,7 +120,7 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if noticed %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t>Notices were raised in: {{ noticed|map(attribute='id')|join(', ')|truncate(160) }}.</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
-<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if not (unpassed or unmet or gaps or summary.missing or reworded or untraced or accepted or imported or unsuccessful or dependent or unpublished or noticed or summary.stack|selectattr('differs')|list) %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if not (summary.points or unpassed or unmet or gaps or summary.missing or reworded or untraced or accepted or imported or unsuccessful or dependent or unpublished or noticed or summary.stack|selectattr('differs')|list) %}</w:t></w:r></w:p>
 <w:p><w:r><w:t>None.</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Lead"/></w:pPr><w:r><w:t>Signatures</w:t></w:r></w:p>
@@ -235,6 +238,15 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p else %}</w:t></w:r></w:p>
 <w:p><w:r><w:t>Nobody has written a conclusion.</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for section in sections %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>{{ section.title }}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for text in section.text %}</w:t></w:r></w:p>
+<w:p><w:r><w:t>{{ text }}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for exhibit in section.exhibits %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{{p exhibit }}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Runs and reports</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
   <w:tblGrid><w:gridCol w:w="2500"/><w:gridCol w:w="3400"/><w:gridCol w:w="2390"/><w:gridCol w:w="1350"/></w:tblGrid>
@@ -254,7 +266,7 @@
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ report.id }}</w:t></w:r><w:r><w:t>, version {{ report.version }}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ report.protocol.family }}: {{ report.protocol.title }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="3400" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ report.run.label }} of {{ report.protocol.id }} version {{ report.run.approval.version }}, by {{ report.run.executor }}, {{ report.run.started }}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ 'Carried forward: ' if report.carried else '' }}{{ report.run.label }} of {{ report.protocol.id }} version {{ report.run.approval.version }}, by {{ report.run.executor }}, {{ report.run.started }}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ report.run.node }}: {{ report.run.devices|join(', ') }}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Quiet"/></w:rPr><w:t xml:space="preserve">Entry </w:t></w:r><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ report.run.entry[:16] }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="2390" w:type="dxa"/></w:tcPr>
@@ -323,7 +335,7 @@
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ item.risk|capitalize }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="2750" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for test in item.tests %}</w:t></w:r></w:p>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ test.protocol }} {{ test.id }}: {{ test.verdict|lower }}{{ ', with a known limitation' if test.count.accepted and test.count.accepted &lt; test.count.total else '' }}{{ ', imported' if test.count.imported else '' }}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ test.protocol }} {{ test.id }}: {{ test.verdict|lower }}{{ ', with a known limitation' if test.count.accepted and test.count.accepted &lt; test.count.total else '' }}{{ ', not measured by this tool' if test.count.imported else '' }}{{ ', carried forward' if test.carried else '' }}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if not item.tests %}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Gap: no result</w:t></w:r></w:p>

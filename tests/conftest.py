@@ -46,6 +46,6 @@ def private_home(tmp_path_factory):
 @pytest.fixture(scope="session")
 def bare(tmp_path_factory):
     """An interpreter with nothing installed."""
-    from tests.support.lab import bare_python
+    from tests.support.environments import bare_python
 
     return bare_python(tmp_path_factory.mktemp("bare"))

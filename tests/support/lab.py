@@ -4,7 +4,6 @@ import functools
 import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 from unittest import mock
 
@@ -16,7 +15,7 @@ from validation.records.writing import Actor
 from validation.workflow import people, running
 from validation.workflow.pending import named_for, pending_for
 from validation.workflow.progress import Progress
-from validation.workflow.reporting import summarise
+from validation.workflow.releasing import summarise
 from validation.workflow.signing import sign
 from validation.workflow.verifying import Anchors, verify
 from validation.workflow.workspace import Workspace
@@ -40,11 +39,6 @@ tests:
   - {{id: T-1, verifies: URS-01, fact: python.version, expect: "{expect}"}}
   - {{id: T-2, verifies: URS-01, fact: env.OMP_NUM_THREADS, expect: [absent, "1", "2"]}}
 """
-
-
-def bare_python(folder):
-    venv.create(folder, symlinks=True)
-    return Path(folder) / "bin" / "python"
 
 
 @functools.cache

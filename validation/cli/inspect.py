@@ -175,7 +175,7 @@ def timestamp(name: As = None, passphrase_file: PassphraseFile = None, as_json: 
 def schemas(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: AsJson = False) -> None:
     """Write the JSON Schemas of the stored format."""
     from validation.records.disk import replace_file
-    from validation.records.schemas import schemas
+    from validation.workflow.schemas import schemas
 
     found = schemas()
     for name, text in found.items():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -24,6 +25,12 @@ from validation.model.errors import InputError
 
 if TYPE_CHECKING:
     from validation.workflow.signing import Made
+
+
+Decision = Annotated[str, typer.Option(metavar="TEXT", help="QA's, on the work done before a release.")]
+Untested = Annotated[
+    list[str] | None, typer.Option(metavar="TEXT", help="An untested configuration that the release accepts.")
+]
 
 
 def pending(request: Request = None, as_json: AsJson = False) -> None:
@@ -51,6 +58,11 @@ def sign(
     comment: Annotated[str, typer.Option(help="Printed with the signature; a revision's reason.")] = "",
     reject: Annotated[str | None, typer.Option(metavar="REASON", help="Sign as rejected.")] = None,
     alone: Annotated[bool, typer.Option("--alone", help="Approve your own work, marked as such.")] = False,
+    decision: Decision = "",
+    repeat: Annotated[list[str] | None, typer.Option(metavar="TEST", help="Widen a change's scope.")] = None,
+    omit: Annotated[
+        list[str] | None, typer.Option(metavar="TEST", help="Narrow it; justify with --comment.")
+    ] = None,
     name: As = None,
     passphrase_file: PassphraseFile = None,
     recovery_key: RecoveryKey = None,
@@ -89,7 +101,11 @@ def sign(
     say_table(
         [(f"  {t.label}", f"as {m}", t.title) for t, m in zip(tasks, meanings, strict=True)], aside=True
     )
-    made = signing.sign(place, who.unlock(), tasks, comment=comment, reject=bool(words))
+    if not (decision or words) and sys.stdin.isatty() and signing.needs_decision(place.records().view, tasks):
+        decision = typer.prompt("Your decision on the work done before this release", err=True)
+    scope = (tuple(stated(test, "A test's name") for test in tests or ()) for tests in (repeat, omit))
+    rulings = signing.Rulings(decision and stated(decision, "--decision"), *scope)
+    made = signing.sign(place, who.unlock(), tasks, comment=comment, reject=bool(words), rulings=rulings)
     done(place, as_json, "\n".join(map(_told, made)), signed=made)
 
 
@@ -108,6 +124,7 @@ def record_approval(
     reference: Annotated[str, typer.Option(help="Its number there.")],
     signed_copy: Annotated[Path, typer.Option(metavar="FILE", help="The scan or export that shows it.")],
     reject: Annotated[str | None, typer.Option(metavar="REASON", help="It was rejected.")] = None,
+    decision: Decision = "",
     name: As = None,
     passphrase_file: PassphraseFile = None,
     request: Request = None,
@@ -125,22 +142,38 @@ def record_approval(
     )
     place, reason = place_of(request), "" if reject is None else stated(reject, "--reject")
     actor = identify(place, name, passphrase_file).unlock()
-    made = record_external(place, actor, item, external, signed_copy, "rejected" if reason else None, reason)
+    made = record_external(
+        place,
+        actor,
+        item,
+        external,
+        signed_copy,
+        "rejected" if reason else None,
+        reason,
+        decision and stated(decision, "--decision"),
+    )
     done(place, as_json, f"Recorded as given externally by {external.approver}. {_told(made)}", signed=[made])
 
 
 def summarise(
     conclusion: Annotated[str, typer.Option(help="Whether the stack is fit for use, in your own words.")],
+    untested: Untested = None,
     target: TargetName = None,
     name: As = None,
     passphrase_file: PassphraseFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Draft the summary and traceability matrix from the latest runs."""
-    from validation.workflow import reporting
+    from validation.workflow import releasing
 
     place, conclusion = workspace(), stated(conclusion, "--conclusion")
-    summary = reporting.summarise(place, identify(place, name, passphrase_file).unlock(), conclusion, target)
+    summary = releasing.summarise(
+        place,
+        identify(place, name, passphrase_file).unlock(),
+        conclusion,
+        target,
+        [stated(text, "--untested") for text in untested or ()],
+    )
     label, outcome = place.records().view.label(summary), summary.event.outcome
     message = (
         f"Drafted {label}, with the outcome {outcome}. "

@@ -1,6 +1,6 @@
 """What documents are drawn from. Times are UTC, written as 2026-01-31T09:30:00Z."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -91,6 +91,26 @@ class Summary:
     reports: Sequence[tuple[str, str]]  # each run's report: document ID and version
     conclusion: str  # in a person's own words
     concluded_by: str
+    title: str = "Qualification summary report"
+    accepted: bool = False  # a release, although not every run passed
+    carried: Collection[str] = ()  # the protocols whose runs are older than the change
+    points: Sequence[str] = ()
+    sections: Sequence[Section] = ()
+
+
+@dataclass(frozen=True)
+class Record:
+    """Any other document: an assessment, a deviation report, a review."""
+
+    title: str
+    lead: str
+    headline: str
+    detail: str
+    sections: Sequence[Section]
+    data: object  # embedded as JSON
+    alarming: bool = False
+    facts: Sequence[tuple[str, str]] = ()
+    points: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

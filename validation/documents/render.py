@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from validation.documents import block, layout, package, sealing, template, views
 from validation.documents.exhibits import Gallery
-from validation.documents.inputs import Block, Control, Run, Summary
+from validation.documents.inputs import Block, Control, Record, Run, Summary
 from validation.documents.package import BODY, TYPES, Parts
 from validation.documents.template import TemplateFault, Types
 from validation.documents.text import in_run, visible
@@ -55,14 +55,26 @@ def report_document(control: Control, run: Run, templates: Path | None = None) -
 
 
 def summary_document(control: Control, summary: Summary, templates: Path | None = None) -> Rendered:
-    fields = views.summary(summary)
+    gallery = Gallery()
+    fields = views.summary(summary) | {"sections": gallery.sections(summary.sections)}
     data = {"requirements": list(summary.requirements), "runs": [_run_data(run) for run in summary.runs]}
     required = [
         fields["summary"].verdict,
         *(requirement.id for requirement in fields["requirements"] if requirement.verdict != "PASS"),
         *(report.id for report in fields["reports"] if report.run.verdict != "PASS"),
+        *summary.points,
+        *(section.title for section in summary.sections),
     ]
-    return _document("summary", templates, control, "Qualification summary report", fields, data, required)
+    return _document("summary", templates, control, summary.title, fields, data, required, gallery)
+
+
+def record_document(control: Control, record: Record, templates: Path | None = None) -> Rendered:
+    gallery = Gallery()
+    fields = views.record(record) | {"sections": gallery.sections(record.sections)}
+    required = [record.headline, *record.points, *(section.title for section in record.sections)]
+    return _document(
+        "record", templates, control, record.title, fields, {"data": record.data}, required, gallery
+    )
 
 
 def _run_data(run: Run) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from validation.documents.package import BODY, DECLARATION, ROOT_RELATIONSHIPS, 
 from validation.model.errors import InputError
 from validation.model.shipped import shipped
 
-NAMES = ("protocol", "report", "summary")
+NAMES = ("protocol", "report", "summary", "record")
 RELATIONSHIPS_TYPE = "application/vnd.openxmlformats-package.relationships+xml"
 _BODY_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
 _FLAT = "{http://schemas.microsoft.com/office/2006/xmlPackage}"

@@ -10,7 +10,7 @@ from types import SimpleNamespace as View
 from typing import Any
 
 from validation.documents import fact_views
-from validation.documents.inputs import Control, Run, Summary
+from validation.documents.inputs import Control, Record, Run, Summary
 from validation.documents.text import moment
 from validation.model.coverage import overall, trace
 from validation.model.protocol import Case, Specification
@@ -104,7 +104,13 @@ def summary(summary: Summary) -> Fields:
     reports, tests = [], []
     for run, (document, version) in zip(summary.runs, summary.reports, strict=True):
         reports.append(
-            View(id=document, version=version, protocol=_protocol(run.specification), run=_run(run))
+            View(
+                id=document,
+                version=version,
+                protocol=_protocol(run.specification),
+                run=_run(run),
+                carried=run.specification.id in summary.carried,
+            )
         )
         for test in _tests(run):
             test.protocol = run.specification.id
@@ -118,7 +124,13 @@ def summary(summary: Summary) -> Fields:
             risk=covered.requirement.risk,
             verdict=covered.verdict.upper() if covered.results else "NOT TESTED",
             tests=[
-                View(protocol=name, id=test, verdict=_verdict(found), count=_count(found))
+                View(
+                    protocol=name,
+                    id=test,
+                    verdict=_verdict(found),
+                    count=_count(found),
+                    carried=name in summary.carried or bool(found[0].carried),
+                )
                 for (name, test), found in covered.results.items()
             ],
             reworded=any(
@@ -140,12 +152,22 @@ def summary(summary: Summary) -> Fields:
             conclusion=summary.conclusion,
             concluded_by=summary.concluded_by,
             missing=[family for kind, family in FAMILIES.items() if kind not in kinds],
-            stack=fact_views.stack(*(run.inventory.facts for run in summary.runs)),
+            stack=fact_views.stack(
+                *(run.inventory.facts for run in summary.runs if run.specification.id not in summary.carried)
+            ),
+            accepted=summary.accepted,
+            points=list(summary.points),
         ),
         "reports": reports,
         "requirements": requirements,
         "tests": tests,
     }
+
+
+def record(record: Record) -> Fields:
+    facts = [View(name=name, value=value) for name, value in record.facts if value]
+    shown = {name: getattr(record, name) for name in ("lead", "headline", "detail", "alarming")}
+    return {"record": View(**shown, facts=facts, points=list(record.points))}
 
 
 def _by_test(items: Iterable[Any]) -> dict[str, list[Any]]:
@@ -209,6 +231,7 @@ def _count(results: Sequence[Result], not_applicable: int = 0) -> View:
         inconclusive=verdicts[Verdict.INCONCLUSIVE],
         accepted=len(results) - verdicts.total(),
         imported=sum(result.origin != "measured" for result in results),
+        carried=sum(bool(result.carried) for result in results),
         not_applicable=not_applicable,
     )
 

@@ -29,7 +29,15 @@ class Change(Model):
     fact: str
     before: Value
     after: Value
-    note: Literal["changed", "added", "removed", "now unreadable", "now readable"] = "changed"
+    note: Literal["changed", "added", "removed", "now unreadable", "now readable", "rolled back"] = "changed"
+
+
+class Changes(Model):
+    changes: tuple[Change, ...]
+
+
+def printed(value: Value) -> str:
+    return "nothing" if value in (None, []) else ", ".join(value) if isinstance(value, list) else str(value)
 
 
 def value_of(facts: Facts, name: str) -> Value:
@@ -43,6 +51,9 @@ def changes(before: Facts, after: Facts) -> list[Change]:
         old, new = before.get(name), after.get(name)
         was, now = value_of(before, name), value_of(after, name)
         if all(fact.role != "configuration" for fact in (old, new) if fact):
+            continue
+        # Such as a serial number that only root may read.
+        if any(fact.value is None and fact.role == "context" for fact in (old, new) if fact):
             continue
         if (sorted(was) == sorted(now)) if isinstance(was, list) and isinstance(now, list) else was == now:
             continue

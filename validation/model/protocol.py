@@ -66,6 +66,7 @@ class Case(Model):
     expected: str  # the criterion in words and units
     when: Condition = Field(default_factory=dict)
     origin: str | None = None  # where it is not its kind's
+    depends_on: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,7 @@ class Test(Model):
     title: str = ""
     verifies: Annotated[tuple[Identifier, ...], OneOrMore] = ()
     when: Condition = Field(default_factory=dict)
+    depends_on: Annotated[tuple[Text, ...], OneOrMore] = ()  # facts whose change always repeats it
 
     def checks(self, freeze: Freeze) -> Iterable[Check]:
         """Raises ValueError, with a remedy, for a test that makes no sense."""

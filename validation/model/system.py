@@ -82,6 +82,7 @@ class System(Model):
     risk: Risk
     targets: Annotated[dict[Identifier, Target], Field(min_length=1)]
     privacy: Privacy | None = None
+    built_by: Annotated[tuple[Text, ...], OneOrMore] = ()  # a release says whether they also tested it
 
 
 class Requirement(Model):

@@ -23,6 +23,8 @@ Time = Annotated[
 Der = str  # base64 of DER
 Chain = tuple[Der, ...]  # the person's own certificate first, the root last
 DocumentId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=140)]
+# A request made beforehand, and then how a change came about. A revision touched no part of the stack.
+Path = Literal["proposed", "planned", "standing", "emergency", "drift", "revision"]
 Number = Annotated[int, Field(ge=1)]
 
 
@@ -90,8 +92,16 @@ class Rendered(Model):
     family: Family | None = None  # a protocol's
     source: Digest | None = None  # a protocol's: see `Specification.source`
     targets: tuple[str, ...] = ()  # a protocol's (none: all), or the one of a report or summary
-    basis: tuple[Digest, ...] = ()  # a report's ended run, or a summary's reports
+    # A report's or deviation's ended runs, a summary's reports, or the release that a change departs from.
+    basis: tuple[Digest, ...] = ()
     outcome: Verdict | None = None
+    cites: tuple[Digest, ...] = ()  # a summary's change and deviations, or a change's requests
+    released: bool = False  # a summary's: approving it releases the target
+    reviewer: str | None = None  # a protocol's or deviation's: who decides inconclusive results
+    reference: str = ""  # the site's own number
+    path: Path | None = None  # a change's
+    window: bool = False  # a change's: QA must decide on the work done before the release
+    retests: tuple[Digest, ...] = ()  # a deviation's ended runs; none: the results are accepted
 
 
 class External(Model):
@@ -110,6 +120,9 @@ class Signed(Model):
     independent: bool = True
     chain: Chain = ()  # the certificate that authorising a person gives them
     external: External | None = None
+    decision: str = ""  # on the work done while the target's state was unknown
+    repeat: tuple[Text, ...] = ()  # widens a change's scope
+    omit: tuple[Text, ...] = ()  # narrows it; `comment` is the justification
 
 
 class Issued(Model):
@@ -127,6 +140,7 @@ class RunStarted(Model):
     devices: tuple[str, ...]
     baselines: dict[str, Digest] = Field(default_factory=dict)  # ended runs that it is compared with
     spool: str  # names the local folder that keeps its observations until it ends
+    change: Digest | None = None  # the assessment that lets it carry results forward
 
 
 class RunEnded(Model):
@@ -138,6 +152,31 @@ class RunEnded(Model):
     judges: tuple[str, ...]
     published: bool | None = None  # None: no remote was set
     notices: tuple[str, ...] = ()
+    failed: int = 0  # results, known limitations aside
+    inconclusive: int = 0  # likewise; none in an aborted run
+    carried: tuple[str, ...] = ()  # tests that it did not measure
+    carried_from: Digest | None = None  # the ended run that holds their results
+
+
+class Checked(Model):
+    """A target was compared with its release. `tried` is a candidate, which says nothing of production."""
+
+    type: Literal["checked"] = "checked"
+    target: Text
+    release: Digest
+    result: Literal["matched", "differed", "unreachable", "tried"]
+    gate: Verdict | None = None
+
+
+class Performed(Model):
+    """A person carried out a manual step. Its subjects are the attachments."""
+
+    type: Literal["performed"] = "performed"
+    protocol: Digest
+    target: Text
+    case: Text
+    observed: Text
+    as_expected: bool
 
 
 class Noticed(Model):
@@ -187,6 +226,8 @@ Event = Annotated[
     | Issued
     | RunStarted
     | RunEnded
+    | Checked
+    | Performed
     | Noticed
     | Relabelled
     | Acknowledged

@@ -8,6 +8,7 @@ from validation.records.entry import parse
 from validation.records.graph import Node
 from validation.records.ledger import Ledger
 from validation.records.reading import Records
+from validation.records.state import State
 
 
 class _Carried(Model):
@@ -20,9 +21,14 @@ class Excerpt(Model):
 
 
 def excerpt(records: Records, last: Node) -> bytes:
-    """`last`, all that it relies on, and whatever decided who could sign."""
+    """`last`, what it directly rests on, and whatever decided who could sign."""
     state = records.ledger.state
-    chosen = last.support | state.governance & last.past
+    chosen, waiting = state.governance & last.past, [last]
+    while waiting:
+        node = waiting.pop()
+        if not node.within(chosen):
+            chosen |= node.bit
+            waiting += [state.graph.nodes[index] for index in node.embeds]
     carried = []
     for node in state.graph.members(chosen):
         ancestors, nearest = node.past & chosen, []
@@ -46,7 +52,7 @@ def carried(proof: bytes) -> tuple[_Carried, ...]:
 
 def replay(proof: bytes) -> Ledger:
     """The embedded entries, judged by the same rules as a workspace's."""
-    ledger = Ledger()
+    ledger = Ledger(State(partial=True))
     known = ledger.state.graph.by_hash
     for item in carried(proof):
         try:

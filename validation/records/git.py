@@ -77,7 +77,9 @@ class Repository:
         """Commit the records that Git lacks, and `also`. The user's own staged files stay staged."""
         present, committed = set(Folder(self.root / "records").names()), self._records_in("HEAD")
         names = [name for name in present - committed if RECORD.fullmatch(name)]
-        gone = [f"records/{name}" for name in committed - present if HEAD.fullmatch(name)]
+        # A commit that failed leaves its marker staged.
+        staged = {name.removeprefix("records/") for name in self._lines("ls-files", "--", "records/heads")}
+        gone = [f"records/{name}" for name in (committed | staged) - present if HEAD.fullmatch(name)]
         added = [f"records/{name}" for name in names]
         added += [path.relative_to(self.root).as_posix() for path in also if path.is_relative_to(self.root)]
         if not added and not gone:

@@ -25,6 +25,7 @@ class Node:
     past: int  # its ancestors
     support: int = 0  # itself and all that it relies on: it counts only if each of them does
     exposed_to: tuple[str, ...] = ()  # topics on which a parallel entry overrules it
+    embeds: tuple[int, ...] = ()  # the indexes of the entries that go with it into a document
 
     @property
     def bit(self) -> int:
@@ -38,9 +39,10 @@ class Node:
     def within(self, entries: int) -> bool:
         return bool(entries >> self.index & 1)
 
-    def rely_on(self, *others: "Node") -> None:
+    def rely_on(self, *others: "Node", embed: bool = True) -> None:
         for other in others:
             self.support |= other.support
+            self.embeds += (other.index,) * embed
 
     def evidence(self, role: str) -> str | None:
         return self.subjects.get(f"evidence/{role}") or self.subjects.get(f"elsewhere/{role}")

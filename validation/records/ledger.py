@@ -8,7 +8,7 @@ from validation.model.errors import RefusedError
 from validation.records import certificates, events
 from validation.records.entry import Entry
 from validation.records.graph import Node
-from validation.records.rules import people, signing, work
+from validation.records.rules import control, people, signing, work
 from validation.records.state import RECOVERY, Item, Person, State, View, name_key
 
 _RECOVERY_MAY = (events.Signed, events.Revoked, events.RolesRequested, events.TimeStamped)
@@ -126,6 +126,10 @@ class Ledger:
                 work.start(view, node, event, actor)
             case events.RunEnded():
                 work.end(view, node, event, actor)
+            case events.Checked():
+                control.check(view, node, event)
+            case events.Performed():
+                control.perform(view, node, event, actor)
             case events.WithdrawalProposed():
                 work.withdraw(view, node, event, actor)
             case events.RolesRequested():

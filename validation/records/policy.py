@@ -9,7 +9,9 @@ from validation.model.yamlfile import OneOrMore
 
 Role = Literal["administrator", "engineer", "reviewer", "qa", "automation"]
 Meaning = Literal["authored", "executed", "reviewed", "approved", "authorised", "rejected"]
-DocumentKind = Literal["protocol", "report", "summary"]
+DocumentKind = Literal[
+    "protocol", "report", "summary", "rules", "change", "deviation", "review", "retirement"
+]
 
 JUDGING_ROLES: frozenset[Role] = frozenset({"reviewer", "qa"})
 INDEPENDENT: frozenset[Meaning] = frozenset({"reviewed", "approved"})
@@ -37,8 +39,8 @@ class Policy(Model):
 
     @model_validator(mode="after")
     def _keeps_independence(self) -> Self:
-        for kind, first in _FIRST.items():
-            needs = self.signatures.get(kind, ())
+        for kind in _FIRST | self.signatures:
+            needs, first = self.signatures.get(kind, ()), _FIRST.get(kind, "authored")
             if len(needs) < 2 or needs[0].meaning != first or needs[-1].meaning != "approved":
                 raise ValueError(f"a {kind} must be {first} first and approved last. Correct its list.")
             if first != "executed" and "automation" in needs[0].by:
@@ -46,6 +48,10 @@ class Policy(Model):
             if any(n.meaning not in INDEPENDENT or not JUDGING_ROLES.issuperset(n.by) for n in needs[1:]):
                 raise ValueError(f"once {first}, a {kind} is reviewed or approved, by reviewer or qa only.")
         return self
+
+    def needs(self, kind: DocumentKind) -> tuple[Need, ...]:
+        """A kind that is not listed is signed as a summary is."""
+        return self.signatures.get(kind, self.signatures["summary"])
 
     @property
     def approvers(self) -> frozenset[Role]:

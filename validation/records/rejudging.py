@@ -1,30 +1,28 @@
 """Recomputes each recorded verdict from the approved criteria and the recorded observations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from validation.model.coverage import overall
 from validation.model.errors import DamagedError, InputError
-from validation.model.facts import Inventory, changes
+from validation.model.facts import Inventory
 from validation.model.protocol import Specification
-from validation.model.results import Results
-from validation.model.system import Requirements
+from validation.model.results import Observation, Results, Verdict
+from validation.records.events import Performed
 from validation.records.reading import Records, Remark
-from validation.records.rules.work import summary_id
 from validation.records.state import Document, Ending, Run, View
+from validation.suite.carrying import by_test, joined, only
 from validation.suite.judging import Observations, judge, judges
+from validation.suite.planning import step_name
 
 
 def baselines_of(view: View, protocol: str, target: str) -> dict[str, str]:
     """The first and the last run of a protocol that the target was qualified on."""
-    releases = [s for s in view.state.documents.get(summary_id(target), ()) if s.event.outcome == "pass"]
+    releases = list(view.releases(target))
 
     def first(summaries: Iterator[Document]) -> str | None:
-        reports = (
-            report for summary in summaries if view.approval(summary) for report in view.basis(summary)
-        )
+        reports = (report for summary in summaries for report in view.basis(summary))
         return next((r.event.basis[0] for r in reports if view.run_of(r).protocol.event.id == protocol), None)
 
-    found = {"launch": first(iter(releases)), "previous": first(reversed(releases))}
+    found = {"launch": first(reversed(releases)), "previous": first(iter(releases))}
     return {name: entry for name, entry in found.items() if entry}
 
 
@@ -36,8 +34,57 @@ def observed_in(records: Records, baselines: dict[str, str]) -> dict[str, Observ
     return {name: read[entry] for name, entry in baselines.items()}
 
 
+def manual_steps(run: Run, specification: Specification) -> dict[str, Observation]:
+    """What people signed for each manual case, as that case's observation."""
+    steps = {}
+    for case in (case for case in specification.cases if case.request and case.request.op == "manual"):
+        tries = [
+            {
+                "by": node.actor,
+                "time": node.time,
+                "entry": node.hash,
+                "observed": node.event.observed,
+                "as_expected": node.event.as_expected,
+                "attachments": {n.split("/", 1)[1]: d for n, d in node.subjects.items() if n != "root"},
+            }
+            for node in run.performed
+            if isinstance(node.event, Performed) and node.event.case == case.id
+        ]
+        steps[step_name(case, None)] = Observation(data={"performed": tries})
+    return steps
+
+
+def results_of(
+    records: Records,
+    run: Run,
+    specification: Specification,
+    inventory: Inventory,
+    observed: Observations,
+    carried: Sequence[str] = (),
+    carried_from: str | None = None,
+) -> Results:
+    """Judges what the run measured. Results that it carried stay as their own run judged them."""
+    own = only(specification, by_test(specification).keys() - set(carried))
+    observed = observed.model_copy(update={"steps": observed.steps | manual_steps(run, own)})
+    results = judge(own, run.event.devices, inventory, observed, observed_in(records, run.event.baselines))
+    if not carried or not carried_from:
+        return results
+    state = records.ledger.state
+    earlier = records.parsed(state.graph.by_hash[carried_from], "results", Results)
+    return joined(specification, results, earlier, carried, records.view.label(state.runs[carried_from]))
+
+
+def counted(results: Results, *, aborted: bool) -> tuple[int, int]:
+    """The failed and the inconclusive results. What an aborted run never reached is neither."""
+    verdicts = [result.verdict for result in results.results if result.limitation is None]
+    return verdicts.count(Verdict.FAIL), 0 if aborted else verdicts.count(Verdict.INCONCLUSIVE)
+
+
 def _verdicts(results: Results) -> dict[str, tuple[str, bool]]:
-    found = {result.id: (result.verdict.value, result.limitation is not None) for result in results.results}
+    found = {
+        r.id: (r.verdict.value + " and carried" * bool(r.carried), r.limitation is not None)
+        for r in results.results
+    }
     return found | {case.id: ("not applicable", False) for case in results.not_applicable}
 
 
@@ -54,13 +101,9 @@ class Rejudging:
         for attempts in state.attempts.values():
             for run in attempts:
                 for ending in run.endings:
-                    self._guarded(self.view.label(run), self._check_run(run, ending))
-        for versions in state.documents.values():
-            for document in versions:
-                if document.event.kind == "summary":
-                    self._guarded(self.view.label(document), self._check_summary(document))
+                    self.guarded(self.view.label(run), self._check_run(run, ending))
 
-    def _guarded(self, label: str, messages: Iterator[str]) -> None:
+    def guarded(self, label: str, messages: Iterator[str]) -> None:
         try:
             self.problems += [Remark("verdict", label, message) for message in messages]
         except DamagedError as cause:
@@ -80,6 +123,8 @@ class Rejudging:
         recorded = records.parsed(ending.node, "results", Results)
         if event.outcome not in ("aborted", recorded.verdict):
             yield f"It is recorded as {event.outcome}, but its results add up to {recorded.verdict}."
+        if (event.failed, event.inconclusive) != counted(recorded, aborted=event.outcome == "aborted"):
+            yield "It miscounts the results that did not pass."
         start = View(self.view.state, run.node.past)
         if run.event.baselines != baselines_of(start, run.protocol.event.id, run.event.target):
             yield "It names other baselines than the runs that the target was qualified on."
@@ -87,8 +132,8 @@ class Rejudging:
         specification = self._specification(run.protocol)
         inventory = records.parsed(ending.node, "inventory", Inventory)
         observed = records.parsed(ending.node, "observations", Observations)
-        results = judge(
-            specification, run.event.devices, inventory, observed, observed_in(records, run.event.baselines)
+        results = results_of(
+            records, run, specification, inventory, observed, event.carried, event.carried_from
         )
         self.recomputed += len(results.results)
         was, now = _verdicts(recorded), _verdicts(results)
@@ -109,21 +154,6 @@ class Rejudging:
             )
         else:
             yield message
-
-    def _check_summary(self, summary: Document) -> Iterator[str]:
-        records, view = self.records, self.view
-        nodes = [view.state.graph.by_hash[report.event.basis[0]] for report in view.basis(summary)]
-        requirements = records.parsed(summary.node, "requirements", Requirements).requirements
-        outcome = overall(
-            requirements, {node.hash: records.parsed(node, "results", Results) for node in nodes}
-        )
-        if outcome != summary.event.outcome:
-            yield f"It says {summary.event.outcome}, but its requirements and results give {outcome}."
-        distinct = {node.evidence("inventory"): node for node in nodes}.values()
-        if summary.event.outcome == "pass" and len(distinct) > 1:
-            first, *others = (records.parsed(node, "inventory", Inventory).facts for node in distinct)
-            if any(changes(first, other) for other in others):
-                yield "It says pass, but its runs were made on different configurations."
 
 
 def _was_corrected(recorded: tuple[str, ...], current: tuple[str, ...]) -> bool:

@@ -5,11 +5,20 @@ from collections.abc import Iterable, Iterator, Reversible
 from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
-from validation.records.events import Founded, Rendered, RunEnded, RunStarted, Signed
+from validation.records.events import Founded, Performed, Rendered, RunEnded, RunStarted, Signed
 from validation.records.graph import Graph, Node
 from validation.records.policy import Policy, Role
 
 RECOVERY = "Recovery key"
+RULES = "CHANGE-RULES"
+
+
+def report_id(protocol: str, target: str) -> str:
+    return f"{protocol}-R-{target}"
+
+
+def summary_id(target: str) -> str:
+    return f"SUM-{target}"
 
 
 def name_key(name: str) -> str:
@@ -79,6 +88,7 @@ class Run:
     event: RunStarted
     protocol: Document
     approval: Signature
+    performed: list[Node]  # the manual steps that it takes up
     endings: list[Ending] = field(default_factory=list)
 
 
@@ -98,6 +108,11 @@ class State:
     attempts: dict[tuple[str, str], list[Run]] = field(default_factory=dict)  # by protocol and target
     suffixes: dict[str, str] = field(default_factory=dict)
     governance: int = 0  # the entries that decide who may sign what
+    deviating: dict[str, list[Run]] = field(default_factory=dict)  # by target
+    about: dict[str, list[Document]] = field(default_factory=dict)  # by an ended run, or by a release
+    checks: dict[str, list[Node]] = field(default_factory=dict)  # by release
+    performed: dict[tuple[str, str], list[Node]] = field(default_factory=dict)  # by protocol and target
+    partial: bool = False  # one document's excerpt, in which an absent entry proves nothing
 
 
 class _Placed(Protocol):
@@ -197,8 +212,69 @@ class View:
         return self.latest(run.endings)
 
     def basis(self, summary: Document) -> list[Document]:
-        reports = (self.state.items[name] for name in summary.event.basis)
-        return [report for report in reports if isinstance(report, Document)]
+        return self._documents(summary.event.basis)
+
+    def cited(self, document: Document) -> list[Document]:
+        return self._documents(document.event.cites)
+
+    def _documents(self, names: Iterable[str]) -> list[Document]:
+        return [item for item in map(self.state.items.get, names) if isinstance(item, Document)]
+
+    def releases(self, target: str) -> Iterator[Document]:
+        """The approved summaries that released a target, newest first."""
+        summaries = reversed(self.state.documents.get(summary_id(target), ()))
+        return (summary for summary in summaries if summary.event.released and self.approval(summary))
+
+    def release(self, target: str) -> Document | None:
+        return next(self.releases(target), None)
+
+    def retired(self, target: str) -> Document | None:
+        return self.approved(f"RET-{target}")
+
+    def assessments(self, release: Document) -> list[Document]:
+        """Every version of the change that departs from a release."""
+        return [
+            d for d in self.counted(self.state.about.get(release.node.hash, ())) if d.event.path != "proposed"
+        ]
+
+    def open_change(self, target: str) -> Document | None:
+        release = self.release(target)
+        return next(reversed(self.assessments(release)), None) if release else None
+
+    def deviating(self, target: str) -> list[Run]:
+        """A run that did not pass is a deviation from then on. Nobody has to open it, so nobody can omit to."""
+        return [run for run in self.state.deviating.get(target, ()) if run.endings[0].node.within(self.seen)]
+
+    def deviation(self, run: Run) -> Document | None:
+        """The report that closed a run's deviation, or else one that may still."""
+        written = list(self.counted(self.state.about.get(run.endings[0].node.hash, ())))
+        current = (d for d in reversed(written) if self.document(d.event.id) is d and not self.rejected(d))
+        return next(filter(self.approval, written), None) or next(current, None)
+
+    def open_deviations(self, target: str) -> list[Run]:
+        return [
+            run for run in self.deviating(target) if not ((d := self.deviation(run)) and self.approval(d))
+        ]
+
+    def deviation_label(self, run: Run) -> str:
+        return self.label(run).replace("RUN", "DEV")
+
+    def performed(self, protocol: Document, target: str) -> list[Node]:
+        """The manual steps that the next run takes up.
+
+        A completed run uses them up. A change or a revision voids only those that were as expected.
+        """
+        runs = reversed(self.attempts(protocol.event.id, target))
+        last = next((r for r in runs if (e := self.ending(r)) and e.event.outcome != "aborted"), None)
+        change = self.open_change(target)
+        return [
+            node
+            for node in self.state.performed.get((protocol.event.id, target), ())
+            if self.counts(node) and not (last and node.within(last.node.past))
+            if isinstance(event := node.event, Performed)
+            if not event.as_expected
+            or (event.protocol == protocol.node.hash and not (change and node.within(change.node.past)))
+        ]
 
     def run_of(self, report: Document) -> Run:
         return self.state.runs[report.event.basis[0]]

@@ -70,7 +70,13 @@ def _standing(person: Person | None) -> str:
 def describe(view: View, item: Item) -> str:
     """What a signer is asked to sign."""
     if isinstance(item, Document):
-        return item.event.title + (f" ({item.event.outcome})" if item.event.outcome else "")
+        event = item.event
+        notes = [
+            event.outcome,
+            event.path,
+            event.released and event.outcome != "pass" and "accepted with deviation",
+        ]
+        return event.title + (f" ({', '.join(str(note) for note in notes if note)})" if any(notes) else "")
     told = _tell(view, item.node)
     return f"{told.what.removeprefix('asked for ')}: {told.new}"
 
@@ -145,6 +151,15 @@ def _tell(view: View, node: Node) -> _Told:
             return _Told(
                 view.label(state.runs[node.hash]), what, "started", event.outcome, " ".join(event.notices)
             )
+        case events.Checked():
+            what = f"compared it with {view.label(state.items[event.release])}"
+            return _Told(
+                event.target, what, new=event.result + (f"; gate: {event.gate}" if event.gate else "")
+            )
+        case events.Performed():
+            new = "as expected" if event.as_expected else "not as expected"
+            what = f"carried out {event.case} on {event.target}"
+            return _Told(view.label(state.items[event.protocol]), what, new=new, why=event.observed)
         case events.Noticed():
             what = {"dry_run": "a dry run", "failed_signing": "a failed signing attempt"}[event.what]
             return _Told(event.about, f"recorded {what} of {event.time}", new=event.detail)
@@ -194,7 +209,18 @@ def _tell_signature(view: View, before: View, node: Node, event: events.Signed) 
         return _Told(
             view.label(item), what, policy_text(before.policy), policy_text(asked.policy), event.comment
         )
-    return _Told(view.label(item), what, old, new, event.comment)
+    return _Told(view.label(item), what, old, new, remarks(event))
+
+
+def remarks(event: events.Signed) -> str:
+    """Signature blocks print this, so its wording is a format."""
+    notes = {
+        "Scope widened by": ", ".join(event.repeat) and f"{', '.join(event.repeat)}.",
+        "Scope narrowed by": ", ".join(event.omit) and f"{', '.join(event.omit)}.",
+        "": event.comment,
+        "Decision on the work done:": event.decision,
+    }
+    return " ".join(f"{lead} {text}".lstrip() for lead, text in notes.items() if text)
 
 
 def headline(view: View, nodes: Iterable[Node]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from validation.model.base import Model, digest_of
-from validation.model.facts import Facts, Inventory, value_of
+from validation.model.facts import Change, Facts, Inventory, value_of
 from validation.model.protocol import Specification
 from validation.model.results import (
     Judgement,
@@ -26,6 +26,7 @@ MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError
 class Observations(Model):
     steps: dict[str, Observation]
     lost: Observation | None = None  # why the target gave no inventory, and so nothing was measured
+    moved: tuple[Change, ...] = ()  # how the stack differed when the measuring ended
 
 
 def judges(specification: Specification) -> tuple[str, ...]:
@@ -54,6 +55,9 @@ def judge(
             continue
         observation = observed.lost or observed.steps.get(planned.step or "")
         judgement = _judge(planned, observation, facts, baselines or {})
+        if observed.moved and judgement.verdict == Verdict.PASS:
+            moved = ", ".join(change.fact for change in observed.moved[:3])
+            judgement = inconclusive(Reason.STACK_CHANGED, f"The stack changed during the run: {moved}.")
         # Only a wrong or refused computation is a known fault; what was not measured is never accepted.
         faulty = judgement.verdict == Verdict.FAIL or judgement.reason in (Reason.RAISED, Reason.CRASHED)
         results.append(

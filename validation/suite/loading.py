@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from validation import iq
+from validation import iq, regression
 from validation.agent.context import path_digest
 from validation.model.base import Identifier, Model, Text, digest_of
 from validation.model.errors import InputError
@@ -103,6 +103,9 @@ class Protocol:
                 raise self._file.error(place, f"{test.id} verifies no requirement. Add `verifies: [ID]`.")
             if unknown := sorted(set(test.verifies) - known):
                 raise self._file.error(place, f"{unknown[0]} is not in requirements.yaml. Add or correct it.")
+        if not self._header.reviewer and any(kind in regression.KINDS for kind, _ in self._tests):
+            message = "a statistical test can be borderline. Name who decides that: add `reviewer: NAME`."
+            raise self._file.error((), message)
         verified = {name for _, test in self._tests for name in test.verifies}
         return tuple(requirement for requirement in requirements if requirement.id in verified)
 
@@ -145,6 +148,7 @@ class Protocol:
                         expected=check.expected,
                         when=_both(test.when, check.when or {}),
                         origin=check.origin,
+                        depends_on=test.depends_on,
                     )
                     if cases.setdefault(case.id, case) is not case:
                         raise ValueError(f"case {case.id} occurs twice. Remove the repeated value.")

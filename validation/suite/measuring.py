@@ -14,9 +14,11 @@ from validation.suite.planning import plan
 from validation.target.session import Session, Step
 
 
-def steps_of(specification: Specification, facts: Facts, devices: Sequence[str]) -> dict[str, Step]:
+def steps_of(
+    specification: Specification, facts: Facts, devices: Sequence[str], *, watched: bool = False
+) -> dict[str, Step]:
     return {
-        planned.step: Step(planned.case.request, planned.device)
+        planned.step: Step(planned.case.request, planned.device, planned.step * watched)
         for planned in plan(specification, facts, devices)
         if planned.step and planned.case.request
     }
@@ -38,7 +40,7 @@ def _repeated(session: Session, step: Step) -> Observation:
     request, seen = step.request, []
     for number, own in enumerate(request.each, 1):
         one = request.model_copy(update={"args": request.args | own, "each": (), "fresh": True})
-        [observation] = session.run([Step(one, step.device)])
+        [observation] = session.run([Step(one, step.device, step.name)])
         if observation.data is None:
             message = f"Process {number} of {len(request.each)}: {observation.message}"
             return observation.model_copy(update={"message": message})

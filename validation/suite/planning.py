@@ -53,6 +53,10 @@ def device_facts(device: str, facts: Facts) -> dict[str, Fact] | None:
     return known | {"device.type": Fact(value=kind, source="the target's device")}
 
 
+def step_name(case: Case, device: str | None) -> str:
+    return digest_of([case.request, device])
+
+
 def plan(specification: Specification, facts: Facts, devices: Sequence[str]) -> Iterator[Planned]:
     resolved = resolve(devices, facts)
     for device in (None, *resolved):
@@ -70,7 +74,7 @@ def plan(specification: Specification, facts: Facts, devices: Sequence[str]) -> 
                 decided[key] = _applies(case.when, known)
             applies, why = decided[key]
             if applies:
-                step = digest_of([case.request, device]) if case.request else None
+                step = step_name(case, device) if case.request else None
                 yield Planned(name, case, device, step=step)
             elif applies is None:
                 yield Planned(name, case, device, obstacle=f"Cannot tell whether the case applies: {why}")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -13,6 +14,7 @@ from validation.agent.context import members
 from validation.model.protocol import Input, Request
 from validation.model.results import Observation, Reason
 from validation.model.system import Target
+from validation.model.usage import Used
 from validation.target import launch
 from validation.target.process import MAX_TEXT, AgentLostError, AgentProcess
 
@@ -21,6 +23,10 @@ from validation.target.process import MAX_TEXT, AgentLostError, AgentProcess
 class Step:
     request: Request
     device: str | None = None
+    name: str = ""  # a named step's process is watched for what it uses
+
+
+_USAGE = Step(Request(op="usage:seen"))
 
 
 @dataclass
@@ -30,6 +36,7 @@ class Session:
     paths: Mapping[str, Path] = field(default_factory=dict)  # where the controller holds each input
     folder: Path = Path()  # the protocol's, where the names of its files start
     printed: str = ""  # the start of what the target wrote to standard output
+    used: dict[str, list[Used]] = field(default_factory=dict)  # by step, one for each of its processes
 
     def run(self, steps: Sequence[Step]) -> Iterator[Observation]:
         """Exactly one observation for each step, in order."""
@@ -49,8 +56,10 @@ class Session:
 
     def _run_once(self, steps: Sequence[Step]) -> Iterator[Observation]:
         agent = AgentProcess(launch.command(self.target), self._note)
+        watched = [self.used.setdefault(step.name, []) for step in steps if step.name]
+        used = Used()
         try:
-            agent.send(self._message(agent.marker, steps))
+            agent.send(self._message(agent.marker, [*steps, *[_USAGE] * bool(watched)]))
             try:
                 agent.receive(self.target.start_timeout_s)
             except AgentLostError as lost:
@@ -65,7 +74,12 @@ class Session:
                 yield _observation(message, number)
                 if message.get("last"):
                     return
+            with suppress(AgentLostError, ValidationError):
+                if watched:
+                    used = Used.model_validate(_observation(agent.receive(60), len(steps)).data)
         finally:
+            for processes in watched:
+                processes.append(used)
             agent.stop()
 
     def _note(self, text: str) -> None:
@@ -84,6 +98,7 @@ class Session:
         sizes = {place: path.stat().st_size for place, path in files.items()}
         plan = {
             "marker": marker,
+            "watch": _USAGE in steps,
             "inputs": inputs,
             "files": list(sizes.items()),
             "steps": [{"op": s.request.op, "args": s.request.args, "device": s.device} for s in steps],

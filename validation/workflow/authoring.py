@@ -1,34 +1,39 @@
-"""From a protocol's file to a version that can be signed."""
+"""From a file that people edit, a protocol or the change rules, to a version that can be signed."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from validation.model.base import canonical, sha256
+from validation.model.base import canonical, digest_of, sha256
 from validation.model.errors import InputError
 from validation.model.protocol import Specification
-from validation.records.state import Document
+from validation.model.yamlfile import read_yaml
+from validation.records.policy import DocumentKind
+from validation.records.state import RULES, Document, View
 from validation.records.writing import Actor, Transaction
 from validation.workflow.rendering import control_of, record_version
 from validation.workflow.workspace import Workspace
 
 if TYPE_CHECKING:
+    from validation.documents.inputs import Control
+    from validation.documents.render import Rendered
     from validation.suite.loading import Protocol
 
 
 @dataclass(frozen=True)
 class Draft:
-    """A protocol whose file differs from its last version, frozen as it was when listed."""
+    """A file that differs from its last version, frozen as it was when listed."""
 
-    protocol: "Protocol"
-    specification: Specification
+    id: str
+    kind: DocumentKind
+    title: str
     reason: str
-
-    @property
-    def code(self) -> dict[str, Path]:
-        """Kept in the records. Models and data are named by hash only."""
-        paths = self.protocol.paths(self.specification.inputs)
-        return {name: path for name, path in paths.items() if path.suffix == ".py"}
+    sources: list[Path]  # committed with the signature
+    render: Callable[["Control"], "Rendered"]
+    attached: Mapping[str, bytes]
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    specification: Specification | None = None
 
 
 def difference(workspace: Workspace, protocol: "Protocol", frozen: Specification) -> str | None:
@@ -51,47 +56,95 @@ def difference(workspace: Workspace, protocol: "Protocol", frozen: Specification
     return None
 
 
-def draft_of(workspace: Workspace, protocol: "Protocol", *, asked: bool = False) -> Draft | None:
-    """A new version, if one is due. One that was rejected or withdrawn is redone only when `asked`."""
-    records = workspace.records()
-    view, reason = records.view, "First version"
-    if unknown := [name for name in protocol.targets if name not in workspace.system.targets]:
-        raise InputError(f"{protocol.path}: system.yaml has no target {unknown[0]}. Correct `targets`.")
-    latest, in_force = view.document(protocol.id), view.approved(protocol.id)
-    if latest and latest.event.kind != "protocol":
-        raise InputError(
-            f"{protocol.path}: {protocol.id} is the ID of a {latest.event.kind}. Choose another."
-        )
-    for document in dict.fromkeys(filter(None, (in_force, latest))):
-        what = difference(workspace, protocol, records.parsed(document.node, "specification", Specification))
+def _due(view: View, name: str, differs: Callable[[Document], str | None], asked: bool) -> str | None:
+    """The reason for a new version. One that was rejected or withdrawn is redone only when `asked`."""
+    reason, in_force = "First version", view.approved(name)
+    for document in dict.fromkeys(filter(None, (in_force, view.document(name)))):
+        what = differs(document)
         ended = document is not in_force and (view.rejected(document) or view.approval(document))
         if what is None and not (asked and ended):
             return None
         reason = what or "Submitted again"
-    return Draft(protocol, protocol.freeze(protocol.traced(workspace.requirements)), reason)
+    return reason
+
+
+def draft_of(workspace: Workspace, protocol: "Protocol", *, asked: bool = False) -> Draft | None:
+    records = workspace.records()
+    if unknown := [name for name in protocol.targets if name not in workspace.system.targets]:
+        raise InputError(f"{protocol.path}: system.yaml has no target {unknown[0]}. Correct `targets`.")
+    if protocol.id == RULES or protocol.id.startswith(("SUM-", "CHG-", "DEV-", "REV-", "RET-", "REQ-")):
+        raise InputError(f"{protocol.path}: {protocol.id} is kept for other documents. Choose another id.")
+    latest = records.view.document(protocol.id)
+    if latest and latest.event.kind != "protocol":
+        raise InputError(
+            f"{protocol.path}: {protocol.id} is the ID of a {latest.event.kind}. Choose another."
+        )
+
+    def differs(document: Document) -> str | None:
+        return difference(workspace, protocol, records.parsed(document.node, "specification", Specification))
+
+    reason = _due(records.view, protocol.id, differs, asked)
+    return _protocol_draft(workspace, protocol, reason) if reason else None
+
+
+def _protocol_draft(workspace: Workspace, protocol: "Protocol", reason: str) -> Draft:
+    frozen = protocol.freeze(protocol.traced(workspace.requirements))
+    attached, sources = {"evidence/specification": canonical(frozen)}, [protocol.path]
+    # Code is kept in the records. Models and data are named by hash only.
+    for item in (item for item in frozen.inputs if not item.on_target and item.name.endswith(".py")):
+        sources.append(protocol.path_of(item.name))
+        attached[f"evidence/code/{item.name}"] = code = sources[-1].read_bytes()
+        if sha256(code) != item.sha256:
+            raise InputError(f"{item.name} changed while it was being read. Try again.")
+
+    def render(control: "Control") -> "Rendered":
+        from validation.documents.render import protocol_document
+
+        return protocol_document(control, frozen, workspace.templates)
+
+    fields = {
+        "family": frozen.kind,
+        "source": frozen.source,
+        "targets": frozen.targets,
+        "reviewer": frozen.reviewer,
+    }
+    sources += [workspace.root / "requirements.yaml", workspace.root / "system.yaml"]
+    return Draft(frozen.id, "protocol", frozen.title, reason, sources, render, attached, fields, frozen)
+
+
+def rules_draft(workspace: Workspace, *, asked: bool = False) -> Draft | None:
+    path = workspace.rules_file
+    if not path.exists():
+        return None
+    from validation.change.rules import Rules
+
+    rules = read_yaml(path).parse(Rules)
+    source = digest_of(rules)
+
+    def render(control: "Control") -> "Rendered":
+        from validation.documents import change_records
+        from validation.documents.render import record_document
+
+        return record_document(control, change_records.rules(rules), workspace.templates)
+
+    def differs(document: Document) -> str | None:
+        return None if document.event.source == source else f"{path.name} changed"
+
+    if not (reason := _due(workspace.records().view, RULES, differs, asked)):
+        return None
+    attached = {"evidence/rules": canonical(rules)}
+    return Draft(RULES, "rules", "Change control rules", reason, [path], render, attached, {"source": source})
+
+
+def drafts_in(workspace: Workspace) -> list[Draft]:
+    found = [draft_of(workspace, protocol) for protocol in workspace.protocols.values()]
+    return [draft for draft in (*found, rules_draft(workspace)) if draft]
 
 
 def submit(
     workspace: Workspace, transaction: Transaction, actor: Actor, draft: Draft, reason: str = ""
 ) -> Document:
-    from validation.documents.render import protocol_document
-
-    specification = draft.specification
-    attached = {"evidence/specification": canonical(specification)}
-    for item in specification.inputs:
-        if item.name in draft.code:
-            attached[f"evidence/code/{item.name}"] = code = draft.code[item.name].read_bytes()
-            if sha256(code) != item.sha256:
-                raise InputError(f"{item.name} changed while it was being signed. Sign again.")
-    control = control_of(workspace, transaction.view, specification.id, actor.name, reason or draft.reason)
+    control = control_of(workspace, transaction.view, draft.id, actor.name, reason or draft.reason)
     return record_version(
-        transaction,
-        actor,
-        control,
-        protocol_document(control, specification, workspace.root / "templates"),
-        attached,
-        kind="protocol",
-        family=specification.kind,
-        source=specification.source,
-        targets=specification.targets,
+        transaction, actor, control, draft.render(control), draft.attached, kind=draft.kind, **draft.fields
     )

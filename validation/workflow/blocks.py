@@ -3,6 +3,7 @@
 from validation.documents import inputs
 from validation.records.rules.signing import outstanding
 from validation.records.state import Document, Signature, View
+from validation.records.trail import remarks
 
 
 def signed_by(signature: Signature) -> str:
@@ -24,7 +25,7 @@ def _printed(signature: Signature) -> inputs.Signature:
             f"The document was {_external(signature)}. Given by {external.approver} "
             f"on {external.date} in {external.system}, reference {external.reference}."
         )
-    note = " ".join(filter(None, [*notes, event.comment]))
+    note = " ".join(filter(None, [*notes, remarks(event)]))
     return inputs.Signature(name, meaning, signature.node.time, signature.node.hash, note)
 
 

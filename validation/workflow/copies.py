@@ -13,7 +13,7 @@ from validation.records.rules.signing import outstanding
 from validation.records.state import Document, Person
 from validation.records.trail import describe
 from validation.records.writing import Actor
-from validation.workflow.authoring import Draft, draft_of
+from validation.workflow.authoring import Draft, drafts_in
 from validation.workflow.blocks import block_of
 from validation.workflow.identity import signer_of
 from validation.workflow.pending import draft_path, draft_task, find_item, open_items
@@ -39,9 +39,9 @@ def awaiting(place: Place) -> list[Awaiting]:
         found[key] = Awaiting(view.label(item), describe(view, item), needs, file)
     if isinstance(place, Workspace):
         policy = view.policy if view.state.founding else default_policy()
-        for draft in filter(None, (draft_of(place, protocol) for protocol in place.protocols.values())):
-            task, needs = draft_task(view, draft), list(map(str, policy.signatures["protocol"]))
-            found[draft.specification.id] = Awaiting(task.label, task.title, needs, _preview(place, draft))
+        for draft in drafts_in(place):
+            task, needs = draft_task(view, draft), list(map(str, policy.needs(draft.kind)))
+            found[draft.id] = Awaiting(task.label, task.title, needs, _preview(place, draft))
     return list(found.values())
 
 
@@ -62,12 +62,10 @@ def _reading_copy(place: Place, document: Document) -> Path:
 
 
 def _preview(workspace: Workspace, draft: Draft) -> Path:
-    from validation.documents.render import protocol_document
-
-    name = draft.specification.id
+    name = draft.id
     control = control_of(workspace, workspace.records().view, name, "not yet signed", draft.reason)
     path = workspace.drafts / f"{name}-v{control.history[-1].version}.docx"
-    replace_file(path, protocol_document(control, draft.specification, workspace.root / "templates").docx)
+    replace_file(path, draft.render(control).docx)
     return path
 
 

@@ -13,7 +13,7 @@ from validation.records.writing import Actor
 from validation.workflow import digits, drafting, people, running
 from validation.workflow.pending import pending_for
 from validation.workflow.progress import Progress
-from validation.workflow.reporting import summarise
+from validation.workflow.releasing import summarise
 from validation.workflow.signing import Made, sign
 from validation.workflow.workspace import Workspace
 

@@ -41,7 +41,7 @@ _REQUIREMENTS = {
     ),
     "performance": ("high", "Each workload meets its limits of quality, latency and throughput."),
 }
-_OWN = ("system.yaml", "requirements.yaml", "protocols", "records")
+_OWN = ("system.yaml", "requirements.yaml", "change-rules.yaml", "protocols", "records")
 _GIT_FILES = {
     ".gitattributes": (
         "# Hashed bytes must reach every checkout unchanged.\n/records/** -text\n/workloads/** -text\n"
@@ -161,6 +161,7 @@ def create(
     files = {
         "system.yaml": _system(folder, found, system or {}),
         "requirements.yaml": _dumped({"requirements": requirements}),
+        "change-rules.yaml": (shipped("templates") / "change-rules.yaml").read_text("utf-8"),
         "protocols/iq.yaml": _iq(urs["intact"], pinned),
         "protocols/oq.yaml": _library(oq, "OQ-001", urs["arithmetic"]),
         "protocols/pq.yaml": _pq(urs["performance"], pq_test),
@@ -184,6 +185,9 @@ def create(
 
 
 class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
 

@@ -1,16 +1,21 @@
 """Judges what a run measured, and records its end."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
+from validation.change.release import Tested
 from validation.model.base import canonical
 from validation.model.facts import Inventory, value_of
 from validation.model.protocol import Specification
 from validation.model.results import Results
+from validation.model.usage import ANYTHING, Usage, Used
 from validation.records.events import RunEnded
-from validation.records.rejudging import observed_in
+from validation.records.rejudging import counted, manual_steps, results_of
 from validation.records.state import Run
 from validation.records.writing import Actor, Transaction
-from validation.suite.judging import Observations, judge, judges
+from validation.suite.carrying import only, usage_of
+from validation.suite.judging import Observations, judges
+from validation.suite.measuring import steps_of
 from validation.suite.planning import resolve
 
 PRINTED = "The target printed to standard output. The text is kept apart from the measurements."
@@ -22,32 +27,54 @@ class Measured:
     observed: Observations
     published: bool | None = None
     printed: str = ""
+    used: Mapping[str, Sequence[Used]] = field(default_factory=dict)
+    carried: tuple[str, ...] = ()
+    source: Tested | None = None  # where the carried tests were measured
 
 
 def end_run(
     transaction: Transaction, actor: Actor, run: Run, measured: Measured, *, aborted: bool = False
 ) -> Results:
-    records, facts = transaction.records, measured.inventory.facts
+    records, facts, devices = transaction.records, measured.inventory.facts, run.event.devices
     specification = records.parsed(run.protocol.node, "specification", Specification)
-    baselines = observed_in(records, run.event.baselines)
-    results = judge(specification, run.event.devices, measured.inventory, measured.observed, baselines)
+    steps, usage = measured.observed.steps, usage_of(specification, facts, devices, measured.used)
+    steps, source = steps | manual_steps(run, specification), None
+    if measured.carried and measured.source:
+        # The observations come along, so that this run can be a baseline for every test.
+        source, earlier = measured.source.run.endings[-1].node, measured.source.usage
+        held = records.parsed(source, "observations", Observations).steps
+        names = steps_of(only(specification, measured.carried), facts, devices)
+        steps = {name: held[name] for name in names if name in held} | steps
+        uses = {test: earlier.tests.get(test, (ANYTHING,)) for test in measured.carried}
+        usage = Usage(tests=usage.tests | uses, modules=earlier.modules | usage.modules)
+    observed = measured.observed.model_copy(update={"steps": steps})
+    carried_from = source.hash if source else None
+    results = results_of(
+        records, run, specification, measured.inventory, observed, measured.carried, carried_from
+    )
     # Per-sample data and free text can never be erased from Git, so a site may keep them out.
     sensitive = "elsewhere" if records.store else "evidence"
     attached = {
         "evidence/inventory": canonical(measured.inventory),
         "evidence/results": canonical(results),
-        f"{sensitive}/observations": canonical(measured.observed),
+        "evidence/usage": canonical(usage),
+        f"{sensitive}/observations": canonical(observed),
     }
     if measured.printed:
         attached[f"{sensitive}/output"] = measured.printed.encode()
+    failed, inconclusive = counted(results, aborted=aborted)
     event = RunEnded(
         run=run.node.hash,
         outcome="aborted" if aborted else results.verdict,
         node=str(value_of(facts, "host.name") or "unknown"),
-        devices=tuple(resolve(run.event.devices, facts)),
+        devices=tuple(resolve(devices, facts)),
         judges=judges(specification),
         published=measured.published,
         notices=(PRINTED,) if measured.printed else (),
+        failed=failed,
+        inconclusive=inconclusive,
+        carried=measured.carried,
+        carried_from=carried_from,
     )
     transaction.append(actor, event, attached)
     return results

@@ -16,7 +16,7 @@ from validation.records.files import Archive, Overlay, evidence_path
 from validation.records.graph import Node
 from validation.records.home import home
 from validation.records.reading import ENTRY, HEAD, RECORD, Records, read
-from validation.records.state import Document, Item
+from validation.records.state import Item
 from validation.records.writing import Transaction
 from validation.workflow.document_checks import check_issued
 from validation.workflow.package import check_destination, write_archive
@@ -36,9 +36,8 @@ def write_request(workspace: Workspace, path: Path) -> list[Item]:
             raise InputError("Nobody is enrolled yet. Found the workspace with `qualify people enrol NAME`.")
         items = open_items(records.view)
         names = {name for name in records.files.names() if ENTRY.fullmatch(name) or HEAD.fullmatch(name)}
-        names |= {
-            evidence_path(str(item.node.evidence("rendered"))) for item in items if isinstance(item, Document)
-        }
+        needed = (item.node.evidence(role) for item in items for role in ("rendered", "assessment"))
+        names |= {evidence_path(digest) for digest in needed if digest}
         write_archive(path, ((REQUEST + name, records.files.read(name)) for name in sorted(names)))
     return items
 

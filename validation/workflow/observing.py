@@ -29,14 +29,16 @@ def observe(
     devices: Sequence[str],
     mask: Mask,
     progress: Progress,
-    keep: Callable[[str, Observation], None] = lambda step, observation: None,
+    keep: Callable[[str, Observation], None] | None = None,
 ) -> Observations:
-    steps = steps_of(specification, inventory.facts, devices)
+    """A formal run gives `keep`, and learns from the session what each step used."""
+    steps = steps_of(specification, inventory.facts, devices, watched=keep is not None)
     if steps:
         progress.stage(f"Measuring {specification.id}", len(steps))
     seen = {}
     for name, observation in measure(session, steps):
         seen[name] = mask.observation(observation)
-        keep(name, seen[name])
+        if keep:
+            keep(name, seen[name])
         progress.advance()
     return Observations(steps=seen)

@@ -10,9 +10,9 @@ from validation.model.yamlfile import suggest
 from validation.records.events import KeyRequested, RolesRequested
 from validation.records.policy import INDEPENDENT, Meaning
 from validation.records.rules import people, signing
-from validation.records.state import Document, Item, Person, View, name_key
+from validation.records.state import RULES, Document, Item, Person, View, name_key
 from validation.records.trail import describe
-from validation.workflow.authoring import Draft, draft_of
+from validation.workflow.authoring import Draft, draft_of, drafts_in, rules_draft
 from validation.workflow.place import Place
 from validation.workflow.workspace import Workspace
 
@@ -37,6 +37,25 @@ def open_items(view: View) -> list[Item]:
     return [item for item in items if not signing.closed(view, item)]
 
 
+def signers(view: View, item: Item) -> str:
+    """What an item still needs, and from whom."""
+    steps = []
+    for number, need in enumerate(signing.outstanding(view, item)):
+        people = [person for person in view.people() if person.roles & set(need.by)]
+        if number == 0:
+            people = [person for person in people if _may_sign(view, item, person)]
+        else:
+            people = [person for person in people if name_key(person.name) not in item.makers]
+        steps.append(f"{need.meaning} by {' or '.join([person.name for person in people] or need.by)}")
+    return ", then ".join(steps)
+
+
+def _may_sign(view: View, item: Item, person: Person) -> bool:
+    with suppress(RefusedError):
+        return bool(signing.check_signer(view, item, person, alone=True))
+    return False
+
+
 def find_item(view: View, name: str) -> Item:
     """By document ID (its latest version), by label, or by the name of a person who has a request open."""
     named: dict[str, Item] = {}
@@ -48,7 +67,7 @@ def find_item(view: View, name: str) -> Item:
                     f"{name} has several requests open. Name one by its label: `qualify pending`."
                 )
             named[person] = item
-    named |= {name_key(key): document for key in view.state.documents if (document := view.document(key))}
+    named |= {name_key(key): view.document(key) or known[-1] for key, known in view.state.documents.items()}
     if name_key(name) in named:
         return named[name_key(name)]
     for item in view.state.items.values():
@@ -74,11 +93,9 @@ def _task(view: View, item: Item, person: Person, alone: bool) -> Task:
 
 
 def draft_task(view: View, draft: Draft) -> Task:
-    name = draft.specification.id
+    name = draft.id
     version = 1 + max((document.event.version for document in view.state.documents.get(name, ())), default=0)
-    return Task(
-        f"{name} v{version}", f"{draft.specification.title} ({draft.reason.lower()})", "authored", draft
-    )
+    return Task(f"{name} v{version}", f"{draft.title} ({draft.reason.lower()})", "authored", draft)
 
 
 def _authors(place: Place, person: Person) -> Workspace | None:
@@ -88,9 +105,8 @@ def _authors(place: Place, person: Person) -> Workspace | None:
 
 def pending_for(place: Place, person: Person, *, alone: bool = False) -> list[Task]:
     view, workspace = place.records().view, _authors(place, person)
-    protocols = workspace.protocols.values() if workspace else ()
-    drafts = [draft for protocol in protocols if workspace and (draft := draft_of(workspace, protocol))]
-    revised = {draft.specification.id for draft in drafts}
+    drafts = drafts_in(workspace) if workspace else []
+    revised = {draft.id for draft in drafts}
     tasks: list[Task] = []
     approving: set[Item] = set()
     for item in open_items(view):
@@ -110,8 +126,11 @@ def named_for(place: Place, person: Person, names: Sequence[str], *, alone: bool
     drafts, items = {}, set()
     for name in names:
         protocol = place.protocol(name) if isinstance(place, Workspace) and _may_be_file(view, name) else None
-        if protocol and workspace and (draft := draft_of(workspace, protocol, asked=True)):
-            drafts[protocol.id] = draft_task(view, draft)
+        draft = draft_of(workspace, protocol, asked=True) if workspace and protocol else None
+        if workspace and name in (RULES, workspace.rules_file.name):
+            name, draft = RULES, rules_draft(workspace, asked=True)
+        if draft:
+            drafts[draft.id] = draft_task(view, draft)
         elif protocol and not view.document(protocol.id):
             raise WaitingError(f"{protocol.id} must first be signed by its author, an engineer.")
         else:

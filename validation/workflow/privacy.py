@@ -5,13 +5,13 @@ import re
 import secrets
 from typing import Any
 
+from validation.iq import PSEUDONYM
 from validation.model.errors import InputError
 from validation.model.facts import Inventory
 from validation.model.results import Observation
 from validation.records.disk import replace_file
 from validation.workflow.workspace import Workspace
 
-PREFIX = "pseudonym-"
 MIN_IN_TEXT = 4  # a shorter name cannot be told from an ordinary word
 
 
@@ -33,7 +33,7 @@ class Mask:
         with workspace.locked():
             if not path.exists():
                 runs = workspace.records().ledger.state.runs.values()
-                if any(run.endings and run.endings[0].event.node.startswith(PREFIX) for run in runs):
+                if any(run.endings and run.endings[0].event.node.startswith(PSEUDONYM) for run in runs):
                     raise InputError(
                         f"{path} is missing, so pseudonyms would change. Make the store available."
                     )
@@ -47,7 +47,7 @@ class Mask:
             return value
         text = str(value)
         return self._known.setdefault(
-            text, f"{PREFIX}{hmac.digest(self._key, text.encode(), 'sha256').hex()[:12]}"
+            text, f"{PSEUDONYM}{hmac.digest(self._key, text.encode(), 'sha256').hex()[:12]}"
         )
 
     def inventory(self, inventory: Inventory) -> Inventory:

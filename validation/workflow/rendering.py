@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from validation.documents.inputs import Control, Revision
+from validation.documents.inputs import Control, Record, Revision
 from validation.documents.sealing import content_digest
 from validation.records import certificates, clock
 from validation.records.events import Rendered
@@ -51,3 +51,20 @@ def record_version(
     files = {"evidence/rendered": rendered.docx, "evidence/template": rendered.template, **attached}
     transaction.append(actor, event, files)
     return transaction.view.state.documents[control.id][-1]
+
+
+def write_record(
+    workspace: Workspace,
+    transaction: Transaction,
+    actor: Actor,
+    name: str,
+    record: Record,
+    reason: str,
+    attached: Mapping[str, bytes],
+    **fields: Any,
+) -> Document:
+    from validation.documents.render import record_document
+
+    control = control_of(workspace, transaction.view, name, actor.name, reason)
+    rendered = record_document(control, record, workspace.templates)
+    return record_version(transaction, actor, control, rendered, attached, **fields)

@@ -1,20 +1,17 @@
-"""Reports and the summary, drawn from the records."""
+"""A run's report, drawn from the records."""
 
 from dataclasses import replace
 
 from validation.documents import inputs
-from validation.model.base import canonical
-from validation.model.coverage import overall
-from validation.model.errors import InputError, WaitingError
-from validation.model.facts import Inventory, changes
+from validation.documents.change_records import moved
+from validation.model.errors import InputError
+from validation.model.facts import Inventory
 from validation.model.protocol import Specification
 from validation.model.results import Results
-from validation.model.system import Requirements
 from validation.records.events import Noticed
 from validation.records.reading import Records
 from validation.records.rejudging import observed_in
-from validation.records.rules.work import report_id, summary_id
-from validation.records.state import Document, Run, View
+from validation.records.state import Document, Run, View, report_id
 from validation.records.writing import Actor, Transaction
 from validation.suite.exhibiting import exhibits
 from validation.suite.judging import Observations
@@ -30,7 +27,7 @@ def _attempt(view: View, run: Run) -> inputs.Attempt:
     return inputs.Attempt(view.label(run), view.version(run.protocol), run.node.time, run.node.actor, outcome)
 
 
-def _described(records: Records, run: Run) -> inputs.Run:
+def described(records: Records, run: Run) -> inputs.Run:
     view, name, ending = records.view, run.protocol.event.id, run.endings[-1]
     noticed = (node.event for node in records.ledger.nodes if isinstance(node.event, Noticed))
     approval = run.approval
@@ -60,16 +57,27 @@ def _described(records: Records, run: Run) -> inputs.Run:
     )
 
 
-def _figures(records: Records, run: Run, described: inputs.Run) -> list[inputs.Section]:
+def _figures(records: Records, run: Run, shown: inputs.Run) -> list[inputs.Section]:
     observed = records.parsed(run.endings[-1].node, "observations", Observations)
-    baselines, facts = observed_in(records, run.event.baselines), described.inventory.facts
-    carried = {result.test for result in described.results.results if result.carried}
+    baselines, facts = observed_in(records, run.event.baselines), shown.inventory.facts
+    carried = {result.test for result in shown.results.results if result.carried}
     return [
         inputs.Section(f"{test} on {device}" if device else test, exhibits=found)
         for test, device, found in exhibits(
-            described.specification, run.event.devices, facts, observed, baselines
+            shown.specification, run.event.devices, facts, observed, baselines
         )
         if test not in carried
+    ]
+
+
+def _beside_release(records: Records, run: Run, shown: inputs.Run) -> list[inputs.Section]:
+    if not (previous := run.event.baselines.get("previous")):
+        return []
+    state = records.ledger.state
+    before = records.parsed(state.graph.by_hash[previous], "results", Results)
+    text = f"Before is {records.view.label(state.runs[previous])}, on which the target was last released."
+    return [
+        inputs.Section("Before and after", [text], moved([(run.protocol.event.id, before, shown.results)]))
     ]
 
 
@@ -78,22 +86,23 @@ def write_report(
 ) -> Document:
     from validation.documents.render import report_document
 
-    described = _described(transaction.records, run)
-    described = replace(described, figures=_figures(transaction.records, run, described))
-    name = report_id(run.protocol.event.id, run.event.target)
-    control = control_of(
-        workspace, transaction.view, name, actor.name, reason or f"Results of {described.label}"
+    shown = described(transaction.records, run)
+    records = transaction.records
+    shown = replace(
+        shown, figures=_figures(records, run, shown), sections=_beside_release(records, run, shown)
     )
+    name = report_id(run.protocol.event.id, run.event.target)
+    control = control_of(workspace, transaction.view, name, actor.name, reason or f"Results of {shown.label}")
     return record_version(
         transaction,
         actor,
         control,
-        report_document(control, described, workspace.root / "templates"),
+        report_document(control, shown, workspace.templates),
         {},
         kind="report",
         targets=(run.event.target,),
-        basis=(described.entry,),
-        outcome=described.results.verdict,
+        basis=(shown.entry,),
+        outcome=shown.results.verdict,
     )
 
 
@@ -108,84 +117,3 @@ def rewrite_report(workspace: Workspace, actor: Actor, label: str, reason: str) 
                 f"{label} was aborted or repeated. A report covers the last run, and lists the others."
             )
         return write_report(workspace, transaction, actor, run, reason)
-
-
-def latest_runs(view: View, target: str) -> list[Run]:
-    """The last run of each protocol in force, which must be complete and of that version."""
-    runs = []
-    for protocol in view.protocols(target):
-        run = view.last_run(protocol.event.id, target)
-        ending = view.ending(run) if run else None
-        if not run or run.protocol is not protocol or not ending or ending.event.outcome == "aborted":
-            raise WaitingError(
-                f"The last run of {view.label(protocol)} on {target} is missing, aborted or overruled. "
-                f"Run it: `qualify run {protocol.event.id}`."
-            )
-        runs.append(run)
-    if not runs:
-        raise WaitingError("No protocol is approved yet. Have them signed: `qualify sign --pending`.")
-    return runs
-
-
-def _report_of(workspace: Workspace, transaction: Transaction, actor: Actor, run: Run) -> Document:
-    """The run's report, written now if it has none that can still be approved."""
-    view = transaction.view
-    report = view.document(report_id(run.protocol.event.id, run.event.target))
-    if report and view.run_of(report) is run and not view.rejected(report):
-        return report
-    return write_report(workspace, transaction, actor, run)
-
-
-def summarise(
-    workspace: Workspace, actor: Actor, conclusion: str, target_name: str | None = None
-) -> Document:
-    from validation.documents.render import summary_document
-
-    if not conclusion.strip():
-        raise InputError("The summary needs your conclusion, in your own words. Give it with --conclusion.")
-    target = workspace.target(target_name)[0]
-    requirements = workspace.requirements
-    with acting(
-        workspace, actor, workspace.root / "system.yaml", workspace.root / "requirements.yaml"
-    ) as transaction:
-        runs = latest_runs(transaction.view, target)
-        described = [_described(transaction.records, run) for run in runs]
-        _check_belong_together(workspace, described)
-        reports = [_report_of(workspace, transaction, actor, run) for run in runs]
-        view = transaction.view
-        cited = [(report.event.id, view.version(report)) for report in reports]
-        reason = f"Results of {', '.join(run.label for run in described)}"
-        control = control_of(workspace, view, summary_id(target), actor.name, reason)
-        summary = inputs.Summary(target, requirements, described, cited, conclusion.strip(), actor.name)
-        return record_version(
-            transaction,
-            actor,
-            control,
-            summary_document(control, summary, workspace.root / "templates"),
-            {
-                "evidence/requirements": canonical(Requirements(requirements=requirements)),
-                "evidence/conclusion": summary.conclusion.encode(errors="replace"),
-            },
-            kind="summary",
-            targets=(target,),
-            basis=tuple(report.node.hash for report in reports),
-            outcome=overall(requirements, {run.specification.id: run.results for run in described}),
-        )
-
-
-def _check_belong_together(workspace: Workspace, runs: list[inputs.Run]) -> None:
-    first = runs[0]
-    for run in runs:
-        if stale := [
-            item.id for item in run.specification.requirements if item not in workspace.requirements
-        ]:
-            raise WaitingError(
-                f"{stale[0]} changed since {run.specification.id} was approved. "
-                "Undo that, or have the protocol signed and run again."
-            )
-        moved = [change.fact for change in changes(first.inventory.facts, run.inventory.facts)]
-        if moved := moved or ["the device"] * (first.devices != run.devices):
-            raise WaitingError(
-                f"{first.label} and {run.label} were made on different configurations ({moved[0]} differs). "
-                "Run all protocols on one: `qualify run`."
-            )

@@ -6,21 +6,28 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from validation.change.assessment import Decision, scope_of
+from validation.change.checking import may_carry
+from validation.change.release import Release, Tested
 from validation.model.errors import InputError, QualifyError, RefusedError, WaitingError
+from validation.model.facts import Inventory, changes
 from validation.model.protocol import Specification
-from validation.model.results import Observation, Results
+from validation.model.results import Results
 from validation.model.system import Target
 from validation.records.events import RunStarted
 from validation.records.git import GitError
 from validation.records.rejudging import baselines_of, observed_in
 from validation.records.state import Document, Run
-from validation.records.writing import Actor
+from validation.records.writing import Actor, Transaction
 from validation.suite.judging import Observations
 from validation.target.session import Session
 from validation.workflow.acting import acting
 from validation.workflow.authoring import difference
+from validation.workflow.checks import record_check
 from validation.workflow.ending import Measured, end_run
-from validation.workflow.observing import look, observe
+from validation.workflow.execution import Execution
+from validation.workflow.observing import look
+from validation.workflow.performing import steps_in
 from validation.workflow.privacy import Mask
 from validation.workflow.reporting import write_report
 from validation.workflow.spool import Spool, Spooled
@@ -44,6 +51,7 @@ class Order:
     target: Target
     protocols: list[Approved]
     in_force: list[Specification]  # all share one inventory, so that every run of a target is comparable
+    change: str | None = None  # the assessment whose scope applies
 
 
 @dataclass(frozen=True)
@@ -128,33 +136,34 @@ def run(workspace: Workspace, actor: Actor, order: Order) -> list[Completed]:
 
 
 def _execute(workspace: Workspace, actor: Actor, order: Order, spool: Spool, mask: Mask) -> list[Completed]:
-    progress, target = workspace.progress, order.target
+    progress = workspace.progress
     starts = _start(workspace, actor, order, spool)
     published = _publish(workspace, starts[-1])
     spool.add(Spooled(published=published))
-    first = Session(target)  # taking the inventory pins its target to the container image that was seen
+    first = Session(order.target)  # taking the inventory pins its target to the container image that was seen
     inventory, lost = look(first, order.in_force, mask, progress)
     spool.add(Spooled(inventory=inventory))
-    completed = []
+    release = Release.of(workspace.records(), order.target_name)
+    scope = () if lost or not release else _compare(workspace, actor, order, release, inventory)
+    execution, completed = Execution(first, order.in_force, inventory, spool, mask, progress), []
     for approved, start in zip(order.protocols, starts, strict=True):
-        specification = approved.specification
-        session = Session(
-            first.target, specification.inputs, approved.paths, approved.folder, printed=first.printed
-        )
-
-        def keep(step: str, observation: Observation, run: str = start.node.hash) -> None:
-            spool.add(Spooled(run=run, step=step, observation=observation))
-
-        if lost:
-            observed = Observations(steps={}, lost=lost)
-        else:
-            observed = observe(session, specification, inventory, target.device, mask, progress, keep)
+        specification, records = approved.specification, workspace.records()
+        session = Session(first.target, specification.inputs, approved.paths, approved.folder, first.printed)
+        observed, carried = Observations(steps={}, lost=lost), tuple[str, ...]()
+        if not lost:
+            carriable = may_carry(Tested(records, start), release, scope) if release and scope else {}
+            baselines = observed_in(records, start.event.baselines) if carriable else {}
+            observed, carried = execution.measure(
+                start.node.hash, session, specification, carriable, baselines
+            )
         progress.stage(f"Recording {specification.id}")
-        measured = Measured(inventory, observed, published, mask.text(session.printed))
+        source = release.tested[specification.id] if release and carried else None
+        printed = mask.text(session.printed)
+        measured = Measured(inventory, observed, published, printed, session.used, carried, source)
         with acting(workspace, actor) as transaction:
             results = end_run(transaction, actor, transaction.view.state.runs[start.node.hash], measured)
             label = transaction.view.label(start)
-        completed.append(Completed(label, specification.id, results, observed, measured.printed))
+        completed.append(Completed(label, specification.id, results, observed, printed))
     # Apart from the results, so that a broken template cannot cost a measurement.
     progress.stage("Writing the reports")
     with acting(workspace, actor) as transaction:
@@ -163,10 +172,33 @@ def _execute(workspace: Workspace, actor: Actor, order: Order, spool: Spool, mas
     return completed
 
 
+def _compare(
+    workspace: Workspace, actor: Actor, order: Order, release: Release, inventory: Inventory
+) -> tuple[Decision, ...]:
+    """Under a change, its scope. Any other run is also a check of the target against its release."""
+    records = release.records
+    change = records.view.open_change(order.target_name)
+    if order.change and change:
+        if moved := changes(records.parsed(change.node, "inventory", Inventory).facts, inventory.facts):
+            raise WaitingError(
+                f"{moved[0].fact} changed again since the assessment. Run `qualify requalify` again."
+            )
+        return scope_of(records, change, records.view.approval(change))
+    found = changes(release.facts, inventory.facts)
+    as_released = all(
+        (known := release.tested.get(each.specification.id)) and known.run.protocol is each.document
+        for each in order.protocols
+    )
+    if found or (as_released and not release.departures()):
+        record_check(workspace, actor, release, "differed" if found else "matched", found)
+    return ()
+
+
 def _start(workspace: Workspace, actor: Actor, order: Order, spool: Spool) -> list[Run]:
     with acting(workspace, actor) as transaction:
         state, starts = transaction.view.state, []
         for approved in order.protocols:
+            _check_manual_steps(transaction, order, approved)
             event = RunStarted(
                 number=1 + max((run.event.number for run in state.runs.values()), default=0),
                 protocol=approved.document.node.hash,
@@ -174,9 +206,23 @@ def _start(workspace: Workspace, actor: Actor, order: Order, spool: Spool) -> li
                 devices=order.target.device,
                 baselines=baselines_of(transaction.view, approved.specification.id, order.target_name),
                 spool=spool.folder.name,
+                change=order.change,
             )
             starts.append(state.runs[transaction.append(actor, event).hash])
     return starts
+
+
+def _check_manual_steps(transaction: Transaction, order: Order, approved: Approved) -> None:
+    """Rather stop now than record a run that cannot pass."""
+    view = transaction.view
+    steps = steps_in(view, approved.document, approved.specification, order.target_name)
+    undone = [step for step in steps if not step.done and not step.case.when]
+    if undone and order.change and (change := view.open_change(order.target_name)):
+        scope = scope_of(transaction.records, change, view.approval(change))
+        omitted = {t.id for t in scope if t.protocol == approved.specification.id and t.action == "omit"}
+        undone = [step for step in undone if step.case.test not in omitted]
+    if undone:
+        raise WaitingError(f"A person must first carry out {undone[0].name}. See `qualify perform`.")
 
 
 def _publish(workspace: Workspace, start: Run) -> bool | None:

@@ -12,9 +12,9 @@ from validation.records.disk import replace_file
 from validation.records.events import External, Issued, KeyRequested, RolesRequested, Signed
 from validation.records.excerpt import excerpt
 from validation.records.policy import Meaning
-from validation.records.rules import people
+from validation.records.rules import control, people
 from validation.records.rules.signing import outstanding
-from validation.records.state import Document, Item, Signature
+from validation.records.state import Document, Item, Signature, View
 from validation.records.writing import Actor, Transaction
 from validation.workflow.acting import acting
 from validation.workflow.authoring import Draft, submit
@@ -34,19 +34,49 @@ class Made:
     file: str | None = None  # in the records, once a document is fully signed
 
 
+@dataclass(frozen=True)
+class Rulings:
+    """What an approver adds. Each goes with the signatures that it is about."""
+
+    decision: str = ""
+    repeat: tuple[str, ...] = ()
+    omit: tuple[str, ...] = ()
+
+    def on(self, transaction: Transaction, item: Item) -> "Rulings":
+        view = transaction.view
+        if not isinstance(item, Document) or len(outstanding(view, item)) != 1:
+            return Rulings()
+        if item.event.kind != "change":
+            return Rulings(self.decision if control.lacks_decision(view, item) else "")
+        if self.repeat or self.omit:
+            from validation.change.assessment import assessment_in, check_adjustment
+
+            check_adjustment(assessment_in(transaction.records, item).impact.tests, self.repeat, self.omit)
+        return Rulings(self.decision if item.event.window else "", self.repeat, self.omit)
+
+
+def needs_decision(view: View, tasks: Sequence[Task]) -> bool:
+    items = (
+        view.state.items[t.subject] for t in tasks if isinstance(t.subject, str) and t.meaning == "approved"
+    )
+    return any(control.lacks_decision(view, item) for item in items)
+
+
 def sign(
-    place: Place, actor: Actor, tasks: Sequence[Task], *, comment: str = "", reject: bool = False
+    place: Place,
+    actor: Actor,
+    tasks: Sequence[Task],
+    *,
+    comment: str = "",
+    reject: bool = False,
+    rulings: Rulings | None = None,
 ) -> list[Made]:
     """All the signatures, or none."""
     drafts = [task.subject for task in tasks if isinstance(task.subject, Draft)]
     if reject and drafts:
-        raise InputError(
-            f"{drafts[0].protocol.id} has no version to reject: its file was edited. Name the version."
-        )
-    sources = [path for draft in drafts for path in (draft.protocol.path, *draft.code.values())]
-    if drafts and isinstance(place, Workspace):
-        sources += [place.root / "requirements.yaml", place.root / "system.yaml"]
-    made = []
+        raise InputError(f"{drafts[0].id} has no version to reject: its file was edited. Name the version.")
+    sources = [path for draft in drafts for path in draft.sources]
+    made, rulings, used = [], rulings or Rulings(), list[Rulings]()
     copies: dict[Path, bytes | None] = {}
     with acting(place, actor, *sources) as transaction:
         for task in tasks:
@@ -57,10 +87,17 @@ def sign(
             else:
                 item = transaction.view.state.items[task.subject]
             meaning = "rejected" if reject else task.meaning
+            used.append(Rulings() if reject else rulings.on(transaction, item))
             signature = add_signature(
-                transaction, actor, item, meaning, comment, independent=task.independent
+                transaction, actor, item, meaning, comment, independent=task.independent, rulings=used[-1]
             )
             made.append(_sealed(place, transaction, actor, signature, copies))
+        if unused := [
+            key for key, value in vars(rulings).items() if value and not any(vars(u)[key] for u in used)
+        ]:
+            raise InputError(
+                f"--{unused[0]} goes with the approval of a change that asks for it. Nothing was signed."
+            )
     _keep_copies(copies)
     return made
 
@@ -73,6 +110,7 @@ def record_external(
     signed_copy: Path,
     meaning: Meaning | None,
     comment: str,
+    decision: str = "",
 ) -> Made:
     try:
         copy = signed_copy.read_bytes()
@@ -86,7 +124,14 @@ def record_external(
         meaning = meaning or next((need.meaning for need in outstanding(transaction.view, item)), "approved")
         attached = {"evidence/signed-copy": copy}
         signature = add_signature(
-            transaction, actor, item, meaning, comment, external=external, attached=attached
+            transaction,
+            actor,
+            item,
+            meaning,
+            comment,
+            external=external,
+            attached=attached,
+            rulings=Rulings(decision),
         )
         made = _sealed(place, transaction, actor, signature, copies)
     _keep_copies(copies)
@@ -103,6 +148,7 @@ def add_signature(
     independent: bool = True,
     external: External | None = None,
     attached: Mapping[str, bytes] | None = None,
+    rulings: Rulings | None = None,
 ) -> Signature:
     asked, chain = item.node.event, tuple[str, ...]()
     if meaning == "authorised" and isinstance(asked, KeyRequested | RolesRequested):
@@ -115,6 +161,7 @@ def add_signature(
         independent=independent,
         chain=chain,
         external=external,
+        **vars(rulings or Rulings()),
     )
     return transaction.view.state.signatures[transaction.append(actor, event, attached).hash]
 

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from validation.change.checking import check_summaries
 from validation.documents.sealing import unseal
 from validation.model.errors import DamagedError, InputError, QualifyError, UnreachableError
 from validation.records import certificates, checks
@@ -162,6 +163,7 @@ def _verify_records(files: Files, anchors: Anchors, result: Verification) -> Rec
         return records
     rejudging = Rejudging(records)
     rejudging.check()
+    check_summaries(rejudging)
     result.add(rejudging.problems, rejudging.findings)
     result.add(*checks.check_clocks(records))
     result.add([*checks.check_issues(view), *_check_documents(records, view)], list(checks.loose_ends(view)))

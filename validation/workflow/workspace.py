@@ -32,6 +32,7 @@ class Workspace(Place):
         self.progress = progress or Progress()
         self.local = self.root / ".qualify"  # this clone's own state, which Git ignores
         self.drafts, self.notices = self.root / "drafts", self.local / "notices"
+        self.templates, self.rules_file = self.root / "templates", self.root / "change-rules.yaml"
         self.folder = Folder(self.root / "records")
         self.git = Repository(self.root)
         self._cache = CachedFolder(self.folder)

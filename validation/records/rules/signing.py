@@ -14,15 +14,22 @@ from validation.records.events import (
 )
 from validation.records.graph import Node
 from validation.records.policy import INDEPENDENT, Need
-from validation.records.rules import people
+from validation.records.rules import control, people
 from validation.records.state import RECOVERY, Adopted, Document, Item, Person, Signature, View, name_key
+
+
+def _named_reviewer(item: Item) -> str | None:
+    return item.event.reviewer if isinstance(item, Document) and item.event.kind == "deviation" else None
 
 
 def needs(view: View, item: Item) -> tuple[Need, ...]:
     """By the policy in force at signing, so that an item drafted early escapes no later rule."""
     event = item.node.event
     if isinstance(item, Document):
-        return view.policy.signatures[item.event.kind]
+        wanted = view.policy.needs(item.event.kind)
+        if _named_reviewer(item) and all(need.meaning != "reviewed" for need in wanted):
+            return (wanted[0], Need(meaning="reviewed", by=("reviewer", "qa")), *wanted[1:])
+        return wanted
     if isinstance(event, WithdrawalProposed):
         return view.policy.signatures["protocol"]
     if isinstance(event, KeyRequested | RolesRequested):
@@ -57,6 +64,8 @@ def closed(view: View, item: Item) -> str | None:
         return "it is fully signed"
     if isinstance(item, Document) and view.document(item.event.id) is not item:
         return "a later version replaces it"
+    if isinstance(item, Document) and item.event.kind == "summary":
+        return control.overtaken(view, item)
     if isinstance(event, KeyRequested | RolesRequested) and people.is_stale(view, item, event):
         return "the person's key or roles have changed since"
     if isinstance(event, PolicyProposed):
@@ -117,6 +126,16 @@ def _check_independent(view: View, item: Item, need: Need, name: str) -> None:
         raise RefusedError(f"{name} wrote or executed {view.label(item)}, so another person must sign it.")
     if any(name_key(s.by) == name_key(name) and s.event.meaning == need.meaning for s in line):
         raise RefusedError(f"{name} has already signed {view.label(item)} as {need.meaning}.")
+    # Anyone with the role stands in for a named reviewer who is not enrolled, has left or took part.
+    named = view.person(_named_reviewer(item) or "")
+    first = need.meaning == "reviewed" and len(line) == 1
+    if (
+        first
+        and named
+        and named.roles & set(need.by)
+        and name_key(named.name) not in {*item.makers, name_key(name)}
+    ):
+        raise RefusedError(f"{view.label(item)} goes to {named.name}, whom the protocol names as reviewer.")
 
 
 def _check_external(view: View, node: Node, item: Item, external: External, recorder: Person) -> Need:
@@ -145,10 +164,28 @@ def _check_external(view: View, node: Node, item: Item, external: External, reco
 
 
 def unapproved_basis(view: View, item: Item) -> list[Document]:
-    """The reports that must be approved before their summary is."""
-    if not isinstance(item, Document) or item.event.kind != "summary":
-        return []
-    return [report for report in view.basis(item) if not view.approval(report)]
+    """The reports, change and deviations that must be approved before their summary is."""
+    return [document for document in _rested_on(view, item) if not view.approval(document)]
+
+
+def _rested_on(view: View, item: Item) -> list[Document]:
+    is_summary = isinstance(item, Document) and item.event.kind == "summary"
+    return view.basis(item) + view.cited(item) if isinstance(item, Document) and is_summary else []
+
+
+def _check_additions(view: View, item: Item, event: Signed, completes: bool) -> None:
+    kind = item.event.kind if isinstance(item, Document) else None
+    if (event.repeat or event.omit) and not (kind == "change" and completes):
+        raise RefusedError("A scope is widened or narrowed by whoever approves the change.")
+    if event.omit and not event.comment.strip():
+        raise RefusedError("Narrowing a scope needs its justification. Give it with --comment.")
+    if event.decision and not (kind in ("change", "summary") and completes):
+        raise RefusedError("A decision on the work done goes with the approval of a change or its release.")
+    if completes and not event.decision.strip() and (change := control.lacks_decision(view, item)):
+        raise RefusedError(
+            f"{view.label(change)} asks for a decision on the work done before this release. "
+            "Give it with --decision TEXT."
+        )
 
 
 def sign(view: View, node: Node, event: Signed, person: Person) -> tuple[str, ...]:
@@ -175,6 +212,7 @@ def sign(view: View, node: Node, event: Signed, person: Person) -> tuple[str, ..
         raise RefusedError(
             f"{label} rests on {view.label(waiting[0])}, which is not approved. Sign that first."
         )
+    _check_additions(view, item, event, completes)
     if event.meaning == "authorised" and isinstance(asked, KeyRequested | RolesRequested):
         people.check_certificate(view, item, asked, event.chain)
 
@@ -197,6 +235,5 @@ def _take_effect(view: View, item: Item, signature: Signature) -> tuple[str, ...
     if isinstance(asked, PolicyProposed):
         view.state.governance |= node.support
         view.state.policies.append(Adopted(node, asked.policy))
-    if isinstance(item, Document) and item.event.kind == "summary":
-        node.rely_on(*(approval.node for report in view.basis(item) if (approval := view.approval(report))))
+    node.rely_on(*(approval.node for d in _rested_on(view, item) if (approval := view.approval(d))))
     return ()

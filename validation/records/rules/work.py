@@ -4,18 +4,26 @@ from validation.model.errors import RefusedError
 from validation.model.results import Verdict
 from validation.records.events import Issued, Rendered, RunEnded, RunStarted, WithdrawalProposed
 from validation.records.graph import Node
+from validation.records.rules import control
 from validation.records.rules.people import require
-from validation.records.state import Document, Ending, Item, Person, Run, View, name_key
+from validation.records.state import (
+    Document,
+    Ending,
+    Item,
+    Person,
+    Run,
+    View,
+    name_key,
+    report_id,
+    summary_id,
+)
 
-_EVIDENCE = {"protocol": ["specification"], "report": [], "summary": ["requirements"]}
-
-
-def report_id(protocol: str, target: str) -> str:
-    return f"{protocol}-R-{target}"
-
-
-def summary_id(target: str) -> str:
-    return f"SUM-{target}"
+_EVIDENCE = {
+    "protocol": ["specification"],
+    "summary": ["requirements", "inventory", "surroundings"],
+    "rules": ["rules"],
+    "change": ["assessment"],
+}
 
 
 def _require_evidence(node: Node, *roles: str) -> None:
@@ -24,18 +32,28 @@ def _require_evidence(node: Node, *roles: str) -> None:
 
 
 def render(view: View, node: Node, event: Rendered, actor: Person) -> None:
-    require(actor, sorted({"engineer", *view.policy.signatures[event.kind][0].by}), f"write a {event.kind}")
-    _require_evidence(node, "rendered", *_EVIDENCE[event.kind])
+    require(actor, sorted({"engineer", *view.policy.needs(event.kind)[0].by}), f"write a {event.kind}")
+    _require_evidence(node, "rendered", *_EVIDENCE.get(event.kind, ()))
     versions = view.state.documents.get(event.id, [])
     if versions and versions[0].event.kind != event.kind:
         raise RefusedError(f"{event.id} is already the ID of a {versions[0].event.kind}. Choose another.")
     makers = {name_key(actor.name)}
     if event.kind == "report":
-        makers.add(name_key(_check_report(view, node, event).node.actor))
+        makers |= _executors(_check_report(view, node, event))
     elif event.kind == "summary":
-        makers |= {name_key(run.node.actor) for run in _check_summary(view, node, event)}
+        makers = makers.union(*(_executors(run) for run in _check_summary(view, node, event)))
+    elif event.kind == "change":
+        control.check_change(view, node, event)
+    elif event.kind == "deviation":
+        makers |= control.check_deviation(view, event)
     document = view.state.items[node.hash] = Document(node, frozenset(makers))
+    for name in event.basis if event.kind in ("change", "deviation") else ():
+        view.state.about.setdefault(name, []).append(document)
     view.state.documents.setdefault(event.id, versions).append(document)
+
+
+def _executors(run: Run) -> set[str]:
+    return {name_key(node.actor) for node in (run.node, *run.performed)}
 
 
 def _check_report(view: View, node: Node, event: Rendered) -> Run:
@@ -65,10 +83,12 @@ def _check_summary(view: View, node: Node, event: Rendered) -> list[Run]:
     protocols = view.protocols(event.targets[0])
     latest = [view.last_run(protocol.event.id, event.targets[0]) for protocol in protocols]
     # Neither a failing protocol nor a failing run can be left out.
-    if not runs or len(reports) != len(items) or runs != latest or [r.protocol for r in runs] != protocols:
+    whole = view.state.partial or (runs == latest and [run.protocol for run in runs] == protocols)
+    if not runs or len(reports) != len(items) or not whole:
         raise RefusedError("A summary rests on the latest run of every approved protocol.")
     if event.outcome == Verdict.PASS and any(report.event.outcome != Verdict.PASS for report in reports):
         raise RefusedError("The summary says pass, but one of its reports does not.")
+    control.check_release(view, node, event, reports)
     node.rely_on(*(report.node for report in reports))
     return runs
 
@@ -105,8 +125,17 @@ def start(view: View, node: Node, event: RunStarted, actor: Person) -> None:
         )
     if protocol.event.targets and event.target not in protocol.event.targets:
         raise RefusedError(f"{view.label(protocol)} is not for the target {event.target}.")
+    if retirement := view.retired(event.target):
+        raise RefusedError(f"{event.target} was retired by {view.label(retirement)}. Name it anew to use it.")
+    if event.change and not view.state.partial:
+        change = view.open_change(event.target)
+        if not change or change.node.hash != event.change or view.rejected(change):
+            raise RefusedError("The run names no open change of its target.")
+        if change.event.path not in control.PRE_APPROVED and not view.approval(change):
+            raise RefusedError(f"{view.label(change)} was not approved before the run.")
     node.rely_on(approval.node)
-    run = view.state.runs[node.hash] = Run(node, event, protocol, approval)
+    performed = view.performed(protocol, event.target)
+    run = view.state.runs[node.hash] = Run(node, event, protocol, approval, performed)
     view.state.attempts.setdefault((protocol.event.id, event.target), []).append(run)
 
 
@@ -119,6 +148,14 @@ def end(view: View, node: Node, event: RunEnded, actor: Person) -> None:
     if event.outcome != "aborted" and name_key(run.node.actor) != name_key(actor.name):
         raise RefusedError(f"Only {run.node.actor}, who started {view.label(run)}, can complete it.")
     _require_evidence(node, "inventory", "observations", "results")
+    if event.carried and not view.state.partial:
+        release = View(view.state, run.node.past).release(run.event.target) if run.event.change else None
+        reports = view.basis(release) if release else []
+        if not (sources := [report for report in reports if report.event.basis == (event.carried_from,)]):
+            raise RefusedError("Results are carried only under a change, from a run of the last release.")
+        node.rely_on(sources[0].node, embed=False)
     node.rely_on(run.node)
+    if not run.endings and (event.failed or event.outcome in (Verdict.FAIL, Verdict.INCONCLUSIVE)):
+        view.state.deviating.setdefault(run.event.target, []).append(run)
     run.endings.append(Ending(node, event))
     view.state.runs[node.hash] = run

@@ -4,10 +4,14 @@ import json
 
 from pydantic import BaseModel
 
-from validation.model.facts import Inventory
+from validation.change.assessment import Assessment
+from validation.change.rules import Rules
+from validation.documents.release_records import Investigation
+from validation.model.facts import Changes, Inventory
 from validation.model.protocol import Specification
 from validation.model.results import Results
 from validation.model.system import Requirements
+from validation.model.usage import Usage
 from validation.records.entry import PAYLOAD_TYPE, Statement
 from validation.records.excerpt import Excerpt
 from validation.suite.judging import Observations
@@ -21,6 +25,12 @@ _MODELS: dict[str, type[BaseModel]] = {
     "results": Results,
     "requirements": Requirements,
     "excerpt": Excerpt,
+    "usage": Usage,
+    "changes": Changes,
+    "surroundings": Inventory,
+    "rules": Rules,
+    "assessment": Assessment,
+    "investigation": Investigation,
 }
 
 

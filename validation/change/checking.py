@@ -1,0 +1,121 @@
+"""What makes a release follow from its evidence. The same code refuses a summary, and later judges it."""
+
+from collections.abc import Iterator, Sequence
+
+from validation.change.assessment import Decision, scope_of
+from validation.change.release import Release, Tested, is_paper
+from validation.model.coverage import overall, trace
+from validation.model.facts import Facts, Inventory, changes
+from validation.model.results import Reason, Results, Verdict
+from validation.model.system import Requirement, Requirements
+from validation.records.events import Performed
+from validation.records.reading import Records
+from validation.records.rejudging import Rejudging
+from validation.records.state import Document, Run, View
+from validation.suite.carrying import by_test, unchanged
+
+_NO_EVIDENCE = (Reason.NOT_MEASURED, Reason.TIMED_OUT, Reason.UNREACHABLE, Reason.STACK_CHANGED)
+
+
+def facts_of(records: Records, run: Run) -> Facts:
+    return records.parsed(run.endings[-1].node, "inventory", Inventory).facts
+
+
+def acceptable(requirements: Sequence[Requirement], runs: Sequence[Results]) -> bool:
+    """A deviation can accept a result, but never the lack of one."""
+    covered = all(each.results for each in trace(requirements, {str(n): run for n, run in enumerate(runs)}))
+    results = [result for run in runs for result in run.results]
+    return covered and all(run.results for run in runs) and all(r.reason not in _NO_EVIDENCE for r in results)
+
+
+def may_carry(tested: Tested, release: Release, scope: Sequence[Decision]) -> dict[str, Decision]:
+    """The tests that a run of this protocol may take from the release, given the scope."""
+    name = tested.specification.id
+    if not (before := release.tested.get(name)):
+        return {}
+    same = unchanged(before.specification, tested.specification)
+    same -= {r.test for r in before.results.results if r.verdict != Verdict.PASS and not r.limitation}
+    same -= {n.event.case.partition("/")[0] for n in tested.run.performed if isinstance(n.event, Performed)}
+    return {
+        test.id: test
+        for test in scope
+        if test.protocol == name and test.action != "repeat" and test.id in same
+    }
+
+
+def unfit(run: Run, release: Release, change: Document, scope: Sequence[Decision]) -> str | None:
+    """Why a completed run cannot be part of the release that ends a change."""
+    records, view = release.records, release.records.view
+    tested, label = Tested(records, run), view.label(run)
+    if change.node.within(run.node.past):
+        if moved := changes(
+            records.parsed(change.node, "inventory", Inventory).facts, facts_of(records, run)
+        ):
+            return f"{label} was made on another configuration than was assessed ({moved[0].fact} differs)."
+        allowed = may_carry(tested, release, scope)
+        for test in run.endings[-1].event.carried:
+            probes = allowed[test].probes if test in allowed and allowed[test].action == "probe" else ()
+            if test not in allowed or not all(probe.suffices(tested.results) for probe in probes):
+                return f"{label} carries {test} forward, which {view.label(change)} does not allow."
+        return None
+    name = run.protocol.event.id
+    before = release.tested.get(name)
+    omitted = {test.id for test in scope if test.protocol == name and test.action == "omit"}
+    if (
+        not before
+        or before.run.protocol is not run.protocol
+        or omitted != by_test(tested.specification).keys()
+    ):
+        return f"{label} is older than {view.label(change)}, which repeats tests of {name}."
+    if run is not before.run and changes(release.facts, facts_of(records, run)):
+        return f"{label} was made on a configuration that was neither released nor assessed."
+    return None
+
+
+def objections(
+    view: View, records: Records, runs: Sequence[Run], facts: Facts, others: Facts
+) -> Iterator[str]:
+    """Against releasing these runs as `view` stands. `facts` and `others` are what would be released."""
+    target = runs[0].event.target
+    summary, change = view.release(target), view.open_change(target)
+    release = Release(records, summary) if summary else None
+    if release and change:
+        scope = scope_of(records, change, view.approval(change))
+        yield from filter(None, (unfit(run, release, change, scope) for run in runs))
+        if moved := changes(records.parsed(change.node, "inventory", Inventory).facts, facts):
+            yield f"It is of another configuration than was assessed ({moved[0].fact} differs)."
+        return
+    newest = max(runs, key=lambda run: run.node.index)
+    for run in runs:
+        moved_facts = [change.fact for change in changes(facts, facts_of(records, run))]
+        if moved_facts := moved_facts or ["the device"] * (run.event.devices != newest.event.devices):
+            yield (
+                f"{view.label(run)} and {view.label(newest)} were made on different configurations "
+                f"({moved_facts[0]} differs)."
+            )
+    if release:
+        shared = {name: fact for name, fact in others.items() if name in release.surroundings}
+        moved = changes(release.facts, facts) + changes({k: release.surroundings[k] for k in shared}, shared)
+        if found := [change.fact for change in moved if not is_paper(change.fact)]:
+            yield f"{found[0]} has changed since {release.label}, and no impact assessment covers that."
+
+
+def check_summaries(rejudging: Rejudging) -> None:
+    for versions in rejudging.view.state.documents.values():
+        for document in versions:
+            if document.event.kind == "summary":
+                rejudging.guarded(rejudging.view.label(document), _check_summary(rejudging.records, document))
+
+
+def _check_summary(records: Records, summary: Document) -> Iterator[str]:
+    view = View(records.ledger.state, summary.node.past)
+    runs = [view.run_of(report) for report in view.basis(summary)]
+    requirements = records.parsed(summary.node, "requirements", Requirements).requirements
+    results = {run.node.hash: Tested(records, run).results for run in runs}
+    if (outcome := overall(requirements, results)) != summary.event.outcome:
+        yield f"It says {summary.event.outcome}, but its requirements and results give {outcome}."
+    if summary.event.released:
+        if not acceptable(requirements, list(results.values())):
+            yield "It is a release, but a requirement or a case has no result."
+        own = Release(records, summary)
+        yield from objections(view, records, runs, own.facts, own.surroundings)

@@ -1,0 +1,173 @@
+"""Maps changes to tests. Whatever is not known to be out of a change's reach is repeated."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from validation.change.assessment import Decision, Impact
+from validation.change.release import Release, Tested
+from validation.change.rules import Rule, Rules, matches
+from validation.model.facts import Change
+from validation.model.protocol import Case, Specification
+from validation.model.results import Verdict
+from validation.model.system import Risk
+from validation.model.usage import ANYTHING, GPU
+from validation.suite.carrying import by_test, unchanged
+from validation.suite.kinds import kind_of
+
+_RISKS: tuple[Risk, ...] = ("low", "medium", "high")
+_OWN = ("protocol.", "requirement.", "input.")  # the specifications say which tests these reach
+_WATCHED = ("package.", "dpkg.", "rpm.", "conda.", "module.")
+_OF_GPUS = ("gpu.", "nvidia.", "amd.", "cuda.", "rocm.", "torch.device.")
+_ORDER = ("omit", "probe", "repeat")
+
+
+def subjects(change: Change) -> set[str] | None:
+    """The names under which a test would be seen to use what changed. None: use cannot be seen."""
+    family, _, name = change.fact.partition(".")
+    if "readable" in change.note:
+        return None
+    if family == "packages" and isinstance(change.before, list) and isinstance(change.after, list):
+        # These list faults of installation, each starting with its package.
+        named = [re.match(r"([a-z0-9.-]+)(:| \(|$)", line) for line in {*change.before} ^ {*change.after}]
+        return {f"{p}{m[1]}" for m in named if m for p in ("", "package.")} if all(named) else None
+    if family == "files":
+        return {name, f"package.{name}"}
+    if change.fact.startswith(_WATCHED):
+        return {change.fact.partition(":")[0]}
+    return {GPU} if change.fact.startswith(_OF_GPUS) else None
+
+
+@dataclass(frozen=True)
+class _Ruled:
+    change: Change
+    subjects: set[str] | None
+    rule: Rule | None
+
+
+def assess(
+    changes: Sequence[Change], release: Release, specifications: Iterable[Specification], rules: Rules
+) -> Impact:
+    used = {name for each in release.tested.values() for names in each.usage.tests.values() for name in names}
+    ruled = [_ruled(change, rules, used) for change in changes if not change.fact.startswith(_OWN)]
+    tests = [
+        decision
+        for specification in sorted(specifications, key=lambda s: (s.kind, s.id))
+        for decision in _decide(specification, release.tested.get(specification.id), changes, ruled)
+    ]
+    return Impact(
+        changes=tuple(changes),
+        rules={each.change.fact: each.rule.id for each in ruled if each.rule},
+        standing=0 < len(changes) == sum(bool(each.rule and each.rule.standing) for each in ruled),
+        tests=tuple(tests),
+    )
+
+
+def _ruled(change: Change, rules: Rules, used: set[str]) -> _Ruled:
+    names = subjects(change)
+    unused = names is not None and not names & used
+    fitting = (r for r in rules.rules if matches(change.fact, r.changes) and (unused or not r.only_if_unused))
+    return _Ruled(change, names, next(fitting, None))
+
+
+def _decide(
+    specification: Specification, before: Tested | None, changes: Sequence[Change], ruled: Sequence[_Ruled]
+) -> list[Decision]:
+    risks = {item.id: item.risk for item in specification.requirements}
+    same = unchanged(before.specification, specification) if before else set()
+    tests, moved, found = by_test(specification), {change.fact for change in changes}, []
+    for name, cases in tests.items():
+        test = Decision(
+            id=name,
+            protocol=specification.id,
+            kind=specification.kind,
+            title=cases[0].title.partition(": ")[0] if len(cases) > 1 else cases[0].title,
+            verifies=cases[0].verifies,
+            risk=max(
+                (risks.get(each, "high") for each in cases[0].verifies), key=_RISKS.index, default="high"
+            ),
+            action="omit",
+            reason="Nothing changed that it rests on.",
+        )
+        if why := _required(specification, cases, name in same, moved):
+            found.append(_as(test, "repeat", why, required=True))
+        elif why := _declared(cases, moved):
+            found.append(_as(test, "repeat", why))
+        else:
+            uses = set(before.usage.tests.get(name, [ANYTHING])) if before else {ANYTHING}
+            found.append(_strictest(test, [_by_rule(test, cases[0], uses, each, tests) for each in ruled]))
+    return _completed(found, before)
+
+
+def _as(test: Decision, action: str, reason: str, **more: object) -> Decision:
+    return test.model_copy(update={"action": action, "reason": reason, **more})
+
+
+def _required(specification: Specification, cases: Sequence[Case], same: bool, moved: set[str]) -> str | None:
+    if specification.kind == "iq" or not all(case.request for case in cases):
+        return "The installation is checked after every change."
+    if inputs := moved & {f"input.{name}" for case in cases if case.request for name in case.request.inputs}:
+        return f"It reads {min(inputs).removeprefix('input.')}, which changed."
+    if not same:
+        return "It is new, or was revised."
+    if "target.device" in moved:
+        return "The target's devices changed."
+    ids = {case.id for case in cases}
+    bound = {fact for each in specification.limitations if ids & set(each.cases) for fact in each.versions}
+    return f"Its known limitation is bound to {min(moved & bound)}, which changed." if moved & bound else None
+
+
+def _declared(cases: Sequence[Case], moved: set[str]) -> str | None:
+    patterns = {*cases[0].depends_on, *(f"requirement.{name}" for name in cases[0].verifies)}
+    for case in cases:
+        patterns |= {fact for condition in (case.when, *case.when.get("either", ())) for fact in condition}
+    hit = min((fact for fact in moved if matches(fact, patterns)), default=None)
+    return hit and f"It depends on {hit}, which changed."
+
+
+def _by_rule(test: Decision, case: Case, uses: set[str], ruled: _Ruled, siblings: Iterable[str]) -> Decision:
+    fact, rule, kind = ruled.change.fact, ruled.rule, kind_of(case.judge)
+    if rule is None:
+        return _as(test, "repeat", f"No approved rule knows {fact}.")
+    if kind and not matches(fact, kind.depends_on):
+        return _as(test, "omit", f"Tests of the type {kind.name} do not depend on {fact}.")
+    if not test.among(rule.repeat):
+        return _as(test, "omit", f"Rule {rule.id} does not repeat it for {fact}.")
+    seen = ruled.subjects is None or bool(ruled.subjects & uses)
+    if rule.only_users and not seen and ANYTHING not in uses:
+        return _as(test, "omit", f"It was not seen to use {fact} (rule {rule.id}).")
+    if _RISKS.index(test.risk) < _RISKS.index(rule.from_risk):
+        return _as(test, "omit", f"Its risk is {test.risk}, and rule {rule.id} starts at {rule.from_risk}.")
+    if (probe := rule.probe) and not probe.covers(test.id) and any(map(probe.covers, siblings)):
+        room = f" with {probe.margin:.0%} to spare" if probe.margin else ""
+        reason = f"Rule {rule.id} repeats it for {fact}, unless {', '.join(probe.tests)} passes{room}."
+        return _as(test, "probe", reason, probes=(probe,))
+    if rule.only_users and not seen:
+        return _as(
+            test, "repeat", f"It worked through another process, which may use {fact} (rule {rule.id})."
+        )
+    return _as(test, "repeat", f"Rule {rule.id} repeats it for {fact}.")
+
+
+def _strictest(test: Decision, decisions: Sequence[Decision]) -> Decision:
+    first = max(decisions, key=lambda decision: _ORDER.index(decision.action), default=test)
+    more = sum(decision.action == first.action for decision in decisions) - 1
+    rest = f" Likewise for {more} more change{'s' * (more > 1)}." if more > 0 else ""
+    probes = tuple(dict.fromkeys(probe for decision in decisions for probe in decision.probes))
+    return _as(first, first.action, first.reason + rest, probes=probes if first.action == "probe" else ())
+
+
+def _completed(tests: list[Decision], before: Tested | None) -> list[Decision]:
+    """A protocol that runs at all also runs its probes, and whatever did not pass last time."""
+    if before is None or all(test.action == "omit" for test in tests):
+        return tests
+    unpassed = {r.test for r in before.results.results if r.verdict != Verdict.PASS and not r.limitation}
+    probes = {probe for test in tests for probe in test.probes}
+    return [
+        _as(test, "repeat", "It did not pass last time.", required=True)
+        if test.id in unpassed and not test.required
+        else _as(test, "repeat", "It is a probe for other tests.")
+        if test.action != "repeat" and any(probe.covers(test.id) for probe in probes)
+        else test
+        for test in tests
+    ]

@@ -1,0 +1,120 @@
+"""What a target was released on, and what has been recorded about it since."""
+
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from validation.change.rules import Rules
+from validation.model.facts import Change, Changes, Fact, Facts, Inventory, Value
+from validation.model.protocol import Specification
+from validation.model.results import Results
+from validation.model.system import Requirement
+from validation.model.usage import Usage
+from validation.records.events import Checked
+from validation.records.graph import Node
+from validation.records.reading import Records
+from validation.records.state import RULES, Document, Run
+
+_PAPER = ("protocol.", "requirement.")
+
+
+def is_paper(fact: str) -> bool:
+    """Whether a change is to the documents or this tool, and not to what computes."""
+    return fact == "tool" or fact.startswith(_PAPER)
+
+
+def surroundings(
+    protocols: Mapping[str, str | None],
+    inputs: Mapping[str, str | None],
+    modules: Mapping[str, str],
+    requirements: Iterable[Requirement],
+    devices: Sequence[str],
+    tool: str,
+) -> dict[str, Fact]:
+    """What is under change control beside the inventory, as facts, so that one comparison serves."""
+    values: dict[str, Value] = {"target.device": list(devices), "tool": tool}
+    values |= {f"requirement.{item.id}": f"{item.text} ({item.risk} risk)" for item in requirements}
+    for family, digests in (("protocol", protocols), ("input", inputs), ("module", modules)):
+        values |= {f"{family}.{name}": digest for name, digest in digests.items()}
+    return {name: Fact(value=value, source="change control") for name, value in values.items()}
+
+
+def usage_in(records: Records, run: Run) -> Usage:
+    node = run.endings[-1].node
+    return records.parsed(node, "usage", Usage) if node.evidence("usage") else Usage()
+
+
+def rules_in(records: Records) -> Rules:
+    document = records.view.approved(RULES)
+    return records.parsed(document.node, "rules", Rules) if document else Rules()
+
+
+@dataclass(frozen=True)
+class Tested:
+    """One protocol of a release. Evidence is read only when it is needed."""
+
+    records: Records
+    run: Run
+
+    @functools.cached_property
+    def specification(self) -> Specification:
+        return self.records.parsed(self.run.protocol.node, "specification", Specification)
+
+    @functools.cached_property
+    def results(self) -> Results:
+        return self.records.parsed(self.run.endings[-1].node, "results", Results)
+
+    @functools.cached_property
+    def usage(self) -> Usage:
+        return usage_in(self.records, self.run)
+
+
+@dataclass(frozen=True)
+class Release:
+    records: Records
+    summary: Document
+
+    @classmethod
+    def of(cls, records: Records, target: str) -> "Release | None":
+        summary = records.view.release(target)
+        return cls(records, summary) if summary else None
+
+    @property
+    def target(self) -> str:
+        return self.summary.event.targets[0]
+
+    @property
+    def label(self) -> str:
+        return self.records.view.label(self.summary)
+
+    @functools.cached_property
+    def tested(self) -> dict[str, Tested]:
+        view = self.records.view
+        runs = map(view.run_of, view.basis(self.summary))
+        return {run.protocol.event.id: Tested(self.records, run) for run in runs}
+
+    @property
+    def seen(self) -> str:
+        """When its configuration was last observed."""
+        return max(each.run.node.time for each in self.tested.values())
+
+    @functools.cached_property
+    def facts(self) -> Facts:
+        return self.records.parsed(self.summary.node, "inventory", Inventory).facts
+
+    @functools.cached_property
+    def surroundings(self) -> Facts:
+        return self.records.parsed(self.summary.node, "surroundings", Inventory).facts
+
+    def checks(self, *results: str) -> list[Node]:
+        nodes = self.records.ledger.state.checks.get(self.summary.node.hash, ())
+        return [node for node in nodes if isinstance(node.event, Checked) and node.event.result in results]
+
+    def departures(self) -> list[Node]:
+        """The checks and assessments that found a difference, oldest first."""
+        assessments = [document.node for document in self.records.view.assessments(self.summary)]
+        return sorted([*self.checks("differed"), *assessments], key=lambda node: node.index)
+
+    def changes_seen(self) -> list[Change]:
+        distinct = {node.evidence("changes"): node for node in self.departures()}.values()
+        return [c for node in distinct for c in self.records.parsed(node, "changes", Changes).changes]

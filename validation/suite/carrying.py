@@ -1,0 +1,98 @@
+"""Runs that measure only some of a protocol's tests, and carry the others forward."""
+
+from collections.abc import Collection, Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import Annotated
+
+from pydantic import Field
+
+from validation.model.base import Model, Text
+from validation.model.facts import Facts
+from validation.model.protocol import Case, Specification
+from validation.model.results import Results, Verdict
+from validation.model.usage import ANYTHING, GPU, Usage, Used
+from validation.model.yamlfile import OneOrMore
+from validation.suite.planning import plan
+
+
+class Probe(Model):
+    """Cheap tests that stand in for others of their protocol, while they pass with room to spare."""
+
+    tests: Annotated[tuple[Text, ...], OneOrMore, Field(min_length=1)]
+    margin: Annotated[float, Field(ge=0, lt=1)]  # the share of each numeric limit that must stay unused
+
+    def covers(self, test: str) -> bool:
+        return any(fnmatchcase(test, pattern) for pattern in self.tests)
+
+    def suffices(self, results: Results) -> bool:
+        own = [result for result in results.results if self.covers(result.test) and not result.carried]
+        margins = [result.margin for result in own if result.margin is not None]
+        passed = bool(own) and all(result.verdict == Verdict.PASS for result in own)
+        return passed and min(margins, default=0) >= self.margin
+
+
+def by_test(specification: Specification) -> dict[str, list[Case]]:
+    found: dict[str, list[Case]] = {}
+    for case in specification.cases:
+        found.setdefault(case.test, []).append(case)
+    return found
+
+
+def only(specification: Specification, tests: Collection[str]) -> Specification:
+    return specification.model_copy(
+        update={"cases": tuple(c for c in specification.cases if c.test in tests)}
+    )
+
+
+def unchanged(old: Specification, new: Specification) -> set[str]:
+    """The tests whose cases, inputs and known limitations are the same in both."""
+    before, inputs = by_test(old), {item.name for item in new.inputs if item in old.inputs}
+    relisted = {
+        case
+        for one, other in ((old, new), (new, old))
+        for limitation in one.limitations
+        if limitation not in other.limitations
+        for case in limitation.cases
+    }
+    return {
+        test
+        for test, cases in by_test(new).items()
+        if cases == before.get(test)
+        and all(
+            c.id not in relisted and inputs.issuperset(c.request.inputs if c.request else ()) for c in cases
+        )
+    }
+
+
+def joined(
+    specification: Specification, measured: Results, earlier: Results, tests: Collection[str], label: str
+) -> Results:
+    """`measured`, with the earlier run's results for `tests`, in the protocol's order."""
+    carried = [
+        r.model_copy(update={"carried": r.carried or label}) for r in earlier.results if r.test in tests
+    ]
+    place = {test: number for number, test in enumerate(by_test(specification))}
+    excluded = (case for case in earlier.not_applicable if case.test in tests)
+    return Results(
+        results=tuple(sorted((*measured.results, *carried), key=lambda result: place[result.test])),
+        not_applicable=(*measured.not_applicable, *excluded),
+    )
+
+
+def usage_of(
+    specification: Specification, facts: Facts, devices: Sequence[str], used: Mapping[str, Sequence[Used]]
+) -> Usage:
+    """`used` holds each step's processes. Tests that shared a process each get all that it used."""
+    steps: dict[str, set[tuple[str, bool]]] = {test: set() for test in by_test(specification)}
+    for planned in plan(specification, facts, devices):
+        if planned.step and planned.case.request and not planned.case.request.local:
+            steps[planned.case.test].add((planned.step, planned.device not in (None, "cpu")))
+    tests, modules = {}, dict[str, str]()
+    for test, own in steps.items():
+        names = {GPU for _, on_gpu in own if on_gpu}
+        for process in {id(p): p for step, _ in own for p in used.get(step) or [Used()]}.values():
+            names |= {*process.packages, *(f"module.{name}" for name in process.modules)}
+            names |= {ANYTHING} if process.elsewhere else set()
+            modules |= process.modules
+        tests[test] = tuple(sorted(names))
+    return Usage(tests=tests, modules=modules)

@@ -1,0 +1,211 @@
+"""Impact assessments: of the present changes, or of a change that is only described."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from validation.change import plans, timeline
+from validation.change.assessment import Assessment, Impact, adjusted, assessment_in
+from validation.change.impact import assess
+from validation.change.release import Release, is_paper, rules_in
+from validation.model.base import canonical
+from validation.model.errors import InputError, UnreachableError
+from validation.model.facts import Change, Changes, Inventory, changes
+from validation.records.events import Path
+from validation.records.state import RULES, Document
+from validation.records.writing import Actor
+from validation.target.session import Session
+from validation.workflow.acting import acting
+from validation.workflow.detecting import intended
+from validation.workflow.observing import look
+from validation.workflow.privacy import Mask
+from validation.workflow.rendering import write_record
+from validation.workflow.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Stated:
+    """What a person says about a change."""
+
+    reason: str = ""
+    reference: str = ""
+    emergency: bool = False
+
+
+def impact_of(workspace: Workspace, release: Release, found: Sequence[Change]) -> Impact:
+    return assess(found, release, intended(workspace, release), rules_in(release.records))
+
+
+def foreseen(
+    workspace: Workspace, release: Release, values: Mapping[str, str], staging: str | None
+) -> list[Change]:
+    found = []
+    if staging:
+        approved = [each.specification for each in release.tested.values()]
+        inventory, lost = look(
+            Session(workspace.target(staging)[1]), approved, Mask.of(workspace), workspace.progress
+        )
+        if lost:
+            raise UnreachableError(f"The staging target {staging} gave no inventory. {lost.message}")
+        found = plans.staged(release.facts, inventory.facts)
+    found += plans.described(values, {**release.facts, **release.surroundings})
+    return sorted({change.fact: change for change in found}.values(), key=lambda change: change.fact)
+
+
+def _next_id(release: Release) -> str:
+    stem = f"CHG-{release.target}-"
+    numbers = (
+        name.removeprefix(stem) for name in release.records.ledger.state.documents if name.startswith(stem)
+    )
+    return f"{stem}{1 + max((int(number) for number in numbers if number.isdigit()), default=0):03}"
+
+
+def _record(
+    workspace: Workspace,
+    actor: Actor,
+    release: Release,
+    name: str,
+    assessment: Assessment,
+    reference: str,
+    requests: Sequence[Document] = (),
+    inventory: Inventory | None = None,
+) -> Document:
+    from validation.documents import change_records
+
+    attached = {"evidence/assessment": canonical(assessment)}
+    if inventory:
+        attached["evidence/inventory"] = canonical(inventory)
+        attached["evidence/changes"] = canonical(Changes(changes=assessment.impact.changes))
+    with acting(workspace, actor) as transaction:
+        view, rules = transaction.view, transaction.view.approved(RULES)
+        facts = [
+            ("Target", release.target),
+            ("Compared with", release.label),
+            ("Rules", view.label(rules) if rules else "None are approved"),
+            ("Site's number", reference),
+        ]
+        record = change_records.assessment(
+            assessment, workspace.requirements, facts, [*map(view.label, requests)]
+        )
+        return write_record(
+            workspace,
+            transaction,
+            actor,
+            name,
+            record,
+            assessment.reason or "Changes were detected",
+            attached,
+            kind="change",
+            targets=(release.target,),
+            basis=(release.summary.node.hash,),
+            cites=tuple(request.node.hash for request in requests),
+            path=assessment.path,
+            window=assessment.window is not None and assessment.path != "standing",
+            reference=reference,
+        )
+
+
+def request_change(
+    workspace: Workspace, actor: Actor, release: Release, found: Sequence[Change], stated: Stated
+) -> Document:
+    if not found:
+        raise InputError(
+            "That describes no change. Give --set FACT=VALUE, or a --staging target that differs."
+        )
+    assessment = Assessment(
+        impact=impact_of(workspace, release, found), path="proposed", reason=stated.reason
+    )
+    return _record(workspace, actor, release, _next_id(release), assessment, stated.reference)
+
+
+def _requests(release: Release, found: Sequence[Change]) -> dict[Document, Assessment]:
+    """The approved requests that these changes touch. One serves one release, and must precede the change."""
+    view, state = release.records.view, release.records.ledger.state
+    changes_of = [
+        versions[-1]
+        for versions in state.documents.values()
+        if versions[0].event.kind == "change" and versions[0].event.targets == (release.target,)
+    ]
+    spent = {
+        name for d in changes_of if d.event.basis != (release.summary.node.hash,) for name in d.event.cites
+    }
+    requests = {}
+    for document in changes_of:
+        if (
+            document.event.path != "proposed"
+            or document.node.hash in spent
+            or not (approval := view.approval(document))
+        ):
+            continue
+        request = assessment_in(release.records, document)
+        earlier = [node for node in release.departures() if not approval.node.within(node.past)]
+        already = [c for node in earlier for c in release.records.parsed(node, "changes", Changes).changes]
+        if plans.concerns(request.impact.changes, found) and not plans.concerns(
+            request.impact.changes, already
+        ):
+            requests[document] = request
+    return requests
+
+
+def _rollback(release: Release, inventory: Inventory, found: Sequence[Change]) -> str | None:
+    stack = [change for change in found if not is_paper(change.fact)]
+    if stack and all(change.note == "rolled back" for change in stack):
+        return release.label
+    if not changes(release.facts, inventory.facts):
+        return None
+    earlier = (Release(release.records, summary) for summary in release.records.view.releases(release.target))
+    return next(
+        (
+            each.label
+            for each, _ in zip(earlier, range(10), strict=False)
+            if not changes(each.facts, inventory.facts)
+        ),
+        None,
+    )
+
+
+def record_assessment(
+    workspace: Workspace,
+    actor: Actor,
+    release: Release,
+    inventory: Inventory,
+    found: Sequence[Change],
+    stated: Stated,
+) -> Document:
+    """The first version of the open change, or the next."""
+    view, impact = release.records.view, impact_of(workspace, release, found)
+    stack, requests = [change for change in found if not is_paper(change.fact)], _requests(release, found)
+    unplanned, unrealised = plans.compared(
+        [c for each in requests.values() for c in each.impact.changes], stack
+    )
+    path: Path = "drift"
+    if stated.emergency:
+        path = "emergency"
+    elif not stack:
+        path = "standing" if impact.standing else "revision"
+    elif requests and not unplanned:
+        path = "planned"
+        for request in requests:  # a narrowing was justified for its own request alone
+            if (approval := view.approval(request)) and (len(requests) == 1 or not approval.event.omit):
+                impact = impact.model_copy(update={"tests": adjusted(impact.tests, approval)})
+    elif impact.standing:
+        path = "standing"
+    earlier = view.open_change(release.target)
+    said = [
+        stated.reason,
+        earlier and assessment_in(release.records, earlier).reason,
+        *(r.reason for r in requests.values()),
+    ]
+    numbers = [stated.reference, *(document.event.reference for document in (earlier, *requests) if document)]
+    assessment = Assessment(
+        impact=impact,
+        path=path,
+        reason=next(filter(None, said), ""),
+        window=timeline.window(release) if stack else None,
+        rollback=_rollback(release, inventory, found),
+        unplanned=tuple(unplanned) if requests else (),
+        unrealised=tuple(unrealised),
+    )
+    name = earlier.event.id if earlier else _next_id(release)
+    return _record(
+        workspace, actor, release, name, assessment, next(filter(None, numbers), ""), [*requests], inventory
+    )

@@ -1,0 +1,131 @@
+"""How a target, and the workspace's files, differ from the release. Needs no key and records nothing."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from validation.agent.context import path_digest
+from validation.change.release import Release, is_paper, surroundings
+from validation.model.errors import UnreachableError, WaitingError
+from validation.model.facts import Change, Facts, Inventory, changes, value_of
+from validation.model.protocol import Request, Specification
+from validation.model.system import Target
+from validation.records.tool import this_tool
+from validation.target.session import Session, Step
+from validation.workflow.authoring import draft_of
+from validation.workflow.observing import look
+from validation.workflow.privacy import Mask
+from validation.workflow.workspace import Workspace
+
+HASHING_S = 4 * 3600
+
+
+@dataclass(frozen=True)
+class Present:
+    inventory: Inventory
+    elsewhere: dict[str, dict[str, str | None]]  # the digests of modules and files on the target
+    devices: tuple[str, ...]
+
+
+def released(workspace: Workspace, name: str) -> Release:
+    records = workspace.records()
+    if retirement := records.view.retired(name):
+        raise WaitingError(f"{name} was retired by {records.view.label(retirement)}.")
+    if release := Release.of(records, name):
+        return release
+    raise WaitingError(
+        f"{name} has no release to compare with. Qualify it first: `qualify run`, `summarise`, `sign`."
+    )
+
+
+def observe_present(workspace: Workspace, release: Release, target: Target) -> Present:
+    records, session = release.records, Session(target)
+    in_force = [
+        known.specification
+        if (known := release.tested.get(document.event.id)) and known.run.protocol is document
+        else records.parsed(document.node, "specification", Specification)
+        for document in records.view.protocols(release.target)
+    ]
+    inventory, lost = look(session, in_force, Mask.of(workspace), workspace.progress)
+    if lost:
+        raise UnreachableError(lost.message)
+    modules = [name.removeprefix("module.") for name in release.surroundings if name.startswith("module.")]
+    files = sorted(
+        {i.name for each in release.tested.values() for i in each.specification.inputs if i.on_target}
+    )
+    elsewhere: dict[str, dict[str, str | None]] = {"modules": {}, "files": {}}
+    if modules or files:
+        request = Request(op="usage:look", args={"modules": modules, "files": files}, timeout_s=HASHING_S)
+        [seen] = session.run([Step(request)])
+        if seen.data is None:
+            raise UnreachableError(f"The target's own files could not be read. {seen.message}")
+        elsewhere = seen.data
+    return Present(inventory, elsewhere, target.device)
+
+
+def _digest(path: Path) -> str | None:
+    try:
+        return path_digest(path)
+    except OSError:
+        return None
+
+
+def _protocols(workspace: Workspace, release: Release) -> dict[str, str | None]:
+    """Each one's `source` as the file alone moves it. Requirements and inputs are facts of their own."""
+    view = release.records.view
+    found: dict[str, str | None] = dict.fromkeys(
+        document.event.id for document in view.protocols(release.target)
+    )
+    for name, protocol in workspace.protocols.items():
+        latest = view.document(name)
+        ended = latest and not view.approved(name) and (view.rejected(latest) or view.approval(latest))
+        if name in found or not (ended or (protocol.targets and release.target not in protocol.targets)):
+            old = release.tested[name].specification if name in release.tested else None
+            found[name] = protocol.source(old.requirements if old else (), old.inputs if old else ())
+    return found
+
+
+def _surroundings(workspace: Workspace, release: Release, present: Present) -> Facts:
+    inputs = {
+        item.name: item.on_target for each in release.tested.values() for item in each.specification.inputs
+    }
+    folder = workspace.root / "protocols"
+    return surroundings(
+        _protocols(workspace, release),
+        {
+            name: present.elsewhere["files"][name] if on_target else _digest(folder / Path(name).expanduser())
+            for name, on_target in inputs.items()
+        },
+        {name: str(digest) for name, digest in present.elsewhere["modules"].items()},
+        workspace.requirements,
+        present.devices,
+        str(this_tool()),
+    )
+
+
+def differences(workspace: Workspace, release: Release, present: Present) -> list[Change]:
+    """What was recorded as changed, and is back, still counts: nobody has assessed the time between."""
+    now = {**present.inventory.facts, **_surroundings(workspace, release, present)}
+    found = changes({**release.facts, **release.surroundings}, now)
+    named = {change.fact for change in found}
+    back = {
+        seen.fact: Change(
+            fact=seen.fact, before=seen.after, after=value_of(now, seen.fact), note="rolled back"
+        )
+        for seen in release.changes_seen()
+        if seen.fact not in named and seen.note != "rolled back" and not is_paper(seen.fact)
+    }
+    return sorted([*found, *back.values()], key=lambda change: change.fact)
+
+
+def intended(workspace: Workspace, release: Release) -> list[Specification]:
+    """The protocols as they will be once what awaits signature is approved."""
+    records, found = release.records, []
+    for name in _protocols(workspace, release):
+        protocol, latest = workspace.protocols.get(name), records.view.document(name)
+        if protocol and (draft := draft_of(workspace, protocol)) and draft.specification:
+            found.append(draft.specification)
+            continue
+        document = latest if latest and not records.view.rejected(latest) else records.view.approved(name)
+        if document:
+            found.append(records.parsed(document.node, "specification", Specification))
+    return [each for each in found if not each.targets or release.target in each.targets]

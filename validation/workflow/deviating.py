@@ -1,0 +1,113 @@
+"""Writes up the deviation that a run opened by not passing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from validation.documents import release_records
+from validation.documents.release_records import Investigation
+from validation.model.base import canonical
+from validation.model.errors import InputError, WaitingError
+from validation.records.rules.control import is_retest, reviewer_of
+from validation.records.state import Document, Run, View
+from validation.records.writing import Actor
+from validation.workflow.acting import acting
+from validation.workflow.pending import signers
+from validation.workflow.rendering import write_record
+from validation.workflow.reporting import described
+from validation.workflow.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Deviation:
+    id: str
+    run: str
+    protocol: str
+    target: str
+    outcome: str
+    opened: str
+    state: str  # open or closed
+    next: str
+    reviewer: str | None
+
+
+def _all(view: View) -> list[Run]:
+    return [run for target in view.state.deviating for run in view.deviating(target)]
+
+
+def deviations(view: View) -> list[Deviation]:
+    found = []
+    for run in _all(view):
+        document, ending = view.deviation(run), run.endings[0]
+        closed = document and view.approval(document)
+        step = "" if closed else signers(view, document) if document else "an engineer writes it up"
+        found.append(
+            Deviation(
+                view.deviation_label(run),
+                view.label(run),
+                view.label(run.protocol),
+                run.event.target,
+                ending.event.outcome,
+                ending.node.time,
+                "closed" if closed else "open",
+                step,
+                reviewer_of(run),
+            )
+        )
+    return found
+
+
+def _named(view: View, name: str) -> Run:
+    for run in _all(view):
+        if name.upper() in (view.deviation_label(run).upper(), view.label(run).upper()):
+            if run not in view.open_deviations(run.event.target):
+                raise InputError(f"{view.deviation_label(run)} is closed.")
+            return run
+    raise InputError(f"There is no deviation {name}. `qualify deviation` lists them.")
+
+
+def _retest(view: View, run: Run) -> Run:
+    name = run.protocol.event.id
+    retest = next(
+        (later for later in view.attempts(name, run.event.target) if is_retest(view, later, run)), None
+    )
+    if retest is None:
+        raise WaitingError(
+            f"No run of {name} has passed since {view.label(run)}. Retest it (`qualify run {name}`), "
+            "or say with --accept why the results can stand."
+        )
+    return retest
+
+
+def write_up(
+    workspace: Workspace, actor: Actor, names: Sequence[str], found: Investigation, reference: str = ""
+) -> Document:
+    """One report may cover several deviations with one cause. It takes the first one's ID."""
+    with acting(workspace, actor) as transaction:
+        view, records = transaction.view, transaction.records
+        runs = sorted({_named(view, name) for name in names}, key=lambda run: run.node.index)
+        targets, reviewers = {run.event.target for run in runs}, {*filter(None, map(reviewer_of, runs))}
+        if len(targets) > 1 or len(reviewers) > 1:
+            raise InputError("These deviations have different targets or reviewers. Write them up apart.")
+        retests = [] if found.accepted else list(dict.fromkeys(_retest(view, run) for run in runs))
+        reviewer = next(iter(reviewers), None)
+        facts = [
+            ("Covers", ", ".join(map(view.deviation_label, runs))),
+            ("Target", runs[0].event.target),
+            ("Site's number", reference),
+        ]
+        shown, later = ([described(records, run) for run in some] for some in (runs, retests))
+        return write_record(
+            workspace,
+            transaction,
+            actor,
+            view.deviation_label(runs[0]),
+            release_records.deviation(found, shown, later, facts, reviewer),
+            f"Investigation of {', '.join(map(view.label, runs))}",
+            {"evidence/investigation": canonical(found)},
+            kind="deviation",
+            targets=tuple(targets),
+            basis=tuple(run.endings[0].node.hash for run in runs),
+            retests=tuple(run.endings[-1].node.hash for run in retests),
+            reviewer=reviewer,
+            reference=reference,
+        )

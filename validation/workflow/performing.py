@@ -1,0 +1,78 @@
+"""A person carries out a manual step, and signs what they observed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from validation.model.errors import InputError
+from validation.model.protocol import Case, Specification
+from validation.records.events import Performed
+from validation.records.state import Document, View
+from validation.records.writing import Actor
+from validation.workflow.acting import acting
+from validation.workflow.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class ManualStep:
+    protocol: Document
+    case: Case
+    done: bool
+
+    @property
+    def name(self) -> str:
+        return f"{self.protocol.event.id}:{self.case.id}"
+
+
+def steps_in(view: View, protocol: Document, specification: Specification, target: str) -> list[ManualStep]:
+    done = {node.event.case for node in view.performed(protocol, target) if isinstance(node.event, Performed)}
+    cases = (case for case in specification.cases if case.request and case.request.op == "manual")
+    return [ManualStep(protocol, case, case.id in done) for case in cases]
+
+
+def manual_steps(workspace: Workspace, target: str) -> list[ManualStep]:
+    records = workspace.records()
+    return [
+        step
+        for protocol in records.view.protocols(target)
+        for step in steps_in(
+            records.view, protocol, records.parsed(protocol.node, "specification", Specification), target
+        )
+    ]
+
+
+def find_step(workspace: Workspace, target: str, name: str, attachments: Sequence[Path]) -> ManualStep:
+    found = [step for step in manual_steps(workspace, target) if name in (step.name, step.case.id)]
+    if len(found) != 1:
+        raise InputError(f"{name} names {len(found)} approved manual steps. `qualify perform` lists them.")
+    if found[0].case.criterion["attachment"] and not attachments:
+        raise InputError(f"{name} needs its evidence. Give it with --attach FILE.")
+    return found[0]
+
+
+def perform(
+    workspace: Workspace,
+    actor: Actor,
+    target: str,
+    step: ManualStep,
+    observed: str,
+    as_expected: bool,
+    attachments: Sequence[Path],
+) -> None:
+    place, attached = "elsewhere" if workspace.store else "evidence", dict[str, bytes]()
+    for path in attachments:
+        name = f"{place}/{''.join(filter(str.isprintable, path.name))}"
+        if name in attached:
+            raise InputError(f"Two attachments are named {path.name}. Rename one.")
+        attached[name] = path.read_bytes()
+        if not attached[name]:
+            raise InputError(f"{path} is empty. Attach the file that shows the result.")
+    event = Performed(
+        protocol=step.protocol.node.hash,
+        target=target,
+        case=step.case.id,
+        observed=observed,
+        as_expected=as_expected,
+    )
+    with acting(workspace, actor) as transaction:
+        transaction.append(actor, event, attached)

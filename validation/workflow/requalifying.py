@@ -1,0 +1,162 @@
+"""From a detected change to documents that await signature. It goes as far as it can, and resumes there."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from validation.change.assessment import scope_of
+from validation.change.checking import unfit
+from validation.change.release import Release
+from validation.model.facts import Change, Changes
+from validation.model.results import Verdict, conclude
+from validation.model.system import Target
+from validation.records.rules import control, signing
+from validation.records.state import Document, View, summary_id
+from validation.records.writing import Actor
+from validation.workflow import running
+from validation.workflow.assessing import Stated, record_assessment
+from validation.workflow.authoring import drafts_in
+from validation.workflow.detecting import differences, observe_present, released
+from validation.workflow.pending import open_items, signers
+from validation.workflow.pins import revise_pins
+from validation.workflow.releasing import completed_run, summarise
+from validation.workflow.workspace import Workspace
+
+Stage = Literal["unchanged", "approval", "rejected", "deviation", "conclusion", "signature"]
+
+
+@dataclass(frozen=True)
+class Stop:
+    stage: Stage
+    message: str  # who must do what
+    change: str | None = None
+    changes: Sequence[Change] = ()
+    revised: Sequence[str] = ()  # the pins that were drafted anew
+    runs: Sequence[running.Completed] = ()
+    awaiting: Sequence[str] = field(default_factory=list)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.stage == "unchanged":
+            return Verdict.PASS
+        return conclude([Verdict.INCONCLUSIVE, *(run.results.verdict for run in self.runs)])
+
+
+def requalify(
+    workspace: Workspace,
+    name: str,
+    target: Target,
+    unlock: Callable[[], Actor],
+    stated: Stated,
+    conclusion: Callable[[Sequence[running.Completed]], str],
+    untested: Sequence[str] = (),
+) -> Stop:
+    """`unlock` and `conclusion` are called only if they are needed."""
+    actor, release = functools.cache(unlock), released(workspace, name)
+    present = observe_present(workspace, release, target)
+    found, change = differences(workspace, release, present), release.records.view.open_change(name)
+    if not found and not change:
+        return Stop("unchanged", f"Nothing has changed since {release.label}.")
+    revised: list[str] = []
+    if not change or _outdated(release, change, found, stated):
+        actor()  # before any file is edited
+        revised = revise_pins(workspace, release, found, present.inventory.facts)
+        found = differences(workspace, release, present) if revised else found
+        workspace.progress.stage("Writing the impact assessment")
+        record_assessment(workspace, actor(), release, present.inventory, found, stated)
+    stop = _go_on(workspace, name, target, actor, conclusion, untested)
+    return replace(stop, changes=found, revised=revised)
+
+
+def _outdated(release: Release, change: Document, found: Sequence[Change], stated: Stated) -> bool:
+    view = release.records.view
+    if list(release.records.parsed(change.node, "changes", Changes).changes) != list(found):
+        return True
+    if view.rejected(change):
+        return bool(stated.reason)
+    return stated.emergency and change.event.path not in control.PRE_APPROVED and not view.approval(change)
+
+
+def _awaiting(view: View, documents: Sequence[Document]) -> list[str]:
+    return [f"{view.label(document)}: {signers(view, document)}" for document in documents]
+
+
+def _go_on(
+    workspace: Workspace,
+    name: str,
+    target: Target,
+    actor: Callable[[], Actor],
+    conclusion: Callable[[Sequence[running.Completed]], str],
+    untested: Sequence[str],
+) -> Stop:
+    release = released(workspace, name)
+    view = release.records.view
+    change = view.open_change(name)
+    assert change is not None
+    stop = functools.partial(Stop, change=view.label(change))
+    if view.rejected(change):
+        why = view.signatures(change)[-1].event.comment
+        return stop(
+            "rejected",
+            f"{view.label(change)} was rejected: {why}\nUndo the change, or submit it again with --reason.",
+        )
+    if before := _to_approve(workspace, view, change):
+        return stop(
+            "approval",
+            "The tests wait for signatures (`qualify sign --pending`). Then run this again.",
+            awaiting=before,
+        )
+
+    scope, runs = scope_of(release.records, change, view.approval(change)), list[running.Completed]()
+    due = [
+        protocol.event.id
+        for protocol in view.protocols(name)
+        if not (run := completed_run(view, protocol, name)) or unfit(run, release, change, scope)
+    ]
+    if due:
+        order = running.prepare(workspace, due, name, target.python, ",".join(target.device))
+        runs = running.run(workspace, actor(), replace(order, change=change.node.hash))
+    view = workspace.records().view
+    if unwritten := [run for run in view.open_deviations(name) if not view.deviation(run)]:
+        message = (
+            f"{', '.join(map(view.deviation_label, unwritten))} must be written up by an engineer. Find the cause, "
+            f"retest (`qualify run {unwritten[0].protocol.event.id}`), and see `qualify deviation --help`."
+        )
+        return stop("deviation", message, runs=runs)
+    summary = view.document(summary_id(name))
+    current = summary and change.node.hash in summary.event.cites and not signing.closed(view, summary)
+    if runs or not current:
+        if not (text := conclusion(runs)):
+            message = "An engineer must conclude, in their own words: qualify requalify --conclusion TEXT"
+            return stop("conclusion", message, runs=runs, awaiting=_awaiting(view, _open(view, name)))
+        workspace.progress.stage("Writing the requalification report")
+        summarise(workspace, actor(), text, name, untested)
+        view = workspace.records().view
+    message = "Read the documents (`qualify pending`), then sign them (`qualify sign --pending`)."
+    return stop("signature", message, runs=runs, awaiting=_awaiting(view, _open(view, name)))
+
+
+def _open(view: View, target: str) -> list[Document]:
+    documents = (item for item in open_items(view) if isinstance(item, Document))
+    return [document for document in documents if target in (document.event.targets or [target])]
+
+
+def _to_approve(workspace: Workspace, view: View, change: Document) -> list[str]:
+    """Who must sign before anything runs."""
+    target = change.event.targets[0]
+    drafts = [
+        d for d in drafts_in(workspace) if d.specification and target in (d.specification.targets or [target])
+    ]
+    documents = [
+        d
+        for d in _open(view, target)
+        if d.event.kind == "protocol" and d.event.id not in {e.id for e in drafts}
+    ]
+    if not view.approval(change) and (drafts or documents or change.event.path not in control.PRE_APPROVED):
+        documents.append(change)
+    needs = ", then ".join(map(str, view.policy.needs("protocol")))
+    return [
+        *(f"{draft.id}, revised ({draft.reason}): {needs}" for draft in drafts),
+        *_awaiting(view, documents),
+    ]
