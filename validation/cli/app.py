@@ -1,5 +1,6 @@
 """The commands, in the order of a qualification."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from validation import __version__
 from validation.cli import (
+    change,
     execute,
     inspect,
     inventory,
@@ -16,6 +18,7 @@ from validation.cli import (
     regression,
     sign,
     start,
+    watch,
 )
 from validation.cli.common import invocation
 
@@ -46,7 +49,7 @@ def options(
     invocation.folder = folder
 
 
-for command in (
+_COMMANDS: tuple[Callable[..., None], ...] = (
     start.demo,
     start.init,
     inventory.inventory,
@@ -54,9 +57,19 @@ for command in (
     reference.reference,
     sign.pending,
     sign.sign,
+    execute.perform,
     execute.run,
     sign.summarise,
-    execute.status,
+    watch.status,
+    change.impact,
+    change.change,
+    change.requalify,
+    change.deviation,
+    watch.monitor,
+    watch.gate,
+    watch.replay,
+    watch.review,
+    watch.retire,
     *regression.COMMANDS,
     *performance.COMMANDS,
     inspect.verify,
@@ -72,7 +85,8 @@ for command in (
     inspect.timestamp,
     inspect.root,
     inspect.schemas,
-):
+)
+for command in _COMMANDS:
     app.command()(command)
 app.command("import")(sign.import_reply)
 app.add_typer(people.app, name="people")

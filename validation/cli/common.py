@@ -93,3 +93,12 @@ def resolve_target(
     if found is None or (name is None and (python or launcher)):
         return ad_hoc(python, device, launcher), device is None
     return overridden(found.target(name)[1], python, device), False
+
+
+def stated_target(
+    place: Workspace, name: str | None, python: str | None, device: str | None
+) -> tuple[str, Target]:
+    from validation.workflow.targets import overridden
+
+    name, target = place.target(name)
+    return name, overridden(target, python, device)

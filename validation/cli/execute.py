@@ -1,5 +1,7 @@
 """Commands that reach the target."""
 
+from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,11 +18,11 @@ from validation.cli.common import (
     invocation,
     resolve_target,
     say,
-    say_table,
     workspace,
     workspace_if_any,
 )
-from validation.cli.signer import As, PassphraseFile, identify
+from validation.cli.signer import As, PassphraseFile, done, identify, stated
+from validation.model.errors import InputError
 
 
 def check(
@@ -80,51 +82,56 @@ def run(
     completed = running.run(place, identify(place, name, passphrase_file).unlock(), order)
     verdict = conclude(run.results.verdict for run in completed)
     if as_json:
-        each = [results.as_data(run.results, protocol=run.protocol, run=run.label) for run in completed]
-        emit(
-            {
-                "verdict": verdict,
-                "runs": [
-                    {"run": r.label, "protocol": r.protocol, "verdict": r.results.verdict} for r in completed
-                ],
-                "notices": [notice for run in completed for notice in results.notices(run.printed)],
-            }
-            | {key: [case for found in each for case in found[key]] for key in ("tests", "not_applicable")}
-        )
+        emit({"verdict": verdict, **results.runs_as_data(completed)})
     else:
-        for done in completed:
-            again = [*invocation.command, "check", done.protocol, *(["--target", target] if target else [])]
-            results.show(f"{done.protocol} ({done.label})", done.results, done.observed, done.printed, again)
-        say("Read the reports with `qualify pending`, then conclude: qualify summarise --conclusion TEXT")
+        results.show_runs(completed, target)
+        view = place.records().view
+        if opened := [view.deviation_label(run) for run in view.open_deviations(order.target_name)]:
+            say(f"Open: {', '.join(opened)}. See `qualify deviation --help`.")
+        following = "requalify" if view.open_change(order.target_name) else "summarise"
+        say(f"Read the reports with `qualify pending`, then conclude: qualify {following} --conclusion TEXT")
     finish(verdict)
 
 
-def status(
-    python: Python = None, device: Device = None, target: TargetName = None, as_json: AsJson = False
-) -> None:
-    """Is the target, right now, what was qualified? Exits 0 only if so."""
-    from typing import get_args
+class Outcome(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
 
-    from validation.workflow import status
-    from validation.workflow.targets import overridden
+
+def perform(
+    step: Annotated[str | None, typer.Argument(help="Such as PQ-05/1. Without one, list them.")] = None,
+    observed: Annotated[str, typer.Option(help="What you saw.")] = "",
+    result: Annotated[Outcome | None, typer.Option(help="Whether that is the expected result.")] = None,
+    attach: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A screenshot or print-out.")
+    ] = None,
+    target: TargetName = None,
+    name: As = None,
+    passphrase_file: PassphraseFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sign what you observed in a manual step. The next run of its protocol takes it up."""
+    from validation.workflow import performing
 
     place = workspace()
-    targets = (
-        [place.target(target)] if target or python or device else map(place.target, place.system.targets)
+    target = place.target(target)[0]
+    if step is None:
+        steps = performing.manual_steps(place, target)
+        told = "\n".join(f"{s.name} ({'done' if s.done else 'to do'})\n{s.case.expected}\n" for s in steps)
+        listed = [{"id": s.name, "expected": s.case.expected, "done": s.done} for s in steps]
+        done(place, as_json, told or "No approved protocol has a manual step.", steps=listed)
+        return
+    found, observed = performing.find_step(place, target, step, attach or ()), stated(observed, "--observed")
+    if result is None:
+        raise InputError("Say whether that is the expected result: --result pass or --result fail.")
+    say(
+        f"{found.name}\n{found.case.expected}\nYou are about to sign this step as executed: {result}.",
+        aside=True,
     )
-    found = [status.status(place, name, overridden(stated, python, device)) for name, stated in targets]
-    state = max((each.state for each in found), key=get_args(status.State).index)
-    if as_json:
-        changes = [change.model_dump() | {"target": each.target} for each in found for change in each.changes]
-        emit({"state": state, "changes": changes, "targets": found})
-    else:
-        for each in found:
-            say(f"{each.target}: {each.state.replace('_', ' ').upper()}. {each.message}")
-            say_table(
-                [(f"  {c.fact}", f"{_value(c.before)} → {_value(c.after)} ({c.note})") for c in each.changes]
-            )
-    finish({"qualified": "pass", "changed": "fail", "blocked": "fail"}.get(state, "inconclusive"))
-
-
-def _value(value: object) -> str:
-    return "nothing" if value in (None, []) else ", ".join(value) if isinstance(value, list) else str(value)
+    actor = identify(place, name, passphrase_file).unlock()
+    performing.perform(place, actor, target, found, observed, result == Outcome.PASS, attach or ())
+    done(
+        place,
+        as_json,
+        f"Recorded {found.name}. Once all steps are done: qualify run {found.protocol.event.id}",
+    )

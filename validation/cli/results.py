@@ -1,4 +1,4 @@
-"""Prints the results of a dry or formal run."""
+"""Prints results, changes and states."""
 
 from __future__ import annotations
 
@@ -7,11 +7,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from validation.cli.common import say
+from validation.cli.common import invocation, say, say_table
 
 if TYPE_CHECKING:
+    from validation.model.facts import Change
     from validation.model.results import Results
     from validation.suite.judging import Observations
+    from validation.workflow.running import Completed
+    from validation.workflow.status import Status
 
 MAX_SHOWN = 25
 
@@ -51,7 +54,37 @@ def show(label: str, results: Results, observed: Observations, printed: str, aga
     if printed:
         say(f"The target printed to standard output: {printed.strip()[:200]}")
     counts = Counter("known limitation" if r.limitation else r.verdict.value for r in results.results)
+    counts["of them carried forward"] = sum(bool(result.carried) for result in results.results)
     counts["not applicable"] = len(results.not_applicable)
     devices = ", ".join(dict.fromkeys(result.device for result in results.results if result.device))
     tally = ", ".join(f"{number} {name}" for name, number in counts.items() if number)
     say(f"{label}: {results.verdict.upper()} ({tally}){f' on {devices}' if devices else ''}")
+
+
+def runs_as_data(runs: Sequence[Completed]) -> dict[str, Any]:
+    each = [as_data(run.results, protocol=run.protocol, run=run.label) for run in runs]
+    return {
+        "runs": [{"run": r.label, "protocol": r.protocol, "verdict": r.results.verdict} for r in runs],
+        "notices": [notice for run in runs for notice in notices(run.printed)],
+    } | {key: [case for found in each for case in found[key]] for key in ("tests", "not_applicable")}
+
+
+def show_runs(runs: Sequence[Completed], target: str | None) -> None:
+    for run in runs:
+        again = [*invocation.command, "check", run.protocol, *(["--target", target] if target else [])]
+        show(f"{run.protocol} ({run.label})", run.results, run.observed, run.printed, again)
+
+
+def show_changes(changes: Sequence[Change]) -> None:
+    from validation.model.facts import sides
+
+    say_table([(f"  {change.fact}", f"{' → '.join(sides(change))} ({change.note})") for change in changes])
+
+
+def show_status(status: Status) -> None:
+    say(f"{status.target}: {status.state.replace('_', ' ').upper()}. {status.message}")
+    show_changes(status.changes)
+    if len(status.periods) > 1:
+        say_table(
+            [(f"  from {p.start}" if p.start > "2" else "  at first", p.state, p.why) for p in status.periods]
+        )

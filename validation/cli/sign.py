@@ -17,6 +17,7 @@ from validation.cli.signer import (
     RecoveryKey,
     Request,
     done,
+    drafted,
     identify,
     place_of,
     stated,
@@ -174,12 +175,7 @@ def summarise(
         target,
         [stated(text, "--untested") for text in untested or ()],
     )
-    label, outcome = place.records().view.label(summary), summary.event.outcome
-    message = (
-        f"Drafted {label}, with the outcome {outcome}. "
-        "Read it (`qualify pending`), then `qualify sign --pending`."
-    )
-    done(place, as_json, message, item=label, verdict=outcome)
+    drafted(place, summary, as_json)
 
 
 def report(
@@ -194,13 +190,7 @@ def report(
 
     place, reason = workspace(), stated(reason, "--reason")
     document = rewrite_report(place, identify(place, name, passphrase_file).unlock(), run, reason)
-    label = place.records().view.label(document)
-    done(
-        place,
-        as_json,
-        f"Drafted {label}. Read it (`qualify pending`), then `qualify sign --pending`.",
-        item=label,
-    )
+    drafted(place, document, as_json)
 
 
 def request(

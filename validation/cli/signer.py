@@ -13,7 +13,7 @@ from validation.cli.common import emit, invocation, say, workspace
 from validation.model.errors import InputError
 
 if TYPE_CHECKING:
-    from validation.records.state import Person
+    from validation.records.state import Document, Person
     from validation.records.writing import Actor
     from validation.workflow.place import Place
 
@@ -97,3 +97,15 @@ def done(place: Place, as_json: bool, message: str, **data: Any) -> None:
     say(message)
     if reply and reply.exists():
         say(f"Send back {reply}. In the workspace, `qualify import` adds it.")
+
+
+def drafted(place: Place, document: Document, as_json: bool) -> None:
+    from validation.records.trail import describe
+
+    view = place.records().view
+    label = view.label(document)
+    message = (
+        f"Drafted {label}: {describe(view, document)}. Read it (`qualify pending`), then `qualify sign "
+        "--pending`."
+    )
+    done(place, as_json, message, item=label, verdict=document.event.outcome)

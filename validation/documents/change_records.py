@@ -8,7 +8,7 @@ from validation.change.rules import Rules
 from validation.documents.inputs import Record, Section
 from validation.documents.text import moment
 from validation.model.exhibits import Table
-from validation.model.facts import Change, Value, printed
+from validation.model.facts import Change, sides
 from validation.model.results import Result, Results
 from validation.model.system import Requirement
 from validation.records import clock
@@ -30,27 +30,12 @@ _WAITS = {
 _MOST_MOVED = 150
 
 
-def _value(value: Value) -> str:
-    text = printed(value)
-    is_digest = len(text) == 64 and not text.strip("0123456789abcdef")
-    return f"SHA-256 {text[:12]}…" if is_digest else text
-
-
-def _sides(change: Change) -> tuple[str, str]:
-    if isinstance(change.before, list) and isinstance(change.after, list) and len(change.before) > 6:
-        lost, gained = (
-            sorted({*a} - {*b}) for a, b in ((change.before, change.after), (change.after, change.before))
-        )
-        return f"only before: {printed(lost)}", f"only after: {printed(gained)}"
-    return _value(change.before), "unreadable" if change.note == "now unreadable" else _value(change.after)
-
-
 def what_changed(impact: Impact) -> Section:
     def rule(change: Change) -> str:
         own = change.fact.startswith(("protocol.", "requirement.", "input."))
         return impact.rules.get(change.fact) or ("the tests that name it" if own else "none: all is repeated")
 
-    rows = [(change.fact, *_sides(change), change.note, rule(change)) for change in impact.changes]
+    rows = [(change.fact, *sides(change), change.note, rule(change)) for change in impact.changes]
     return Section("What changed", exhibits=[Table("", ("Fact", "Before", "After", "How", "Rule"), rows)])
 
 
@@ -110,10 +95,11 @@ def work_done(window: Window, now: str, standing: bool) -> Section:
         ),
     ]
     asked = (
-        "The approved rules foresee this change, so approving the release accepts the work done in these periods."
+        "The approved rules foresee this change, so approving the release accepts the work done in "
+        "these periods."
         if standing
-        else "QA must decide on the work done in these periods: whether it stands, is to be checked, or is to be "
-        "repeated. The decision is printed with QA's signature, on the assessment or on the release."
+        else "QA must decide whether the work done in these periods stands, or is to be checked or repeated. "
+        "The decision is printed with QA's signature, on the assessment or on the release."
     )
     return Section(
         "Work done before the release",
@@ -146,13 +132,20 @@ def assessment(
     if found.window:
         sections.append(work_done(found.window, clock.now(), path == "standing"))
     limits = (
-        "Use is seen as the modules imported and the libraries loaded by a test's process in the released run. "
+        "Use is seen as the modules imported and the libraries loaded by a test's process in the "
+        "released run. "
         "A data file that a package provides to other code is not seen.",
-        "Whoever approves may widen the scope, or narrow it with a justification. The signature block then says so.",
+        (
+            "Whoever approves may widen the scope, or narrow it with a justification. The signature "
+            "block then says so."
+        ),
     )
     return Record(
         title="Change request and impact assessment" if path == "proposed" else "Impact assessment",
-        lead="This document says what changed on the target, which tests it can affect, and why the others need not run.",
+        lead=(
+            "This document says what changed on the target, which tests it can affect, and why the "
+            "others need not run."
+        ),
         headline=PATHS[path] + (f": a return to {found.rollback}" if found.rollback else ""),
         detail=f"Facts that differ: {len(impact.changes)}. "
         f"Tests to repeat: {len(impact.tests) - omitted} of {len(impact.tests)}.",
@@ -219,8 +212,12 @@ def rules(approved: Rules) -> Record:
         (names[key], f"Every {days} days" if days else "Not scheduled") for key, days in approved.schedule
     ]
     always = (
-        "For each changed fact, the first rule that applies decides. A change that no rule knows repeats everything.",
-        "Whatever the rules say, the installation qualification is repeated, and so is each test whose cases, "
+        (
+            "For each changed fact, the first rule that applies decides. A change that no rule knows "
+            "repeats everything."
+        ),
+        "Whatever the rules say, the installation qualification is repeated, and so is each test "
+        "whose cases, "
         "inputs, requirements or declared facts changed.",
         "A standing change is approved by this document, so its tests need not wait. Its assessment and its "
         "release are still signed.",

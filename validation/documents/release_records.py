@@ -23,11 +23,11 @@ class Investigation(Model):
     accepted: Text | None = None  # why the results stand without a retest
 
 
-def _disposition(view: View, document: Document | None) -> str:
+def disposition(view: View, document: Document | None) -> str:
     if document is None:
         return "Open: not yet written up"
     retests = ", ".join(view.label(view.state.runs[name]) for name in document.event.retests)
-    closed = "closed" if view.approval(document) else "to be closed before this summary is approved"
+    closed = "closed" if view.approval(document) else "awaiting closure"
     return f"{f'Retested in {retests}' if retests else 'Accepted without a retest'}; {closed}"
 
 
@@ -40,7 +40,7 @@ def points(
         if released and change.event.window and not any(s.event.decision for s in view.signatures(change)):
             found.append("QA must decide on the work done before the release.")
     found += [
-        f"{view.deviation_label(run)}: {_disposition(view, d)}." for run, d in list(deviations.items())[-5:]
+        f"{view.deviation_label(run)}: {disposition(view, d)}." for run, d in list(deviations.items())[-5:]
     ]
     if last and released:
         found.append(f"Once approved, it supersedes {view.label(last)}.")
@@ -99,7 +99,7 @@ def sections(
             (
                 view.label(document) if document else view.deviation_label(run),
                 f"{view.label(run)} of {view.label(run.protocol)}: {run.endings[0].event.outcome}",
-                _disposition(view, document),
+                disposition(view, document),
                 document.event.reference if document else "",
             )
             for run, document in deviations.items()
@@ -115,7 +115,10 @@ def sections(
             *_untested(view, runs, newest, system),
         ]
         text = [
-            f"Approving this document releases the target {newest.target} for its intended use, as configured in {newest.label}.",
+            (
+                f"Approving this document releases the target {newest.target} for its intended use, as "
+                f"configured in {newest.label}."
+            ),
             _independence(runs, system),
         ]
         table = Table("Untested configurations that this release accepts", ("What", "Why"), gaps)
@@ -149,9 +152,13 @@ def deviation(
             r.id for r in unpassed if retests and getattr(again[r.id], "expected", None) != r.expected
         ]:
             points.append(
-                f"The retest did not hold {', '.join(looser[:3])}{' and others' * (len(looser) > 3)} to the same expected result as {run.label}."
+                f"The retest did not hold {', '.join(looser[:3])}{' and others' * (len(looser) > 3)} "
+                f"to the same expected result as {run.label}."
             )
-        caption = f"{run.label} of {run.specification.id} version {run.approval.version}, by {run.executor} on {run.node}"
+        caption = (
+            f"{run.label} of {run.specification.id} version {run.approval.version}, by {run.executor} on "
+            f"{run.node}"
+        )
         more = f"{len(unpassed) - _MOST_CASES:,} more are in the run's report." * (
             len(unpassed) > _MOST_CASES
         )
@@ -174,7 +181,10 @@ def deviation(
     ]
     return Record(
         title="Deviation report",
-        lead="This document records results that did not pass, why, and what was done. Its approval closes the deviation.",
+        lead=(
+            "This document records results that did not pass, why, and what was done. Its approval "
+            "closes the deviation."
+        ),
         headline="Passed on retest" if retests else "Accepted without a retest",
         detail=f"Results that did not pass: {cases:,}, in {', '.join(run.label for run in runs)}.",
         alarming=not retests,

@@ -45,7 +45,7 @@ def protocol_document(
 def report_document(control: Control, run: Run, templates: Path | None = None) -> Rendered:
     title = f"{views.FAMILIES[run.specification.kind]} report"
     gallery = Gallery()
-    fields = views.report(run) | {
+    fields: views.Fields = views.report(run) | {
         "figures": gallery.sections(run.figures),
         "sections": gallery.sections(run.sections),
     }
@@ -56,7 +56,7 @@ def report_document(control: Control, run: Run, templates: Path | None = None) -
 
 def summary_document(control: Control, summary: Summary, templates: Path | None = None) -> Rendered:
     gallery = Gallery()
-    fields = views.summary(summary) | {"sections": gallery.sections(summary.sections)}
+    fields: views.Fields = views.summary(summary) | {"sections": gallery.sections(summary.sections)}
     data = {"requirements": list(summary.requirements), "runs": [_run_data(run) for run in summary.runs]}
     required = [
         fields["summary"].verdict,

@@ -68,3 +68,19 @@ def changes(before: Facts, after: Facts) -> list[Change]:
         else:
             found.append(Change(fact=name, before=was, after=now))
     return found
+
+
+def _short(value: Value) -> str:
+    text = printed(value)
+    is_digest = len(text) == 64 and not text.strip("0123456789abcdef")
+    return f"SHA-256 {text[:12]}…" if is_digest else text
+
+
+def sides(change: Change) -> tuple[str, str]:
+    """Before and after, short enough to read."""
+    if isinstance(change.before, list) and isinstance(change.after, list) and len(change.before) > 6:
+        lost, gained = (
+            sorted({*a} - {*b}) for a, b in ((change.before, change.after), (change.after, change.before))
+        )
+        return f"only before: {printed(lost)}", f"only after: {printed(gained)}"
+    return _short(change.before), "unreadable" if change.note == "now unreadable" else _short(change.after)

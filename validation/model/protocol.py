@@ -101,6 +101,10 @@ class Test(Model):
         """Raises ValueError, with a remedy, for a test that makes no sense."""
         raise NotImplementedError
 
+    def site_facts(self) -> dict[str, dict[str, Any]]:
+        """What the inventory must read for this test, written as under `probes: site:`."""
+        return {}
+
 
 Judge = Callable[[dict[str, Any], dict[str, Any], Facts], Judgement]  # criterion, observed data, inventory
 

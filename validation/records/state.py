@@ -242,7 +242,7 @@ class View:
         return next(reversed(self.assessments(release)), None) if release else None
 
     def deviating(self, target: str) -> list[Run]:
-        """A run that did not pass is a deviation from then on. Nobody has to open it, so nobody can omit to."""
+        """A run that did not pass is a deviation from then on. Nobody opens it, so nobody can omit to."""
         return [run for run in self.state.deviating.get(target, ()) if run.endings[0].node.within(self.seen)]
 
     def deviation(self, run: Run) -> Document | None:

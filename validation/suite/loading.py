@@ -123,6 +123,17 @@ class Protocol:
                 f"cannot read {self.path_of(ref)}: {cause.strerror}. Paths start at the protocol's folder."
             ) from cause
 
+    def _probes(self) -> dict[str, Any]:
+        stated = self._header.probes.model_dump(mode="json", exclude_defaults=True)
+        for number, (_, test) in enumerate(self._tests):
+            wanted = iq.Probes.model_validate({"site": test.site_facts()}).model_dump(
+                mode="json", exclude_defaults=True
+            )
+            for name, probe in wanted.get("site", {}).items():
+                if stated.setdefault("site", {}).setdefault(name, probe) != probe:
+                    raise self._file.error(("tests", number), f"site.{name} is read in two ways. Rename one.")
+        return stated
+
     def freeze(self, requirements: Sequence[Requirement] = ()) -> Specification:
         inputs: dict[str, Input] = {}
 
@@ -173,7 +184,7 @@ class Protocol:
             source=self.source(requirements, list(inputs.values())),
             requirements=tuple(requirements),
             inputs=tuple(inputs.values()),
-            probes=self._header.probes.model_dump(mode="json", exclude_defaults=True),
+            probes=self._probes(),
             methods={kind.label: kind.method for kind, _ in self._tests},
             limitations=self._header.known_limitations,
             cases=tuple(cases.values()),

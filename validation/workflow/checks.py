@@ -27,3 +27,7 @@ def record_check(
     evidence = {"evidence/changes": canonical(Changes(changes=tuple(found))), **(attached or {})}
     with acting(workspace, actor) as transaction:
         return transaction.append(actor, event, evidence).hash
+
+
+def result_of(state: str, found: Sequence[Change]) -> Literal["matched", "differed", "unreachable"]:
+    return "unreachable" if state == "unreachable" else "differed" if found else "matched"

@@ -242,6 +242,8 @@ def _iq(intact: str, pinned: Sequence[Mapping[str, Any]]) -> str:
         "tests": [{"id": f"IQ-P{number:02}", **test} for number, test in enumerate(pinned, 1)],
     }
     sound = _library("iq", "IQ-001", intact).partition("\ntests:\n")[2]
+    # The library checks every package's files. A workspace holds only those that its workloads load to that.
+    sound = "".join(t for t in re.split(r"(?m)^(?=  - id: )", sound) if "fact: packages.altered" not in t)
     note = "# Drafted from what is installed. Check each value against what should be, before signing.\n"
     return f"{note}{_dumped(header)}\n  # What holds on any sound stack.\n{sound}"
 

@@ -1,10 +1,11 @@
 """A dry run: measures and judges, and is never evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from validation.model.errors import InputError
+from validation.model.facts import Inventory
 from validation.model.protocol import Specification
 from validation.model.results import Results
 from validation.model.shipped import shipped
@@ -25,6 +26,8 @@ class DryRun:
     results: Results
     observed: Observations
     printed: str
+    inventory: Inventory
+    devices: Sequence[str]
 
 
 def dry_run(
@@ -35,6 +38,7 @@ def dry_run(
     detect: bool = False,
     only: Sequence[str] = (),
     workspace: Workspace | None = None,
+    baselines: Mapping[str, Observations] | None = None,
 ) -> DryRun:
     """With `detect`, the target's GPUs are used if it has any, in place of its stated device."""
     progress.stage(f"Preparing {protocol.id}")
@@ -46,19 +50,29 @@ def dry_run(
     ):
         # Logged first, so that stopping a dry run that goes badly does not hide it.
         workspace.notice("dry_run", protocol.id, f"{len(specification.cases)} cases")
-    mask = Mask.of(workspace)
     session = Session(
         target, specification.inputs, protocol.paths(specification.inputs), protocol.path.parent
     )
+    return try_out(session, specification, Mask.of(workspace), progress, baselines, detect=detect)
+
+
+def try_out(
+    session: Session,
+    specification: Specification,
+    mask: Mask,
+    progress: Progress,
+    baselines: Mapping[str, Observations] | None,
+    *,
+    detect: bool = False,
+) -> DryRun:
     inventory, lost = look(session, [specification], mask, progress)
-    devices = (default_device(inventory.facts),) if detect else target.device
+    devices = (default_device(inventory.facts),) if detect else session.target.device
     if lost:
         observed = Observations(steps={}, lost=lost)
     else:
         observed = observe(session, specification, inventory, devices, mask, progress)
-    return DryRun(
-        specification, judge(specification, devices, inventory, observed), observed, session.printed
-    )
+    results = judge(specification, devices, inventory, observed, baselines)
+    return DryRun(specification, results, observed, session.printed, inventory, devices)
 
 
 def _selected(specification: Specification, only: Sequence[str]) -> Specification:

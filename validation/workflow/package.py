@@ -65,9 +65,13 @@ def write_archive(path: Path, files: Iterable[tuple[str, bytes]]) -> None:
         partial.unlink(missing_ok=True)
 
 
-def check_destination(workspace: Workspace, path: Path) -> None:
+def check_outside_records(workspace: Workspace, path: Path) -> None:
     if path.resolve().is_relative_to(workspace.folder.path.resolve()):
         raise InputError(f"{path} lies in records/, which holds signed files only. Choose another place.")
+
+
+def check_destination(workspace: Workspace, path: Path) -> None:
+    check_outside_records(workspace, path)
     if path.exists():
         raise InputError(f"{path} exists. Choose another name, or remove it.")
 

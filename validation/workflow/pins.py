@@ -16,7 +16,7 @@ from validation.records.disk import replace_file
 from validation.workflow.workspace import Workspace
 
 
-def _mappings(node: yaml.Node) -> Iterator[dict[str, yaml.Node]]:
+def _mappings(node: yaml.Node | None) -> Iterator[dict[str, yaml.Node]]:
     if isinstance(node, yaml.MappingNode):
         yield {key.value: value for key, value in node.value}
     if isinstance(node, yaml.CollectionNode):
@@ -27,7 +27,7 @@ def _mappings(node: yaml.Node) -> Iterator[dict[str, yaml.Node]]:
 def _next_value(
     fact: str, pinned: str, changes: Sequence[Change], seen: Sequence[Change], facts: Facts
 ) -> str | None:
-    """Only an exact version follows. A range that no longer holds, or a setting, is a failure to look into."""
+    """Only an exact version follows. A range or a setting that no longer holds is a failure."""
     own = [change for change in changes if fnmatchcase(change.fact, fact)]
     values = {change.after for change in own if isinstance(change.after, str)}
     if len(values) != 1 or not any(map(str.isdigit, pinned)) or pinned.lstrip().startswith(tuple("<>!~^")):

@@ -1,4 +1,4 @@
-"""The summary: of a first qualification, or of a requalification. Approving one that passes is the release."""
+"""The summary of a qualification or requalification. Approving one that passes is the release."""
 
 from collections.abc import Sequence
 
@@ -146,7 +146,8 @@ def summarise(
         unwritten = [view.deviation_label(run) for run, document in deviations.items() if not document]
         if unwritten and outcome == Verdict.PASS:
             raise WaitingError(
-                f"{unwritten[0]} is open, and a later pass does not close it. Write it up: `qualify deviation`."
+                f"{unwritten[0]} is open, and a later pass does not close it. Write it up: `qualify "
+                "deviation`."
             )
         released = not unwritten and acceptable(requirements, [run.results for run in shown])
         released &= outcome == Verdict.PASS or any(run in deviations for run in runs)

@@ -120,7 +120,8 @@ def _go_on(
     view = workspace.records().view
     if unwritten := [run for run in view.open_deviations(name) if not view.deviation(run)]:
         message = (
-            f"{', '.join(map(view.deviation_label, unwritten))} must be written up by an engineer. Find the cause, "
+            f"{', '.join(map(view.deviation_label, unwritten))} must be written up by an engineer. "
+            "Find the cause, "
             f"retest (`qualify run {unwritten[0].protocol.event.id}`), and see `qualify deviation --help`."
         )
         return stop("deviation", message, runs=runs)

@@ -7,6 +7,7 @@ from validation.change import timeline
 from validation.change.release import Release, rules_in
 from validation.model.errors import UnreachableError
 from validation.model.facts import Change, Changes
+from validation.model.results import Verdict
 from validation.model.system import Target
 from validation.records.state import View, summary_id
 from validation.workflow.detecting import differences, observe_present
@@ -30,6 +31,12 @@ State = Literal[
 
 def worst(states: list[State]) -> State:
     return max(states, key=get_args(State).index)
+
+
+def verdict_of(state: State) -> Verdict:
+    if state in ("changed", "blocked", "overdue", "retired"):
+        return Verdict.FAIL
+    return Verdict.PASS if state == "qualified" else Verdict.INCONCLUSIVE
 
 
 @dataclass(frozen=True)
@@ -104,7 +111,7 @@ def _blocked(view: View, release: Release) -> str | None:
 
 
 def status_at(workspace: Workspace, name: str, target: Target, start: str, end: str) -> Status:
-    """The worst state from `start` until just before `end`. After the last check, the target itself is asked."""
+    """The worst state from `start` to `end`. For the time since the last check, the target is asked."""
     records = workspace.records()
 
     def within(matches_now: bool) -> list[timeline.Period]:

@@ -1,0 +1,210 @@
+"""Commands for a target that is in use."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from validation.cli import results
+from validation.cli.common import (
+    AsJson,
+    Device,
+    Launcher,
+    Python,
+    TargetName,
+    emit,
+    finish,
+    say,
+    say_table,
+    stated_target,
+    workspace,
+)
+from validation.cli.signer import As, PassphraseFile, Reason, drafted, identify, stated
+from validation.model.errors import InputError
+
+
+def _interval(text: str) -> tuple[str, str]:
+    """A day in UTC, or one second."""
+    from validation.records import clock
+
+    try:
+        whole_day = len(text.strip()) <= 10
+        start = (
+            datetime.combine(date.fromisoformat(text.strip()), time())
+            if whole_day
+            else datetime.fromisoformat(text.strip())
+        )
+        start = start if start.tzinfo else start.replace(tzinfo=UTC)
+        end = start + (timedelta(days=1) if whole_day else timedelta(seconds=1))
+        now = clock.moment(clock.now())
+        if not clock.moment("2000-01-01T00:00:00Z") <= start <= now:
+            raise InputError(f"--at: {text} is in the future, or too long ago. Times without a zone are UTC.")
+        return clock.written(start), clock.written(min(end, now + timedelta(seconds=1)))
+    except (ValueError, OverflowError) as cause:
+        raise InputError(
+            f"--at: '{text}' is no date. Write 2026-01-31, or 2026-01-31T09:30+01:00."
+        ) from cause
+
+
+def status(
+    at: Annotated[str | None, typer.Option(metavar="DATE", help="Ask about an earlier day or time.")] = None,
+    python: Python = None,
+    device: Device = None,
+    target: TargetName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Is the target, right now, what was qualified? Exits 0 only if so."""
+    from validation.workflow import status
+
+    place = workspace()
+    names = [target] if target or python or device else list(place.system.targets)
+    targets = [stated_target(place, name, python, device) for name in names]
+    found = [
+        status.status_at(place, *each, *_interval(at)) if at is not None else status.status(place, *each)
+        for each in targets
+    ]
+    # A retired target is no fault of those that are still in use.
+    state = status.worst([each.state for each in found if each.state != "retired"] or ["retired"])
+    if as_json:
+        changes = [change.model_dump() | {"target": each.target} for each in found for change in each.changes]
+        emit({"state": state, "changes": changes, "targets": found})
+    else:
+        for each in found:
+            results.show_status(each)
+    finish(status.verdict_of(state))
+
+
+def monitor(
+    target: TargetName = None,
+    name: As = None,
+    passphrase_file: PassphraseFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record a check of each target, and repeat the protocols that the schedule says are due."""
+    from validation.workflow import monitoring, status
+
+    place = workspace()
+    actor, view = identify(place, name, passphrase_file).unlock(), place.records().view
+    in_use = [each for each in place.system.targets if view.release(each) and not view.retired(each)]
+    names = [target] if target else in_use or list(place.system.targets)
+    found = [monitoring.monitor(place, actor, *place.target(each)) for each in names]
+    state, runs = (
+        status.worst([each.status.state for each in found]),
+        [run for each in found for run in each.runs],
+    )
+    if as_json:
+        emit({"state": state, "targets": [each.status for each in found], **results.runs_as_data(runs)})
+    else:
+        for each in found:
+            results.show_runs(each.runs, each.status.target)
+            results.show_status(each.status)
+    finish(status.verdict_of(state))
+
+
+def gate(
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="For junit.xml, summary.md and evidence.zip.")
+    ] = Path("gate"),
+    candidate: Annotated[
+        bool, typer.Option("--candidate", help="For a pull request: try the changes.")
+    ] = False,
+    python: Python = None,
+    device: Device = None,
+    target: TargetName = None,
+    name: As = None,
+    passphrase_file: PassphraseFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Pass or stop a deployment or a pull request. With --as, it also signs an evidence bundle."""
+    from validation.model.errors import DamagedError
+    from validation.workflow.gate import gate
+
+    place = workspace()
+    try:
+        actor = identify(place, name, passphrase_file).unlock() if name else None
+    except DamagedError:
+        actor = None  # the gate says what is wrong
+    found = gate(place, *stated_target(place, target, python, device), out, actor, candidate=candidate)
+    if as_json:
+        emit({"verdict": found.verdict, "state": found.status and found.status.state, "files": found.files})
+    else:
+        say(found.files["summary"].read_text("utf-8"))
+        say(
+            f"Wrote {', '.join(map(str, found.files.values()))}."
+            + " No bundle was signed." * ("bundle" not in found.files)
+        )
+    finish(found.verdict)
+
+
+def replay(
+    run: Annotated[str, typer.Argument(help="Such as RUN-0002.")],
+    inputs: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="Holds the run's models and data.")
+    ] = None,
+    python: Python = None,
+    device: Device = None,
+    target: TargetName = None,
+    launcher: Launcher = None,
+    as_json: AsJson = False,
+) -> None:
+    """Repeat a recorded run from its frozen inputs, here or elsewhere. Exits 0 if the verdicts agree."""
+    from validation.workflow.history import find_run
+    from validation.workflow.replaying import replay
+    from validation.workflow.targets import ad_hoc
+
+    place = workspace()
+    recorded = find_run(place, run)
+    if (python or launcher) and not target:
+        chosen = ad_hoc(python, device or ",".join(recorded.event.devices), launcher)
+    else:
+        chosen = stated_target(place, target or recorded.event.target, python, device)[1]
+    found = replay(place, recorded, chosen, inputs or ())
+    if as_json:
+        emit({"verdict": found.verdict, **vars(found)})
+    else:
+        say(f"The stack differs from the recorded one in {len(found.changes)} facts.")
+        results.show_changes(found.changes)
+        differing = [test for test in found.tests if test.verdict != "pass"]
+        say_table(
+            [(t.id, f"{t.recorded} → {t.replayed}", t.after[:100]) for t in differing[: results.MAX_SHOWN]]
+        )
+        if found.left_out:
+            say(f"Not repeated, being manual or imported: {', '.join(found.left_out)}")
+        identical = sum(test.identical for test in found.tests)
+        say(
+            f"{len(found.tests) - len(differing)} of {len(found.tests)} verdicts agree; {identical} "
+            "observations are identical."
+        )
+    finish(found.verdict)
+
+
+def review(
+    conclusion: Annotated[str, typer.Option(help="Whether it is still fit for use, in your own words.")],
+    target: TargetName = None,
+    name: As = None,
+    passphrase_file: PassphraseFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draft the periodic review: changes, deviations, trends and people since the last one."""
+    from validation.workflow.reviewing import review
+
+    place, conclusion = workspace(), stated(conclusion, "--conclusion")
+    actor = identify(place, name, passphrase_file).unlock()
+    drafted(place, review(place, actor, *place.target(target), conclusion), as_json)
+
+
+def retire(
+    reason: Reason,
+    retention: Annotated[str, typer.Option(help="Where its records and data are kept, and for how long.")],
+    target: TargetName = None,
+    name: As = None,
+    passphrase_file: PassphraseFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draft the document that ends a target's use."""
+    from validation.workflow.reviewing import retire
+
+    place, texts = workspace(), (stated(reason, "--reason"), stated(retention, "--retention"))
+    actor = identify(place, name, passphrase_file).unlock()
+    drafted(place, retire(place, actor, place.target(target)[0], *texts), as_json)

@@ -1,0 +1,101 @@
+"""Repeats a recorded run from its frozen inputs, on any target, and compares. It is never evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from validation.agent.context import path_digest
+from validation.change.checking import facts_of
+from validation.change.release import Tested
+from validation.model.errors import InputError
+from validation.model.facts import Change, changes
+from validation.model.protocol import Input
+from validation.model.results import Result, Verdict, conclude
+from validation.model.system import Target
+from validation.records.rejudging import observed_in
+from validation.records.state import Run
+from validation.suite.carrying import only
+from validation.target.session import Session
+from validation.workflow.dry_run import try_out
+from validation.workflow.privacy import Mask
+from validation.workflow.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Compared:
+    id: str
+    recorded: str  # a verdict, or "not applicable"
+    replayed: str
+    before: str
+    after: str
+    identical: bool  # the very same observation, or the same fact
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.replayed == Verdict.INCONCLUSIVE or "not applicable" in (self.recorded, self.replayed):
+            return Verdict.INCONCLUSIVE
+        return Verdict.PASS if self.recorded == self.replayed else Verdict.FAIL
+
+
+@dataclass(frozen=True)
+class Replay:
+    changes: Sequence[Change]  # from the recorded stack to this one
+    tests: Sequence[Compared]
+    left_out: Sequence[str]  # manual and imported tests, which no target can repeat
+
+    @property
+    def verdict(self) -> Verdict:
+        """A pass says that the verdicts agree, and not that they are passes."""
+        return conclude(test.verdict for test in self.tests)
+
+
+def _find(workspace: Workspace, run: Run, item: Input, scratch: Path, folders: Sequence[Path]) -> Path:
+    name = Path(item.name).expanduser()
+    if run.protocol.node.evidence(f"code/{item.name}"):
+        path = scratch / item.sha256 / name.name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(workspace.records().evidence(run.protocol.node, f"code/{item.name}"))
+        return path
+    for path in (workspace.root / "protocols" / name, *(folder / name.name for folder in folders)):
+        if path.exists() and path_digest(path) == item.sha256:
+            return path
+    raise InputError(
+        f"The run read {item.name} with SHA-256 {item.sha256[:16]}…, and the records hold only its hash. "
+        "Name a folder that has that version with --inputs DIR."
+    )
+
+
+def replay(workspace: Workspace, run: Run, target: Target, folders: Sequence[Path] = ()) -> Replay:
+    records = workspace.records()
+    recorded = Tested(records, run)
+    cases = recorded.specification.cases
+    left_out = list(dict.fromkeys(case.test for case in cases if case.request and case.request.local))
+    specification = only(recorded.specification, {case.test for case in cases}.difference(left_out))
+    needed = {name for case in specification.cases if case.request for name in case.request.inputs}
+    with TemporaryDirectory() as scratch:
+        sent = [item for item in specification.inputs if item.name in needed and not item.on_target]
+        paths = {item.name: _find(workspace, run, item, Path(scratch), folders) for item in sent}
+        workspace.notice("dry_run", specification.id, f"a replay of {records.view.label(run)}")
+        session, baselines = (
+            Session(target, specification.inputs, paths),
+            observed_in(records, run.event.baselines),
+        )
+        ran = try_out(session, specification, Mask.of(workspace), workspace.progress, baselines)
+    before = [result for result in recorded.results.results if result.test not in left_out]
+    # Where each side has one device, a GPU's results can be compared with a CPU's.
+    single = all(result.id == result.case for result in (*before, *ran.results.results))
+    old, new = ({_key(r, single): r for r in results} for results in (before, ran.results.results))
+    tests = [_compared(name, old.get(name), new.get(name)) for name in old | new]
+    return Replay(changes(facts_of(records, run), ran.inventory.facts), tests, left_out)
+
+
+def _key(result: Result, single: bool) -> str:
+    return result.case if single or not result.device else f"{result.case}@{result.device}"
+
+
+def _compared(name: str, old: Result | None, new: Result | None) -> Compared:
+    recorded, replayed = (result.verdict.value if result else "not applicable" for result in (old, new))
+    before, after = (result.actual if result else "" for result in (old, new))
+    identical = bool(old and new and (old.evidence == new.evidence or (not old.device and before == after)))
+    return Compared(name, recorded, replayed, before, after, identical)
