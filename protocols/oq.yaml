@@ -6,6 +6,8 @@ title: Arithmetic of the compute stack
 purpose: >-
   Show that the stack's kernels give right answers, in the precision that they declare, on each device:
   against known answers, float64 error bounds, precision probes and the last qualified run.
+  Two faults that current torch releases have on a CPU are tested apart, by the library's oq-open-faults:
+  16-bit gradients of layer normalisation over many rows, and channels-last group normalisation of offset values.
 tests:
   # Matrix products
 
@@ -453,7 +455,7 @@ tests:
   - id: OQ-411
     title: Batch normalisation of large, tiny, offset and special values
     kernel: batch_norm
-    precision: [fp64, fp32, bf16]
+    precision: *floats
     shape: 3x8x5x7
     values: *awkward
     arguments: [{}, {training: true}]
@@ -504,13 +506,21 @@ tests:
     arguments: [{reduction: none}, {reduction: sum}]
     gradients: true
 
-  # In 16 bits, every torch release tried fails this on a CPU: see the protocol oq-open-faults.
   - id: OQ-417
     title: Gradients of layer normalisation over many rows
     kernel: layer_norm
     precision: [fp64, fp32]
     shape: 32771x4
     gradients: true
+
+  - id: OQ-418
+    title: Channels-last group normalisation of large, tiny and special values
+    kernel: group_norm
+    precision: *floats
+    shape: [3x8x5x7, 2x32x9x9]
+    values: [large, tiny, nan]
+    arguments: {groups: 4}
+    layout: channels_last
 
   # Elementwise kernels
 
@@ -1889,3 +1899,56 @@ tests:
     shape: 1xn
     n: *tails
     arguments: [{to: fp32}, {to: bf16}, {to: fp16}]
+
+  - id: OQ-968
+    title: Attention of minute, tiny and large values
+    kernel: attention
+    precision: *floats
+    shape: 1x2x5x7x16
+    values: [minute, tiny, large]
+    when: *recent
+
+  - id: OQ-969
+    title: Normalisations repeat their gradients bit for bit
+    type: repeatability
+    kernel: [layer_norm, batch_norm]
+    precision: *usual
+    shape: 2x3x35
+    gradients: true
+    repeats: 250
+
+  - id: OQ-970
+    title: Soak of batched and fused products
+    type: soak
+    kernel: [bmm, baddbmm]
+    shape: 2x9x35x7
+    repeats: 400
+
+  - id: OQ-971
+    title: Soak of larger products
+    type: soak
+    kernel: [matmul, addmm, linear]
+    shape: 128x128x128
+    repeats: 250
+
+  - id: OQ-972
+    title: Soak of indexing and scatter
+    type: soak
+    kernel: *indexed
+    shape: 9x35x5
+    repeats: 250
+
+  - id: OQ-973
+    title: Soak of masks and copies
+    type: soak
+    kernel: *moved
+    shape: 9x35
+    repeats: 250
+
+  - id: OQ-974
+    title: Soak of casts
+    type: soak
+    kernel: cast
+    shape: 9x35
+    arguments: [{to: bf16}, {to: fp16}]
+    repeats: 250

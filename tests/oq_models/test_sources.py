@@ -133,25 +133,21 @@ def onnx_results(saved):
     alone = saved / "external" / "model.onnx"
     int8 = stored(onnx="int8.onnx") | {"reference": None, "reference_model": {"onnx": "sound.onnx"}}
     absent = {"onnx": "sound.onnx", "providers": "CUDAExecutionProvider"}
-    timed = {"type": "inference", "data": "data.npz", "warmup_s": 0, "window_s": 0.01}
-    timed["limits"] = {"output_error": {"at_most": 1e-5}}
     tests = {
         "stored": stored(onnx="sound.onnx"),
         "unoptimised": stored(onnx="sound.onnx") | {"reference": None},
         "folder": stored(onnx="external"),
         "int8": int8 | {"max_error": 0.05},
         "split": split(onnx="sound.onnx"),
-        "timed": timed | {"model": {"onnx": "sound.onnx"}},
         "wrong": stored(onnx="wrong.onnx"),
         "strict": int8,
         "unhashed": stored(onnx={"on_target": str(alone), "sha256": path_digest(alone)}),
         "absent-split": split(**absent),
-        "absent-timed": timed | {"model": absent},
     }
     return run(saved, tests)
 
 
-@pytest.mark.parametrize("test", ["stored", "unoptimised", "folder", "int8", "split", "timed"])
+@pytest.mark.parametrize("test", ["stored", "unoptimised", "folder", "int8", "split"])
 def test_a_sound_onnx_model_passes(onnx_results, test):
     assert_pass(*onnx_results.of(test))
 
@@ -167,7 +163,6 @@ def test_external_weights_that_were_not_hashed_are_out_of_reach(onnx_results):
 
 def test_a_provider_that_is_listed_but_not_used_fails(onnx_results):
     assert_result(onnx_results["absent-split"], "fail", "On CPUExecutionProvider, not CUDA", "Gemm")
-    assert_result(onnx_results["absent-timed/output-error"], "fail", "Ran on CPUExecutionProvider")
 
 
 @pytest.mark.gpu

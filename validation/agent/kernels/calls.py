@@ -10,10 +10,10 @@ from typing import Any
 import torch
 
 from ..devices import identity
-from . import blas
 from .catalogue.kernel import in_place, schedule
 from .problem import Problem
 from .tensors import Bits, Placed
+from .threads import quiet_reference
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Answer:
 
 class Caller:
     def __init__(self, problem: Problem, device: str) -> None:
-        blas.one_thread()
+        quiet_reference()
         self.problem, self.device = problem, device
         dtype = problem.form.dtype
         self._operands = [None if x is None else Bits.of(x, dtype) for x in problem.operands]

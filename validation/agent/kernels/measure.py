@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..context import Context
+from . import threads  # noqa: F401  (before anything imports torch)
 from .calls import Answer, Caller
 from .deviation import Bound, locate, mismatch, rounded_up
 from .flags import precision_flags

@@ -19,10 +19,11 @@ Names = Annotated[tuple[Text, ...], OneOrMore, Field(min_length=1)]
 SPREADS = (15, 3, 1, 1 / 4, 1 / 16, 1 / 64, 1 / 256)
 # The torch releases from which these kernels exist in 16 bits on a CPU.
 CPU_SINCE = {
-    "bf16": {"2.1": ("interpolate", "pad"), "2.5": ("bce",), "2.6": ("mse_loss",)},
+    "bf16": {"2.1": ("pad",), "2.3": ("interpolate",), "2.5": ("bce",), "2.6": ("mse_loss",)},
     "fp16": {
         "2.5": ("bce", "cross_entropy", "nll_loss"),
-        "2.6": ("mse_loss", "smooth_l1_loss", "pad"),
+        "2.6": ("mse_loss", "pad"),
+        "2.10": ("smooth_l1_loss",),
     },
 }
 

@@ -1,0 +1,22 @@
+# Cases that current torch releases fail on a CPU. docs/torch-faults.md reproduces each fault.
+# Run this where a workload trains or normalises in these ways; oq holds the same kernels' sound uses.
+id: OQ-002
+kind: oq
+title: Arithmetic with open faults in torch
+purpose: Show whether the stack has the faults that are known in current torch releases.
+tests:
+  - id: OQ-01
+    title: Gradients of layer normalisation over many rows, in 16 bits
+    kernel: layer_norm
+    precision: [bf16, fp16]
+    shape: 32771x4
+    gradients: true
+
+  - id: OQ-02
+    title: Group normalisation of offset values in channels-last order
+    kernel: group_norm
+    precision: [fp64, fp32]
+    shape: 3x8x5x7
+    values: offset
+    arguments: {groups: 4}
+    layout: channels_last

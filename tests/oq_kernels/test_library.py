@@ -1,0 +1,54 @@
+"""The library's oq through the command: it passes this stack, and says where a faulty one is wrong."""
+
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from tests.oq_kernels import faults
+from tests.oq_models.support import DEVICES
+from tests.support.command import qualify
+
+PROTOCOL = """\
+id: OQ-001
+kind: oq
+title: Activations
+tests:
+  - {id: T-1, kernel: [silu, relu], shape: 1xn, n: 1-20}
+"""
+
+
+def not_passed(ran):
+    return [f"{t['id']}: {t['actual']} {t['detail']}" for t in ran.json["tests"] if t["verdict"] != "pass"]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_sound_stack_passes_every_case(device):
+    ran = qualify("check", "oq", "--device", device, "--json")
+    assert not_passed(ran) == []
+    assert ran.status == 0
+    assert len(ran.json["tests"]) > 5000
+    assert all(case["reason"] for case in ran.json["not_applicable"])
+
+
+def test_a_failure_says_where_and_by_how_much_and_its_command_repeats_it(tmp_path):
+    (tmp_path / "my protocol.yaml").write_text(PROTOCOL)
+    faulty = {"cwd": tmp_path, "env": faults.stack(tmp_path / "site", "vector_tail_is_stale"), "expect": 1}
+    out = qualify("check", "my protocol.yaml", "--device", "cpu", **faulty).out
+    assert "FAIL  T-1/silu-fp32-1xn-bound" in out
+    assert "n = 15, F.silu, contiguous: output 1 at [0, 14] is 0.0, not " in out
+    assert "1 of 15 elements are wrong" in out
+    assert "(1 fail, 1 pass)" in out
+    program, *words = shlex.split(out.partition("repeat:")[2].splitlines()[0])
+    again = qualify(*words, **faulty).out
+    assert program == "qualify"
+    assert again == out.replace(", 1 pass", "")
+
+
+def test_freezing_and_judging_need_no_torch():
+    script = (
+        "import sys; from validation.suite.loading import Protocol, locate;"
+        "Protocol(locate('oq-quick')).freeze(); sys.exit('torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
