@@ -43,6 +43,49 @@ def one_nan():
     return lambda x: x * (float("nan") if next(calls) == 20 else 1)
 
 
+def sometimes_raises():
+    calls = itertools.count()
+
+    def model(x):
+        if next(calls) == 20:
+            raise RuntimeError("out of memory")
+        return x + 0
+
+    return model
+
+
+def hoards():
+    held = torch.ones(200 << 20, dtype=torch.uint8)
+    return lambda x: x + 0 * held[0]
+
+
+def always_raises():
+    return lambda x: x @ x.new_ones(9, 9)
+
+
+def trainer(device, rate=0.1):
+    model = torch.nn.Linear(4, 4).to(device)
+    optimiser = torch.optim.SGD(model.parameters(), rate)
+
+    def step(inputs, labels):
+        optimiser.zero_grad()
+        loss = torch.nn.functional.cross_entropy(model(inputs), labels)
+        loss.backward()
+        optimiser.step()
+        return loss
+
+    return model, step, lambda outputs, labels: (outputs.argmax(1) != labels).mean()
+
+
+def trained():
+    return sound(), lambda inputs, labels: 0.0
+
+
+def diverges(device):
+    model, step, _ = trainer(device)
+    return model, lambda *batch: step(*batch) * float("inf")
+
+
 def one_row():
     return lambda x: x[:1] + 0
 

@@ -184,10 +184,10 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
             return identity
         if identity.verdict != Verdict.PASS:
             return inconclusive(Reason.NOT_MEASURED, f"Measured on {identity.actual}", identity.detail)
-    if count := max(repeat["quality"]["not_finite"] for repeat in data["each"]):
-        where = (
-            "the loss or the outputs" if "curve" in data["each"][0] else f"the outputs of {count:,} samples"
-        )
+    worst = max((repeat["quality"] for repeat in data["each"]), key=lambda quality: quality["not_finite"])
+    if worst["not_finite"]:
+        where = f"the outputs of {worst['not_finite']:,} of {worst['samples']:,} samples"
+        where = "the loss or the outputs" if "curve" in data["each"][0] else where
         return Judgement(verdict=Verdict.FAIL, actual=f"NaN or infinity in {where}")
     own = _against_limit(criterion, data, rules)
     if metric in QUALITY:

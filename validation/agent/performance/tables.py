@@ -52,9 +52,13 @@ def read_timed(
     if growing and not text.endswith(("\n", "\r")):
         del lines[-1:]
     try:
-        header, delimiter, places = _header(lines, name, columns)
-        found = []
+        header, delimiter, names = _header(lines, name, columns)
+        found, places = [], [names.index(column.strip().casefold()) for column in columns]
         for line, row in enumerate(csv.reader(lines[header + 1 :], delimiter=delimiter), header + 2):
+            if any(cell.strip() for cell in row[len(names) :]):
+                raise NotMeasuredError(
+                    f"{name}, line {line} has more cells than the header. Write numbers with a decimal point."
+                )
             cells = [row[place].strip() if place < len(row) else "" for place in places]
             if any(cell.strip() for cell in row) and (all(cells) or not growing):
                 found.append(_values(cells, columns, delimiter, f"{name}, line {line}"))
@@ -63,13 +67,13 @@ def read_timed(
     return sorted(found)
 
 
-def _header(lines: list[str], name: str, columns: Sequence[str]) -> tuple[int, str, list[int]]:
+def _header(lines: list[str], name: str, columns: Sequence[str]) -> tuple[int, str, list[str]]:
     wanted = [column.strip().casefold() for column in columns]
     for at, line in enumerate(lines[:100]):
         for delimiter in sorted(",;\t|", key=line.count, reverse=True):
             cells = [cell.strip().casefold() for cell in next(csv.reader([line], delimiter=delimiter), [])]
             if all(cells.count(column) == 1 for column in wanted):
-                return at, delimiter, [cells.index(column) for column in wanted]
+                return at, delimiter, cells
     raise NotMeasuredError(
         f"{name} has no header with {' and '.join(map(repr, columns))}, once each. "
         "Save it as CSV, and name its columns in the protocol."
