@@ -40,7 +40,7 @@ def parse(path: Path, raw: bytes, missing: Missing, sheet: str | None) -> Found:
         raise InputError(f"{path} is an old or encrypted Excel file. Save it as .xlsx, without a password.")
     if raw.startswith(b"PAR1"):
         return _parquet(path, raw)
-    text = raw if raw.isascii() else read_text(path).encode()
+    text = raw if raw.isascii() else read_text(path).replace("\ufeff", "").encode()
     if not re.search(rb"\S", text):
         raise InputError(f"{path} is empty. Name a file that has a header and rows.")
     if re.match(rb'\s*(\[\s*)?\{\s*"', text):
@@ -127,8 +127,11 @@ def _regular(text: bytes, delimiter: str, skipped: int, width: int) -> Any:
     """Arrow's fast reader, trusted only where each line gave one row: an open quote swallows lines."""
     from pyarrow import csv as arrow_csv
 
-    quoted = b'"' in text
-    if quoted and b' "' in text:
+    start = 0
+    for _ in range(skipped):
+        start = text.find(b"\n", start) + 1
+    quoted = text.find(b'"', start) >= 0
+    if quoted and text.find(b' "', start) >= 0:
         return None
     names = [str(at) for at in range(width)]
     try:

@@ -6,7 +6,7 @@ Importing this loads Arrow, so do it inside the function that needs it.
 import datetime
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ class Rows:
     raw: bytes
     found: Found
     kept: Array = None  # the rows of `found` that remain, if not all
+    _codes: dict[str, tuple[Array, list[str]]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.found.lines if self.kept is None else self.kept)
@@ -81,7 +82,9 @@ class Rows:
 
     def coded(self, name: str) -> tuple[Array, list[str]]:
         """Each row's index into the column's distinct texts, which keep their stray spaces."""
-        return _coded(self.column(name))
+        if name not in self._codes:
+            self._codes[name] = _coded(self.column(name))
+        return self._codes[name]
 
     def texts(self, name: str) -> list[str]:
         codes, values = self.coded(name)
@@ -121,7 +124,7 @@ class Rows:
         column = self.column(name)
         if pa.types.is_timestamp(column.type):
             column = column.cast(pa.date32())
-        elif "string" in str(column.type):
+        elif _is_text(column):
             column = pc.replace_substring_regex(column, r"[T ]\s*\d{1,2}:\d\d.*", "")
         codes, values = _coded(column)
         parts = [re.fullmatch(r"(\d\d?)([/.-])(\d\d?)\2(\d{4})", value.strip()) for value in values]
@@ -188,21 +191,29 @@ def _lacks(path: Path, name: str, names: Sequence[str]) -> InputError:
 
 def _filler(found: Found) -> Array:
     """Rows in which every cell is blank, or every cell repeats the header."""
+
+    def blank(cells: Any, name: str) -> Any:
+        if not _is_text(cells):
+            return cells.is_null(nan_is_null=True)
+        return pc.or_(pc.equal(pc.binary_length(cells), 0), pc.utf8_is_space(cells)).fill_null(True)
+
+    def heading(cells: Any, name: str) -> Any:
+        return pc.equal(cells, name).fill_null(False)
+
     matches: list[Array] = []
-    for texts in ([""] * len(found.names), [name.strip() for name in found.names]):
+    for test in (blank, heading) if all(map(_is_text, found.columns)) else (blank,):
         rows = None
-        for column, text in zip(found.columns, texts, strict=True):
-            cells = column if rows is None else column.take(rows)
-            if pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type):
-                same = pc.equal(pc.utf8_trim(cells, " \t\xa0\ufeff\x1a"), text).fill_null(not text)
-            else:
-                same = pc.and_(cells.is_null(), not text)
-            hits = np.flatnonzero(same.to_numpy(zero_copy_only=False))
+        for column, name in zip(found.columns, found.names, strict=True):
+            hits = np.flatnonzero(test(column if rows is None else column.take(rows), name).to_numpy())
             rows = hits if rows is None else rows[hits]
             if not len(rows):
                 break
         matches.append(rows)
     return np.concatenate(matches)
+
+
+def _is_text(column: Any) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
 
 def read_table(path: Path, needs: Sequence[str], sheet: str | None = None) -> Rows:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,19 @@ from validation.stats.tally import Array, crossed
 BATCH, MAX_BYTES = 1 << 16, 2048
 
 
+def _tidied(texts: Any) -> Any:
+    """A look at the bytes is much quicker than either repair, and few tables need one."""
+    _, offsets, content = texts.buffers()
+    ends = np.frombuffer(offsets, np.int32)[texts.offset : texts.offset + len(texts) + 1]
+    data = np.frombuffer(content or b"", np.int8)[ends[0] : ends[-1]]
+    spaced = data.min(initial=0 if len(data) < 2 else 127) <= ord(" ")  # or not ASCII
+    if spaced:
+        texts = pc.utf8_trim_whitespace(texts)
+    if spaced or np.isin(data[ends[1:] - ends[0] - 2], list(b".,")).any():
+        texts = pc.replace_substring_regex(texts, r"^(-?\d+)[.,]0$", r"\1")
+    return texts
+
+
 def _hashed(table: Rows, name: str) -> Array:
     """64 bits an ID, and 0 for none. Stray spaces and a spreadsheet's `.0` make no difference."""
     column, parts = table.column(name), []
@@ -24,9 +38,7 @@ def _hashed(table: Rows, name: str) -> Array:
             texts = pc.if_else(pc.is_nan(texts), None, texts)
             with contextlib.suppress(pa.ArrowInvalid):
                 texts = texts.cast(pa.int64())
-        texts = pc.utf8_trim_whitespace(texts.cast(pa.string()).fill_null(""))
-        if pc.any(pc.ends_with(texts, ".0")).as_py() or pc.any(pc.ends_with(texts, ",0")).as_py():
-            texts = pc.replace_substring_regex(texts, r"^(-?\d+)[.,]0$", r"\1")
+        texts = _tidied(texts.cast(pa.string()).fill_null(""))
         lengths = pc.binary_length(texts).to_numpy()
         if lengths.max() > MAX_BYTES:
             raise table.error(

@@ -27,14 +27,30 @@ class Part(NamedTuple):
 Parts = Mapping[str, Part]  # by the class's key
 
 
+def _order(hashes: Array) -> Array:
+    """`argsort`, several times as fast: each row's number takes the place of its hash's lowest bits."""
+    low = np.uint64((1 << len(hashes).bit_length()) - 1)
+    packed = hashes & ~low
+    packed |= np.arange(len(hashes), dtype=np.uint64)
+    packed.sort()
+    tied = np.flatnonzero((packed[1:] ^ packed[:-1]) <= low)
+    packed &= low
+    order, tied = packed.view(np.int64), np.union1d(tied, tied + 1)
+    order[tied] = order[tied][np.argsort(hashes[order[tied]], kind="stable")]
+    return order
+
+
 def aligned(before: Samples, after: Samples) -> tuple[Array, Array]:
     """The rows of each that the other has too, in one order."""
     if np.array_equal(before.ids, after.ids):
         return EVERY, EVERY
-    ours, theirs = np.argsort(before.ids), np.argsort(after.ids)
+    ours, theirs = _order(before.ids), _order(after.ids)
+    if len(ours) == len(theirs):
+        partners = np.empty_like(theirs)
+        partners[ours] = theirs
+        if np.array_equal(before.ids, after.ids[partners]):
+            return EVERY, partners
     old, new = before.ids[ours], after.ids[theirs]
-    if np.array_equal(old, new):
-        return ours, theirs
     places = np.minimum(np.searchsorted(new, old), len(new) - 1)
     shared = new[places] == old
     return ours[shared], theirs[places[shared]]
@@ -102,7 +118,7 @@ def _some(clusters: Array, rows: Array) -> Array:
 
 def parts(samples: Samples) -> dict[str, Part]:
     known = samples.ids is not None and bool(samples.ids.all())
-    order = np.argsort(samples.ids, kind="stable") if known else np.arange(len(samples))
+    order = _order(samples.ids) if known else np.arange(len(samples))
     for codes in (samples.cluster, samples.label.codes):
         if codes is not None:  # narrow codes sort in linear time
             order = order[np.argsort(codes[order].astype(np.min_scalar_type(codes.max())), kind="stable")]

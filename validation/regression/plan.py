@@ -170,7 +170,7 @@ class Planned(Test, Configuration):
                 "a class that is missing could go unnoticed. List the `classes`, or give `tolerance`."
             )
 
-    def rules(self, runs: Sequence[Run], reading: Reading, shape: Data, **own: Any) -> Data:
+    def rules(self, runs: Sequence[Run], reading: Reading, shape: Data, /, **own: Any) -> Data:
         """The criterion: all that a judge needs, beside the observation."""
         keys = Counter(spelling.key(name, self.exact_labels) for name in self.known_classes())
         if twice := [key for key, count in keys.items() if count > 1]:
@@ -309,7 +309,7 @@ class Planned(Test, Configuration):
         if self.cluster:
             words += f", from at least {self.clusters_per_class} clusters ({self.cluster})"
         if self.tolerance is not None:
-            words += f"; an output is wrong if it is off by more than {wording.limit(self.tolerance, wording.PLAIN)}"
+            words += f"; an output is wrong beyond ± {wording.limit(self.tolerance, wording.PLAIN)}"
         if self.max_missing:
             words += f"; up to {self.max_missing:,} may lack a label or a prediction"
         level = f"{'joint ' * self.joint}{wording.limit(self.confidence)}"

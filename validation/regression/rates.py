@@ -64,7 +64,7 @@ def weights_of(samples: Samples, reading: Reading) -> Array:
 def grouped(samples: Samples, factors: Sequence[Coded], weights: Array = None) -> tuple[Array, list[Data]]:
     """Each sample's row, and a row for each combination that occurs."""
     codes, levels = (
-        crossed(*(factor.codes for factor in factors)) if factors else (0 * samples.label.codes, [])
+        crossed(*(factor.codes for factor in factors)) if factors else (np.zeros(len(samples), np.intp), [])
     )
     count = len(levels[0]) if levels else 1
     if count > MAX_ROWS:

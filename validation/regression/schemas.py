@@ -265,8 +265,8 @@ class RepeatedRuns(Planned):
         words = (
             f"Of {self.runs} runs each, one before beats one after by more than "
             f"{wording.limit(self.margin, PLAIN)} with a probability of at most "
-            f"{wording.limit(self.bar, PLAIN)}{', in each class and overall' * bool(self.per_class and self.classes)}. "
-            f"{wording.limit(self.bar, PLAIN)}{', in each class and overall' * bool(self.per_class and self.classes)}. "
+            f"{wording.limit(self.bar, PLAIN)}"
+            f"{', in each class and overall' * bool(self.per_class and self.classes)}. "
         )
         if self.scores is None:
             self.need_labels()

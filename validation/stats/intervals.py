@@ -38,7 +38,7 @@ def upper_rank(total: int, quantile: float, confidence: float = 0.95) -> int:
     for count in range(max(0, int(mean - reach)), total):
         ways = math.lgamma(total + 1) - math.lgamma(count + 1) - math.lgamma(total - count + 1)
         below += math.exp(ways + count * math.log(quantile) + (total - count) * math.log1p(-quantile))
-        if below >= confidence:
+        if below >= confidence - 1e-13:  # an exact tie must not hang on rounding
             return count + 1
     return total + 1
 

@@ -57,10 +57,14 @@ def student(confidence: float, freedom: float) -> float:
 
 def crossed(*factors: Array) -> tuple[Array, list[Array]]:
     """Numbers the combinations that occur, in order, and gives each factor's code in each."""
-    codes, levels = np.zeros(1, np.int64), list[Array]()
+    codes: Array = None
+    levels: list[Array] = []
     for factor in factors:
         size = int(factor.max(initial=0)) + 1
-        joined = codes * size + factor
+        joined = np.asarray(factor, np.int64)
+        if levels and len(levels[0]) > 1:
+            joined = codes * size
+            joined += factor
         if (len(levels[0]) if levels else 1) * size <= max(1 << 16, 2 * len(joined)):
             present = np.bincount(joined, minlength=1) > 0
             found = np.flatnonzero(present)
