@@ -11,18 +11,26 @@ from validation.model.results import Observation
 from validation.model.system import Target
 from validation.model.yamlfile import read_yaml
 from validation.oq.models.language import LanguageModel
+from validation.pq.generation import Generation
 from validation.suite.loading import Protocol
 from validation.suite.planning import default_device
 from validation.target.session import Session, Step
 
+_SCHEMAS: dict[str, type[LanguageModel | Generation]] = {
+    "language-model": LanguageModel,
+    "generation": Generation,
+}
 
-def _test(protocol: Protocol, name: str) -> LanguageModel:
+
+def _test(protocol: Protocol, name: str) -> LanguageModel | Generation:
     file = read_yaml(protocol.path)
-    places = {t["id"]: at for at, t in enumerate(file.data["tests"]) if t.get("type") == "language-model"}
+    places = {t["id"]: at for at, t in enumerate(file.data["tests"]) if t.get("type") in _SCHEMAS}
     if name not in places:
         remedy = f"Name one of: {', '.join(places)}." if places else "Add one."
-        raise InputError(f"{protocol.path} has no language-model test {name}. {remedy}")
-    return file.parse(LanguageModel, "tests", places[name])
+        raise InputError(
+            f"{protocol.path} has no language-model test {name}, nor one of generation. {remedy}"
+        )
+    return file.parse(_SCHEMAS[file.data["tests"][places[name]]["type"]], "tests", places[name])
 
 
 def _device(session: Session, detect: bool) -> str:
