@@ -417,7 +417,7 @@ tests:
     arguments: {eps: 1e-6}
     layout: [contiguous, transposed]
     gradients: true
-    when: {torch.version: ">=2.6"}
+    when: {torch.version: ">=2.4"}
 
   - id: OQ-407
     title: Batch normalisation and its running statistics
@@ -1489,9 +1489,10 @@ tests:
     layout: *gapped
     gradients: true
 
+  # Not cumsum: in fp16, a parallel scan's partial sums may overflow where the result does not.
   - id: OQ-919
-    title: Softmax, reductions and scans of vast and minute values
-    kernel: *along
+    title: Softmax and reductions of vast and minute values
+    kernel: [softmax, log_softmax, logsumexp, sum, mean, var, norm]
     precision: *floats
     shape: 9x35
     values: *far
@@ -1952,3 +1953,11 @@ tests:
     shape: 9x35
     arguments: [{to: bf16}, {to: fp16}]
     repeats: 250
+
+  - id: OQ-975
+    title: Scans of vast and minute values
+    kernel: cumsum
+    precision: [fp64, fp32, bf16]
+    shape: 9x35
+    values: *far
+    arguments: {dim: -1}

@@ -43,7 +43,10 @@ def _rms_norm(x: Value, weight: Value, *, eps: float) -> Value:
 
 
 def _group_norm(x: Value, weight: Any, bias: Any, *, groups: int, eps: float = 1e-5) -> Value:
-    y = _standard(x.reshape(x.shape[0], groups, -1), (2,), eps)[0]
+    grouped = x.reshape(x.shape[0], groups, -1)
+    _, mean, variance = _standard(grouped, (2,), eps)
+    # CUDA's kernel holds the mean and the reciprocal deviation in the case's format.
+    y = _centred(grouped, mean.stored()) * (1 / f.sqrt(variance + eps)).stored()
     return _affine(y.reshape(*x.shape), weight, bias, _per_channel(x))
 
 

@@ -1,0 +1,97 @@
+"""The library's oq on other real stacks. Each failure must be a fault that docs/torch-faults.md confirms."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pytest
+
+from tests.oq_kernels.test_library import not_passed
+from tests.oq_models.support import ONE_THREAD
+from tests.support.command import qualify
+
+ROOT = Path(__file__).parents[2]
+SECTION = r"### (.*?)\n\nReleases: (.*?)\. Cases: (.*?)\n\n```python\n(.*?)```"
+LISTED = re.findall(SECTION, (ROOT / "docs/torch-faults.md").read_text(), re.S)
+OLD = dict.fromkeys(["2.0.0", "2.1.2", "2.3.1", "2.5.1", "2.6.0", "2.7.1"], "3.9")
+RECENT = {"2.10.0": "3.12", "2.14.1": "3.13"}
+# Each in a child of its own, since one ends in a segmentation fault.
+REPRODUCE = """
+import json, os, sys, torch, torch.nn.functional as F
+for code in json.loads(sys.argv[1]):
+    if not (child := os.fork()):
+        try:
+            exec(code)
+        except Exception as cause:
+            os._exit(isinstance(cause, AssertionError))
+        os._exit(0)
+    print(bool(os.waitpid(child, 0)[1]), flush=True)
+"""
+
+
+def interpreter(release):
+    folder = ROOT / ".cache/torch" / release
+    if not (folder / "complete").exists():
+        numpy = "numpy<2" if release in ("2.0.0", "2.1.2") else "numpy"
+        packages = f"pytorch={release}=cpu_mkl*", f"python={(OLD | RECENT)[release]}", numpy
+        subprocess.run(
+            ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", *packages], check=True
+        )
+        (folder / "complete").touch()
+    return folder / "bin/python"
+
+
+def confirmed(python):
+    """The listed faults whose lines show them on this stack: title to releases and patterns of cases."""
+    command = [python, "-c", REPRODUCE, json.dumps([code for *_, code in LISTED])]
+    shown = subprocess.run(command, env=os.environ | ONE_THREAD, capture_output=True, text=True, check=True)
+    return {
+        title: (releases.split(", "), re.findall("`(.*?)`", cases))
+        for (title, releases, cases, _), said in zip(LISTED, shown.stdout.split(), strict=True)
+        if said == "True"
+    }
+
+
+def assert_failures_are_the_confirmed_faults(python, *protocols):
+    checks = (qualify("check", name, "--python", python, "--device", "cpu", "--json") for name in protocols)
+    tests = [test for ran in checks for test in ran.json["tests"]]
+    failed = {test["id"]: test["actual"] for test in tests if test["verdict"] != "pass"}
+    faults = confirmed(python)
+    explained = {
+        title: {case for case in failed if any(fnmatchcase(case, pattern) for pattern in patterns)}
+        for title, (_, patterns) in faults.items()
+    }
+    assert {case: failed[case] for case in failed.keys() - set().union(*explained.values())} == {}
+    assert [title for title, cases in explained.items() if not cases] == []
+    return faults
+
+
+@pytest.mark.slow
+@pytest.mark.needs("micromamba")
+@pytest.mark.parametrize("release", OLD | RECENT)
+def test_a_release_fails_only_where_it_has_a_listed_fault(release):
+    faults = assert_failures_are_the_confirmed_faults(interpreter(release), "oq", "oq-open-faults")
+    assert [title for title, (releases, _) in faults.items() if release not in releases] == []
+    assert release in OLD or len(faults) == 2  # the open ones, so that oq itself has passed
+
+
+def test_the_open_faults_are_reported_for_the_installed_torch():
+    assert len(assert_failures_are_the_confirmed_faults(sys.executable, "oq-open-faults")) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "env",
+    [
+        {"OMP_NUM_THREADS": 1},
+        {"OMP_NUM_THREADS": 7, "MKL_DYNAMIC": "false"},
+        {"ATEN_CPU_CAPABILITY": "default", "ONEDNN_MAX_CPU_ISA": "SSE41", "MKL_CBWR": "COMPATIBLE"},
+    ],
+    ids=["one thread", "seven threads", "no AVX"],
+)
+def test_other_threads_and_instruction_sets_pass(env):
+    assert not_passed(qualify("check", "oq", "--device", "cpu", "--json", env=env)) == []
