@@ -16,7 +16,7 @@ import traceback
 from pathlib import Path
 from typing import IO, Any
 
-from . import janitor
+from . import janitor, usage
 from .context import Context, NotMeasuredError
 
 MAX_TEXT = 4000
@@ -116,6 +116,8 @@ def main() -> None:
         os.environ.setdefault(name, str(scratch / "cache" / name))
     tempfile.tempdir = str(scratch)
     channel = Channel(plan["marker"], scratch)
+    if plan["watch"]:
+        usage.watch()
     channel.send({"ready": True})
     for number, step in enumerate(plan["steps"]):
         observation = measure(step, context)

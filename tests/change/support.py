@@ -1,0 +1,135 @@
+"""A released workspace whose target has a few small packages and no torch, which makes it quick."""
+
+import shutil
+
+from tests.support.environments import bare_python, install
+from tests.support.lab import ENGINEER, QA, Lab, actor
+from validation.documents.release_records import Investigation
+from validation.model.shipped import shipped
+from validation.workflow import assessing, detecting
+from validation.workflow.deviating import write_up
+from validation.workflow.requalifying import requalify
+from validation.workflow.signing import Rulings
+from validation.workflow.status import status
+
+CALC = "def add(a, b):\n    return a + b\n"
+BROKEN = "def add(a, b):\n    return a - b\n"
+FILES = {
+    "requirements.yaml": """\
+requirements:
+  - {id: URS-01, text: The software is as specified.}
+  - {id: URS-02, text: Sums are right., risk: high}
+  - {id: URS-03, text: The model is served., risk: low}
+""",
+    "protocols/IQ-001.yaml": """\
+id: IQ-001
+kind: iq
+title: Software
+tests:
+  - {id: IQ-1, verifies: URS-01, fact: python.version, expect: ">=3.9"}
+  - id: IQ-2  # drafted from the target
+    verifies: URS-01
+    fact: package.calc
+    expect: 1.10
+""",
+    "protocols/oq.yaml": """\
+id: OQ-001
+kind: oq
+title: Arithmetic
+reviewer: Test Reviewer
+tests:
+  - {id: OQ-1, verifies: URS-02, type: python, check: {entry: 'checks.py:sums'}, expected: 2 + 3 is 5}
+  - {id: OQ-2, verifies: URS-02, type: python, check: {entry: 'checks.py:plain'}, expected: It holds}
+""",
+    "protocols/pq.yaml": """\
+id: PQ-001
+kind: pq
+title: Serving
+tests:
+  - id: PQ-1
+    verifies: URS-03
+    type: python
+    check: {entry: 'checks.py:serves', files: {model: model.bin}}
+    expected: The model loads
+""",
+    "protocols/model.bin": "weights 1",
+    "protocols/checks.py": """\
+import importlib.util, os, pathlib
+
+def sums():
+    import calc
+    importlib.util.find_spec("turbo")
+    return calc.add(2, 3) == 5, f"2 + 3 is {calc.add(2, 3)}"
+
+def plain():
+    exec(os.environ.get("MISHAP", ""))
+    return True
+
+def serves(model):
+    return model.read_text().startswith("weights"), model.read_text()
+""",
+}
+FOUND = Investigation(cause="A faulty build", impact="No batch was analysed", action="Replaced")
+
+
+class Site(Lab):
+    @classmethod
+    def released(cls, folder):
+        python = bare_python(folder / "env")
+        install(python, "calc", "1.10", CALC)
+        install(python, "unrelated", "1.0")
+        site = cls(Lab.create(folder / "lab", "../env/bin/python").root)
+        for name, text in FILES.items():
+            (site.root / name).write_text(text)
+        shutil.copy(shipped("templates") / "change-rules.yaml", site.root)
+        site.found()
+        site.enrol(QA, "qa")
+        site.sign_all()
+        site.release()
+        return site
+
+    @property
+    def python(self):
+        return self.root.parent / "env/bin/python"
+
+    def release(self):
+        self.run()
+        self.summarise()
+        self.sign_all()
+
+    def edit(self, name, old, new):
+        text = (self.root / name).read_text()
+        assert old in text
+        (self.root / name).write_text(text.replace(old, new))
+
+    def status(self):
+        return status(self.workspace, *self.workspace.target(None))
+
+    def impact(self):
+        workspace = self.workspace
+        release = detecting.released(workspace, "main")
+        present = detecting.observe_present(workspace, release, workspace.target(None)[1])
+        return assessing.impact_of(workspace, release, detecting.differences(workspace, release, present))
+
+    def repeated(self):
+        return [test.id for test in self.impact().tests if test.action != "omit"]
+
+    def requalify(self, conclusion="Fit for use.", **stated):
+        workspace = self.workspace
+        said = assessing.Stated(**stated)
+        return requalify(
+            workspace, *workspace.target(None), lambda: actor(ENGINEER), said, lambda runs: conclusion
+        )
+
+    def approve(self, comment="", **rulings):
+        self.sign(ENGINEER)
+        return self.sign(QA, comment=comment, rulings=Rulings(**rulings))
+
+    def write_up(self, *names, **changes):
+        return write_up(self.workspace, actor(ENGINEER), names, FOUND.model_copy(update=changes))
+
+    def text(self, name):
+        """Of the newest issued version."""
+        from tests.records.test_signing import text_of
+
+        return text_of(self.files(f"documents/{name}-v*")[-1])
