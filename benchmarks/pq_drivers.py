@@ -1,5 +1,6 @@
 """Puts one function under load in two ways: through our harness, and through MLCommons LoadGen."""
 
+import itertools
 import json
 import tempfile
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from validation.agent.performance import harness
 from validation.agent.performance.log import Queries, rank
 from validation.agent.performance.telemetry import Monitor
 
+SEEDS = itertools.count(1)  # so that the spread between runs includes that of the arrivals
 Figures = dict[str, float]  # p50, p90 and p99 in ms, and samples a second under `rate`
 
 
@@ -35,7 +37,9 @@ def observe(
         "meter": None,
         "powercap": None,
     }
-    return harness.Harness(context, system, plan, Monitor.of(context, plan | {"window_s": 60}), 1).run()
+    return harness.Harness(
+        context, system, plan, Monitor.of(context, plan | {"window_s": 60}), next(SEEDS)
+    ).run()
 
 
 def ours(system: harness.System, scenario: str, seconds: float, **options: Any) -> Figures:
@@ -67,6 +71,7 @@ def loadgen(
 
     settings, logging = lg.TestSettings(), lg.LogSettings()
     settings.scenario = getattr(lg.TestScenario, scenario.title().replace("-", ""))
+    settings.schedule_rng_seed = next(SEEDS)
     settings.mode = lg.TestMode.PerformanceOnly
     settings.min_duration_ms, settings.min_query_count = int(seconds * 1e3), 1
     settings.server_target_qps = settings.offline_expected_qps = rate

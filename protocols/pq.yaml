@@ -43,7 +43,7 @@ tests:
     model:
       builtin: transformer
     scenario: server
-    rate_per_s: 50
+    rate_per_s: 100
     batch_size: 16
     max_wait_ms: 20
     max_lag_ms: 1000  # a busy machine wakes the generator late

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from tests.oq_models.support import DEVICES, assert_pass, assert_result
+from tests.oq_models.support import DEVICES, assert_pass, assert_result, write_protocol
 from tests.pq.support import BRIEF, run
+from tests.support.command import qualify
 from validation.agent.models.prompts import FORMAT, Prompt
 from validation.agent.performance.log import Queries
 
@@ -30,13 +31,14 @@ def load(device, stride=1, prefill_s=0, token_s=0):
     return model.to(device), transformers.PreTrainedTokenizerFast(tokenizer_object=words, eos_token="0")
 """
 ANSWERS = {"1 3": [2, 1, 0], "5 5 5 9": [8, 7, 6, 5], "7 7 1": [0]}
+PROMPTS = "".join(json.dumps({"prompt": prompt}) + "\n" for prompt in ANSWERS)
 
 
 @pytest.fixture(scope="module", params=DEVICES)
 def results(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("generation")
     (folder / "countdown.py").write_text(COUNTDOWN)
-    (folder / "prompts.jsonl").write_text("".join(json.dumps({"prompt": p}) + "\n" for p in ANSWERS))
+    (folder / "prompts.jsonl").write_text(PROMPTS)
     answers = [
         {
             "prompt_sha256": Prompt("", 0, prompt, None, [], []).sha256,
@@ -65,6 +67,18 @@ def results(request, tmp_path_factory):
         "slow": test(tight, "single-stream", prefill_s=0.06, token_s=0.01),
     }
     return run(folder, tests, request.param)
+
+
+@pytest.mark.slow
+def test_the_reference_command_writes_the_known_answers(tmp_path):
+    (tmp_path / "countdown.py").write_text(COUNTDOWN)
+    (tmp_path / "prompts.jsonl").write_text(PROMPTS)
+    test = {"type": "generation", "model": {"entry": "countdown.py:load"}, "max_new_tokens": 4, "limits": {}}
+    path = write_protocol(tmp_path, {"T": test | {"prompts": "prompts.jsonl", "reference": "new.json"}}, "pq")
+    assert "qualify reference PROTOCOL T" in qualify("check", path, expect=2).err
+    qualify("reference", path, "T", "--device", "cpu", expect=0)
+    written = json.loads((tmp_path / "new.json").read_text())["answers"]
+    assert [answer["tokens"] for answer in written] == list(ANSWERS.values())
 
 
 def test_answers_agree_alone_and_in_padded_batches(results):

@@ -26,6 +26,7 @@ from validation.pq.energy import energy
 from validation.pq.windows import queries_of
 
 PASSWORD = "bmc-7d02a9"
+REFUSED = []
 RESOURCES = {
     "/EnvironmentMetrics": {"PowerWatts": {"Reading": 900.0}},
     "/Power": {"PowerControl": [{"PowerConsumedWatts": 900, "PowerCapacityWatts": 3000}]},
@@ -73,6 +74,7 @@ class Server(BaseHTTPRequestHandler):
             self.headers["Authorization"]
             == "Basic " + base64.b64encode(f"monitor:{PASSWORD}".encode()).decode()
         )
+        REFUSED.extend([self.path] * (not known))
         self.send(200 if known else 401, json.dumps(RESOURCES[self.path]).encode())
 
     def do_POST(self):
@@ -156,7 +158,7 @@ def results(tmp_path_factory):
             "amd": test("gpu", 1, gpu=2),
             "no-card": test("gpu", gpu=3),
             **{path[1:]: redfish(path, 0.3) for path in RESOURCES},
-            "refused": redfish("/Power", user="guest"),
+            "refused": redfish("/Power", 0.3, user="guest"),
             "untrusted": redfish("/Power", ca=None),
             "ipmi": test("system", 0.3, ipmi=["printf", DCMI.format("activated")]),
             "ipmi-off": test("system", ipmi=["printf", DCMI.format("deactivated")]),
@@ -224,6 +226,11 @@ def test_a_cards_state_is_reported(results):
 def test_no_reading_means_not_measured(results, test, words):
     assert_result(results.of(test)[1], "inconclusive", "Not measured", words)
     assert PASSWORD not in results.observed.model_dump_json() + results.specification.model_dump_json()
+
+
+@needs_cc
+def test_a_refused_password_is_tried_once(results):
+    assert REFUSED == ["/Power"]
 
 
 def test_a_log_from_another_hour_is_not_used(tmp_path):

@@ -21,7 +21,7 @@ NOT_READ = "not read"
 
 
 def _number(value: float) -> str:
-    return shown(value, 0)
+    return f"{value:,}" if isinstance(value, int) else shown(value, 0)
 
 
 def _range(values: list[float]) -> str:
@@ -96,7 +96,7 @@ def _conditions(data: Data, rules: Data) -> Table:
         flags = "".join(
             f"; {name} {value}" for name, value in first["flags"].items() if _device(first) != "cpu"
         )
-        rows.append(["torch", f"{first['threads']} threads{flags}"])
+        rows.append(["torch", f"threads {first['threads']}{flags}"])
     if prices := rules["prices"]:
         priced = (("per_hour", "an hour"), ("per_kwh", "a kWh"))
         listed = [f"{exactly(prices[key])} {prices['currency']} {per}" for key, per in priced if prices[key]]

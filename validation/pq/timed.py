@@ -147,7 +147,7 @@ class Timed(Test):
         metric = criterion["metric"]
         unit = unit_of(metric, self.prices.currency if self.prices else None)
         said = sentence(f"{title_of(metric, criterion['key'])} {limit.words(unit)}")
-        if not criterion["exact"] and metric != "time_to_quality_s":
+        if not (criterion["exact"] or metric == "time_to_quality_s" or METRICS[metric].keys == "scope"):
             said += f", with {percent(self.confidence)} confidence"
         if metric in QUALITY:
             return f"{said}, in the outputs of the timed run"

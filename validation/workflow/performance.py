@@ -20,6 +20,7 @@ from validation.pq.figures import available, figure, higher_is_better
 from validation.pq.judging import discounted, unit
 from validation.pq.metrics import QUALITY, case_name, sentence, title_of
 from validation.pq.windows import Data, UnmeasuredError, queries_of
+from validation.records.clock import moment
 from validation.records.reading import Records
 from validation.records.state import Run
 from validation.suite.judging import Observations
@@ -29,6 +30,7 @@ from validation.workflow.history import find_run
 from validation.workflow.workspace import Workspace
 
 STATUS = {ANSWERED: "answered", FAILED: "failed", TIMED_OUT: "timed out"}
+_SPANS = {"Days": 86_400, "Hours": 3600, "Minutes": 60}
 _NAMED_FACTS = {"torch": "package.torch", "driver": "nvidia.driver"}
 
 
@@ -179,23 +181,29 @@ def _nothing(metric: str | None, known: set[str], narrowed: str | None) -> str:
 
 def chart(history: History) -> Chart:
     """One series for each model and stack."""
-    labels = [f"{point.run} {point.time[:10]}" for point in history.points]
-    grouped: dict[str, list[int]] = {}
-    for at, point in enumerate(history.points):
+    first = moment(history.points[0].time)
+    seconds = {point.run: (moment(point.time) - first).total_seconds() for point in history.points}
+    unit_name, length = next(
+        (named for named in _SPANS.items() if max(seconds.values()) >= 3 * named[1]), ("Seconds", 1)
+    )
+    grouped: dict[str, list[Point]] = {}
+    for point in history.points:
         name = "Does not count" if point.discounted else f"Model {point.model}, stack {point.stack}"
-        grouped.setdefault(name, []).append(at)
-    series = []
-    for name, places in grouped.items():
-        points = [history.points[at] for at in places]
-        values, low = [p.value for p in points], [p.low for p in points]
-        high = [p.value if p.high is None else p.high for p in points]
-        series.append(Series(name, [at + 1 for at in places], values, low, high, "points"))
-    places_of = {point.run: at + 1 for at, point in enumerate(history.points)}
-    lines = {
-        f"{sentence(flag['kind'])} from {flag['run']}": places_of[flag["run"]] - 0.5 for flag in history.flags
-    }
+        grouped.setdefault(name, []).append(point)
+    series = [
+        Series(
+            name,
+            [seconds[p.run] / length for p in points],
+            [p.value for p in points],
+            [p.low for p in points],
+            [p.value if p.high is None else p.high for p in points],
+            "points",
+        )
+        for name, points in grouped.items()
+    ]
+    lines = {f"{sentence(f['kind'])} from {f['run']}": seconds[f["run"]] / length for f in history.flags}
     title = sentence(history.title) + (f" ({history.unit})" if history.unit else "")
-    axis = f"Runs of {history.name}, from {labels[0]} to {labels[-1]}"
+    axis = f"{unit_name} since {history.points[0].time}: {history.name}"
     return Chart(f"{title}: {history.name}", f"{len(history.flags)} flags.", axis, title, series, lines)
 
 

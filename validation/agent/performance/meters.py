@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..context import Context, NotMeasuredError
+from .log import QueryError
 from .sensors import ALONE, Sensor
 from .tables import read_timed
 from .web import Client, pick, secret
@@ -32,13 +33,20 @@ def _watts(value: Any) -> float:
 def _redfish(context: Context, bmc: Data) -> Callable[[], float]:
     client = Client(context, bmc["url"], bmc["ca"], TIMEOUT_S)
     headers = {"Accept": "application/json"}
+    refused: list[QueryError] = []
     if bmc["user"]:
         login = f"{bmc['user']}:{secret(context, bmc['password'])}"
         headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
 
     def read() -> float:
-        with client.request("GET", None, headers) as response:
-            found = json.loads(response.read(1 << 20))
+        if refused:  # a BMC locks an account that keeps trying
+            raise refused[0]
+        try:
+            with client.request("GET", None, headers) as response:
+                found = json.loads(response.read(1 << 20))
+        except QueryError as cause:
+            refused.extend([cause] * (str(cause) in ("HTTP 401", "HTTP 403")))
+            raise
         paths = ("Reading",) if pick(found, "ReadingUnits") == "W" else WATTS
         return _watts(next(filter(None, (pick(found, path) for path in paths)), None))
 

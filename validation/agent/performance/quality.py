@@ -30,7 +30,7 @@ def predictions(output: Any, count: int) -> Any:
 
 
 class Quality:
-    """A sample's first output is held, and scored after the run. A later one is scored only if it differs."""
+    """Holds each sample's latest output, and scores it when a different one comes or the run has ended."""
 
     def __init__(self, samples: Samples, metrics: list[str]) -> None:
         self.samples, self.metrics, total = samples, metrics, len(samples)
@@ -70,9 +70,17 @@ class Quality:
         if (new := ~self.seen[rows]).any():
             self._held[rows[new]] = outputs[new]
             self.seen[rows] = True
-        differs = (self._held[rows] != outputs).reshape(len(rows), -1).any(1)
-        if differs.any():
-            self._score(rows[differs], outputs[differs])
+        if (differs := self._differs(rows, outputs)).any():
+            # Another batch size gives other last digits, and those are the ones that will come again.
+            rows, outputs = rows[differs], outputs[differs]
+            replaced = np.unique(rows)
+            self._score(replaced, self._held[replaced])
+            self._held[rows] = outputs
+            if len(replaced) < len(rows) and (differs := self._differs(rows, outputs)).any():
+                self._score(rows[differs], outputs[differs])
+
+    def _differs(self, rows: Any, outputs: Any) -> Any:
+        return (self._held[rows] != outputs).reshape(len(rows), -1).any(1)
 
     def _stacked(self) -> Any:
         waiting = self._waiting
