@@ -37,19 +37,19 @@ for name in "before", "after":
 """
 
 
-def cost(words: list[str | Path]) -> tuple[float, float]:
-    """Seconds, and the peak of memory in MB."""
+def cost(words: list[str | Path]) -> tuple[float, float, float]:
+    """Seconds, CPU seconds, and the peak of memory in MB."""
     start = time.perf_counter()
     process = subprocess.Popen(words, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"{words} ended with status {process.returncode}.")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def measure(rows: int, ids: str) -> dict[str, tuple[float, float, float]]:
-    """For each command: its seconds, its memory, and pandas' seconds for the same files."""
+def measure(rows: int, ids: str) -> dict[str, tuple[float, ...]]:
+    """For each command: its cost, and then that of pandas for the same files."""
     found = {}
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([sys.executable, "-c", WRITE, str(rows), ids, folder], check=True)
@@ -58,7 +58,7 @@ def measure(rows: int, ids: str) -> dict[str, tuple[float, float, float]]:
             ("error-rates", [before], ["--by", "camera,label", "--cluster", "unit"]),
             ("compare", [before, after], ["--margin", "0.02"]),
         ):
-            rounds = [(*cost([*QUALIFY, name, *files, *options]), cost([*READ, *files])[0]) for _ in range(3)]
+            rounds = [(*cost([*QUALIFY, name, *files, *options]), *cost([*READ, *files])) for _ in range(3)]
             found[name] = tuple(map(statistics.median, zip(*rounds, strict=True)))
     return found
 
@@ -67,11 +67,12 @@ def main() -> bool:
     met = []
     for ids in ("numbers", "text"):
         small, large = measure(SMALL, ids), measure(LARGE, ids)
-        for name, (seconds, memory, pandas) in large.items():
+        for name, (seconds, cpu, memory, pandas, pandas_cpu, _) in large.items():
             what = f"{name}, 10 million rows of {ids}"
             met.append(compare(what, seconds, "pandas.read_csv", pandas, 3))
+            met.append(compare(f"{what}, CPU time", cpu, "pandas.read_csv", pandas_cpu, 3))
             met.append(compare(f"{what}, time", seconds, "1 million", small[name][0], LINEAR))
-            met.append(compare(f"{what}, memory", memory, "1 million", small[name][1], LINEAR, "MB"))
+            met.append(compare(f"{what}, memory", memory, "1 million", small[name][2], LINEAR, "MB"))
     return all(met)
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 
-from tests.regression.support import command, rows, write
+from tests.regression.support import command, protocol, rows, write
 from tests.support.command import qualify
 from validation.model.table_reading import read_table
 from validation.regression import identifiers
@@ -104,6 +104,11 @@ def test_spellings_are_merged_and_named(tmp_path):
     assert found == {("1",): (2, 0), ("2",): (2, 1), ("Cat",): (2, 0), ("None",): (1, 0)}
     assert "'1' = '1.0'" in notes and "match no label count as errors: '3'" in notes
     assert rates(tmp_path, text, "--exact-labels")[0] == {(): (7, 7)}
+
+
+def test_labels_that_may_be_one_are_named(tmp_path):
+    found, notes = rates(tmp_path, "label,prediction\nno-go,no go\nno go,no go\nNA,NA\n")
+    assert found == {(): (3, 1)} and "'no go' and 'no-go'" in notes and "'NA' is read as a class" in notes
 
 
 def test_versions_are_not_merged_and_empty_groups_are_kept(tmp_path):
@@ -302,3 +307,12 @@ def test_splits_keep_proportions_and_clusters_and_repeat_with_their_seed(tmp_pat
     assert first.equals(again) and not first.equals(other) and not first.split_1.equals(first.split_2)
     assert first[first.split_1 == "test"].label.value_counts().to_dict() == {"a": 40, "b": 10}
     assert first.groupby("patient").split_1.nunique().max() == 1
+
+
+def test_the_tables_of_a_dry_run(tmp_path, bare):
+    write(tmp_path / "p.csv", rows(a=(100, range(7))))
+    test = {"type": "error-rates", "predictions": "p.csv", "classes": "a", "samples_per_class": 100}
+    path = protocol(tmp_path, test | {"limits": {"error_rate": 0.2}}).path
+    status, found = command("tables", path, "--python", bare, "--out", "t.xlsx")
+    assert status == 0 and found["tables"][1]["rows"][0][:4] == ["a", "100", "7", "7%"]
+    assert openpyxl.load_workbook("t.xlsx").sheetnames[1] == "2 Error rate by class"

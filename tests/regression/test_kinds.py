@@ -279,7 +279,7 @@ def test_the_fleet_passes_only_when_every_row_is_tested_on_one_stack(tmp_path):
         write(tmp_path / "1.csv", table(), unit="U1", model="a"),
         write(tmp_path / "2.csv", table(), unit="U2", model="b"),
     )
-    assert Run(tmp_path, test).expect("pass", "4 pass").table("Stacks")["S2"]["Protocol version"] == "3"
+    assert Run(tmp_path, test).expect("pass", "4 pass").table("Stacks")["S2"]["Hash or version"] == "3"
     untested = Run(tmp_path, test | {"expected": {"unit": ["U3"]}}).expect("inconclusive", "U3, ok")
     assert untested.table("Fleet")["U3"]["Error rate"] == "unknown"
     write(tmp_path / "2.csv", table(prefix="later"), unit="U1", model="b")

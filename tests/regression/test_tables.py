@@ -24,7 +24,7 @@ SAVED = {
     "two files joined": "\ufeffid,label,size\n1,café,1.5\n\ufeffid,label,size\n2,NA,20\n".encode(),
     "trailing delimiter": "id,label,size\n1,café,1.5,\n2,NA,20,\n".encode(),
     "line break in a cell": 'id,label,size,note\n1,café,1.5,"a\n3,b,4,c"\n2,NA,20,\n'.encode(),
-    "JSON Lines of mixed types": b'{"id":1,"label":"caf\\u00e9","size":1.5}\n\n{"id":"2","label":"NA","size":20}',
+    "mixed JSON Lines": b'{"id":1,"label":"caf\\u00e9","size":1.5}\n\n{"id":"2","label":"NA","size":20}',
     "JSON list": json.dumps(
         [{"id": 1.0, "label": "café", "size": 1.5}, {"id": 2, "label": "NA", "size": 20}], indent=1
     ).encode(),

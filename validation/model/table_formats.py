@@ -43,7 +43,7 @@ def parse(path: Path, raw: bytes, missing: Missing, sheet: str | None) -> Found:
     text = raw if raw.isascii() else read_text(path).replace("\ufeff", "").encode()
     if not re.search(rb"\S", text):
         raise InputError(f"{path} is empty. Name a file that has a header and rows.")
-    if re.match(rb'\s*(\[\s*)?\{\s*"', text):
+    if re.match(rb'\s*(\[\s*)?\{\s*"', text) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
         return _json(path, text)
     return _csv(path, text, missing)
 

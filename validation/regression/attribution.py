@@ -39,9 +39,10 @@ def reduce(runs: Sequence[Samples], reading: Reading, shape: Data) -> Data:
         for at, name in enumerate(names)
         if at >= repeats
     }
+    notes = [note for own in comparisons.values() for note in own["notes"]]
     return {
         "noise": noise.spread(runs[:repeats], names[:repeats]),
-        "comparison": comparisons.pop(names[-1]),
+        "comparison": comparisons.pop(names[-1]) | {"notes": notes},
         "singles": [{"name": name, "classes": own["classes"]} for name, own in comparisons.items()],
         "interactions": {
             key: _interaction([own[key] for own in parts])

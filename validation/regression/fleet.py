@@ -134,12 +134,17 @@ def exhibits(rules: Data, counts: Data) -> Iterator[Exhibit]:
         )
     header = [*rules["reading"]["by"], "Class", *rates.RATE_HEADER, "Stack", "Dates", *["Verdict"] * judged]
     yield Table("Fleet", header, body, "The next table gives each stack's hashes and protocol version.")
-    yield Table("Stacks", ("Stack", *STACK.values()), [(name, *stack) for stack, name in stacks.items()])
+    parts = [
+        (name, *part) for stack, name in stacks.items() for part in zip(STACK.values(), stack, strict=True)
+    ]
+    yield Table("Stacks", ("Stack", "Part", "Hash or version"), parts)
     bound = rules["limits"].get("error_rate")
     yield chart(
         "Error rates in the fleet", "Error rate (%)", {"Error rate": points}, bound and bound["limit"]
     )
-    yield Table("Limits of this report", ("Limit",), [(text,) for text in limits_of(rules, rows)])
+    yield Table(
+        "Limits of this report", ("What to bear in mind",), [(text,) for text in limits_of(rules, rows)]
+    )
 
 
 def records(rules: Data, counts: Data) -> list[Data]:

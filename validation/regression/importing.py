@@ -16,7 +16,7 @@ from validation.regression.samples import Samples, add_groups, classified, mixed
 from validation.regression.wording import counted, listed
 from validation.stats.tally import Array
 
-SHOWN = 5
+SHOWN, MAX_CLASSES = 5, 100_000
 
 
 def column_for(table: Rows, fact: str) -> str | None:
@@ -36,6 +36,10 @@ def _bare(table: Rows, label: str, reading: Reading) -> Array:
     if reading.tolerance is not None:
         return np.flatnonzero(~np.isfinite(table.numbers(label)))
     codes, texts = table.coded(label)
+    if len(texts) > MAX_CLASSES:
+        raise InputError(
+            f"{table.path} has {len(texts):,} labels. If they are measurements, give a `tolerance`."
+        )
     empty = np.array([not spelling.key(text) for text in texts])
     return np.flatnonzero(empty[codes]) if empty.any() else np.zeros(0, np.intp)
 

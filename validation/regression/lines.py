@@ -37,6 +37,7 @@ class Settled:
     verdict: Verdict
     interval: Interval | None
     levels: tuple[float, float]  # the confidence for a pass, and the strictest for a failure
+    clustered: bool
 
     @functools.cached_property
     def more(self) -> int | None:
@@ -64,7 +65,8 @@ class Settled:
             return ""
         reasons = [self.line.obstacle] * bool(self.line.obstacle)
         if self.more:
-            reasons.append(f"about {counted(self.more, f'more {noun}')} like these would decide")
+            where = ", in new clusters," * (self.clustered and noun == "sample")
+            reasons.append(f"about {counted(self.more, f'more {noun}')} like these{where} would decide")
         return "; ".join(reasons) or f"so near the limit that no number of {noun}s would decide"
 
     def outcome(self, noun: str = "sample") -> str:
@@ -84,9 +86,8 @@ def settle(lines: Sequence[Line], rules: Data) -> list[Settled]:
         verdict = next(verdicts) if line.claim else Verdict.INCONCLUSIVE
         if verdict == Verdict.PASS and line.obstacle:
             verdict = Verdict.INCONCLUSIVE
-        settled.append(
-            Settled(line, verdict, line.claim.interval(levels[0], 1) if line.claim else None, levels)
-        )
+        interval = line.claim.interval(levels[0], 1) if line.claim else None
+        settled.append(Settled(line, verdict, interval, levels, bool(rules["reading"]["cluster"])))
     return settled
 
 
@@ -143,8 +144,8 @@ def gap_in(runs: Sequence[Data], rules: Data) -> str:
         return (
             f"{counted(missing, 'sample')} without a label or a prediction; {rules['max_missing']:,} allowed."
         )
-    if runs and not any(run["right"] for run in runs):
-        return "No prediction is right: labels and predictions may not use the same names."
+    if not all(run["right"] for run in runs):
+        return "No prediction is right in a run: labels and predictions may not use the same names."
     return ""
 
 

@@ -75,7 +75,7 @@ def read_scores(name: str, path: Path, reading: Reading) -> Data:
 
 
 def _rows(rules: Data, counts: Data) -> list[Data]:
-    if rules["per_class"] and rules["classes"]:
+    if rules["per_class"]:
         return with_planned(counts["scores"], rules["classes"], rules)
     return with_planned([row for row in counts["scores"] if row["label"] == ALL], [ALL], rules)
 
@@ -113,7 +113,9 @@ def exhibits(rules: Data, counts: Data) -> Iterator[Exhibit]:
             sides = [row[side] for side in SIDES]
             d = ranks.cohens_d(*sides)
             cells = [f"{statistics.fmean(s):.4g} ± {statistics.stdev(s):.2g} ({len(s)})" for s in sides]
-            cells += [wording.p_value(claim.p_value()), wording.p_value(ranks.levene(*sides))]
+            beyond = f" ({wording.p_value(claim.p_value())} at the margin)" * bool(rules["margin"])
+            cells.append(wording.p_value(ranks.mann_whitney(*sides)) + beyond)
+            cells.append(wording.p_value(ranks.levene(*sides)))
             cells.append("undefined" if d is None else wording.number(d))
         body.append((row["label"], *cells, settled.figure, settled.outcome("run")))
     header = (
@@ -127,7 +129,7 @@ def exhibits(rules: Data, counts: Data) -> Iterator[Exhibit]:
         "Verdict",
     )
     note = (
-        f"Mean ± standard deviation (runs). {interval_note(rules, 'Newcombe')} P and Mann-Whitney count only "
+        f"Mean ± standard deviation (runs). {interval_note(rules, 'Newcombe')} P counts only "
         f"a lead of more than {wording.limit(rules['margin'], PLAIN)}. Repeats on one test set show the "
         "spread between runs, not that between test sets."
     )

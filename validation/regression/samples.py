@@ -1,6 +1,8 @@
 """One run's predictions, in the one form that every analysis takes."""
 
 import hashlib
+import re
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -104,6 +106,11 @@ def classified(label: Column, prediction: Column, reading: Reading, where: Calla
         samples.notes.append(
             f"{listed(doubtful)} is read as a class. If it means no label, empty those cells."
         )
+    alike = defaultdict(list)
+    for at in sorted(labels) if not reading.exact_labels else ():
+        alike[re.sub(r"[ _.-]", "", truth.keys[at])].append(f"'{truth.names[at][:40]}'")
+    if near := [" and ".join(own) for key, own in alike.items() if len(own) > 1 and not key.isdecimal()]:
+        samples.notes.append(f"Labels that differ in punctuation are kept apart: {listed(near, 5, '; ')}.")
     if "" in truth.keys:
         _unanswered(samples, answer.codes == truth.keys.index(""))
     return samples

@@ -387,7 +387,7 @@ class Grid(Planned):
         loss = [f"loss of accuracy in each class {self.margin.words(POINTS)}"] if self.margin else []
         varied = "; ".join(f"{name} {', '.join(map(str, levels))}" for name, levels in self.vary if levels)
         words = f"Against the first of {len(points)} configurations ({self.design}: {varied}): "
-        words += f"{'; '.join([*loss, *limits.words()])}. {self.sampling()}"
+        words += f"{'; '.join([*loss, *limits.words()])}. {self.sampling(PAIRED * bool(loss))}"
         named = [name for name in points[0] if name not in ("model", "data")]
         yield from self.cases(runs, rules, freeze, words, {name: [name] for name in points[0]}, named)
 

@@ -18,7 +18,7 @@ def tidy(text: str) -> str:
 def key(text: str, exact: bool = False, *, versions: bool = False) -> str:
     """Empty for a missing value. With `versions`, 1.10 is not 1.1."""
     text = tidy(text)
-    folded = text.casefold()
+    folded = unicodedata.normalize("NFKC", text).casefold()
     if folded in EMPTY:
         return ""
     if exact:

@@ -141,6 +141,10 @@ def error_rates(paths: Sequence[Path], reading: Reading, rules: Data) -> Analyse
     return Analysed(data, rows, exhibits, samples.notes, sheets)
 
 
+def _blocking(gap: str) -> list[str]:
+    return [f"This cannot pass. {gap}"] * bool(gap)
+
+
 def _compared(row: Data, settled: Settled) -> Data:
     claim, (before, after) = settled.line.claim, comparing.accuracies(row)
     found = {"label": row["label"], "verdict": settled.verdict.value, "n": claim.n if claim else 0}
@@ -170,7 +174,7 @@ def compare(before: Path, after: Path, reading: Reading, rules: Data) -> Analyse
     verdict = verdict_of([settled for _, settled in found], gap)
     rows = [_compared(*pair) for pair in found]
     classes = [row for row, (own, _) in zip(rows, found, strict=True) if own.get("whole") is None]
-    notes = [*notes_of(counts["runs"]), *comparison["notes"], *[f"No pass is possible: {gap}"] * bool(gap)]
+    notes = [*notes_of(counts["runs"]), *comparison["notes"], *_blocking(gap)]
     data = {
         "verdict": verdict.value,
         "classes": classes,
@@ -202,9 +206,9 @@ def fleet_report(
         "notes": notes,
     }
     if rules["limits"]:
-        data["verdict"] = verdict_of(
-            settle(fleet.lines(rules, counts), rules), gap_in(counts["runs"], rules)
-        ).value
+        gap = gap_in(counts["runs"], rules)
+        data["verdict"] = verdict_of(settle(fleet.lines(rules, counts), rules), gap).value
+        notes += _blocking(gap)
     stated = Sheet("Limits", ["Limits of this report"], [[text] for text in limits])
     return Analysed(
         data, rows, [*fleet.exhibits(rules, counts), sources_table(counts["runs"])], notes, [stated]

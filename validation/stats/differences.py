@@ -19,8 +19,9 @@ def flips(change: Tally) -> tuple[int, int]:
 def tango_variance(lost: Array, gained: Array, loss: float) -> Array:
     """Of one pair, at the likeliest shares whose difference is `loss` (Tango 1998)."""
     b = (2 - lost + gained) * loss - lost - gained
-    likeliest = (np.sqrt(np.maximum(b * b + 8 * gained * loss * (1 - loss), 0)) - b) / 4
-    return np.maximum(2 * likeliest + loss * (1 - loss), 0)
+    # Both terms can round to just below zero; `abs` serves numbers and arrays alike.
+    likeliest = (abs(b * b + 8 * gained * loss * (1 - loss)) ** 0.5 - b) / 4
+    return abs(2 * likeliest + loss * (1 - loss))
 
 
 def tango(lost: float, gained: float, n: float, confidence: float) -> Interval:

@@ -9,14 +9,12 @@ from validation.model.errors import InputError, UnreachableError
 from validation.model.exhibits import Chart, Exhibit, Table
 from validation.model.facts import Facts, Inventory
 from validation.model.protocol import Specification
-from validation.model.system import Target
 from validation.model.table import Sheet, spreadsheet_bytes, xml_text
 from validation.records.disk import replace_file
 from validation.records.rejudging import observed_in
 from validation.suite.exhibiting import exhibits
 from validation.suite.judging import Observations
 from validation.suite.planning import plan
-from validation.workflow import inventory
 from validation.workflow.dry_run import DryRun
 from validation.workflow.history import find_run
 from validation.workflow.package import check_destination
@@ -67,11 +65,10 @@ def of_run(workspace: Workspace, label: str) -> Gathered:
     )
 
 
-def of_dry_run(ran: DryRun, target: Target) -> Gathered:
+def of_dry_run(ran: DryRun) -> Gathered:
     if ran.observed.lost:
         raise UnreachableError(ran.observed.lost.message)
-    devices = list(dict.fromkeys(result.device for result in ran.results.results if result.device))
-    return gathered(ran.specification, devices, inventory.take(target, hashing=False).facts, ran.observed, {})
+    return gathered(ran.specification, ran.devices, ran.inventory.facts, ran.observed, {})
 
 
 def _word(title: str, shown: Sequence[Exhibit]) -> bytes:

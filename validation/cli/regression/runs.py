@@ -70,7 +70,7 @@ def tables(
         protocol = (found and found.protocol(source)) or Protocol(locate(source))
         chosen, detect = common.resolve_target(python, device, target, launcher)
         ran = dry_run(protocol, chosen, common.invocation.progress, detect=detect, workspace=found)
-        title, (shown, sheets) = f"{protocol.id} (dry run)", own.of_dry_run(ran, chosen)
+        title, (shown, sheets) = f"{protocol.id} (dry run)", own.of_dry_run(ran)
     for path in paths:
         own.write(path, title, shown, sheets)
         common.say(f"Wrote {path}.", aside=True)
