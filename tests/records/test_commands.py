@@ -107,7 +107,7 @@ def test_the_trail_has_failed_attempts_dry_runs_and_a_passphrase_change(at, tmp_
     assert "'=1+1" in [row["why"] for row in rows]
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_an_interrupted_run_is_aborted_with_what_it_had_measured(at, tmp_path, monkeypatch, how):
     lab = at("approved")
     with_checks(lab, "slow")

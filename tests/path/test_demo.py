@@ -1,0 +1,143 @@
+"""The whole path, on a target that holds only torch and NumPy."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.records.test_signing import text_of
+from tests.support import office
+from tests.support.command import qualify
+from tests.support.environments import install, lean_python
+
+ROOT = Path(__file__).parents[2]
+ISSUED = ["CHANGE-RULES", *(f"{k}-001{r}" for k in ("IQ", "OQ", "PQ") for r in ("-R-main", "")), "SUM-main"]
+WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from validation.cli import main; main()"
+
+
+def contents(folder):
+    return {path: path.lstat().st_mtime_ns for path in folder.rglob("*")}
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    python = lean_python(folder / "env", "torch", "numpy")
+    install(python, "unrelated", "1.0")
+    before = contents(folder / "env")
+    words = [
+        sys.executable,
+        "-c",
+        WITHOUT_TORCH,
+        "demo",
+        folder / "Démo 1",
+        "--python",
+        python,
+        "--device",
+        "cpu",
+    ]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert contents(folder / "env") == before
+    return folder / "Démo 1", python, done.stdout
+
+
+def documents(folder):
+    return sorted((folder / "records/documents").iterdir())
+
+
+def test_it_ends_in_signed_documents_that_verify(demo):
+    folder, _, said = demo
+    assert [path.name.partition("-v1")[0] for path in documents(folder)] == ISSUED
+    assert said.splitlines()[-1] == f"Open {documents(folder)[-1]}"
+    found = qualify("-C", folder, "verify", "--json", expect=0).json
+    assert {finding["kind"] for finding in found["findings"]} == {
+        "root_not_pinned",
+        "end_unknown",
+        "demonstration",
+    }
+    assert found["checked"]["verdicts"] > 50
+    assert subprocess.run(["git", "status", "--porcelain"], cwd=folder, capture_output=True).stdout == b""
+
+
+def test_only_what_is_loaded_is_pinned(demo):
+    pinned = re.findall(r"fact: package\.(\S+)", (demo[0] / "protocols/iq.yaml").read_text())
+    assert {"torch", "numpy"} <= set(pinned)
+    assert "unrelated" not in pinned
+    assert "package.unrelated" in text_of(documents(demo[0])[1])
+
+
+@pytest.mark.needs("soffice", "pdftotext")
+def test_libreoffice_accepts_each_signature_and_every_page_is_marked(demo, tmp_path):
+    signed = office.signatures(*documents(demo[0]))
+    assert [[(intact, "Demo QA" in signer) for intact, signer in each] for each in signed] == [
+        [(True, True)]
+    ] * 8
+    [pdf] = office.convert(documents(demo[0])[-1:], tmp_path)
+    pages = office.pages(pdf)
+    for number, page in enumerate(pages, 1):
+        assert all(words in page for words in ("DEMONSTRATION", "SUM-main", f"Page {number} of {len(pages)}"))
+
+
+def test_one_changed_byte_of_a_document_fails(demo, tmp_path):
+    shutil.copytree(demo[0], tmp_path / "copy")
+    target = documents(tmp_path / "copy")[-1]
+    with zipfile.ZipFile(documents(demo[0])[-1]) as old, zipfile.ZipFile(target, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"Outcome: PASS", b"Outcome: PASs"))
+    assert target.name in qualify("verify", tmp_path / "copy", expect=1).out
+    qualify("verify", target, expect=1)
+
+
+def test_status_notices_a_new_version_and_impact_spares_the_tests(demo):
+    folder, python, _ = demo
+    assert qualify("-C", folder, "status", "--json", expect=0).json["state"] == "qualified"
+    install(python, "unrelated", "1.1")
+    changes = qualify("-C", folder, "status", "--json", expect=1).json["changes"]
+    assert ("package.unrelated", "1.0", "1.1") in [(c["fact"], c["before"], c["after"]) for c in changes]
+    assert {test["kind"] for test in qualify("-C", folder, "impact", "--json").json["repeat"]} == {"iq"}
+    install(python, "unrelated", "1.0")
+
+
+def test_a_target_without_torch_gives_signed_records_of_that(bare, tmp_path):
+    assert qualify("demo", tmp_path, "--python", bare, "--json", expect=1).json["verdict"] == "fail"
+    assert "does not release the target" in text_of(documents(tmp_path)[-1])
+    qualify("verify", tmp_path, expect=0)
+    assert qualify("-C", tmp_path, "status", "--json", expect=3).json["state"] == "not_qualified"
+
+
+@pytest.mark.gpu
+def test_on_a_gpu(tmp_path):
+    qualify("demo", tmp_path, expect=0)
+    assert "cuda:0 (" in text_of(documents(tmp_path)[-1])
+    qualify("-C", tmp_path, "status", expect=0)
+    qualify("-C", tmp_path, "status", env={"CUDA_VISIBLE_DEVICES": ""}, expect=1)
+
+
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
+def test_installed_outside_the_checkout(source, demo, tmp_path):
+    pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+    options = ["--no-deps", "--no-build-isolation"]
+    if source == "wheel":
+        subprocess.run([*pip, "wheel", *options, "--wheel-dir", tmp_path, ROOT], check=True)
+    origin = next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
+    subprocess.run(
+        [*pip, "install", *options, "--no-compile", "--target", tmp_path / "site", origin], check=True
+    )
+    (tmp_path / "work").mkdir()
+    here = {
+        "cwd": tmp_path / "work",
+        "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")},
+        "check": True,
+    }
+    where = subprocess.run(
+        [sys.executable, "-c", "import validation; print(validation.__file__)"], capture_output=True, **here
+    )
+    assert str(tmp_path) in where.stdout.decode()
+    subprocess.run([tmp_path / "site/bin/qualify", "demo", "demo", "--python", demo[1]], **here)
+    assert len(documents(tmp_path / "work/demo")) == 8

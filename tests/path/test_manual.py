@@ -1,0 +1,114 @@
+"""The docs' commands and examples, as they stand."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+
+from tests.support.command import qualify
+from tests.support.environments import lean_python
+from validation.model.system import System
+from validation.model.yamlfile import read_yaml
+from validation.records.policy import Policy
+
+ROOT = Path(__file__).parents[2]
+MODEL = "import torch\n\ndef load():\n    return torch.nn.Softmax(1)\n"
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def follow(lines, folder):
+    script = re.sub(r"(?m)^(.*)  # exits (\d)$", r"\1 && exit 9 || [ $? = \2 ]", lines)
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    done = subprocess.run(["bash", "-ec", script], cwd=folder, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout
+
+
+@pytest.mark.parametrize("whole", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_the_readme_qualifies_a_users_model(tmp_path, tmp_path_factory, whole):
+    lean_python(tmp_path / "env", "torch", "numpy")
+    (tmp_path / "model.py").write_text(MODEL)
+    inputs = np.random.default_rng(0).normal(size=(256, 10)).astype(np.float32)
+    np.savez(tmp_path / "held-out.npz", inputs=inputs, labels=inputs.argmax(1))
+    secret = tmp_path_factory.mktemp("secret") / "passphrase"
+    secret.write_text("typed at the prompt")
+    first, *rest = blocks("README.md", "sh")[0].splitlines()
+    follow(first, tmp_path)
+    if not whole:
+        shutil.copy(ROOT / "protocols/oq-quick.yaml", tmp_path / "protocols/oq.yaml")
+        quick = re.sub(
+            r"(?m)^  - id: .*", r"\g<0>\n    verifies: URS-04", (tmp_path / "protocols/oq.yaml").read_text()
+        )
+        (tmp_path / "protocols/oq.yaml").write_text(quick)
+        short = re.sub(
+            r"(warmup_s|window_s|repeats): \d+", r"\1: 1", (tmp_path / "protocols/pq.yaml").read_text()
+        )
+        (tmp_path / "protocols/pq.yaml").write_text(short)
+    said = follow(
+        "\n".join(line + f" --passphrase-file {secret}" * (line != "qualify status") for line in rest),
+        tmp_path,
+    )
+    assert len(rest) < 10
+    assert "main: QUALIFIED" in said
+    qualify("verify", tmp_path, expect=0)
+
+
+@pytest.mark.slow
+def test_the_tutorial(tmp_path):
+    python = lean_python(tmp_path / "env", "torch")
+    subprocess.run([python, "-m", "ensurepip"], check=True, capture_output=True)
+    said = follow("".join(blocks("docs/tutorial.md", "sh")), tmp_path)
+    assert "package.numpy from 2.3.5 to 2.4.6" in said
+    assert "Omit 0 tests" in said
+    assert len(list((tmp_path / "lab/records/documents").glob("*-v2-*"))) == 5
+
+
+def test_the_examples_of_policy_and_targets_are_accepted(tmp_path):
+    (tmp_path / "policy.yaml").write_text(blocks("docs/people.md", "yaml")[0])
+    assert read_yaml(tmp_path / "policy.yaml").parse(Policy).external == ("protocol",)
+    header = "name: N\ndescription: D\nintended_use: U\nrisk: high\n"
+    (tmp_path / "system.yaml").write_text(header + blocks("docs/workspace.md", "yaml")[-1])
+    assert read_yaml(tmp_path / "system.yaml").parse(System).targets["main"].launcher == ("ssh", "gpu-01")
+
+
+def test_every_link_and_option_in_the_docs_exists():
+    import typer.main
+
+    from validation.cli.app import app
+
+    commands = typer.main.get_command(app).commands
+    for page in (ROOT / "README.md", *(ROOT / "docs").rglob("*.*")):
+        text = page.read_bytes().decode(errors="replace")
+        for link in re.findall(r"\]\((?!http|#)([^)#]+)", text) if page.suffix == ".md" else ():
+            assert (page.parent / link).exists(), (page, link)
+        for name, rest in re.findall(r"(?m)(?:^ *|`|/|- )qualify ([a-z-]+)([^`\n]*)", text):
+            if name in commands and name != "people":
+                known = {option for parameter in commands[name].params for option in parameter.opts}
+                assert set(re.findall(r"--[a-z][a-z0-9-]*", rest)) <= known | {"--help"}, (page, name, rest)
+            else:
+                assert name == "people" or name.startswith("-"), (page, name)
+
+
+def test_the_gitlab_example_reports_the_gates_file():
+    jobs = yaml.safe_load((ROOT / "docs/examples/gitlab-ci.yml").read_text())
+    assert jobs[".gate"]["artifacts"]["reports"]["junit"] == "gate/junit.xml"
+
+
+@pytest.mark.slow
+@pytest.mark.needs("micromamba")
+def test_the_github_example_passes_actionlint():
+    folder = ROOT / ".cache/actionlint"
+    if not (folder / "bin/actionlint").exists():
+        subprocess.run(
+            ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", "actionlint"], check=True
+        )
+    subprocess.run([folder / "bin/actionlint", ROOT / "docs/examples/github-actions.yml"], check=True)
