@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
@@ -84,17 +84,22 @@ def test_a_mean_has_students_interval_and_none_from_few_samples():
     assert rates.positive_mean(tally(values[:29]), 0.95).high == np.inf
 
 
+def claim(z):
+    return Claim(lambda level, scale: Interval(z, z - normal(level), z + normal(level)), 1, 0)
+
+
+@settings(max_examples=12)  # the peer collects garbage on every call
 @given(st.lists(st.floats(-5, 5), min_size=1, max_size=25))
 def test_failures_are_those_of_holms_procedure(scores):
-    def claim(z):
-        return Claim(
-            lambda confidence, scale: Interval(z, z - normal(confidence), z + normal(confidence)), 1, 0
-        )
-
     verdicts = decide([claim(z) for z in scores], 0.95)
     rejected = multipletests(stats.norm.sf(scores), 0.025, "holm")[0]
     assert [verdict == "fail" for verdict in verdicts] == rejected.tolist()
     assert [verdict == "pass" for verdict in verdicts] == [z <= -stats.norm.isf(0.025) for z in scores]
+
+
+def test_a_first_failure_lowers_the_bar_for_the_next():
+    assert decide([claim(3), claim(2.1)], 0.95) == ["fail", "fail"]
+    assert decide([claim(2.1), claim(2.1)], 0.95) == ["inconclusive", "inconclusive"]
 
 
 def test_the_samples_asked_for_are_the_fewest_that_decide():
