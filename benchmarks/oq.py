@@ -9,14 +9,25 @@ from pathlib import Path
 from benchmarks.common import IMPORT_TORCH, QUALIFY, command, compare, medians, seconds
 
 LEAST_CASES, GPU_SECONDS = 1000, 180
-FEW, MANY = 10, 10_010
-# The smallest real case. Its arithmetic counts against the harness, so the figure is an upper limit.
+SHAPES, FEW, MANY = 10, 10, 5010
+# The smallest real case.
 PROTOCOL = """\
 id: B-1
 kind: oq
 title: Tiny cases
 tests:
-  - {{id: T, kernel: clamp, entry_points: torch.clamp, shape: 1, arguments: [{arguments}]}}
+  - {{id: T, kernel: clamp, entry_points: torch.clamp, shape: [{shapes}], arguments: [{arguments}]}}
+"""
+# The case's own work, which is no cost of the harness: its inputs, its kernel and its reference.
+BODY = """
+import timeit
+from validation.agent.kernels.calls import Caller
+from validation.agent.kernels.measure import deviations
+from validation.agent.kernels.problem import Problem
+def body():
+    problem = Problem("clamp", "fp32", [5], arguments={"min": -1}, only=["torch.clamp"])
+    deviations(problem, Caller(problem, "cpu").distinct(["contiguous"]))
+print(min(timeit.repeat(body, number=1000, repeat=3)))
 """
 
 
@@ -45,13 +56,17 @@ def harness(folder: Path) -> bool:
     works = []
     for count in (FEW, MANY):
         protocol, module = folder / f"{count}.yaml", folder / f"test_{count}.py"
-        protocol.write_text(PROTOCOL.format(arguments=", ".join(f"{{min: {-n}}}" for n in range(count))))
+        shapes = ", ".join(str(size + 1) for size in range(SHAPES))
+        arguments = ", ".join(f"{{min: {-n}}}" for n in range(count // SHAPES))
+        protocol.write_text(PROTOCOL.format(shapes=shapes, arguments=arguments))
         module.write_text("".join(f"def test_{n}():\n    pass\n" for n in range(count)))
         works.append(command([*QUALIFY, "check", protocol, "--device", "cpu"]))
         works.append(command([sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", module]))
     few, few_pytest, many, many_pytest = medians(*works)
     ours, theirs = (1000 * extra / (MANY - FEW) for extra in (many - few, many_pytest - few_pytest))
-    return compare("Each further case", ours, "pytest's empty test", theirs, 1, "ms")
+    body = float(subprocess.check_output([sys.executable, "-c", BODY]))
+    print(f"Each further case takes {ours:.3f} ms, of which its own arithmetic takes {body:.3f} ms")
+    return compare("The harness, per case", ours - body, "pytest's empty test", theirs, 1, "ms")
 
 
 def main() -> bool:

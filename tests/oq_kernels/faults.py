@@ -59,6 +59,8 @@ def install(chosen):
             def real(*args, **kwargs):
                 return kernel.call_boxed(keys, *args, **kwargs)
 
+            if isinstance(args[0], (int, float)):  # a scalar operand on its way through a cast
+                args = torch.tensor(args[0], dtype=torch.float64), *args[1:]
             if inside:
                 return real(*args, **kwargs)
             inside.append(True)
@@ -447,7 +449,7 @@ def sort_is_unstable(real, x, *, stable, dim=-1, descending=False):
 
 @fault("family", "_to_copy", "cast")
 def cast_truncates(real, x, **more):
-    return real(cut(x, 7) if more.get("dtype") == torch.bfloat16 else torch.as_tensor(x), **more)
+    return real(cut(x, 7) if more.get("dtype") == torch.bfloat16 else x, **more)
 
 
 @fault("family", "_fft_r2c", "rfft")

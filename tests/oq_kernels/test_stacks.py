@@ -95,3 +95,16 @@ def test_the_open_faults_are_reported_for_the_installed_torch():
 )
 def test_other_threads_and_instruction_sets_pass(env):
     assert not_passed(qualify("check", "oq", "--device", "cpu", "--json", env=env)) == []
+
+
+@pytest.mark.slow
+def test_a_site_that_changes_torchs_defaults_passes(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import torch\n"
+        "torch.backends.mkldnn.enabled = False\n"
+        "torch.use_deterministic_algorithms(True)\n"
+        "torch.set_default_dtype(torch.float64)\n"
+        "torch.set_float32_matmul_precision('medium')\n"
+        "torch.set_grad_enabled(False)\n"
+    )
+    assert not_passed(qualify("check", "oq", "--device", "cpu", "--json", env={"PYTHONPATH": tmp_path})) == []

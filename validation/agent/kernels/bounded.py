@@ -107,7 +107,7 @@ class Value:
         return self + -self.lift(other)
 
     def __rsub__(self, other: Any) -> Value:
-        return -self + other
+        return -self + self.lift(other)
 
     def __mul__(self, other: Any) -> Value:
         b = self.lift(other)
@@ -121,7 +121,7 @@ class Value:
         return self.result(v, carried, (self, lambda g: g / b), (b, lambda g: -g * (self / b / b)))
 
     def __rtruediv__(self, other: Any) -> Value:
-        return self.lift(other).__truediv__(self)
+        return self.lift(other) / self
 
     __radd__ = __add__
     __rmul__ = __mul__

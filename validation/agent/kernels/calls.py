@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -70,7 +71,8 @@ class Caller:
         for number in leaves:
             tensors[number] = tensors[number].detach().requires_grad_()
         try:
-            answer = problem.definition.entries[entry](torch, *tensors, **self._passed)
+            with torch.enable_grad() if backward else contextlib.nullcontext():
+                answer = problem.definition.entries[entry](torch, *tensors, **self._passed)
         except Exception as cause:
             raise RuntimeError(f"{entry}, {layout}: {type(cause).__name__}: {cause}") from cause
         outputs = list(answer) if isinstance(answer, (tuple, list)) else [answer]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +13,7 @@ import torch
 _REDUCED = ("allow_fp16_reduced_precision_reduction", "allow_bf16_reduced_precision_reduction")
 
 
+@functools.cache
 def _switches(tf32: bool) -> list[tuple[Any, str, Any]]:
     backends = torch.backends
     matmul = backends.cuda.matmul

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Names = Annotated[tuple[Text, ...], OneOrMore, Field(min_length=1)]
 SPREADS = (15, 3, 1, 1 / 4, 1 / 16, 1 / 64, 1 / 256)
 # The torch releases from which these kernels exist in 16 bits on a CPU.
-CPU_SINCE = {
+CPU_SINCE: dict[str, dict[str, tuple[str, ...]]] = {
     "bf16": {"2.1": ("pad",), "2.3": ("interpolate",), "2.5": ("bce",), "2.6": ("mse_loss",)},
     "fp16": {
         "2.5": ("bce", "cross_entropy", "nll_loss"),
