@@ -40,7 +40,7 @@
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Document</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ document.id }}, version {{ document.version }}, {{ document.time }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ document.number ~ ', ' if document.number else '' }}{{ document.id }}, version {{ document.version }}, {{ document.time }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
@@ -360,7 +360,7 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for section in figures %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading2"/></w:pPr><w:r><w:t>{{ section.title }}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for text in section.text %}</w:t></w:r></w:p>
-<w:p><w:r><w:t>{{ text }}</w:t></w:r></w:p>
+<w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:t>{{ text }}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for exhibit in section.exhibits %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{{p exhibit }}</w:t></w:r></w:p>
@@ -370,7 +370,7 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for section in sections %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>{{ section.title }}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for text in section.text %}</w:t></w:r></w:p>
-<w:p><w:r><w:t>{{ text }}</w:t></w:r></w:p>
+<w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:t>{{ text }}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for exhibit in section.exhibits %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{{p exhibit }}</w:t></w:r></w:p>
@@ -553,7 +553,7 @@
     <w:tc><w:tcPr><w:tcW w:w="4340" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ item.text }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="900" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ item.risk|capitalize }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ item.risk|capitalize }}{{ ' (' ~ item.rating ~ ')' if item.rating else '' }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="3000" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ item.tests|join(', ') or 'None: a gap' }}</w:t></w:r></w:p></w:tc>
   </w:tr>
@@ -769,13 +769,16 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if document.demonstration %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Mark"/></w:pPr><w:r><w:t>DEMONSTRATION: signed with throwaway keys, and not a record of qualification</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if logo or document.company %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Header"/></w:pPr><w:r><w:t xml:space="preserve">{{ logo }}{{ '  ' if logo else '' }}</w:t></w:r><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ document.company }}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Top"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
   <w:tblGrid><w:gridCol w:w="5640"/><w:gridCol w:w="4000"/></w:tblGrid>
   <w:tr>
     <w:tc><w:tcPr><w:tcW w:w="5640" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Header"/></w:pPr><w:r><w:t>{{ document.title }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="4000" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="Header"/><w:jc w:val="right"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ document.id }}</w:t></w:r><w:r><w:t>, version {{ document.version }}</w:t></w:r></w:p></w:tc>
+      <w:p><w:pPr><w:pStyle w:val="Header"/><w:jc w:val="right"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ document.number or document.id }}</w:t></w:r><w:r><w:t>, version {{ document.version }}</w:t></w:r></w:p></w:tc>
   </w:tr>
 </w:tbl>
 <w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>

@@ -36,7 +36,7 @@ def slow():
     time.sleep(600)
 def prying():
     print("Patient 4711")
-    return True, str(any("correct horse" in v for v in os.environ.values()))
+    return True, str(any("horse" in v for v in os.environ.values()))
 """
 
 

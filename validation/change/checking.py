@@ -63,7 +63,7 @@ def unfit(run: Run, release: Release, change: Document, scope: Sequence[Decision
     omitted = {test.id for test in scope if test.protocol == name and test.action == "omit"}
     if (
         not before
-        or before.run.protocol is not run.protocol
+        or not before.run.protocol.tests_as(run.protocol)
         or omitted != by_test(tested.specification).keys()
     ):
         return f"{label} is older than {view.label(change)}, which repeats tests of {name}."
@@ -86,7 +86,8 @@ def objections(
             yield f"It is of another configuration than was assessed ({moved[0].fact} differs)."
         return
     newest = max(runs, key=lambda run: run.node.index)
-    for run in runs:
+    as_released = release and list(runs) == [each.run for each in release.tested.values()]
+    for run in () if as_released else runs:
         moved_facts = [change.fact for change in changes(facts, facts_of(records, run))]
         if moved_facts := moved_facts or ["the device"] * (run.event.devices != newest.event.devices):
             yield (
@@ -96,6 +97,7 @@ def objections(
     if release:
         shared = {name: fact for name, fact in others.items() if name in release.surroundings}
         moved = changes(release.facts, facts) + changes({k: release.surroundings[k] for k in shared}, shared)
+        moved += release.changes_seen()  # even if they were undone
         if found := [change.fact for change in moved if not is_paper(change.fact)]:
             yield f"{found[0]} has changed since {release.label}, and no impact assessment covers that."
 

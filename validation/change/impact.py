@@ -50,6 +50,7 @@ def assess(
 ) -> Impact:
     used = {name for each in release.tested.values() for names in each.usage.tests.values() for name in names}
     ruled = [_ruled(change, rules, used) for change in changes if not change.fact.startswith(_OWN)]
+    ruled.sort(key=lambda each: not each.change.fact.startswith("package."))  # the plainest reason first
     tests = [
         decision
         for specification in sorted(specifications, key=lambda s: (s.kind, s.id))

@@ -9,6 +9,7 @@ import typer
 from validation import __version__
 from validation.cli import (
     change,
+    documents,
     execute,
     inspect,
     inventory,
@@ -78,7 +79,10 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     inspect.pdf,
     sign.request,
     sign.record_approval,
-    sign.report,
+    documents.note,
+    documents.audit_trail,
+    documents.retrieve,
+    documents.reissue,
     people.policy,
     people.withdraw,
     inspect.acknowledge,
@@ -90,3 +94,4 @@ for command in _COMMANDS:
     app.command()(command)
 app.command("import")(sign.import_reply)
 app.add_typer(people.app, name="people")
+app.add_typer(documents.templates, name="templates")

@@ -37,13 +37,12 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Try a protocol as a dry run, which is never evidence. Needs no workspace."""
-    from validation.suite.loading import Protocol, in_library, locate
+    from validation.suite.loading import Protocol, locate
     from validation.workflow.dry_run import dry_run
 
     found = workspace_if_any()
-    own = found.protocol(protocol) if found and not in_library(protocol) else None
     chosen, detect = resolve_target(python, device, target, launcher)
-    loaded = own or Protocol(locate(protocol))
+    loaded = found.protocol_or_library(protocol) if found else Protocol(locate(protocol))
     ran = dry_run(loaded, chosen, invocation.progress, detect=detect, only=only or (), workspace=found)
     if as_json:
         emit(

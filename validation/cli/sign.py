@@ -13,7 +13,6 @@ from validation.cli.common import AsJson, TargetName, emit, say, say_table, work
 from validation.cli.signer import (
     As,
     PassphraseFile,
-    Reason,
     RecoveryKey,
     Request,
     done,
@@ -176,21 +175,6 @@ def summarise(
         [stated(text, "--untested") for text in untested or ()],
     )
     drafted(place, summary, as_json)
-
-
-def report(
-    run: Annotated[str, typer.Argument(help="Such as RUN-0002.")],
-    reason: Reason,
-    name: As = None,
-    passphrase_file: PassphraseFile = None,
-    as_json: AsJson = False,
-) -> None:
-    """Draft a new version of a run's report, as after a rejection or a change of template."""
-    from validation.workflow.reporting import rewrite_report
-
-    place, reason = workspace(), stated(reason, "--reason")
-    document = rewrite_report(place, identify(place, name, passphrase_file).unlock(), run, reason)
-    drafted(place, document, as_json)
 
 
 def request(

@@ -68,6 +68,7 @@ def init(
         list[str] | None,
         typer.Option(metavar="NAME=PATH", help="A file that the function takes, such as weights."),
     ] = None,
+    light: Annotated[bool, typer.Option("--light", help="Only protocols, reports and the summary.")] = False,
     store: Store = None,
     as_json: AsJson = False,
 ) -> None:
@@ -81,7 +82,7 @@ def init(
         raise InputError(f"--file: '{malformed[0]}' names no argument. Write it as weights=PATH.")
     folder, progress = _within(folder), invocation.progress
     drafting.check_free(folder)
-    system = drafting.privacy(folder, store)
+    system = drafting.privacy(folder, store) | ({"documents": {"set": "light"}} if light else {})
     files = {name: Path(path) for name, _, path in (text.partition("=") for text in file or ())}
     workload = drafting.Workload(model, data, files) if model and data else None
     found = drafting.survey(

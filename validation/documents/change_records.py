@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from validation.change.assessment import Assessment, Decision, Impact, Window
 from validation.change.rules import Rules
 from validation.documents.inputs import Record, Section
+from validation.documents.plan_records import rated
 from validation.documents.text import moment
 from validation.model.exhibits import Table
 from validation.model.facts import Change, sides
@@ -59,7 +60,7 @@ def scope(tests: Sequence[Decision], requirements: Sequence[Requirement], *, don
     for item in requirements:
         actions = Counter(test.action for test in tests if item.id in test.verifies)
         repeated = actions.total() - actions["omit"]
-        rows.append((item.id, item.text, item.risk.capitalize(), f"{repeated} of {actions.total()}"))
+        rows.append((item.id, item.text, rated(item), f"{repeated} of {actions.total()}"))
     titles = ("Tests repeated", "Tests not repeated") if done else ("Tests to repeat", "Tests to omit")
     carried = "Their results are carried forward, labelled with the run that measured them."
     return [
@@ -153,7 +154,6 @@ def assessment(
         facts=[*facts, ("Reason", found.reason or "None was given.")],
         points=points,
         sections=[*sections, Section("Limits of this assessment", limits)],
-        data=found,
     )
 
 
@@ -167,7 +167,9 @@ def moved(pairs: Sequence[tuple[str, Results, Results]]) -> list[Table]:
         differing.sort(
             key=lambda r: (r.id in old and old[r.id].verdict == r.verdict, _gain(old.get(r.id), r))
         )
-        rows = [(f"{r.id}\n{r.title}", r.expected, outcome(old.get(r.id)), outcome(r)) for r in differing]
+        rows = [
+            (f"{r.id}\n{r.title}".strip(), r.expected, outcome(old.get(r.id)), outcome(r)) for r in differing
+        ]
         note = f"Of {len(anew):,} results measured again, {len(anew) - len(rows):,} read as before."
         note += f" {len(rows) - _MOST_MOVED:,} more differ; both reports list them." * (
             len(rows) > _MOST_MOVED
@@ -231,5 +233,4 @@ def rules(approved: Rules) -> Record:
             Section("Rules", always, [Table("", ("Rule", "Change", "Repeats", "Standing", "Why"), rows)]),
             Section("Schedule", exhibits=[Table("", (), schedule)]),
         ],
-        data=approved,
     )

@@ -6,7 +6,7 @@ from types import SimpleNamespace as View
 
 from markupsafe import Markup
 
-from validation.documents import charts
+from validation.documents import charts, logo
 from validation.documents.inputs import Section
 from validation.documents.text import escaped, in_run
 from validation.model.exhibits import Chart, Exhibit, Table
@@ -24,18 +24,21 @@ def _paragraph(text: str, style: str, *, strong: bool = False, lead: bool = Fals
     )
 
 
-def _widths(table: Table) -> list[int]:
+def _widths(table: Table, letter: int) -> list[int]:
     """Room for each column's longest word, and the rest by how much text it holds."""
-    weights = []
+    least, wanted = [], []
     for column in zip(*filter(None, [table.header]), *table.rows[:300], strict=True):
         word = max((len(word) for cell in column for word in cell.split()), default=1)
-        weights.append(3 + max(min(word, 24), min(sum(map(len, column)) / len(column), 50)))
-    return [int(_WIDTH * weight / sum(weights)) for weight in weights]
+        least.append(200 + letter * min(word, 22))
+        wanted.append(max(min(sum(map(len, column)) / len(column), 70) - word / 2, 1))
+    spare = max(_WIDTH - sum(least), 0)
+    widths = [own + spare * share / sum(wanted) for own, share in zip(least, wanted, strict=True)]
+    return [int(_WIDTH * width / sum(widths)) for width in widths]
 
 
 def _table(table: Table) -> str:
-    widths = _widths(table)
-    style = "Small" if len(widths) > 6 or len(table.rows) > 60 else "TableText"
+    small = len(table.header) > 6 or len(table.rows) > 60
+    style, widths = "Small" if small else "TableText", _widths(table, 75 if small else 95)
 
     def row(cells: Sequence[str], *, header: bool = False) -> str:
         written = []
@@ -56,21 +59,28 @@ def _table(table: Table) -> str:
     )
 
 
-def _picture(chart: Chart, number: int) -> str:
-    size = 'cx="{}" cy="{}"'.format(*(int(side * _EMU_PER_INCH) for side in charts.INCHES))
-    described = " ".join(escaped(chart.description).replace('"', "&quot;").split())
+def _drawing(name: str, description: str, inches: tuple[float, float]) -> str:
+    """A run with the picture whose relationship is `name`. Its id is made unique later."""
+    size = 'cx="{}" cy="{}"'.format(*(int(side * _EMU_PER_INCH) for side in inches))
+    described = " ".join(escaped(description).replace('"', "&quot;").split())
     return (
-        "<w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:drawing>"
+        "<w:r><w:drawing>"
         f'<wp:inline xmlns:wp="{_DRAWING}/wordprocessingDrawing" '
         f'xmlns:a="{_DRAWING}/main" xmlns:pic="{_DRAWING}/picture" '
         'xmlns:r="http://schemas.openxmlformats.org/officeDocument/2006/relationships">'
-        f'<wp:extent {size}/><wp:docPr id="{number}" name="Figure {number}" descr="{described}"/>'
+        f'<wp:extent {size}/><wp:docPr id="1" name="{name}" descr="{described}"/>'
         f'<a:graphic><a:graphicData uri="{_DRAWING}/picture"><pic:pic><pic:nvPicPr>'
-        f'<pic:cNvPr id="{number}" name="Figure {number}"/><pic:cNvPicPr/></pic:nvPicPr>'
-        f'<pic:blipFill><a:blip r:embed="chart{number}"/><a:stretch><a:fillRect/></a:stretch></pic:blipFill>'
+        f'<pic:cNvPr id="1" name="{name}"/><pic:cNvPicPr/></pic:nvPicPr>'
+        f'<pic:blipFill><a:blip r:embed="{name}"/><a:stretch><a:fillRect/></a:stretch></pic:blipFill>'
         f'<pic:spPr><a:xfrm><a:off x="0" y="0"/><a:ext {size}/></a:xfrm><a:prstGeom prst="rect"><a:avLst/>'
-        "</a:prstGeom></pic:spPr></pic:pic></a:graphicData></a:graphic></wp:inline></w:drawing></w:r></w:p>"
+        "</a:prstGeom></pic:spPr></pic:pic></a:graphicData></a:graphic></wp:inline></w:drawing></w:r>"
     )
+
+
+def logo_in_text(png: bytes | None) -> Markup:
+    """For a tag, which stands within a run's text."""
+    drawing = _drawing("logo", "Logo", logo.inches(png)) if png else ""
+    return Markup(drawing and f'</w:t></w:r>{drawing}<w:r><w:t xml:space="preserve">')
 
 
 class Gallery:
@@ -91,7 +101,8 @@ class Gallery:
             caption = self._caption("Figure", exhibit.caption)
             number = self._numbers["Figure"]
             self.pictures[f"chart{number}"] = charts.png(exhibit)
-            return Markup(_picture(exhibit, number) + _paragraph(caption, "Caption"))
+            drawing = _drawing(f"chart{number}", exhibit.description, charts.INCHES)
+            return Markup(f"<w:p><w:pPr><w:keepNext/></w:pPr>{drawing}</w:p>{_paragraph(caption, 'Caption')}")
         xml = (
             _paragraph(self._caption("Table", exhibit.caption), "Caption", lead=True)
             if exhibit.caption

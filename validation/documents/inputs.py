@@ -1,6 +1,6 @@
 """What documents are drawn from. Times are UTC, written as 2026-01-31T09:30:00Z."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,7 +8,7 @@ from validation.model.exhibits import Exhibit
 from validation.model.facts import Inventory
 from validation.model.protocol import Specification
 from validation.model.results import Results, Verdict
-from validation.model.system import Requirement, System
+from validation.model.system import Described, Requirement
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,14 @@ class Control:
 
     id: str  # "IQ-001", "IQ-001-R-main", "SUM-main"
     history: Sequence[Revision]  # oldest first; the last is this version
-    system: System
+    system: Described
     demonstration: bool
     root: str  # SHA-256 of the workspace's root certificate, for `verify --trust`
     tool: str  # version and code digest
     paper: Literal["A4", "Letter"] | None = None  # None: as the template has it
+    company: str = ""
+    number: str = ""  # in the site's own scheme
+    logo: bytes | None = None  # PNG
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ class Summary:
     concluded_by: str
     title: str = "Qualification summary report"
     accepted: bool = False  # a release, although not every run passed
-    carried: Collection[str] = ()  # the protocols whose runs are older than the change
+    carried: Sequence[str] = ()  # the protocols whose runs are older than the change
     points: Sequence[str] = ()
     sections: Sequence[Section] = ()
 
@@ -107,7 +110,6 @@ class Record:
     headline: str
     detail: str
     sections: Sequence[Section]
-    data: object  # embedded as JSON
     alarming: bool = False
     facts: Sequence[tuple[str, str]] = ()
     points: Sequence[str] = ()

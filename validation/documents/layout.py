@@ -148,10 +148,16 @@ def add_stores(parts: Parts, types: Types, data: bytes) -> None:
 
 
 def add_pictures(parts: Parts, types: Types, pictures: dict[str, bytes]) -> None:
-    for name, png in pictures.items():
-        target = f"media/qualify-{name}.png"
-        parts[f"word/{target}"], types[f"word/{target}"] = png, "image/png"
-        _relate(parts, types, "word/_rels/document.xml.rels", f"{_OFFICE}/relationships/image", target, name)
+    """Each is related from the parts that show it, under its name."""
+    for part in [part for part in parts if pictures and re.fullmatch(r"word/\w+\.xml", part)]:
+        for name in sorted(
+            {found.decode() for found in re.findall(rb':embed="(\w+)"', parts[part])} & pictures.keys()
+        ):
+            target = f"media/qualify-{name}.png"
+            parts[f"word/{target}"], types[f"word/{target}"] = pictures[name], "image/png"
+            _relate(
+                parts, types, f"word/_rels/{part[5:]}.rels", f"{_OFFICE}/relationships/image", target, name
+            )
 
 
 def _relate(parts: Parts, types: Types, name: str, kind: str, target: str, identifier: str = "") -> None:

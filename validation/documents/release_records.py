@@ -27,7 +27,7 @@ def disposition(view: View, document: Document | None) -> str:
     if document is None:
         return "Open: not yet written up"
     retests = ", ".join(view.label(view.state.runs[name]) for name in document.event.retests)
-    closed = "closed" if view.approval(document) else "awaiting closure"
+    closed = "closed" if view.approval(document) else "not yet closed at the time of writing"
     return f"{f'Retested in {retests}' if retests else 'Accepted without a retest'}; {closed}"
 
 
@@ -199,7 +199,6 @@ def deviation(
             if found.accepted
             else Section("Retest", exhibits=[Table("", ("Run", "Protocol", "Executed by", "Outcome"), rows)]),
         ],
-        data=found,
     )
 
 

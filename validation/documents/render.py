@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from docxtpl import DocxTemplate
-from jinja2 import StrictUndefined, Template, TemplateSyntaxError
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from lxml import etree
 from markupsafe import Markup
 
 from validation.documents import block, layout, package, sealing, template, views
-from validation.documents.exhibits import Gallery
+from validation.documents.exhibits import Gallery, logo_in_text
 from validation.documents.inputs import Block, Control, Record, Run, Summary
 from validation.documents.package import BODY, TYPES, Parts
 from validation.documents.template import TemplateFault, Types
@@ -73,7 +73,7 @@ def record_document(control: Control, record: Record, templates: Path | None = N
     fields = views.record(record) | {"sections": gallery.sections(record.sections)}
     required = [record.headline, *record.points, *(section.title for section in record.sections)]
     return _document(
-        "record", templates, control, record.title, fields, {"data": record.data}, required, gallery
+        "record", templates, control, record.title, fields, {"content": record}, required, gallery
     )
 
 
@@ -98,7 +98,11 @@ def _document(
         raise InputError(f"Cannot read the template {path}: {cause.strerror}.") from cause
     try:
         parts, types = _filled(source, fields | views.common(control, title), control, required)
-        layout.add_pictures(parts, types, gallery.pictures if gallery else {})
+        layout.add_pictures(
+            parts,
+            types,
+            (gallery.pictures if gallery else {}) | ({"logo": control.logo} if control.logo else {}),
+        )
         layout.add_properties(parts, types, control, title)
         heading = {"document": control.id, "version": control.history[-1].version, "kind": name}
         layout.add_stores(parts, types, canonical(heading | data))
@@ -115,7 +119,11 @@ def _filled(
 ) -> tuple[Parts, Types]:
     fixed, types, compiled = _compiled(source)
     place = Markup((block.START + b"<w:p/>" + block.END).decode())
-    fields = fields | {"signatures": place, "contents": Markup(layout.CONTENTS)}
+    fields = fields | {
+        "signatures": place,
+        "contents": Markup(layout.CONTENTS),
+        "logo": logo_in_text(control.logo),
+    }
     roots = {name: _fill(part, name, fields) for name, part in compiled.items()}
     layout.add_contents(roots[BODY], fixed.get("word/styles.xml", b"<styles/>"))
     if control.paper:
@@ -156,6 +164,8 @@ def _check_shown(roots: dict[str, etree._Element], control: Control, required: S
         position = body.find(shown, max(position, 0))
         if position < 0 and shown not in body:
             raise TemplateFault(f"it leaves out {text}. Print the verdict and every exception")
+    if not any(visible(control.number or control.id) in text for text in texts.values()):
+        raise TemplateFault("it leaves out the document's ID. Print {{ document.number or document.id }}")
     margins = [text for name, text in texts.items() if name.startswith(("word/header", "word/footer"))]
     if control.demonstration and not any("demonstration" in text.lower() for text in margins):
         raise TemplateFault("it does not mark a demonstration. Say so in the header or footer")
@@ -185,13 +195,23 @@ def _compiled(source: bytes) -> tuple[Parts, Types, dict[str, Template]]:
     parts, types = template.load(source)
     compiled = {}
     for name in sorted(filter(_FILLED.fullmatch, parts)):
-        text = layout.in_schema_order(DocxTemplate(None).patch_xml(parts[name].decode()))
-        text = re.sub(r"\{_[{%]|[}%]_\}", lambda found: f"{{{{ '{_LITERALS[found[0]]}' }}}}", text)
-        # A line for each paragraph, so that an error can quote its own. The comment prints nothing.
-        text = re.sub(r"(?=<w:p[ >])", "{#\n#}", text)
+        text = _as_jinja(parts[name])
         try:
             compiled[name] = environment.from_string(text)
         except TemplateSyntaxError as cause:
             near = re.sub(r"<[^>]*>|^#\}|\{#$", "", text.split("\n")[cause.lineno - 1])
             raise TemplateFault(f"{cause.message} Correct the tag near “{near[:120]}”, in {name}") from cause
     return parts, types, compiled
+
+
+def _as_jinja(part: bytes) -> str:
+    text = layout.in_schema_order(DocxTemplate(None).patch_xml(part.decode()))
+    text = re.sub(r"\{_[{%]|[}%]_\}", lambda found: f"{{{{ '{_LITERALS[found[0]]}' }}}}", text)
+    # A line for each paragraph, so that an error can quote its own. The comment prints nothing.
+    return re.sub(r"(?=<w:p[ >])", "{#\n#}", text)
+
+
+def parsed(source: bytes) -> list[nodes.Template]:
+    """The syntax trees of a template that compiles."""
+    parts, _, compiled = _compiled(source)
+    return [part.environment.parse(_as_jinja(parts[name])) for name, part in compiled.items()]

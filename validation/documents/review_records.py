@@ -178,7 +178,6 @@ def review(history: History, state: str, message: str, conclusion: str, author: 
                 "People", exhibits=[Table("", ("Name", "Roles", "Since", "Certificate expires"), people)]
             ),
         ],
-        data={"state": state, "periods": history.periods},
     )
 
 
@@ -191,5 +190,4 @@ def retirement(history: History, reason: str, retention: str) -> Record:
         facts=[("Target", history.target), ("Reason", reason)],
         points=_open(history),
         sections=[Section("Retention of records and data", [retention]), _states(history), *_events(history)],
-        data={"reason": reason, "retention": retention, "periods": history.periods},
     )

@@ -34,6 +34,8 @@ def common(control: Control, title: str) -> Fields:
     return {
         "document": View(
             id=control.id,
+            number=control.number,
+            company=control.company,
             title=title,
             version=history[-1].version,
             time=history[-1].time,
@@ -122,6 +124,7 @@ def summary(summary: Summary) -> Fields:
             id=covered.requirement.id,
             text=covered.requirement.text,
             risk=covered.requirement.risk,
+            rating=covered.requirement.rating,
             verdict=covered.verdict.upper() if covered.results else "NOT TESTED",
             tests=[
                 View(
@@ -208,6 +211,7 @@ def _protocol(specification: Specification) -> View:
                 id=item.id,
                 text=item.text,
                 risk=item.risk,
+                rating=item.rating,
                 tests=[test for test, verifies in tests.items() if item.id in verifies],
             )
             for item in specification.requirements

@@ -75,11 +75,68 @@ class Privacy(Model):
     pseudonyms: bool = False
 
 
-class System(Model):
+# The documents that the full set adds to protocols, reports and the summary, with their IDs.
+PAPERS = {
+    "plan": "VAL-PLAN",
+    "description": "SYS-DESC",
+    "requirements": "USER-REQ",
+    "risks": "RISK-ASSESSMENT",
+    "configuration": "CONFIG-SPEC",
+    "regulations": "REG-XREF",
+    "traceability": "TRACE",
+    "audit-trail": "AUDIT-TRAIL",
+}
+
+
+class Documents(Model):
+    set: Annotated[tuple[Text, ...], OneOrMore] = ("light",)
+    company: str = ""
+    logo: Text | None = None
+    paper: Literal["A4", "Letter"] | None = None
+    numbering: Text | None = None
+
+    @field_validator("set")
+    @classmethod
+    def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if unknown := [name for name in names if name.lower() not in ("full", "light", *PAPERS)]:
+            raise ValueError(
+                f"'{unknown[0]}' is no document. Write full, light, or some of: {', '.join(PAPERS)}."
+            )
+        return tuple(name.lower() for name in names)
+
+    @field_validator("numbering")
+    @classmethod
+    def _tells_apart(cls, scheme: str | None) -> str | None:
+        rest = re.sub(r"\{(id|type|year|n(:0[1-9])?)\}", "", scheme or "")
+        if scheme and ("{" in rest or "}" in rest or not re.search(r"\{(id|n)\b", scheme)):
+            raise ValueError("use {id} or {n}, and optionally {type} and {year}, as in 'VAL-{year}-{n:04}'.")
+        return scheme
+
+    @property
+    def papers(self) -> list[str]:
+        return [name for name in PAPERS if name in self.set or "full" in self.set]
+
+
+class Described(Model):
+    """What every document prints about the system."""
+
     name: Text
     description: Text
     intended_use: Text
     risk: Risk
+
+
+def _category(value: Any) -> Any:
+    return int(value) if isinstance(value, str) and value.strip().isdecimal() else value
+
+
+class System(Described):
+    gamp_category: Annotated[Literal[1, 3, 4, 5] | None, BeforeValidator(_category)] = None
+    environment: str = ""  # where and under which conditions it operates
+    risk_scheme: dict[Text, Risk] = Field(
+        default_factory=dict
+    )  # the site's ratings, and what each stands for
+    documents: Documents = Field(default_factory=Documents)
     targets: Annotated[dict[Identifier, Target], Field(min_length=1)]
     privacy: Privacy | None = None
     built_by: Annotated[tuple[Text, ...], OneOrMore] = ()  # a release says whether they also tested it
@@ -89,6 +146,8 @@ class Requirement(Model):
     id: Identifier
     text: Text
     risk: Risk = "medium"
+    rating: str = ""  # the risk in the site's own scheme
+    hazard: str = ""  # what could go wrong
 
 
 class Requirements(Model):

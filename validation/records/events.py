@@ -98,7 +98,8 @@ class Rendered(Model):
     cites: tuple[Digest, ...] = ()  # a summary's change and deviations, or a change's requests
     released: bool = False  # a summary's: approving it releases the target
     reviewer: str | None = None  # a protocol's or deviation's: who decides inconclusive results
-    reference: str = ""  # the site's own number
+    reference: str = ""  # the site's own number for a change or deviation
+    number: str = ""  # the document's, in the site's scheme
     path: Path | None = None  # a change's
     window: bool = False  # a change's: QA must decide on the work done before the release
     retests: tuple[Digest, ...] = ()  # a deviation's ended runs; none: the results are accepted

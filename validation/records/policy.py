@@ -10,7 +10,17 @@ from validation.model.yamlfile import OneOrMore
 Role = Literal["administrator", "engineer", "reviewer", "qa", "automation"]
 Meaning = Literal["authored", "executed", "reviewed", "approved", "authorised", "rejected"]
 DocumentKind = Literal[
-    "protocol", "report", "summary", "rules", "change", "deviation", "review", "retirement"
+    "protocol",
+    "report",
+    "summary",
+    "rules",
+    "change",
+    "deviation",
+    "review",
+    "retirement",
+    "plan",
+    "extract",
+    "note",
 ]
 
 JUDGING_ROLES: frozenset[Role] = frozenset({"reviewer", "qa"})
@@ -50,8 +60,9 @@ class Policy(Model):
         return self
 
     def needs(self, kind: DocumentKind) -> tuple[Need, ...]:
-        """A kind that is not listed is signed as a summary is."""
-        return self.signatures.get(kind, self.signatures["summary"])
+        """A kind that is not listed is signed as a summary is. A note takes only its author."""
+        needs = self.signatures.get(kind, self.signatures["summary"])
+        return needs[:1] if kind == "note" else needs
 
     @property
     def approvers(self) -> frozenset[Role]:

@@ -1,10 +1,11 @@
 """Reads a folder of entries into a ledger, naming whatever is wrong with them."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 
@@ -41,16 +42,22 @@ class Remark:
         return f"{self.place}: {self.message}" if self.place else self.message
 
 
+@functools.lru_cache(maxsize=16)
+def _parsed(schema: type[BaseModel], data: bytes) -> BaseModel:
+    return schema.model_validate_json(data)
+
+
 @dataclass
 class Records:
     files: Files
     ledger: Ledger = field(default_factory=Ledger)
     problems: list[Remark] = field(default_factory=list)
     store: Files | None = None  # evidence that is held outside Git
+    seen: int | None = None  # to look at them as an earlier entry did
 
     @property
     def view(self) -> View:
-        return self.ledger.view
+        return View(self.ledger.state, self.seen)
 
     def evidence(self, node: Node, role: str) -> bytes:
         """Checked against its hash on every reading."""
@@ -73,7 +80,11 @@ class Records:
 
     def parsed(self, node: Node, role: str, schema: type[M]) -> M:
         try:
-            return schema.model_validate_json(self.evidence(node, role))
+            data = self.evidence(node, role)
+            # A judge may alter the observations that it is given. All else is only read.
+            return (
+                schema.model_validate_json(data) if role == "observations" else cast(M, _parsed(schema, data))
+            )
         except ValidationError as cause:
             raise DamagedError(f"The {role} of {node.path} is malformed, or from a later release.") from cause
 

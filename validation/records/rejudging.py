@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from validation.model.base import Model
 from validation.model.errors import DamagedError, InputError
 from validation.model.facts import Inventory
 from validation.model.protocol import Specification
@@ -12,6 +13,13 @@ from validation.records.state import Document, Ending, Run, View
 from validation.suite.carrying import by_test, joined, only
 from validation.suite.judging import Observations, judge, judges
 from validation.suite.planning import step_name
+
+
+class Note(Model):
+    """What a run's entries would say, for a benchmark note."""
+
+    devices: tuple[str, ...]
+    judges: tuple[str, ...]
 
 
 def baselines_of(view: View, protocol: str, target: str) -> dict[str, str]:
@@ -94,7 +102,6 @@ class Rejudging:
         self.problems: list[Remark] = []
         self.findings: list[Remark] = []
         self.recomputed = 0
-        self._specifications: dict[str, tuple[Document, Specification]] = {}
 
     def check(self) -> None:
         state = self.view.state
@@ -102,6 +109,24 @@ class Rejudging:
             for run in attempts:
                 for ending in run.endings:
                     self.guarded(self.view.label(run), self._check_run(run, ending))
+        for note in (d for versions in state.documents.values() for d in versions if d.event.kind == "note"):
+            self.guarded(self.view.label(note), self._check_note(note))
+
+    def _check_note(self, note: Document) -> Iterator[str]:
+        records, node = self.records, note.node
+        specification, noted = (
+            records.parsed(node, "specification", Specification),
+            records.parsed(node, "note", Note),
+        )
+        inventory, observed = (
+            records.parsed(node, "inventory", Inventory),
+            records.parsed(node, "observations", Observations),
+        )
+        recorded = records.parsed(node, "results", Results)
+        if note.event.outcome != recorded.verdict:
+            yield f"It is recorded as {note.event.outcome}, but its results add up to {recorded.verdict}."
+        results = judge(specification, noted.devices, inventory, observed)
+        yield from self._compare(self.view.label(note), recorded, results, noted.judges, specification)
 
     def guarded(self, label: str, messages: Iterator[str]) -> None:
         try:
@@ -110,13 +135,6 @@ class Rejudging:
             self.problems.append(Remark("damaged", label, f"Its verdicts cannot be recomputed. {cause}"))
         except InputError:
             pass  # held elsewhere, which the check of the files reports
-
-    def _specification(self, protocol: Document) -> Specification:
-        known = self._specifications.get(protocol.event.id)
-        if known is None or known[0] is not protocol:
-            known = protocol, self.records.parsed(protocol.node, "specification", Specification)
-            self._specifications[protocol.event.id] = known
-        return known[1]
 
     def _check_run(self, run: Run, ending: Ending) -> Iterator[str]:
         records, event = self.records, ending.event
@@ -129,12 +147,22 @@ class Rejudging:
         if run.event.baselines != baselines_of(start, run.protocol.event.id, run.event.target):
             yield "It names other baselines than the runs that the target was qualified on."
             return
-        specification = self._specification(run.protocol)
+        specification = records.parsed(run.protocol.node, "specification", Specification)
         inventory = records.parsed(ending.node, "inventory", Inventory)
         observed = records.parsed(ending.node, "observations", Observations)
         results = results_of(
             records, run, specification, inventory, observed, event.carried, event.carried_from
         )
+        yield from self._compare(self.view.label(run), recorded, results, event.judges, specification)
+
+    def _compare(
+        self,
+        label: str,
+        recorded: Results,
+        results: Results,
+        judged_by: tuple[str, ...],
+        specification: Specification,
+    ) -> Iterator[str]:
         self.recomputed += len(results.results)
         was, now = _verdicts(recorded), _verdicts(results)
         if len(was) != len(recorded.results) + len(recorded.not_applicable):
@@ -148,10 +176,8 @@ class Rejudging:
             f"{first} is recorded as {was.get(first, absent)[0]}, but its "
             f"observation gives {now.get(first, absent)[0]}{more}."
         )
-        if _was_corrected(event.judges, judges(specification)):
-            self.findings.append(
-                Remark("corrected", self.view.label(run), f"{message} The judgement was corrected since.")
-            )
+        if _was_corrected(judged_by, judges(specification)):
+            self.findings.append(Remark("corrected", label, f"{message} The judgement was corrected since."))
         else:
             yield message
 

@@ -75,6 +75,10 @@ class Document(Item):
         assert isinstance(self.node.event, Rendered)
         return self.node.event
 
+    def tests_as(self, other: "Document") -> bool:
+        """Whether two versions of a protocol differ only in their look."""
+        return self.node.evidence("specification") == other.node.evidence("specification")
+
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Ending:

@@ -102,7 +102,9 @@ class Protocol:
             if not test.verifies:
                 raise self._file.error(place, f"{test.id} verifies no requirement. Add `verifies: [ID]`.")
             if unknown := sorted(set(test.verifies) - known):
-                raise self._file.error(place, f"{unknown[0]} is not in requirements.yaml. Add or correct it.")
+                raise self._file.error(
+                    place, f"{unknown[0]} is not among the requirements. Add or correct it."
+                )
         if not self._header.reviewer and any(kind in regression.KINDS for kind, _ in self._tests):
             message = "a statistical test can be borderline. Name who decides that: add `reviewer: NAME`."
             raise self._file.error((), message)

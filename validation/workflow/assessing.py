@@ -15,10 +15,10 @@ from validation.records.state import RULES, Document
 from validation.records.writing import Actor
 from validation.target.session import Session
 from validation.workflow.acting import acting
-from validation.workflow.detecting import intended
+from validation.workflow.authoring import intended, protocol_drafts
 from validation.workflow.observing import look
 from validation.workflow.privacy import Mask
-from validation.workflow.rendering import write_record
+from validation.workflow.rendering import next_id, write_record
 from validation.workflow.workspace import Workspace
 
 
@@ -32,7 +32,9 @@ class Stated:
 
 
 def impact_of(workspace: Workspace, release: Release, found: Sequence[Change]) -> Impact:
-    return assess(found, release, intended(workspace, release), rules_in(release.records))
+    protocols = intended(workspace, protocol_drafts(workspace))
+    own = [each for each in protocols if release.target in (each.targets or [release.target])]
+    return assess(found, release, own, rules_in(release.records))
 
 
 def foreseen(
@@ -52,11 +54,7 @@ def foreseen(
 
 
 def _next_id(release: Release) -> str:
-    stem = f"CHG-{release.target}-"
-    numbers = (
-        name.removeprefix(stem) for name in release.records.ledger.state.documents if name.startswith(stem)
-    )
-    return f"{stem}{1 + max((int(number) for number in numbers if number.isdigit()), default=0):03}"
+    return next_id(release.records.view, f"CHG-{release.target}-")
 
 
 def _record(

@@ -1,6 +1,6 @@
 """From a file that people edit, a protocol or the change rules, to a version that can be signed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Any
 from validation.model.base import canonical, digest_of, sha256
 from validation.model.errors import InputError
 from validation.model.protocol import Specification
+from validation.model.system import PAPERS
 from validation.model.yamlfile import read_yaml
 from validation.records.policy import DocumentKind
+from validation.records.rules.signing import closed
 from validation.records.state import RULES, Document, View
 from validation.records.writing import Actor, Transaction
-from validation.workflow.rendering import control_of, record_version
+from validation.workflow.rendering import Rendered, control_of, record_version, render_record
 from validation.workflow.workspace import Workspace
 
 if TYPE_CHECKING:
     from validation.documents.inputs import Control
-    from validation.documents.render import Rendered
     from validation.suite.loading import Protocol
 
 
@@ -30,7 +31,7 @@ class Draft:
     title: str
     reason: str
     sources: list[Path]  # committed with the signature
-    render: Callable[["Control"], "Rendered"]
+    render: Callable[["Control"], Rendered]
     attached: Mapping[str, bytes]
     fields: Mapping[str, Any] = field(default_factory=dict)
     specification: Specification | None = None
@@ -56,7 +57,7 @@ def difference(workspace: Workspace, protocol: "Protocol", frozen: Specification
     return None
 
 
-def _due(view: View, name: str, differs: Callable[[Document], str | None], asked: bool) -> str | None:
+def due(view: View, name: str, differs: Callable[[Document], str | None], asked: bool) -> str | None:
     """The reason for a new version. One that was rejected or withdrawn is redone only when `asked`."""
     reason, in_force = "First version", view.approved(name)
     for document in dict.fromkeys(filter(None, (in_force, view.document(name)))):
@@ -72,7 +73,9 @@ def draft_of(workspace: Workspace, protocol: "Protocol", *, asked: bool = False)
     records = workspace.records()
     if unknown := [name for name in protocol.targets if name not in workspace.system.targets]:
         raise InputError(f"{protocol.path}: system.yaml has no target {unknown[0]}. Correct `targets`.")
-    if protocol.id == RULES or protocol.id.startswith(("SUM-", "CHG-", "DEV-", "REV-", "RET-", "REQ-")):
+    if protocol.id in (RULES, *PAPERS.values()) or protocol.id.startswith(
+        ("NOTE-", "TRACE-", "SUM-", "CHG-", "DEV-", "REV-", "RET-", "REQ-")
+    ):
         raise InputError(f"{protocol.path}: {protocol.id} is kept for other documents. Choose another id.")
     latest = records.view.document(protocol.id)
     if latest and latest.event.kind != "protocol":
@@ -83,7 +86,7 @@ def draft_of(workspace: Workspace, protocol: "Protocol", *, asked: bool = False)
     def differs(document: Document) -> str | None:
         return difference(workspace, protocol, records.parsed(document.node, "specification", Specification))
 
-    reason = _due(records.view, protocol.id, differs, asked)
+    reason = due(records.view, protocol.id, differs, asked)
     return _protocol_draft(workspace, protocol, reason) if reason else None
 
 
@@ -97,10 +100,10 @@ def _protocol_draft(workspace: Workspace, protocol: "Protocol", reason: str) -> 
         if sha256(code) != item.sha256:
             raise InputError(f"{item.name} changed while it was being read. Try again.")
 
-    def render(control: "Control") -> "Rendered":
+    def render(control: "Control") -> Rendered:
         from validation.documents.render import protocol_document
 
-        return protocol_document(control, frozen, workspace.templates)
+        return Rendered(protocol_document(control, frozen, workspace.templates))
 
     fields = {
         "family": frozen.kind,
@@ -108,7 +111,7 @@ def _protocol_draft(workspace: Workspace, protocol: "Protocol", reason: str) -> 
         "targets": frozen.targets,
         "reviewer": frozen.reviewer,
     }
-    sources += [workspace.root / "requirements.yaml", workspace.root / "system.yaml"]
+    sources += [workspace.requirements_file, workspace.root / "system.yaml"]
     return Draft(frozen.id, "protocol", frozen.title, reason, sources, render, attached, fields, frozen)
 
 
@@ -121,24 +124,35 @@ def rules_draft(workspace: Workspace, *, asked: bool = False) -> Draft | None:
     rules = read_yaml(path).parse(Rules)
     source = digest_of(rules)
 
-    def render(control: "Control") -> "Rendered":
+    def render(control: "Control") -> Rendered:
         from validation.documents import change_records
-        from validation.documents.render import record_document
 
-        return record_document(control, change_records.rules(rules), workspace.templates)
+        return render_record(workspace, control, change_records.rules(rules))
 
     def differs(document: Document) -> str | None:
         return None if document.event.source == source else f"{path.name} changed"
 
-    if not (reason := _due(workspace.records().view, RULES, differs, asked)):
+    if not (reason := due(workspace.records().view, RULES, differs, asked)):
         return None
     attached = {"evidence/rules": canonical(rules)}
     return Draft(RULES, "rules", "Change control rules", reason, [path], render, attached, {"source": source})
 
 
-def drafts_in(workspace: Workspace) -> list[Draft]:
-    found = [draft_of(workspace, protocol) for protocol in workspace.protocols.values()]
-    return [draft for draft in (*found, rules_draft(workspace)) if draft]
+def protocol_drafts(workspace: Workspace) -> list[Draft]:
+    return [draft for protocol in workspace.protocols.values() if (draft := draft_of(workspace, protocol))]
+
+
+def intended(workspace: Workspace, drafts: Sequence[Draft]) -> list[Specification]:
+    """The protocols as they will be once `drafts`, and what awaits signature, are approved."""
+    records, found = workspace.records(), {draft.id: draft.specification for draft in drafts}
+    view = records.view
+    for name, versions in view.state.documents.items():
+        if versions[0].event.kind == "protocol" and name not in found:
+            latest = view.document(name)
+            document = latest if latest and not closed(view, latest) else view.approved(name)
+            if document:
+                found[name] = records.parsed(document.node, "specification", Specification)
+    return [specification for specification in found.values() if specification]
 
 
 def submit(

@@ -35,6 +35,8 @@ def block_of(view: View, document: Document) -> inputs.Block:
         status = "Rejected"
     elif not view.approval(document):
         status = "Awaiting signature"
+    elif document.event.kind == "note":
+        status = "Signed by its author, not approved"
     elif not all(signature.event.independent for signature in line):
         status = "Signed, not independently approved"
     else:

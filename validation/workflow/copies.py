@@ -5,7 +5,7 @@ from pathlib import Path
 
 from validation.documents.sealing import seal
 from validation.model.base import sha256
-from validation.model.errors import DamagedError, WaitingError
+from validation.model.errors import DamagedError, InputError, WaitingError
 from validation.records import clock
 from validation.records.disk import replace_file
 from validation.records.policy import default_policy
@@ -13,10 +13,11 @@ from validation.records.rules.signing import outstanding
 from validation.records.state import Document, Person
 from validation.records.trail import describe
 from validation.records.writing import Actor
-from validation.workflow.authoring import Draft, drafts_in
+from validation.workflow.authoring import Draft
 from validation.workflow.blocks import block_of
 from validation.workflow.identity import signer_of
-from validation.workflow.pending import draft_path, draft_task, find_item, open_items
+from validation.workflow.package import check_destination
+from validation.workflow.pending import draft_path, draft_task, drafts_in, find_item, open_items
 from validation.workflow.place import Place
 from validation.workflow.rendering import control_of
 from validation.workflow.workspace import Workspace
@@ -33,7 +34,9 @@ class Awaiting:
 def awaiting(place: Place) -> list[Awaiting]:
     view, found = place.records().view, {}
     for item in open_items(view):
-        file = _reading_copy(place, item) if isinstance(item, Document) else None
+        file = (
+            _reading_copy(place, item, draft_path(place, view, item)) if isinstance(item, Document) else None
+        )
         needs = list(map(str, outstanding(view, item)))
         key = item.event.id if isinstance(item, Document) else item.node.hash
         found[key] = Awaiting(view.label(item), describe(view, item), needs, file)
@@ -45,10 +48,9 @@ def awaiting(place: Place) -> list[Awaiting]:
     return list(found.values())
 
 
-def _reading_copy(place: Place, document: Document) -> Path:
+def _reading_copy(place: Place, document: Document, path: Path) -> Path:
     """Written afresh from the records, so that what is read is what will be signed."""
     records = place.records()
-    path = draft_path(place, records.view, document)
     copy = seal(
         records.evidence(document.node, "rendered"),
         block_of(records.view, document),
@@ -65,7 +67,7 @@ def _preview(workspace: Workspace, draft: Draft) -> Path:
     name = draft.id
     control = control_of(workspace, workspace.records().view, name, "not yet signed", draft.reason)
     path = workspace.drafts / f"{name}-v{control.history[-1].version}.docx"
-    replace_file(path, draft.render(control).docx)
+    replace_file(path, draft.render(control).file.docx)
     return path
 
 
@@ -86,6 +88,20 @@ def issued(workspace: Workspace, name: str) -> tuple[str, bytes]:
     if sha256(docx := records.files.read(file)) != digest:
         raise DamagedError(f"records/{file} was altered. Restore it from Git or a backup.")
     return Path(file).name, docx
+
+
+def retrieve(workspace: Workspace, name: str, folder: Path) -> tuple[Document, Path]:
+    view = workspace.records().view
+    document = view.approved(name) or find_item(view, name)
+    if not isinstance(document, Document):
+        raise InputError(f"{name} is a request, and has no document. See `qualify log --item {name}`.")
+    if not view.approval(document):
+        check_destination(workspace, path := folder / draft_path(workspace, view, document).name)
+        return document, _reading_copy(workspace, document, path)
+    file, docx = issued(workspace, view.label(document))
+    check_destination(workspace, folder / file)
+    replace_file(folder / file, docx)
+    return document, folder / file
 
 
 def pdf_copy(workspace: Workspace, person: Person, actor: Actor, name: str, docx: bytes) -> bytes:

@@ -26,6 +26,7 @@ SYSTEM = {
         "of the library's OQ tests, and measures performance in windows of about a second."
     ),
     "risk": "low",
+    "environment": "Whichever machine the demonstration runs on, shared with other work.",
 }
 _CONCLUSIONS = {
     Verdict.PASS: "Every test of the demonstration passed.",

@@ -11,7 +11,6 @@ from validation.model.protocol import Request, Specification
 from validation.model.system import Target
 from validation.records.tool import this_tool
 from validation.target.session import Session, Step
-from validation.workflow.authoring import draft_of
 from validation.workflow.observing import look
 from validation.workflow.privacy import Mask
 from validation.workflow.workspace import Workspace
@@ -115,17 +114,3 @@ def differences(workspace: Workspace, release: Release, present: Present) -> lis
         if seen.fact not in named and seen.note != "rolled back" and not is_paper(seen.fact)
     }
     return sorted([*found, *back.values()], key=lambda change: change.fact)
-
-
-def intended(workspace: Workspace, release: Release) -> list[Specification]:
-    """The protocols as they will be once what awaits signature is approved."""
-    records, found = release.records, []
-    for name in _protocols(workspace, release):
-        protocol, latest = workspace.protocols.get(name), records.view.document(name)
-        if protocol and (draft := draft_of(workspace, protocol)) and draft.specification:
-            found.append(draft.specification)
-            continue
-        document = latest if latest and not records.view.rejected(latest) else records.view.approved(name)
-        if document:
-            found.append(records.parsed(document.node, "specification", Specification))
-    return [each for each in found if not each.targets or release.target in each.targets]

@@ -27,19 +27,37 @@ from validation.workflow.progress import Progress
 from validation.workflow.workspace import Workspace
 
 TARGET = "main"
-_REQUIREMENTS = {
-    "host": ("medium", "The host has the specified processor, memory and operating system."),
-    "software": ("high", "Python and the packages that the workloads load have the specified versions."),
-    "accelerator": ("high", "The GPUs, their firmware, their driver and their libraries are as specified."),
+_REQUIREMENTS = {  # risk, text and hazard
+    "host": (
+        "medium",
+        "The host has the specified processor, memory and operating system.",
+        "Workloads run out of memory or time, or take other code paths than were tested.",
+    ),
+    "software": (
+        "high",
+        "Python and the packages that the workloads load have the specified versions.",
+        "Untested code computes the results.",
+    ),
+    "accelerator": (
+        "high",
+        "The GPUs, their firmware, their driver and their libraries are as specified.",
+        "Untested kernels or hardware compute the results.",
+    ),
     "intact": (
         "high",
         "The software is installed intact, and any GPU's driver and memory are in working order.",
+        "Altered files or faulty memory corrupt results unnoticed.",
     ),
     "arithmetic": (
         "high",
         "Kernels and models give right results, to the declared precision, on each device.",
+        "Wrong or coarse numbers lead to wrong decisions.",
     ),
-    "performance": ("high", "Each workload meets its limits of quality, latency and throughput."),
+    "performance": (
+        "high",
+        "Each workload meets its limits of quality, latency and throughput.",
+        "Answers are wrong too often, or come too late.",
+    ),
 }
 _OWN = ("system.yaml", "requirements.yaml", "change-rules.yaml", "protocols", "records")
 _GIT_FILES = {
@@ -156,7 +174,15 @@ def create(
     pins = {group: tests for group, tests in iq.draft_tests(found.facts, found.loaded).items() if tests}
     groups = [group for group in _REQUIREMENTS if group in (*pins, "intact", "arithmetic", "performance")]
     urs = {group: f"URS-{number:02}" for number, group in enumerate(groups, 1)}
-    requirements = [{"id": urs[g], "text": _REQUIREMENTS[g][1], "risk": _REQUIREMENTS[g][0]} for g in groups]
+    requirements = [
+        {
+            "id": urs[g],
+            "text": _REQUIREMENTS[g][1],
+            "risk": _REQUIREMENTS[g][0],
+            "hazard": _REQUIREMENTS[g][2],
+        }
+        for g in groups
+    ]
     pinned = [{"verifies": [urs[group]], **test} for group, tests in pins.items() for test in tests]
     files = {
         "system.yaml": _system(folder, found, system or {}),
@@ -217,11 +243,15 @@ def _system(folder: Path, found: Survey, given: Mapping[str, Any]) -> str:
         ),
         "intended_use": "Running the workloads that the PQ protocols name.",
         "risk": "high",
+        "gamp_category": 5,
+        "environment": "",
+        "documents": {"set": "full"},
         **given,
         "targets": {TARGET: target},
     }
     return (
         "# Drafted from the target. The name, description and intended use are printed in every document.\n"
+        "# Check the risk and the GAMP category, and say under `environment` where and how it operates.\n"
         + _dumped(data)
     )
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from validation.model.errors import InputError, RefusedError, WaitingError
+from validation.model.system import PAPERS
 from validation.model.yamlfile import suggest
 from validation.records.events import KeyRequested, RolesRequested
 from validation.records.policy import INDEPENDENT, Meaning
 from validation.records.rules import people, signing
 from validation.records.state import RULES, Document, Item, Person, View, name_key
 from validation.records.trail import describe
-from validation.workflow.authoring import Draft, draft_of, drafts_in, rules_draft
+from validation.workflow.authoring import Draft, draft_of, intended, protocol_drafts, rules_draft
 from validation.workflow.place import Place
 from validation.workflow.workspace import Workspace
 
@@ -70,8 +71,9 @@ def find_item(view: View, name: str) -> Item:
     named |= {name_key(key): view.document(key) or known[-1] for key, known in view.state.documents.items()}
     if name_key(name) in named:
         return named[name_key(name)]
-    for item in view.state.items.values():
-        if name_key(view.label(item)) == name_key(name):
+    for item in reversed(view.state.items.values()):
+        number = item.event.number if isinstance(item, Document) else ""
+        if name_key(name) in (name_key(view.label(item)), name_key(number) or None):
             return item
     hint = suggest(name, view.state.documents) or "See `qualify pending`."
     raise InputError(f"There is no item {name}. {hint}")
@@ -90,6 +92,20 @@ def _task(view: View, item: Item, person: Person, alone: bool) -> Task:
         raise
     own = need.meaning in INDEPENDENT and name_key(person.name) in item.makers
     return Task(view.label(item), describe(view, item), need.meaning, item.node.hash, independent=not own)
+
+
+def _other_drafts(workspace: Workspace, protocols: Sequence[Draft], *, asked: bool = False) -> list[Draft]:
+    found = list(filter(None, [rules_draft(workspace, asked=asked)]))
+    if workspace.system.documents.papers:
+        from validation.workflow.papers import paper_drafts
+
+        found = paper_drafts(workspace, intended(workspace, protocols), asked=asked) + found
+    return found
+
+
+def drafts_in(workspace: Workspace) -> list[Draft]:
+    protocols = protocol_drafts(workspace)
+    return _other_drafts(workspace, protocols) + protocols
 
 
 def draft_task(view: View, draft: Draft) -> Task:
@@ -127,8 +143,9 @@ def named_for(place: Place, person: Person, names: Sequence[str], *, alone: bool
     for name in names:
         protocol = place.protocol(name) if isinstance(place, Workspace) and _may_be_file(view, name) else None
         draft = draft_of(workspace, protocol, asked=True) if workspace and protocol else None
-        if workspace and name in (RULES, workspace.rules_file.name):
-            name, draft = RULES, rules_draft(workspace, asked=True)
+        if workspace and name in (RULES, *PAPERS.values()):
+            others = _other_drafts(workspace, protocol_drafts(workspace), asked=True)
+            draft = next((other for other in others if other.id == name), None)
         if draft:
             drafts[draft.id] = draft_task(view, draft)
         elif protocol and not view.document(protocol.id):

@@ -17,8 +17,9 @@ from validation.records.entry import parse
 from validation.records.reading import Records
 from validation.records.state import Document, Run, View, report_id, summary_id
 from validation.records.writing import Actor, Transaction
+from validation.workflow import papers
 from validation.workflow.acting import acting
-from validation.workflow.rendering import control_of, record_version
+from validation.workflow.rendering import control_of, record_version, with_content
 from validation.workflow.reporting import described, write_report
 from validation.workflow.workspace import Workspace
 
@@ -27,7 +28,11 @@ def completed_run(view: View, protocol: Document, target: str) -> Run | None:
     """The protocol's last run, if that is complete and of this version."""
     run = view.last_run(protocol.event.id, target)
     ending = view.ending(run) if run else None
-    return run if run and run.protocol is protocol and ending and ending.event.outcome != "aborted" else None
+    return (
+        run
+        if run and run.protocol.tests_as(protocol) and ending and ending.event.outcome != "aborted"
+        else None
+    )
 
 
 def _latest_runs(view: View, target: str) -> list[Run]:
@@ -132,9 +137,7 @@ def summarise(
     if not conclusion.strip():
         raise InputError("The summary needs your conclusion, in your own words. Give it with --conclusion.")
     target, requirements = workspace.target(target_name)[0], workspace.requirements
-    with acting(
-        workspace, actor, workspace.root / "system.yaml", workspace.root / "requirements.yaml"
-    ) as transaction:
+    with acting(workspace, actor, workspace.root / "system.yaml", workspace.requirements_file) as transaction:
         records, view = transaction.records, transaction.view
         runs, change, last = _latest_runs(view, target), view.open_change(target), view.release(target)
         shown = [described(records, run) for run in runs]
@@ -168,16 +171,16 @@ def summarise(
             accepted=released and outcome != Verdict.PASS,
             carried=[r.protocol.event.id for r in runs if change and not change.node.within(r.node.past)],
             points=release_records.points(view, change, deviations, last, released),
-            sections=sections,
+            sections=sections + papers.package_section(workspace, view),
         )
         reason = f"Results of {', '.join(run.label for run in shown)}"
         reason += f", after {view.label(change)}" if change else ""
         control = control_of(workspace, view, summary_id(target), actor.name, reason)
-        return record_version(
+        document = record_version(
             transaction,
             actor,
             control,
-            summary_document(control, summary, workspace.templates),
+            with_content(summary_document(control, summary, workspace.templates), summary),
             {
                 "evidence/requirements": canonical(Requirements(requirements=requirements)),
                 "evidence/conclusion": summary.conclusion.encode(errors="replace"),
@@ -191,6 +194,8 @@ def summarise(
             outcome=outcome,
             released=released,
         )
+        papers.write_extracts(workspace, transaction, actor, summary, view.label(document))
+        return document
 
 
 def _check(

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from validation.documents import inputs
 from validation.documents.change_records import moved
-from validation.model.errors import InputError
 from validation.model.facts import Inventory
 from validation.model.protocol import Specification
 from validation.model.results import Results
@@ -15,21 +14,24 @@ from validation.records.state import Document, Run, View, report_id
 from validation.records.writing import Actor, Transaction
 from validation.suite.exhibiting import exhibits
 from validation.suite.judging import Observations
-from validation.workflow.acting import acting
 from validation.workflow.blocks import signed_by
-from validation.workflow.history import find_run
-from validation.workflow.rendering import control_of, record_version
+from validation.workflow.rendering import Rendered, control_of, record_version
 from validation.workflow.workspace import Workspace
 
 
 def _attempt(view: View, run: Run) -> inputs.Attempt:
-    outcome = run.endings[-1].event.outcome if run.endings else "aborted"
+    ended = [ending.event for ending in run.endings if ending.node.within(view.seen)]
+    outcome = ended[-1].outcome if ended else "aborted"
     return inputs.Attempt(view.label(run), view.version(run.protocol), run.node.time, run.node.actor, outcome)
 
 
 def described(records: Records, run: Run) -> inputs.Run:
     view, name, ending = records.view, run.protocol.event.id, run.endings[-1]
-    noticed = (node.event for node in records.ledger.nodes if isinstance(node.event, Noticed))
+    noticed = (
+        node.event
+        for node in records.ledger.nodes
+        if isinstance(node.event, Noticed) and node.within(view.seen)
+    )
     approval = run.approval
     return inputs.Run(
         label=view.label(run),
@@ -81,39 +83,27 @@ def _beside_release(records: Records, run: Run, shown: inputs.Run) -> list[input
     ]
 
 
-def write_report(
-    workspace: Workspace, transaction: Transaction, actor: Actor, run: Run, reason: str = ""
-) -> Document:
-    from validation.documents.render import report_document
-
-    shown = described(transaction.records, run)
-    records = transaction.records
-    shown = replace(
+def for_report(records: Records, run: Run) -> inputs.Run:
+    shown = described(records, run)
+    return replace(
         shown, figures=_figures(records, run, shown), sections=_beside_release(records, run, shown)
     )
+
+
+def write_report(workspace: Workspace, transaction: Transaction, actor: Actor, run: Run) -> Document:
+    from validation.documents.render import report_document
+
+    shown = for_report(transaction.records, run)
     name = report_id(run.protocol.event.id, run.event.target)
-    control = control_of(workspace, transaction.view, name, actor.name, reason or f"Results of {shown.label}")
+    control = control_of(workspace, transaction.view, name, actor.name, f"Results of {shown.label}")
     return record_version(
         transaction,
         actor,
         control,
-        report_document(control, shown, workspace.templates),
+        Rendered(report_document(control, shown, workspace.templates)),
         {},
         kind="report",
         targets=(run.event.target,),
         basis=(shown.entry,),
         outcome=shown.results.verdict,
     )
-
-
-def rewrite_report(workspace: Workspace, actor: Actor, label: str, reason: str) -> Document:
-    start = find_run(workspace, label).node.hash
-    with acting(workspace, actor) as transaction:
-        view = transaction.view
-        run = view.state.runs[start]
-        last = view.last_run(run.protocol.event.id, run.event.target)
-        if run is not last or run.endings[-1].event.outcome == "aborted":
-            raise InputError(
-                f"{label} was aborted or repeated. A report covers the last run, and lists the others."
-            )
-        return write_report(workspace, transaction, actor, run, reason)

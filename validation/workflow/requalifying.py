@@ -16,7 +16,7 @@ from validation.records.state import Document, View, summary_id
 from validation.records.writing import Actor
 from validation.workflow import running
 from validation.workflow.assessing import Stated, record_assessment
-from validation.workflow.authoring import drafts_in
+from validation.workflow.authoring import protocol_drafts
 from validation.workflow.detecting import differences, observe_present, released
 from validation.workflow.pending import open_items, signers
 from validation.workflow.pins import revise_pins
@@ -147,7 +147,9 @@ def _to_approve(workspace: Workspace, view: View, change: Document) -> list[str]
     """Who must sign before anything runs."""
     target = change.event.targets[0]
     drafts = [
-        d for d in drafts_in(workspace) if d.specification and target in (d.specification.targets or [target])
+        d
+        for d in protocol_drafts(workspace)
+        if d.specification and target in (d.specification.targets or [target])
     ]
     documents = [
         d

@@ -186,7 +186,7 @@ def _compare(
         return scope_of(records, change, records.view.approval(change))
     found = changes(release.facts, inventory.facts)
     as_released = all(
-        (known := release.tested.get(each.specification.id)) and known.run.protocol is each.document
+        (known := release.tested.get(each.specification.id)) and known.run.protocol.tests_as(each.document)
         for each in order.protocols
     )
     if found or (as_released and not release.departures()):

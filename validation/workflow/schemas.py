@@ -14,6 +14,7 @@ from validation.model.system import Requirements
 from validation.model.usage import Usage
 from validation.records.entry import PAYLOAD_TYPE, Statement
 from validation.records.excerpt import Excerpt
+from validation.records.rejudging import Note
 from validation.suite.judging import Observations
 
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -28,6 +29,7 @@ _MODELS: dict[str, type[BaseModel]] = {
     "usage": Usage,
     "changes": Changes,
     "surroundings": Inventory,
+    "note": Note,
     "rules": Rules,
     "assessment": Assessment,
     "investigation": Investigation,

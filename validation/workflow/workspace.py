@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
+from validation.model import requirements
 from validation.model.errors import InputError
-from validation.model.system import Requirement, Requirements, System, Target
+from validation.model.system import Requirement, System, Target
 from validation.model.yamlfile import read_yaml, suggest
 from validation.records.cache import CachedFolder
 from validation.records.disk import Journal, replace_file
@@ -61,7 +62,11 @@ class Workspace(Place):
 
     @functools.cached_property
     def requirements(self) -> tuple[Requirement, ...]:
-        return read_yaml(self.root / "requirements.yaml").parse(Requirements).requirements
+        return requirements.read(self.requirements_file, self.system.risk_scheme)
+
+    @property
+    def requirements_file(self) -> Path:
+        return requirements.find(self.root)
 
     @functools.cached_property
     def protocols(self) -> "dict[str, Protocol]":
@@ -79,6 +84,11 @@ class Workspace(Place):
         """A protocol of this workspace, by its id or its file."""
         places = {Path(name).resolve(), (self.root / name).resolve()}
         return next((p for p in self.protocols.values() if p.id == name or p.path.resolve() in places), None)
+
+    def protocol_or_library(self, name: str) -> "Protocol":
+        from validation.suite.loading import Protocol, in_library, locate
+
+        return (None if in_library(name) else self.protocol(name)) or Protocol(locate(name))
 
     def target(self, name: str | None) -> tuple[str, Target]:
         targets = self.system.targets

@@ -21,6 +21,7 @@ from validation.records.state import (
 _EVIDENCE = {
     "protocol": ["specification"],
     "summary": ["requirements", "inventory", "surroundings"],
+    "note": ["specification", "inventory", "observations", "results", "note"],
     "rules": ["rules"],
     "change": ["assessment"],
 }
@@ -83,7 +84,9 @@ def _check_summary(view: View, node: Node, event: Rendered) -> list[Run]:
     protocols = view.protocols(event.targets[0])
     latest = [view.last_run(protocol.event.id, event.targets[0]) for protocol in protocols]
     # Neither a failing protocol nor a failing run can be left out.
-    whole = view.state.partial or (runs == latest and [run.protocol for run in runs] == protocols)
+    whole = view.state.partial or (
+        runs == latest and all(map(Document.tests_as, protocols, (run.protocol for run in runs)))
+    )
     if not runs or len(reports) != len(items) or not whole:
         raise RefusedError("A summary rests on the latest run of every approved protocol.")
     if event.outcome == Verdict.PASS and any(report.event.outcome != Verdict.PASS for report in reports):
