@@ -1,5 +1,6 @@
 """Our load generator beside MLCommons LoadGen and a bare loop. Name sections to run only those."""
 
+import functools
 import json
 import math
 import statistics
@@ -40,14 +41,14 @@ class Empty(harness.System):
 
 def latency() -> bool:
     met = []
-    for scenario, options in (("single-stream", {}), ("server", {"rate": 1000})):
-        rounds = [
-            (ours(Empty(), scenario, 1, **options), loadgen(None, scenario, 1, expected_ms=0.002, **options))
-            for _ in range(3)
-        ]
+    for scenario, seconds, options in (("single-stream", 0.2, {}), ("server", 1, {"rate": 1000})):
+        own = functools.partial(ours, scenario=scenario, seconds=seconds, **options)
+        peer = functools.partial(loadgen, None, scenario, seconds, expected_ms=0.002, **options)
+        rounds = [(own(Empty()), peer()) for _ in range(7)]
         for name in ("p50", "p99"):
-            own, peer = (statistics.median(pair[side][name] for pair in rounds) * 1e3 for side in (0, 1))
-            met.append(compare(f"Added latency, {scenario}, {name}", own, "LoadGen", peer, 1, "µs"))
+            # Each one's best round, since other work on the machine can only add to a latency.
+            best = [min(pair[side][name] for pair in rounds) * 1e3 for side in (0, 1)]
+            met.append(compare(f"Added latency, {scenario}, {name}", best[0], "LoadGen", best[1], 1, "µs"))
     return all(met)
 
 
@@ -151,7 +152,7 @@ def offline() -> bool:
 def agreement() -> bool:
     device, met = _devices()[-1], []
     _, _, system, size = _network(device)
-    for name, sides in side_by_side(system, 1, 5, size, device).items():
+    for name, sides in side_by_side(system, 0.6 if device != "cpu" else 3, 5, size, device).items():
         own, peer = (f"{statistics.median(side):.4g} ({min(side):.4g} to {max(side):.4g})" for side in sides)
         met.append(agree(*sides))
         print(f"Agreement, {device}, {name}: ours {own}, LoadGen {peer}: {'met' if met[-1] else 'MISSED'}")

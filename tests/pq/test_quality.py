@@ -1,6 +1,8 @@
+from unittest import mock
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from validation.agent.models.data import Samples
@@ -13,6 +15,14 @@ Calls = st.lists(
 )
 
 
+@pytest.fixture(params=[1, 1 << 15], scope="module")
+def large_or_small(request):
+    with mock.patch("validation.agent.performance.quality.LARGE_BYTES", request.param):
+        yield
+
+
+@pytest.mark.usefixtures("large_or_small")
+@settings(max_examples=200)
 @given(Calls)
 def test_a_sample_counts_once_by_its_worst_answer_whenever_it_is_scored(calls):
     labels = REFERENCE.argmax(1)

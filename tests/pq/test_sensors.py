@@ -234,7 +234,7 @@ def test_a_refused_password_is_tried_once(results):
 
 
 def test_a_log_from_another_hour_is_not_used(tmp_path):
-    (tmp_path / "log.csv").write_text("time,watts\n1000,900\n1001,\n1002,905\n1003,9")
+    (tmp_path / "log.csv").write_text("time,watts\n1000,900\n1001,\n1001.5,N/A\n1002,905\n1003,9")
     meter = {
         "covers": "",
         "log": {"file": str(tmp_path / "log.csv"), "time": "time", "watts": "watts", "wait_s": 0},

@@ -12,7 +12,7 @@ from ..models.data import Samples, as_rows, errors, scales
 
 # Outputs wait until there are this many, or this many bytes: together they cost far less to score.
 MAX_WAITING, MAX_WAITING_BYTES = 256, 1 << 20
-CHUNK_BYTES = 1 << 22
+LARGE_BYTES, CHUNK_BYTES = 1 << 15, 1 << 22
 
 
 def predictions(output: Any, count: int) -> Any:
@@ -46,12 +46,26 @@ class Quality:
         self._positions, self._counts, self._bytes = array("q"), array("q"), 0
 
     def add(self, position: int, count: int, output: Any) -> None:
+        if output.nbytes >= LARGE_BYTES and self._held_at_once(position % len(self.seen), count, output):
+            return
         self._waiting.append(output)
         self._positions.append(position)
         self._counts.append(count)
         self._bytes += output.nbytes
         if self._bytes > MAX_WAITING_BYTES or len(self._waiting) >= MAX_WAITING:
             self.settle()
+
+    def _held_at_once(self, first: int, count: int, output: Any) -> bool:
+        """A large output is compared where it lies, since gathering it with others would cost more."""
+        if self._held is None:
+            return False
+        held, seen = self._held[first : first + count], self.seen[first : first + count]
+        if len(held) != count or (held.shape, held.dtype) != (output.shape, output.dtype):
+            return False
+        if not seen.any():
+            held[:], seen[:] = output, True
+            return True
+        return bool(seen.all() and (held == output).all())
 
     def settle(self) -> None:
         if not self._waiting:

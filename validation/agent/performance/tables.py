@@ -13,6 +13,7 @@ from pathlib import Path
 from ..context import NotMeasuredError
 
 ISO = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d+))? ?(Z|[-+]\d\d:?\d\d)?")
+NO_READING = ("", "-", "na", "n/a", "nan")
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
@@ -60,7 +61,7 @@ def read_timed(
                     f"{name}, line {line} has more cells than the header. Write numbers with a decimal point."
                 )
             cells = [row[place].strip() if place < len(row) else "" for place in places]
-            if any(cell.strip() for cell in row) and (all(cells) or not growing):
+            if any(cell.strip() for cell in row) and not (growing and cells[-1].lower() in NO_READING):
                 found.append(_values(cells, columns, delimiter, f"{name}, line {line}"))
     except csv.Error as cause:
         raise NotMeasuredError(f"{name} is not a table of text. Save it as CSV.") from cause
