@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -94,14 +95,19 @@ def _facts(table: Rows) -> dict[str, str]:
     return found
 
 
+def _read(files: Mapping[str, Path], needs: Sequence[str], reading: Reading) -> tuple[Rows, dict[str, str]]:
+    """One table, and the files' hashes. Their bytes are let go, since a test may hold many runs at once."""
+    tables = {name: read_table(path, needs, reading.sheet) for name, path in files.items()}
+    digests = {name: table.sha256 for name, table in tables.items() if reading.traced}
+    return replace(stacked(list(tables.values())), raw=b""), digests
+
+
 def imported(files: Mapping[str, Path], reading: Reading) -> Samples:
     """One run, from one file or from several that hold a part each."""
     needs = [reading.label, reading.prediction, *reading.by, reading.cluster]
     needs += reading.id if reading.joined or reading.id != ("id",) else ()
-    tables = {
-        name: read_table(path, list(filter(None, needs)), reading.sheet) for name, path in files.items()
-    }
-    table, notes = stacked(list(tables.values())), list[str]()
+    table, digests = _read(files, list(filter(None, needs)), reading)
+    notes: list[str] = []
     ids = reading.id if all(name in table for name in reading.id) else ()
 
     def where(table: Rows, rows: Array) -> str:
@@ -132,7 +138,7 @@ def imported(files: Mapping[str, Path], reading: Reading) -> Samples:
     samples.notes[:0] = notes
     samples.scores = _scores(table, reading.scores, reading.exact_labels)
     if reading.traced:
-        samples.files = {name: own.sha256 for name, own in tables.items()}
+        samples.files = digests
         samples.facts = _facts(table)
         samples.length = table.numbers("length") if "length" in table and reading.label is None else None
     return samples
