@@ -4,6 +4,7 @@ import shutil
 
 from tests.support.environments import bare_python, install
 from tests.support.lab import ENGINEER, QA, Lab, actor
+from tests.support.office import text_of
 from validation.documents.release_records import Investigation
 from validation.model.shipped import shipped
 from validation.workflow import assessing, detecting
@@ -74,7 +75,7 @@ FOUND = Investigation(cause="A faulty build", impact="No batch was analysed", ac
 
 class Site(Lab):
     @classmethod
-    def released(cls, folder):
+    def drafted(cls, folder):
         python = bare_python(folder / "env")
         install(python, "calc", "1.10", CALC)
         install(python, "unrelated", "1.0")
@@ -82,11 +83,19 @@ class Site(Lab):
         for name, text in FILES.items():
             (site.root / name).write_text(text)
         shutil.copy(shipped("templates") / "change-rules.yaml", site.root)
-        site.found()
-        site.enrol(QA, "qa")
-        site.sign_all()
+        return site
+
+    @classmethod
+    def released(cls, folder):
+        site = cls.drafted(folder)
+        site.staff()
         site.release()
         return site
+
+    def staff(self):
+        self.found()
+        self.enrol(QA, "qa")
+        self.sign_all()
 
     @property
     def python(self):
@@ -130,6 +139,4 @@ class Site(Lab):
 
     def text(self, name):
         """Of the newest issued version."""
-        from tests.records.test_signing import text_of
-
         return text_of(self.files(f"documents/{name}-v*")[-1])

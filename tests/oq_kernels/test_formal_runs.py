@@ -5,8 +5,8 @@ from importlib.metadata import version
 import pytest
 
 from tests.oq_kernels import faults
-from tests.records.test_signing import text_of
 from tests.support.lab import QA, Lab
+from tests.support.office import text_of
 
 HEAD = "id: OQ-001\nkind: oq\ntitle: Kernels\n"
 CASE, REASON = "T-1/gelu-fp32-67-bound", "No model here uses GELU."

@@ -10,13 +10,17 @@ from pathlib import Path
 
 import pytest
 
-from tests.records.test_signing import text_of
 from tests.support import office
 from tests.support.command import qualify
 from tests.support.environments import install, lean_python
+from tests.support.office import text_of
 
 ROOT = Path(__file__).parents[2]
-ISSUED = ["CHANGE-RULES", *(f"{k}-001{r}" for k in ("IQ", "OQ", "PQ") for r in ("-R-main", "")), "SUM-main"]
+ISSUED = {
+    *("VAL-PLAN", "SYS-DESC", "USER-REQ", "RISK-ASSESSMENT", "CONFIG-SPEC", "REG-XREF", "CHANGE-RULES"),
+    *(f"{kind}-001{report}" for kind in ("IQ", "OQ", "PQ") for report in ("-R-main", "")),
+    *("TRACE-main", "AUDIT-TRAIL", "SUM-main"),
+}
 WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from validation.cli import main; main()"
 
 
@@ -51,10 +55,15 @@ def documents(folder):
     return sorted((folder / "records/documents").iterdir())
 
 
+def document(folder, name="SUM-main"):
+    [path] = (folder / "records/documents").glob(f"{name}-v1-*")
+    return path
+
+
 def test_it_ends_in_signed_documents_that_verify(demo):
     folder, _, said = demo
-    assert [path.name.partition("-v1")[0] for path in documents(folder)] == ISSUED
-    assert said.splitlines()[-1] == f"Open {documents(folder)[-1]}"
+    assert {path.name.partition("-v1")[0] for path in documents(folder)} == ISSUED
+    assert said.splitlines()[-1] == f"Open {document(folder)}"
     found = qualify("-C", folder, "verify", "--json", expect=0).json
     assert {finding["kind"] for finding in found["findings"]} == {
         "root_not_pinned",
@@ -69,7 +78,7 @@ def test_only_what_is_loaded_is_pinned(demo):
     pinned = re.findall(r"fact: package\.(\S+)", (demo[0] / "protocols/iq.yaml").read_text())
     assert {"torch", "numpy"} <= set(pinned)
     assert "unrelated" not in pinned
-    assert "package.unrelated" in text_of(documents(demo[0])[1])
+    assert "package.unrelated" in text_of(document(demo[0], "IQ-001-R-main"))
 
 
 @pytest.mark.needs("soffice", "pdftotext")
@@ -77,8 +86,8 @@ def test_libreoffice_accepts_each_signature_and_every_page_is_marked(demo, tmp_p
     signed = office.signatures(*documents(demo[0]))
     assert [[(intact, "Demo QA" in signer) for intact, signer in each] for each in signed] == [
         [(True, True)]
-    ] * 8
-    [pdf] = office.convert(documents(demo[0])[-1:], tmp_path)
+    ] * len(ISSUED)
+    [pdf] = office.convert([document(demo[0])], tmp_path)
     pages = office.pages(pdf)
     for number, page in enumerate(pages, 1):
         assert all(words in page for words in ("DEMONSTRATION", "SUM-main", f"Page {number} of {len(pages)}"))
@@ -86,8 +95,8 @@ def test_libreoffice_accepts_each_signature_and_every_page_is_marked(demo, tmp_p
 
 def test_one_changed_byte_of_a_document_fails(demo, tmp_path):
     shutil.copytree(demo[0], tmp_path / "copy")
-    target = documents(tmp_path / "copy")[-1]
-    with zipfile.ZipFile(documents(demo[0])[-1]) as old, zipfile.ZipFile(target, "w") as new:
+    target = document(tmp_path / "copy")
+    with zipfile.ZipFile(document(demo[0])) as old, zipfile.ZipFile(target, "w") as new:
         for name in old.namelist():
             new.writestr(name, old.read(name).replace(b"Outcome: PASS", b"Outcome: PASs"))
     assert target.name in qualify("verify", tmp_path / "copy", expect=1).out
@@ -106,7 +115,7 @@ def test_status_notices_a_new_version_and_impact_spares_the_tests(demo):
 
 def test_a_target_without_torch_gives_signed_records_of_that(bare, tmp_path):
     assert qualify("demo", tmp_path, "--python", bare, "--json", expect=1).json["verdict"] == "fail"
-    assert "does not release the target" in text_of(documents(tmp_path)[-1])
+    assert "does not release the target" in text_of(document(tmp_path))
     qualify("verify", tmp_path, expect=0)
     assert qualify("-C", tmp_path, "status", "--json", expect=3).json["state"] == "not_qualified"
 
@@ -114,7 +123,7 @@ def test_a_target_without_torch_gives_signed_records_of_that(bare, tmp_path):
 @pytest.mark.gpu
 def test_on_a_gpu(tmp_path):
     qualify("demo", tmp_path, expect=0)
-    assert "cuda:0 (" in text_of(documents(tmp_path)[-1])
+    assert "cuda:0 (" in text_of(document(tmp_path))
     qualify("-C", tmp_path, "status", expect=0)
     qualify("-C", tmp_path, "status", env={"CUDA_VISIBLE_DEVICES": ""}, expect=1)
 
@@ -140,4 +149,4 @@ def test_installed_outside_the_checkout(source, demo, tmp_path):
     )
     assert str(tmp_path) in where.stdout.decode()
     subprocess.run([tmp_path / "site/bin/qualify", "demo", "demo", "--python", demo[1]], **here)
-    assert len(documents(tmp_path / "work/demo")) == 8
+    assert len(documents(tmp_path / "work/demo")) == len(ISSUED)

@@ -91,11 +91,14 @@ def test_every_link_and_option_in_the_docs_exists():
         for link in re.findall(r"\]\((?!http|#)([^)#]+)", text) if page.suffix == ".md" else ():
             assert (page.parent / link).exists(), (page, link)
         for name, rest in re.findall(r"(?m)(?:^ *|`|/|- )qualify ([a-z-]+)([^`\n]*)", text):
-            if name in commands and name != "people":
-                known = {option for parameter in commands[name].params for option in parameter.opts}
-                assert set(re.findall(r"--[a-z][a-z0-9-]*", rest)) <= known | {"--help"}, (page, name, rest)
-            else:
-                assert name == "people" or name.startswith("-"), (page, name)
+            if name.startswith("-"):
+                continue
+            assert name in commands, (page, name)
+            command = commands[name]
+            if hasattr(command, "commands") and rest.split():
+                command = command.commands[rest.split()[0]]
+            known = {option for parameter in command.params for option in parameter.opts}
+            assert set(re.findall(r"--[a-z][a-z0-9-]*", rest)) <= known | {"--help"}, (page, name, rest)
 
 
 def test_the_gitlab_example_reports_the_gates_file():

@@ -13,9 +13,10 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from tests.records.test_signing import REPORT, text_of
+from tests.records.test_signing import REPORT
 from tests.support.command import COMMAND, qualify
 from tests.support.lab import ENGINEER, PASSPHRASE, QA, git
+from tests.support.office import text_of
 from validation.suite.judging import Observations
 
 ROOT = Path(__file__).parents[2]

@@ -4,9 +4,10 @@ import subprocess
 
 import pytest
 
-from tests.records.test_signing import REPORT, text_of
+from tests.records.test_signing import REPORT
 from tests.support.command import COMMAND, qualify
 from tests.support.lab import ENGINEER, QA, Lab, git
+from tests.support.office import text_of
 from validation.model.errors import DamagedError, RefusedError, WaitingError
 from validation.records import cache
 from validation.records.events import PassphraseChanged, Revoked

@@ -1,26 +1,23 @@
 import datetime
-import zipfile
 
 import pytest
 from pydantic import ValidationError
 
 from tests.support.lab import ENGINEER, QA, actor
+from tests.support.office import text_of
+from validation.documents.release_records import Investigation
 from validation.model.errors import RefusedError, WaitingError
 from validation.records.events import External, PolicyProposed, Revoked, Signed, WithdrawalProposed
 from validation.records.policy import Policy, default_policy
 from validation.workflow import people
-from validation.workflow.reporting import rewrite_report
+from validation.workflow.deviating import write_up
+from validation.workflow.reissuing import reissue
 from validation.workflow.signing import record_external
 from validation.workflow.status import status
 from validation.workflow.verifying import verify
 
 REPORT = "IQ-001-R-main"
-
-
-def text_of(path):
-    from lxml import etree
-
-    return "".join(etree.fromstring(zipfile.ZipFile(path).read("word/document.xml")).itertext())
+FOUND = Investigation(cause="A wrong setting", impact="None", action="Corrected")
 
 
 def policy_with(**changes):
@@ -181,7 +178,7 @@ def test_a_summary_waits_for_its_reports(at):
         lab.sign(QA, "SUM-main")
     lab.sign(QA, REPORT, reject=True, comment="Wrong template")
     assert lab.tasks(QA) == []
-    rewrite_report(lab.workspace, actor(ENGINEER), "RUN-0001", "New template")
+    reissue(lab.workspace, actor(ENGINEER), REPORT, "New template")
     lab.summarise()
     assert [made.label for made in lab.sign_all()[2:]] == [f"{REPORT} v2", "SUM-main v2"]
     assert state(lab) == "qualified"
@@ -270,7 +267,10 @@ def test_a_failed_run_stays_and_blocks_until_a_new_summary(at, monkeypatch):
         assert lab.run()[0].results.verdict == "fail"
         assert state(lab) == "changed"
     lab.run()
-    assert state(lab) == "blocked"
+    assert state(lab) != "qualified"
+    with pytest.raises(WaitingError, match="DEV-0002 is open"):
+        lab.summarise()
+    write_up(lab.workspace, actor(ENGINEER), ["DEV-0002"], FOUND)
     lab.summarise()
     lab.sign_all()
     assert state(lab) == "qualified"
@@ -292,6 +292,9 @@ def test_a_failing_protocol_leaves_the_summary_only_by_approved_withdrawal(at):
     people.propose(lab.workspace, actor(ENGINEER), WithdrawalProposed(protocol="IQ-002", reason="Not needed"))
     assert lab.summarise().event.outcome == "fail"
     lab.sign(QA)
+    with pytest.raises(WaitingError, match="DEV-0002 is open"):
+        lab.summarise()
+    write_up(lab.workspace, actor(ENGINEER), ["DEV-0002"], FOUND.model_copy(update={"accepted": "Withdrawn"}))
     assert lab.summarise().event.outcome == "pass"
 
 

@@ -120,7 +120,7 @@ def test_an_approval_made_after_its_run(at):
 
 
 def run_with_doctored_verdicts(lab, monkeypatch, judges=None):
-    honest = ending.judge
+    honest = ending.results_of
 
     def all_pass(*arguments):
         return Results(
@@ -129,7 +129,7 @@ def run_with_doctored_verdicts(lab, monkeypatch, judges=None):
 
     with monkeypatch.context() as patch:
         patch.setenv("OMP_NUM_THREADS", "3")
-        patch.setattr(ending, "judge", all_pass)
+        patch.setattr(ending, "results_of", all_pass)
         if judges:
             patch.setattr(ending, "judges", lambda specification: judges)
         assert lab.run()[0].results.verdict == "pass"
@@ -157,6 +157,8 @@ def test_a_summary_that_passes_an_untested_requirement(at):
         "requirements": [{"id": name, "text": "x", "risk": "low"} for name in ("URS-01", "URS-02")]
     }
     attached = {"evidence/rendered": b"x", "evidence/requirements": canonical(requirements)}
+    for role in ("inventory", "surroundings"):
+        attached[f"evidence/{role}"] = lab.workspace.records().evidence(honest.node, role)
     lab.append(ENGINEER, honest.event.model_copy(update={"version": 2}), attached)
     assert "says pass, but its requirements and results give inconclusive" in lab.problems()
 

@@ -3,7 +3,10 @@
 import json
 import subprocess
 import tempfile
+import zipfile
 from pathlib import Path
+
+from lxml import etree
 
 # Debian's python3-uno belongs to the system's interpreter.
 SYSTEM_PYTHON = "/usr/bin/python3"
@@ -40,3 +43,9 @@ def pictures(paths, folder, dpi=80):
         subprocess.run(["pdftoppm", "-png", "-r", str(dpi), pdf, pdf.with_suffix(".page")], check=True)
         found.append(sorted(Path(folder).glob(f"{pdf.stem}.page-*.png")))
     return found
+
+
+def text_of(path):
+    """The body's text, read without LibreOffice."""
+    with zipfile.ZipFile(path) as archive:
+        return "".join(etree.fromstring(archive.read("word/document.xml")).itertext())

@@ -17,7 +17,7 @@ from .log import Log
 Serve = Callable[[int, int], Any]  # a position among the samples, which go round, and how many
 Keep = Callable[[int, int, Any], None]  # the same, and the output
 
-SPIN_NS = 150_000  # a sleep usually ends late by less than this, so the rest is spent awake
+SPIN_NS = 80_000  # a sleep usually ends late by less than this, so the rest is spent awake
 IDLE_NS = 2_000_000  # a pause in which kept outputs can be scored without delaying anyone
 clock = time.perf_counter_ns
 sleep = time.sleep
