@@ -21,6 +21,15 @@ def command(words: Sequence[str | Path]) -> Callable[[], object]:
     return lambda: subprocess.run(words, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
+def peak_megabytes(words: Sequence[str | Path]) -> float:
+    """Through a small parent: a child starts with its parent's peak."""
+    code = (
+        "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+    )
+    done = subprocess.run([sys.executable, "-c", code, *words], capture_output=True, check=True)
+    return int(done.stdout.split()[-1]) / 1000
+
+
 def medians(*works: Callable[[], object], repeats: int = 3) -> list[float]:
     """Median seconds of each, taken in turns so that a busy moment falls on all alike."""
     rounds = [[seconds(work) for work in works] for _ in range(repeats)]

@@ -5,7 +5,6 @@ A month is one signed run with its release, and checks to make up 83 entries.
 
 import json
 import os
-import subprocess
 import sys
 import tempfile
 from base64 import b64decode
@@ -18,7 +17,7 @@ from cryptography.hazmat.primitives.asymmetric.padding import PKCS1v15
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from benchmarks.common import QUALIFY, command, compare, medians, seconds
+from benchmarks.common import QUALIFY, command, compare, medians, peak_megabytes, seconds
 from tests.support.environments import bare_python
 from tests.support.lab import ENGINEER, QA, Lab, actor, git
 from validation import iq
@@ -28,7 +27,6 @@ from validation.workflow.verifying import verify
 from validation.workflow.workspace import Workspace
 
 MONTH = 83
-PEAK = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
 
 
 def month(lab: Lab, until: int) -> None:
@@ -102,10 +100,10 @@ def main() -> bool:
         old = everyday(lab)
         assert verify(lab.root).valid
         ours, bare = medians(lambda: verify(lab.root), lambda: floor(lab.root / "records"))
-        peak = subprocess.run([sys.executable, "-c", PEAK, *QUALIFY, "verify", lab.root], capture_output=True)
+        peak = peak_megabytes([*QUALIFY, "verify", lab.root])
     met = [
         compare("verify", ours, "reading, hashing and signatures", bare, 3),
-        compare("verify's memory", int(peak.stdout.split()[-1]) / 1000, "limit", 500, 1, "MB"),
+        compare("verify's memory", peak, "limit", 500, 1, "MB"),
         compare("status at 10,000 entries", old[0], "at 100", young[0], 2),
         compare("sign at 10,000 entries", old[1], "at 100", young[1], 2),
     ]
