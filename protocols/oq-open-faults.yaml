@@ -1,4 +1,4 @@
-# Cases that current torch releases fail on a CPU. docs/torch-faults.md reproduces each fault.
+# Cases that current torch releases fail. docs/torch-faults.md reproduces each fault.
 # Run this where a workload trains or normalises in these ways; oq holds the same kernels' sound uses.
 id: OQ-002
 kind: oq
@@ -20,3 +20,17 @@ tests:
     values: offset
     arguments: {groups: 4}
     layout: channels_last
+
+  - id: OQ-03
+    title: Recurrent layers in fp32 on CUDA
+    kernel: [lstm, gru]
+    shape: 3x5x9x8
+    gradients: true
+    when: {device.type: cuda}
+
+  - id: OQ-04
+    title: Eigenvalues of a matrix of order 32 to 512, in fp32 on CUDA
+    kernel: [eigh, eigvalsh]
+    shape: 1x67x2
+    layout: [contiguous, transposed]
+    when: {device.type: cuda}

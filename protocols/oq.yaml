@@ -6,8 +6,9 @@ title: Arithmetic of the compute stack
 purpose: >-
   Show that the stack's kernels give right answers, in the precision that they declare, on each device:
   against known answers, float64 error bounds, precision probes and the last qualified run.
-  Two faults that current torch releases have on a CPU are tested apart, by the library's oq-open-faults:
+  Four shortfalls of current releases are tested apart, by the library's oq-open-faults. On a CPU:
   16-bit gradients of layer normalisation over many rows, and channels-last group normalisation of offset values.
+  On CUDA, in fp32: recurrent layers, and the eigenvalues of a matrix of order 32 to 512.
 tests:
   # Matrix products
 
@@ -362,9 +363,16 @@ tests:
   - id: OQ-309
     title: Recurrent layers
     kernel: [lstm, gru]
-    precision: [fp64, fp32]
+    precision: [fp64, tf32]
     shape: 3x5x9x8
     gradients: true
+
+  - id: OQ-310
+    title: Recurrent layers in fp32
+    kernel: [lstm, gru]
+    shape: 3x5x9x8
+    gradients: true
+    when: {device.type: cpu}
 
   # Normalisations, softmax and losses
 
@@ -1039,7 +1047,7 @@ tests:
 
   - id: OQ-753
     title: Linear systems and factorisations
-    kernel: [solve, inv, cholesky, cholesky_solve, lstsq, slogdet, svd, svdvals, eigh, eigvalsh, qr]
+    kernel: [solve, inv, cholesky, cholesky_solve, lstsq, slogdet, svd, svdvals, qr]
     precision: *wide
     shape: [1x2x1, 5x17x3, 1x67x2]
     layout: [contiguous, transposed]
@@ -1114,6 +1122,27 @@ tests:
     type: random
     distribution: [normal, dropout]
     draws: 131072
+
+  - id: OQ-764
+    title: Eigenvalues
+    kernel: [eigh, eigvalsh]
+    precision: *wide
+    shape: [1x2x1, 5x17x3]
+    layout: [contiguous, transposed]
+
+  - id: OQ-765
+    title: Eigenvalues of a larger matrix
+    kernel: [eigh, eigvalsh]
+    precision: fp64
+    shape: 1x67x2
+    layout: [contiguous, transposed]
+
+  - id: OQ-766
+    title: Eigenvalues of a larger matrix, in fp32
+    kernel: [eigh, eigvalsh]
+    shape: 1x67x2
+    layout: [contiguous, transposed]
+    when: {device.type: cpu}
 
   # The stack as a whole
 

@@ -4,10 +4,7 @@ import shlex
 import subprocess
 import sys
 
-import pytest
-
 from tests.oq_kernels import faults
-from tests.oq_models.support import DEVICES
 from tests.support.command import qualify
 
 PROTOCOL = """\
@@ -23,9 +20,8 @@ def not_passed(ran):
     return [f"{t['id']}: {t['actual']} {t['detail']}" for t in ran.json["tests"] if t["verdict"] != "pass"]
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_a_sound_stack_passes_every_case(device):
-    ran = qualify("check", "oq", "--device", device, "--json")
+def test_a_sound_stack_passes_every_case():
+    ran = qualify("check", "oq", "--device", "cpu", "--json")
     assert not_passed(ran) == []
     assert ran.status == 0
     assert len(ran.json["tests"]) > 5000

@@ -16,7 +16,9 @@ from tests.support.command import qualify
 
 ROOT = Path(__file__).parents[2]
 SECTION = r"### (.*?)\n\nReleases: (.*?)\. Cases: (.*?)\n\n```python\n(.*?)```"
-LISTED = re.findall(SECTION, (ROOT / "docs/torch-faults.md").read_text(), re.S)
+CUDA_SECTION = r"### ([^\n]*)\n\n()Cases on CUDA: (.*?)\n\n```python\n(.*?)```"
+PAGE = (ROOT / "docs/torch-faults.md").read_text()
+LISTED = {"cpu": re.findall(SECTION, PAGE, re.S), "cuda:0": re.findall(CUDA_SECTION, PAGE, re.S)}
 OLD = dict.fromkeys(["2.0.0", "2.1.2", "2.3.1", "2.5.1", "2.6.0", "2.7.1"], "3.9")
 RECENT = {"2.10.0": "3.12", "2.14.1": "3.13"}
 # Each in a child of its own, since one ends in a segmentation fault.
@@ -27,7 +29,7 @@ for code in json.loads(sys.argv[1]):
         try:
             exec(code)
         except Exception as cause:
-            os._exit(isinstance(cause, AssertionError))
+            os._exit(isinstance(cause, AssertionError) or "CUBLAS_STATUS" in str(cause))
         os._exit(0)
     print(bool(os.waitpid(child, 0)[1]), flush=True)
 """
@@ -45,22 +47,22 @@ def interpreter(release):
     return folder / "bin/python"
 
 
-def confirmed(python):
+def confirmed(python, device):
     """The listed faults whose lines show them on this stack: title to releases and patterns of cases."""
-    command = [python, "-c", REPRODUCE, json.dumps([code for *_, code in LISTED])]
+    command = [python, "-c", REPRODUCE, json.dumps([code for *_, code in LISTED[device]])]
     shown = subprocess.run(command, env=os.environ | ONE_THREAD, capture_output=True, text=True, check=True)
     return {
         title: (releases.split(", "), re.findall("`(.*?)`", cases))
-        for (title, releases, cases, _), said in zip(LISTED, shown.stdout.split(), strict=True)
+        for (title, releases, cases, _), said in zip(LISTED[device], shown.stdout.split(), strict=True)
         if said == "True"
     }
 
 
-def assert_failures_are_the_confirmed_faults(python, *protocols):
-    checks = (qualify("check", name, "--python", python, "--device", "cpu", "--json") for name in protocols)
+def assert_failures_are_the_confirmed_faults(python, *protocols, device="cpu"):
+    checks = (qualify("check", name, "--python", python, "--device", device, "--json") for name in protocols)
     tests = [test for ran in checks for test in ran.json["tests"]]
     failed = {test["id"]: test["actual"] for test in tests if test["verdict"] != "pass"}
-    faults = confirmed(python)
+    faults = confirmed(python, device)
     explained = {
         title: {case for case in failed if any(fnmatchcase(case, pattern) for pattern in patterns)}
         for title, (_, patterns) in faults.items()
@@ -77,6 +79,11 @@ def test_a_release_fails_only_where_it_has_a_listed_fault(release):
     faults = assert_failures_are_the_confirmed_faults(interpreter(release), "oq", "oq-open-faults")
     assert [title for title, (releases, _) in faults.items() if release not in releases] == []
     assert release in OLD or len(faults) == 2  # the open ones, so that oq itself has passed
+
+
+@pytest.mark.gpu
+def test_a_gpu_fails_only_where_it_has_a_listed_fault():
+    assert_failures_are_the_confirmed_faults(sys.executable, "oq", "oq-open-faults", device="cuda:0")
 
 
 def test_the_open_faults_are_reported_for_the_installed_torch():

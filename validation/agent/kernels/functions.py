@@ -134,8 +134,11 @@ def softmax(x: Value, axis: int) -> Value:
     y = (powers if axis in (-1, x.v.ndim - 1) else powers.stored()) / powers.sum(axis, keepdims=True)
 
     def back(g: Value) -> Value:
-        saved = y.stored()
-        return saved * (g - (g * saved).sum(axis, keepdims=True))
+        saved, rules = y.stored(), x.rules
+        # torch on CUDA stores these products, and then subtracts each one's share of their sum.
+        products = g * saved
+        found = saved * (g - products.stored().sum(axis, keepdims=True))
+        return found.widened(np.abs(products.v) * rules.store + rules.store_floor)
 
     return Value(x.rules, y.v, y.e, (x, back))
 

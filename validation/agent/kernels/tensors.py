@@ -69,6 +69,9 @@ class Placed:
         flat = memory.numpy()
         # The gaps hold NaN, which shows in any result that reads them.
         flat.view(np.uint8).fill(1 if bits.dtype == "bool" else 0xFF)
+        if bits.dtype in ("float16", "bfloat16"):
+            # CUDA adds 16-bit numbers in pairs, and 0 to the neighbour. Only this NaN survives that.
+            flat.view(np.uint16).fill(0x7FFF)
         self._elements(flat)[...] = bits.array
         self._before = bytearray(flat.data)
         self._memory = memory = memory if device == "cpu" else memory.to(device)
