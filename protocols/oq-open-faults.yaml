@@ -34,3 +34,12 @@ tests:
     shape: 1x67x2
     layout: [contiguous, transposed]
     when: {device.type: cuda}
+
+  - id: OQ-05
+    title: Infinity in a 16-bit convolution of an odd number of channels
+    kernel: conv2d
+    precision: [bf16, fp16]
+    shape: 2x3x9x10x4x3x3
+    values: [nan, infinity]
+    layout: [contiguous, channels_last]
+    when: {device.type: cpu}

@@ -6,8 +6,9 @@ title: Arithmetic of the compute stack
 purpose: >-
   Show that the stack's kernels give right answers, in the precision that they declare, on each device:
   against known answers, float64 error bounds, precision probes and the last qualified run.
-  Four shortfalls of current releases are tested apart, by the library's oq-open-faults. On a CPU:
-  16-bit gradients of layer normalisation over many rows, and channels-last group normalisation of offset values.
+  Five shortfalls of current releases are tested apart, by the library's oq-open-faults. On a CPU:
+  16-bit gradients of layer normalisation over many rows, channels-last group normalisation of offset values,
+  and infinity in a 16-bit convolution of an odd number of channels.
   On CUDA, in fp32: recurrent layers, and the eigenvalues of a matrix of order 32 to 512.
 tests:
   # Matrix products
@@ -268,6 +269,14 @@ tests:
     title: Convolutions on the CPU keep NaN and infinity in their place
     kernel: conv2d
     precision: *usual
+    shape: 2x4x9x10x4x3x3
+    values: [nan, infinity]
+    layout: [contiguous, channels_last]
+    when: {device.type: cpu}
+
+  - id: OQ-211
+    title: Convolutions of three channels on the CPU keep NaN and infinity in their place
+    kernel: conv2d
     shape: 2x3x9x10x4x3x3
     values: [nan, infinity]
     layout: [contiguous, channels_last]

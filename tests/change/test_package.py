@@ -69,7 +69,7 @@ def life(tmp_path_factory):
     for words in (
         ["review", "--conclusion", "In order."],
         ["audit-trail"],
-        ["retire", "--reason", "Replaced"],
+        ["retire", "--reason", "Replaced", "--retention", "Ten years"],
     ):
         qualify("-C", site.root, *words, *site.credentials(ENGINEER), expect=0)
         site.sign_all()
@@ -154,7 +154,7 @@ def test_a_reissued_summary_cannot_release_a_target_that_failed_since(site, monk
     monkeypatch.setenv("MISHAP", "assert False")
     assert site.run("OQ-001")[0].results.verdict != "pass"
     words = ("reissue", "SUM-main", "--reason", "Look", *site.credentials(ENGINEER))
-    assert "DEV-0004" in qualify("-C", site.root, *words, expect=1).err
+    assert "the latest run" in qualify("-C", site.root, *words, expect=1).err
     assert site.status().state == "blocked"
 
 

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 from tests.oq_models.support import DEVICES, assert_pass, assert_result, faulty_stack, run
@@ -31,7 +35,13 @@ def test_a_sound_stack_passes(tmp_path, device):
 
 def test_old_instruction_sets_and_several_threads_pass(tmp_path):
     env = {"ATEN_CPU_CAPABILITY": "default", "ONEDNN_MAX_CPU_ISA": "SSE41", "OMP_NUM_THREADS": "3"}
-    assert_pass(*run(tmp_path, everything(), env=env | {"OMP_WAIT_POLICY": "passive"}).values())
+    # A real fault, where torch sees VNNI and oneDNN may not use it: see docs/torch-faults.md.
+    product = "import torch; a = torch.full((32, 32), 127).char(); print(int(torch._int_mm(a, a)[0, 0]))"
+    saturates = (
+        int(subprocess.check_output([sys.executable, "-c", product], env=os.environ | env)) != 32 * 127**2
+    )
+    for result in run(tmp_path, everything(), env=env | {"OMP_WAIT_POLICY": "passive"}).values():
+        assert_result(result, "fail" if saturates and "/int8" in result.id else "pass")
 
 
 def test_a_failure_names_the_first_layer_that_diverges(tmp_path):

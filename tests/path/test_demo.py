@@ -114,7 +114,7 @@ def test_status_notices_a_new_version_and_impact_spares_the_tests(demo):
 
 
 def test_a_target_without_torch_gives_signed_records_of_that(bare, tmp_path):
-    assert qualify("demo", tmp_path, "--python", bare, "--json", expect=1).json["verdict"] == "fail"
+    assert qualify("demo", tmp_path, "--python", bare, "--json", expect=3).json["verdict"] == "inconclusive"
     assert "does not release the target" in text_of(document(tmp_path))
     qualify("verify", tmp_path, expect=0)
     assert qualify("-C", tmp_path, "status", "--json", expect=3).json["state"] == "not_qualified"
