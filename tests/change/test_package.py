@@ -111,7 +111,8 @@ def test_users_text_is_printed_as_typed(life):
 
 def test_the_matrix_traces_both_ways(life):
     table = rows(newest(life, "TRACE-main").read_bytes())
-    assert ["URS-02", "Sums are right.", "High", "OQ-001 (pass): OQ-1, OQ-2", "PASS"] in table
+    tests = "OQ-001 (pass): OQ-1\nOQ-001 (pass, carried forward): OQ-2"  # only OQ-1 loads what was updated
+    assert ["URS-02", "Sums are right.", "High", tests, "PASS"] in table
     assert [row[2] for row in table if row[0] == "PQ-001"] == ["URS-03"]
 
 
@@ -154,7 +155,7 @@ def test_a_reissued_summary_cannot_release_a_target_that_failed_since(site, monk
     monkeypatch.setenv("MISHAP", "assert False")
     assert site.run("OQ-001")[0].results.verdict != "pass"
     words = ("reissue", "SUM-main", "--reason", "Look", *site.credentials(ENGINEER))
-    assert "the latest run" in qualify("-C", site.root, *words, expect=1).err
+    assert "the latest run" in qualify("-C", site.root, *words, expect=2).err
     assert site.status().state == "blocked"
 
 

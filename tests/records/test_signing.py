@@ -3,6 +3,7 @@ import datetime
 import pytest
 from pydantic import ValidationError
 
+from tests.change.support import Site
 from tests.support.lab import ENGINEER, QA, actor
 from tests.support.office import text_of
 from validation.documents.release_records import Investigation
@@ -268,6 +269,12 @@ def test_a_failed_run_stays_and_blocks_until_a_new_summary(at, monkeypatch):
         assert state(lab) == "changed"
     lab.run()
     assert state(lab) != "qualified"
+    with pytest.raises(WaitingError, match="OMP_NUM_THREADS has changed"):
+        lab.summarise()
+    site = Site(lab.root)
+    site.requalify()
+    site.approve(decision="Nothing was analysed meanwhile.")
+    site.requalify()
     with pytest.raises(WaitingError, match="DEV-0002 is open"):
         lab.summarise()
     write_up(lab.workspace, actor(ENGINEER), ["DEV-0002"], FOUND)
