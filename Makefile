@@ -2,7 +2,7 @@ PYTHON ?= python3
 DEMO ?= demo/$(shell date +%Y%m%d-%H%M%S)
 BIN := .venv/bin
 
-.PHONY: install demo test test-full lint bench
+.PHONY: install compiled demo test test-full lint bench
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
@@ -10,14 +10,18 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
+# Each command is a new process, which would compile the package again under PYTHONDONTWRITEBYTECODE.
+compiled: install
+	$(BIN)/python -m compileall -q validation
+
 demo: install
 	$(BIN)/qualify demo $(DEMO)
 
-test: install
+test: compiled
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 
 # Adds the slow proofs: fault sets, other torch releases, public models, a fault at every write.
-test-full: install
+test-full: compiled
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile -m ''
 
 lint: install
@@ -26,5 +30,5 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install
+bench: compiled
 	$(BIN)/python -m benchmarks $(AREA)

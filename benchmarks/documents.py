@@ -39,7 +39,8 @@ def ours(folder: Path, results: int) -> list[str | Path]:
     for name in (ENGINEER, QA):
         pem = private_key(name).private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
         (folder / name).write_bytes(pem)
-    code = "from benchmarks.documents_report import issue; issue()"
+    start = "from validation.cli import collect_less; collect_less()"  # as the command starts
+    code = f"{start}; from benchmarks.documents_report import issue; issue()"
     return [sys.executable, "-c", code, lab.root, "IQ-001-R-main", folder / ENGINEER, folder / QA]
 
 

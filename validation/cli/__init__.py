@@ -1,5 +1,7 @@
 """The `qualify` command. Heavy imports wait inside each command, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -29,7 +31,14 @@ def _fail(message: str, status: int) -> NoReturn:
     sys.exit(status)
 
 
+def collect_less() -> None:
+    """A command keeps most of what it builds, and searching that for cycles costs a fifth of its time."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
+    collect_less()
     from validation.cli.app import app
     from validation.cli.common import invocation
     from validation.model.errors import QualifyError

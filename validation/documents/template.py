@@ -1,12 +1,12 @@
 """Reads a template, as a .docx or as Word's single-file XML, into tidy parts."""
 
+import html
 import io
 import posixpath
 import zipfile
 import zlib
 from base64 import b64decode
 from pathlib import Path
-from xml.sax.saxutils import quoteattr
 
 from lxml import etree
 
@@ -76,7 +76,7 @@ def editable(name: str) -> bytes:
 
 def types_part(types: Types) -> bytes:
     overrides = "".join(
-        f'<Override PartName="/{name}" ContentType={quoteattr(content_type)}/>'
+        f'<Override PartName="/{name}" ContentType="{html.escape(content_type)}"/>'
         for name, content_type in sorted(types.items())
         if not name.endswith(".rels") and content_type != "application/xml"
     )

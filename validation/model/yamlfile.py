@@ -7,6 +7,7 @@ import codecs
 import difflib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
@@ -146,9 +147,23 @@ def read_text(path: Path) -> str:
     raise InputError(f"{path} is not a text file. Save it as UTF-8.")
 
 
+def _compose(text: str) -> Any:
+    """libyaml is quicker; PyYAML's own parser has the last word on what it refuses, and says why better."""
+    if yaml.__with_libyaml__:
+        # Nodes are built in Python, where deep nesting raises instead of overflowing the stack.
+        class Quick(yaml.composer.Composer, yaml.CBaseLoader):
+            def __init__(self, stream: str) -> None:
+                yaml.CBaseLoader.__init__(self, stream)
+                yaml.composer.Composer.__init__(self)
+
+        with suppress(yaml.YAMLError, UnicodeError):
+            return Quick(text).get_single_node()
+    return yaml.compose(text, yaml.BaseLoader)
+
+
 def read_yaml(path: Path) -> YamlFile:
     try:
-        root = yaml.compose(read_text(path), yaml.BaseLoader)
+        root = _compose(read_text(path))
         if root is None:
             raise InputError(f"{path} is empty. Write its content, or remove the file.")
         return YamlFile(path, _Builder().build(root), root)

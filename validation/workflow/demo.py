@@ -73,8 +73,8 @@ def demo(
     conclusion = f"{_CONCLUSIONS[verdict]} In a real qualification, a person writes this conclusion."
     summary = summarise(workspace, engineer, conclusion)
     signed += _sign_all(workspace, engineer, qa)
-    files = [signature.file for signature in signed if signature.file]
-    documents = [folder / "records" / file for file in sorted(files, key=lambda f: summary.event.id in f)]
+    issued = [signature.file for signature in signed if signature.file]
+    documents = [folder / "records" / file for file in sorted(issued, key=lambda f: summary.event.id in f)]
     return Demonstration(summary.event.outcome or verdict, runs, documents)
 
 
