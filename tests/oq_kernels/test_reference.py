@@ -110,6 +110,19 @@ def test_the_bound_admits_the_worst_order_of_fp32_sums_but_not_tf32(length, valu
     assert share(a) < 1 < share((a.view(np.int32) & -0x2000).view(np.float32))
 
 
+@pytest.mark.parametrize("shape", [[2, 4099], [65, 1031]])
+def test_the_bound_admits_cudas_softmax_gradient_but_not_one_without_its_sum(shape):
+    problem = Problem("softmax", "fp16", shape, arguments={"dim": -1}, gradients=True)
+    bound, powers = Bound(problem.bounded()["gradient"][0]), np.exp(problem.operands[0])
+    saved = (powers / powers.sum(1, keepdims=True)).astype(np.float16).astype(np.float32)
+    products = (problem.seed(tuple(shape)) * saved).astype(np.float16).astype(np.float32)
+
+    def share(gradient):
+        return bound.shares(gradient.astype(np.float16).astype(float))[0].max()
+
+    assert share(products - saved * products.sum(1, keepdims=True)) < 1 < share(products)
+
+
 @pytest.mark.parametrize("wrong", [np.nan, np.inf])
 def test_a_result_that_is_not_finite_is_beyond_every_bound(wrong):
     expected = Problem("exp", "fp32", [70]).bounded()["output"][0]

@@ -120,6 +120,14 @@ def test_a_target_without_torch_gives_signed_records_of_that(bare, tmp_path):
     assert qualify("-C", tmp_path, "status", "--json", expect=3).json["state"] == "not_qualified"
 
 
+@pytest.mark.parametrize("example", ["cpu", "gpu"])
+def test_the_example_records_still_verify(example, tmp_path):
+    assert "documents: 16" in qualify("verify", ROOT / "records" / example, expect=0).out
+    copy = shutil.copytree(ROOT / "records" / example, tmp_path / "copy")
+    next(copy.glob("records/evidence/*/*")).unlink()
+    qualify("verify", copy, expect=1)
+
+
 @pytest.mark.gpu
 def test_on_a_gpu(tmp_path):
     qualify("demo", tmp_path, expect=0)
