@@ -21,6 +21,7 @@ from benchmarks.common import QUALIFY, command, compare, medians, peak_megabytes
 from tests.support.environments import bare_python
 from tests.support.lab import ENGINEER, QA, Lab, actor, git
 from validation import iq
+from validation.cli import collect_less
 from validation.records.events import Checked
 from validation.workflow.history import inventory_of_run
 from validation.workflow.verifying import verify
@@ -98,6 +99,7 @@ def main() -> bool:
         young = everyday(lab)
         grown(lab, 10_000)
         old = everyday(lab)
+        collect_less()  # as the command does
         assert verify(lab.root).valid
         ours, bare = medians(lambda: verify(lab.root), lambda: floor(lab.root / "records"))
         peak = peak_megabytes([*QUALIFY, "verify", lab.root])

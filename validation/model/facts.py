@@ -49,6 +49,8 @@ def changes(before: Facts, after: Facts) -> list[Change]:
     found = []
     for name in sorted(before.keys() | after.keys()):
         old, new = before.get(name), after.get(name)
+        if old and new and old.value == new.value:
+            continue
         was, now = value_of(before, name), value_of(after, name)
         if all(fact.role != "configuration" for fact in (old, new) if fact):
             continue

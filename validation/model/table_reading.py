@@ -5,7 +5,8 @@ Importing this loads Arrow, so do it inside the function that needs it.
 
 import datetime
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -85,6 +86,11 @@ class Rows:
         if name not in self._codes:
             self._codes[name] = _coded(self.column(name))
         return self._codes[name]
+
+    def code(self, names: Iterable[str]) -> None:
+        """Ahead of `coded`, and side by side, since Arrow lets other threads run."""
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(self.coded, set(names)))
 
     def texts(self, name: str) -> list[str]:
         codes, values = self.coded(name)

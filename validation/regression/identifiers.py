@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -31,8 +32,9 @@ def _tidied(texts: Any) -> Any:
 
 def _hashed(table: Rows, name: str) -> Array:
     """64 bits an ID, and 0 for none. Stray spaces and a spreadsheet's `.0` make no difference."""
-    column, parts = table.column(name), []
-    for start in range(0, len(column), BATCH):
+    column = table.column(name)
+
+    def part(start: int) -> Array:
         texts = column.slice(start, BATCH).combine_chunks()
         if pa.types.is_floating(texts.type):
             texts = pc.if_else(pc.is_nan(texts), None, texts)
@@ -50,8 +52,10 @@ def _hashed(table: Rows, name: str) -> Array:
         hashes = mixed(words[:, 0])
         for word in words.T[1:]:
             hashes = np.where(word != 0, mixed(hashes ^ word), hashes)
-        parts.append(hashes)
-    return np.concatenate(parts)
+        return hashes
+
+    with ThreadPoolExecutor(4) as pool:
+        return np.concatenate(list(pool.map(part, range(0, len(column), BATCH))))
 
 
 def hashed(table: Rows, names: Sequence[str]) -> Array:

@@ -107,6 +107,8 @@ def imported(files: Mapping[str, Path], reading: Reading) -> Samples:
     needs = [reading.label, reading.prediction, *reading.by, reading.cluster]
     needs += reading.id if reading.joined or reading.id != ("id",) else ()
     table, digests = _read(files, list(filter(None, needs)), reading)
+    classes = (reading.label, reading.prediction) if reading.tolerance is None else ()
+    table.code(filter(None, (*classes, *reading.by, reading.cluster)))
     notes: list[str] = []
     ids = reading.id if all(name in table for name in reading.id) else ()
 

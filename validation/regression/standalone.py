@@ -1,6 +1,7 @@
 """The analyses of tables that need no protocol. Each gives data for programs and tables for people."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -159,9 +160,9 @@ def _compared(row: Data, settled: Settled) -> Data:
 
 def compare(before: Path, after: Path, reading: Reading, rules: Data) -> Analysed:
     names = [str(before), str(after)]
-    counts = reduced(
-        "before-after", [_read([p], reading) for p in (before, after)], reading, {"names": names}
-    )
+    with ThreadPoolExecutor(2) as pool:
+        runs = list(pool.map(lambda path: _read([path], reading), (before, after)))
+    counts = reduced("before-after", runs, reading, {"names": names})
     comparison, key = counts["comparison"], key_of(rules)
     if odd := [
         n for n in rules["margin"]["for"] if key(n) not in {key(r["label"]) for r in comparison["classes"]}
