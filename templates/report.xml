@@ -411,7 +411,7 @@
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ run.approval.by }}, {{ run.approval.time }}{{ '' if run.approval.independent else ' (not independently approved)' }}</w:t></w:r></w:p></w:tc>
   </w:tr>
-  <w:tr>
+  <w:tr><w:trPr><w:cantSplit/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Approval entry</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
@@ -441,19 +441,19 @@
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ run.devices|join(', ') }}</w:t></w:r></w:p></w:tc>
   </w:tr>
-  <w:tr>
+  <w:tr><w:trPr><w:cantSplit/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Run entry</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ run.entry }}</w:t></w:r></w:p></w:tc>
   </w:tr>
-  <w:tr>
+  <w:tr><w:trPr><w:cantSplit/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Start published</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ 'No: the records have no remote, so nothing outside them shows whether a run was left out.' if run.published is none else 'Yes: the start reached the remote before measuring.' if run.published else 'No: the start did not reach the remote before measuring.' }}</w:t></w:r></w:p></w:tc>
   </w:tr>
-  <w:tr>
+  <w:tr><w:trPr><w:cantSplit/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Dry runs</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
@@ -586,7 +586,7 @@
 <w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:t>Approval freezes the protocol, its requirements and its inputs by their SHA-256 hashes. A formal run refuses anything else.</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
   <w:tblGrid><w:gridCol w:w="2200"/><w:gridCol w:w="7440"/></w:tblGrid>
-  <w:tr>
+  <w:tr><w:trPr><w:cantSplit/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Protocol content</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
@@ -669,19 +669,19 @@
 <w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
   <w:tblGrid><w:gridCol w:w="2200"/><w:gridCol w:w="7440"/></w:tblGrid>
-  <w:tr>
+  <w:tr><w:trPr><w:cantSplit/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Issued by</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:t>{{ document.tool }}</w:t></w:r></w:p></w:tc>
   </w:tr>
-  <w:tr>
+  <w:tr><w:trPr><w:cantSplit/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Root certificate</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ document.root }}</w:t></w:r></w:p></w:tc>
   </w:tr>
-  <w:tr>
+  <w:tr><w:trPr><w:cantSplit/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="F2F4F7"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>To check this file</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>

@@ -170,7 +170,7 @@ def moved(pairs: Sequence[tuple[str, Results, Results]]) -> list[Table]:
         rows = [
             (f"{r.id}\n{r.title}".strip(), r.expected, outcome(old.get(r.id)), outcome(r)) for r in differing
         ]
-        note = f"Of {len(anew):,} results measured again, {len(anew) - len(rows):,} read as before."
+        note = f"Results measured again: {len(anew):,}. The same as before: {len(anew) - len(rows):,}."
         note += f" {len(rows) - _MOST_MOVED:,} more differ; both reports list them." * (
             len(rows) > _MOST_MOVED
         )
