@@ -131,6 +131,21 @@ def test_conda_hashes_outrank_a_stale_record(environment, tmp_path):
     assert values(environment.facts())["packages.damaged"] == ["conda.lab", "lab"]
 
 
+def test_a_library_that_conda_moved_and_linked_is_checked_where_it_lies(environment):
+    environment.install("lab", "1.0", {"lab.py": "", "liblab.so": "as built"})
+    write(environment.folder, {"lib/liblab.so": "as patched by conda", "lib/other.so": "other"})
+    paths, link = ["lib/liblab.so", "lib/other.so"], environment.site / "liblab.so"
+    details = [{"_path": path, "sha256": sha256(environment.folder / path)} for path in paths]
+    meta = {"name": "lab", "version": "1.0", "build": "0", "files": paths, "paths_data": {"paths": details}}
+    write(environment.folder, {"conda-meta/lab-1.0-0.json": json.dumps(meta)})
+    for target, damaged in (("other.so", ["lab"]), ("liblab.so", [])):
+        link.unlink()
+        link.symlink_to(environment.folder / "lib" / target)
+        assert values(environment.facts())["packages.damaged"] == damaged
+    write(environment.folder, {"lib/liblab.so": "swapped"})
+    assert values(environment.facts())["packages.damaged"] == ["conda.lab", "lab"]
+
+
 def test_a_package_without_hashes_is_not_called_intact(environment):
     for name in ("numpy", "torch"):
         environment.install(name, "2.0", {f"{name}/__init__.py": "__version__ = '2.0'"})

@@ -103,6 +103,8 @@ def probe(report: Report, wanted: bool) -> None:
                 claim = dataclasses.replace(system.get(path) or conda[path][0], owner=name)
             else:
                 continue
+            if conda and path not in claims:
+                claims[path] = _moved(path, conda)
             claims.setdefault(path, []).insert(0, claim)
             labels[path] = file.rpartition("/")[2] if file.startswith("/") else file
     _judge(report, claims, labels, digests)
@@ -112,6 +114,12 @@ def probe(report: Report, wanted: bool) -> None:
         if not any(c.digest for p in contents[name].values() for c in claims.get(p, ()))
     ]
     report.put("packages.unrecorded", sorted(unrecorded), "RECORD and conda-meta")
+
+
+def _moved(path: str, conda: Mapping[str, list[Claim]]) -> list[Claim]:
+    """conda-forge patches torch's libraries, moves them to lib/ and leaves links of the same names."""
+    real = Path(os.path.realpath(path)) if Path(path).is_symlink() else None
+    return list(conda.get(str(real), ())) if real and real.name == Path(path).name else []
 
 
 def _content(files: Mapping[str, str], digests: Digests) -> str:
