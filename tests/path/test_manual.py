@@ -69,7 +69,9 @@ def test_the_tutorial(tmp_path):
     said = follow("".join(blocks("docs/tutorial.md", "sh")), tmp_path)
     assert "package.numpy from 2.3.5 to 2.4.6" in said
     assert "Omit 0 tests" in said
-    assert len(list((tmp_path / "lab/records/documents").glob("*-v2-*"))) == 5
+    revised = {path.name.partition("-v2-")[0] for path in tmp_path.glob("lab/records/documents/*-v2-*")}
+    reports = {f"{family}-001-R-main" for family in ("IQ", "OQ", "PQ")}
+    assert revised == {"IQ-001", "CONFIG-SPEC", "SUM-main", "TRACE-main", *reports}
 
 
 def test_the_examples_of_policy_and_targets_are_accepted(tmp_path):

@@ -67,7 +67,7 @@ class Transformer(Module):  # type: ignore[misc]
 
 
 def build(name: str) -> Any:
-    model = ConvNet() if name == "convnet" else Transformer()
+    model = (ConvNet() if name == "convnet" else Transformer()).float()  # whatever the site's default type
     weights = {key: torch.from_numpy(value.astype("float32")) for key, value in recipes.weights(name).items()}
     model.load_state_dict({**model.state_dict(), **weights})
     return model.eval().requires_grad_(False)
