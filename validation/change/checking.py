@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from validation.change.assessment import Decision, scope_of
 from validation.change.release import Release, Tested, is_paper
 from validation.model.coverage import overall, trace
-from validation.model.facts import Facts, Inventory, changes
-from validation.model.results import Reason, Results, Verdict
+from validation.model.facts import Change, Facts, Inventory, changes
+from validation.model.results import Reason, Results
 from validation.model.system import Requirement, Requirements
 from validation.records.events import Performed
 from validation.records.reading import Records
@@ -19,6 +19,11 @@ _NO_EVIDENCE = (Reason.NOT_MEASURED, Reason.TIMED_OUT, Reason.UNREACHABLE, Reaso
 
 def facts_of(records: Records, run: Run) -> Facts:
     return records.parsed(run.endings[-1].node, "inventory", Inventory).facts
+
+
+def moved_since(records: Records, change: Document, facts: Facts) -> list[Change]:
+    """How `facts` differ from the configuration that was assessed."""
+    return changes(records.parsed(change.node, "inventory", Inventory).facts, facts)
 
 
 def acceptable(requirements: Sequence[Requirement], runs: Sequence[Results]) -> bool:
@@ -34,7 +39,7 @@ def may_carry(tested: Tested, release: Release, scope: Sequence[Decision]) -> di
     if not (before := release.tested.get(name)):
         return {}
     same = unchanged(before.specification, tested.specification)
-    same -= {r.test for r in before.results.results if r.verdict != Verdict.PASS and not r.limitation}
+    same -= {result.test for result in before.results.unpassed}
     same -= {n.event.case.partition("/")[0] for n in tested.run.performed if isinstance(n.event, Performed)}
     return {
         test.id: test
@@ -48,9 +53,7 @@ def unfit(run: Run, release: Release, change: Document, scope: Sequence[Decision
     records, view = release.records, release.records.view
     tested, label = Tested(records, run), view.label(run)
     if change.node.within(run.node.past):
-        if moved := changes(
-            records.parsed(change.node, "inventory", Inventory).facts, facts_of(records, run)
-        ):
+        if moved := moved_since(records, change, facts_of(records, run)):
             return f"{label} was made on another configuration than was assessed ({moved[0].fact} differs)."
         allowed = may_carry(tested, release, scope)
         for test in run.endings[-1].event.carried:
@@ -82,7 +85,7 @@ def objections(
     if release and change:
         scope = scope_of(records, change, view.approval(change))
         yield from filter(None, (unfit(run, release, change, scope) for run in runs))
-        if moved := changes(records.parsed(change.node, "inventory", Inventory).facts, facts):
+        if moved := moved_since(records, change, facts):
             yield f"It is of another configuration than was assessed ({moved[0].fact} differs)."
         return
     newest = max(runs, key=lambda run: run.node.index)

@@ -9,14 +9,13 @@ from validation.change.release import Release, Tested
 from validation.change.rules import Rule, Rules, matches
 from validation.model.facts import Change
 from validation.model.protocol import Case, Specification
-from validation.model.results import Verdict
 from validation.model.system import Risk
 from validation.model.usage import ANYTHING, GPU
 from validation.suite.carrying import by_test, unchanged
 from validation.suite.kinds import kind_of
 
 _RISKS: tuple[Risk, ...] = ("low", "medium", "high")
-_OWN = ("protocol.", "requirement.", "input.")  # the specifications say which tests these reach
+SPECIFIED = ("protocol.", "requirement.", "input.")  # the specifications say which tests these reach
 _WATCHED = ("package.", "dpkg.", "rpm.", "conda.", "module.")
 _OF_GPUS = ("gpu.", "nvidia.", "amd.", "cuda.", "rocm.", "torch.device.")
 _ORDER = ("omit", "probe", "repeat")
@@ -49,7 +48,7 @@ def assess(
     changes: Sequence[Change], release: Release, specifications: Iterable[Specification], rules: Rules
 ) -> Impact:
     used = {name for each in release.tested.values() for names in each.usage.tests.values() for name in names}
-    ruled = [_ruled(change, rules, used) for change in changes if not change.fact.startswith(_OWN)]
+    ruled = [_ruled(change, rules, used) for change in changes if not change.fact.startswith(SPECIFIED)]
     ruled.sort(key=lambda each: not each.change.fact.startswith("package."))  # the plainest reason first
     tests = [
         decision
@@ -162,7 +161,7 @@ def _completed(tests: list[Decision], before: Tested | None) -> list[Decision]:
     """A protocol that runs at all also runs its probes, and whatever did not pass last time."""
     if before is None or all(test.action == "omit" for test in tests):
         return tests
-    unpassed = {r.test for r in before.results.results if r.verdict != Verdict.PASS and not r.limitation}
+    unpassed = {result.test for result in before.results.unpassed}
     probes = {probe for test in tests for probe in test.probes}
     return [
         _as(test, "repeat", "It did not pass last time.", required=True)

@@ -44,6 +44,11 @@ def usage_in(records: Records, run: Run) -> Usage:
     return records.parsed(node, "usage", Usage) if node.evidence("usage") else Usage()
 
 
+def changes_in(records: Records, node: Node) -> list[Change]:
+    """What a check or an assessment found."""
+    return list(records.parsed(node, "changes", Changes).changes)
+
+
 def rules_in(records: Records) -> Rules:
     document = records.view.approved(RULES)
     return records.parsed(document.node, "rules", Rules) if document else Rules()
@@ -117,4 +122,4 @@ class Release:
 
     def changes_seen(self) -> list[Change]:
         distinct = {node.evidence("changes"): node for node in self.departures()}.values()
-        return [c for node in distinct for c in self.records.parsed(node, "changes", Changes).changes]
+        return [c for node in distinct for c in changes_in(self.records, node)]

@@ -112,9 +112,7 @@ def overdue(release: Release, schedule: Schedule) -> dict[str, str]:
     }
     for name, tested in release.tested.items():
         runs = reversed(view.attempts(name, target))
-        whole = (
-            r for r in runs if (e := view.ending(r)) and e.event.outcome != "aborted" and not e.event.carried
-        )
+        whole = (r for r in runs if (e := view.completion(r)) and not e.event.carried)
         duties[name] = (f"A run of {name}", next(whole, tested.run).node.time, schedule.rerun_every_days)
     due = {
         key: (what, clock.written(clock.moment(last) + timedelta(days=days)))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from validation.change.assessment import Assessment, Decision, Impact, Window
+from validation.change.impact import SPECIFIED
 from validation.change.rules import Rules
 from validation.documents.inputs import Record, Section
 from validation.documents.plan_records import rated
@@ -33,7 +34,7 @@ _MOST_MOVED = 150
 
 def what_changed(impact: Impact) -> Section:
     def rule(change: Change) -> str:
-        own = change.fact.startswith(("protocol.", "requirement.", "input."))
+        own = change.fact.startswith(SPECIFIED)
         return impact.rules.get(change.fact) or ("the tests that name it" if own else "none: all is repeated")
 
     rows = [(change.fact, *sides(change), change.note, rule(change)) for change in impact.changes]

@@ -10,6 +10,7 @@ from validation.model.facts import value_of
 from validation.model.results import Result, Verdict
 from validation.model.system import System
 from validation.records import state
+from validation.records.rules.control import undecided
 from validation.records.state import Document, View, name_key
 
 Deviations = Mapping[state.Run, Document | None]
@@ -37,7 +38,7 @@ def points(
     found = [] if released else ["This summary does not release the target."]
     if change and change.event.path:
         found.append(f"{PATHS[change.event.path]}, assessed in {view.label(change)}. See What changed.")
-        if released and change.event.window and not any(s.event.decision for s in view.signatures(change)):
+        if released and undecided(view, change):
             found.append("QA must decide on the work done before the release.")
     found += [
         f"{view.deviation_label(run)}: {disposition(view, d)}." for run, d in list(deviations.items())[-5:]
@@ -136,8 +137,7 @@ def deviation(
     later = {(run.specification.id, result.id): result for run in retests for result in run.results.results}
     tables, points, cases = [], list[str](), 0
     for run in runs:
-        unpassed = [r for r in run.results.results if r.verdict != Verdict.PASS and not r.limitation]
-        unpassed.sort(key=lambda result: result.verdict != Verdict.FAIL)
+        unpassed = sorted(run.results.unpassed, key=lambda result: result.verdict != Verdict.FAIL)
         again = {result.id: later.get((run.specification.id, result.id)) for result in unpassed}
         rows = [
             (

@@ -83,3 +83,8 @@ class Results(Model):
     @property
     def verdict(self) -> Verdict:
         return conclude(result.verdict for result in self.results if result.limitation is None)
+
+    @property
+    def unpassed(self) -> list[Result]:
+        """Those that block a pass."""
+        return [result for result in self.results if result.verdict != Verdict.PASS and not result.limitation]

@@ -215,6 +215,11 @@ class View:
     def ending(self, run: Run) -> Ending | None:
         return self.latest(run.endings)
 
+    def completion(self, run: Run) -> Ending | None:
+        """Its ending, unless it was aborted."""
+        ending = self.ending(run)
+        return ending if ending and ending.event.outcome != "aborted" else None
+
     def basis(self, summary: Document) -> list[Document]:
         return self._documents(summary.event.basis)
 
@@ -269,7 +274,7 @@ class View:
         A completed run uses them up. A change or a revision voids only those that were as expected.
         """
         runs = reversed(self.attempts(protocol.event.id, target))
-        last = next((r for r in runs if (e := self.ending(r)) and e.event.outcome != "aborted"), None)
+        last = next(filter(self.completion, runs), None)
         change = self.open_change(target)
         return [
             node

@@ -7,6 +7,7 @@ from typing import Any
 from validation.model.protocol import Kind, Test
 from validation.model.workload import STACK_FACTS
 from validation.regression import schemas
+from validation.regression.wording import FLIPS
 
 VERDICTS = (
     "A limit passes if its whole interval is on the good side. It fails if the interval is wholly on the bad "
@@ -18,7 +19,6 @@ LOSS = (
     "The loss of accuracy in each class is judged against its margin: on the same samples with Tango's score "
     "interval, with McNemar's exact test beside it, and on different samples with Newcombe's interval."
 )
-FLIPS = "A sample's flip rate is the share of runs that differ from its most common prediction."
 
 
 def _kind(name: str, schema: type[Test], method: str, verdicts: str = VERDICTS) -> Kind:

@@ -91,11 +91,7 @@ def remark(rules: Data, counts: Data) -> str:
 
 
 def exhibits(rules: Data, counts: Data) -> Iterator[Exhibit]:
-    title, comparison = "Loss of accuracy with all changes combined", counts["comparison"]
-    settled = comparing.settled_together(
-        {title: comparing.rows_and_lines(comparison, rules["margin"], rules)}, rules
-    )
-    yield from comparing.shown(title, settled[title], rules["margin"], rules, comparison["notes"])
+    yield from comparing.exhibits(rules, counts, "Loss of accuracy with all changes combined")
     found, blamed = effects(rules, counts), causes(rules, counts)
     names = [*(single["name"] for single in counts["singles"]), INTERACTION]
     body = [

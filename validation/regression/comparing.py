@@ -166,7 +166,7 @@ def lines(rules: Data, counts: Data) -> list[Line]:
     return [line for _, line in rows_and_lines(counts["comparison"], rules["margin"], rules)]
 
 
-def exhibits(rules: Data, counts: Data) -> Iterator[Exhibit]:
-    title, comparison = "Loss of accuracy by class", counts["comparison"]
+def exhibits(rules: Data, counts: Data, title: str = "Loss of accuracy by class") -> Iterator[Exhibit]:
+    comparison = counts["comparison"]
     found = settled_together({title: rows_and_lines(comparison, rules["margin"], rules)}, rules)
     yield from shown(title, found[title], rules["margin"], rules, comparison["notes"])

@@ -27,8 +27,6 @@ from validation.stats.deciding import Claim
 from validation.stats.differences import disagreement
 from validation.stats.tally import Array, tallies
 
-FLIP_RATE = "A sample's flip rate is the share of runs that differ from its most common prediction."
-
 
 def in_step(runs: Sequence[Samples], names: Sequence[str]) -> list[Array]:
     """For each run, its rows in the order of the first run's."""
@@ -109,7 +107,7 @@ def table(caption: str, rows: Sequence[Data], rules: Data) -> Table:
         body.append((row["label"], f"{seen.n:,}", f"{seen.events:,}", flips, *accuracy * labelled))
     header = ("Class", "Samples", "Ever flipped", "Flip rate (interval)")
     more = ("Accuracy", "Range (points)", "Standard deviation (points)") * labelled
-    return Table(f"{caption} ({len(rows[0]['errors'])} runs)", (*header, *more), body, FLIP_RATE)
+    return Table(f"{caption} ({len(rows[0]['errors'])} runs)", (*header, *more), body, wording.FLIPS)
 
 
 def exhibits(rules: Data, counts: Data) -> Iterator[Exhibit]:

@@ -8,6 +8,7 @@ from validation.stats.intervals import Interval
 from validation.stats.limits import exactly, shown
 
 METHODS = {"agresti-coull": "Agresti-Coull", "wilson": "Wilson", "clopper-pearson": "Clopper-Pearson"}
+FLIPS = "A sample's flip rate is the share of runs that differ from its most common prediction."
 UNKNOWN = "unknown"
 PERCENT, POINTS, PLAIN = "%", " points", ""
 

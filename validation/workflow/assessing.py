@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from validation.change import plans, timeline
 from validation.change.assessment import Assessment, Impact, adjusted, assessment_in
 from validation.change.impact import assess
-from validation.change.release import Release, is_paper, rules_in
+from validation.change.release import Release, changes_in, is_paper, rules_in
 from validation.model.base import canonical
 from validation.model.errors import InputError, UnreachableError
 from validation.model.facts import Change, Changes, Inventory, changes
@@ -136,7 +136,7 @@ def _requests(release: Release, found: Sequence[Change]) -> dict[Document, Asses
             continue
         request = assessment_in(release.records, document)
         earlier = [node for node in release.departures() if not approval.node.within(node.past)]
-        already = [c for node in earlier for c in release.records.parsed(node, "changes", Changes).changes]
+        already = [c for node in earlier for c in changes_in(release.records, node)]
         if plans.concerns(request.impact.changes, found) and not plans.concerns(
             request.impact.changes, already
         ):

@@ -126,8 +126,7 @@ def _timed(records: Records, target: str | None) -> Iterator[tuple[Run, str, _Me
     stacks: dict[str, list[Facts]] = {}
     for (_, where), runs in records.view.state.attempts.items():
         for run in runs if target in (None, where) else ():
-            ending = records.view.ending(run)
-            if ending and ending.event.outcome != "aborted":
+            if records.view.completion(run):
                 for one in _measured(records, run):
                     if not one.carried:
                         yield run, _stack(one.facts, stacks.setdefault(where, [])), one

@@ -27,12 +27,7 @@ from validation.workflow.workspace import Workspace
 def completed_run(view: View, protocol: Document, target: str) -> Run | None:
     """The protocol's last run, if that is complete and of this version."""
     run = view.last_run(protocol.event.id, target)
-    ending = view.ending(run) if run else None
-    return (
-        run
-        if run and run.protocol.tests_as(protocol) and ending and ending.event.outcome != "aborted"
-        else None
-    )
+    return run if run and run.protocol.tests_as(protocol) and view.completion(run) else None
 
 
 def _latest_runs(view: View, target: str) -> list[Run]:

@@ -7,8 +7,8 @@ from typing import Literal
 
 from validation.change.assessment import scope_of
 from validation.change.checking import unfit
-from validation.change.release import Release
-from validation.model.facts import Change, Changes
+from validation.change.release import Release, changes_in
+from validation.model.facts import Change
 from validation.model.results import Verdict, conclude
 from validation.model.system import Target
 from validation.records.rules import control, signing
@@ -71,7 +71,7 @@ def requalify(
 
 def _outdated(release: Release, change: Document, found: Sequence[Change], stated: Stated) -> bool:
     view = release.records.view
-    if list(release.records.parsed(change.node, "changes", Changes).changes) != list(found):
+    if changes_in(release.records, change.node) != list(found):
         return True
     if view.rejected(change):
         return bool(stated.reason)

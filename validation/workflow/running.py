@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from validation.change.assessment import Decision, scope_of
-from validation.change.checking import may_carry
+from validation.change.checking import may_carry, moved_since
 from validation.change.release import Release, Tested
 from validation.model.errors import InputError, QualifyError, RefusedError, WaitingError
 from validation.model.facts import Inventory, changes
@@ -179,7 +179,7 @@ def _compare(
     records = release.records
     change = records.view.open_change(order.target_name)
     if order.change and change:
-        if moved := changes(records.parsed(change.node, "inventory", Inventory).facts, inventory.facts):
+        if moved := moved_since(records, change, inventory.facts):
             raise WaitingError(
                 f"{moved[0].fact} changed again since the assessment. Run `qualify requalify` again."
             )

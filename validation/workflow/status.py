@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from validation.change import timeline
-from validation.change.release import Release, rules_in
+from validation.change.release import Release, changes_in, rules_in
 from validation.model.errors import UnreachableError
-from validation.model.facts import Change, Changes
+from validation.model.facts import Change
 from validation.model.results import Verdict
 from validation.model.system import Target
 from validation.records.state import View, summary_id
@@ -66,7 +66,7 @@ def status(workspace: Workspace, name: str, target: Target) -> Status:
         found = differences(workspace, release, observe_present(workspace, release, target))
     except UnreachableError as cause:
         return Status(name, "unreachable", str(cause), summary=label)
-    assessed = change and list(records.parsed(change.node, "changes", Changes).changes) == found
+    assessed = change and changes_in(records, change.node) == found
     if (found or change) and not assessed:
         return Status(name, "changed", f"It differs from {label}. See `qualify impact`.", found, label)
     if why := _blocked(view, release):

@@ -17,7 +17,7 @@ from validation.suite.judging import Observations
 from validation.suite.planning import plan
 from validation.workflow.dry_run import DryRun
 from validation.workflow.history import find_run
-from validation.workflow.package import check_destination
+from validation.workflow.package import check_outside_records
 from validation.workflow.workspace import Workspace
 
 UNSIGNED = "This file is not signed and is no record. The report of a formal run is."
@@ -118,7 +118,7 @@ def check_new(path: Path, *suffixes: str) -> None:
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}. Create it.")
     if workspace := Workspace.around(path.parent.resolve()):
-        check_destination(workspace, path)
+        check_outside_records(workspace, path)
 
 
 def write(path: Path, title: str, shown: Sequence[Exhibit], sheets: Sequence[Sheet]) -> None:

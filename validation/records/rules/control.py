@@ -104,10 +104,11 @@ def lacks_decision(view: View, item: Item) -> Document | None:
     """The change whose window still needs QA's decision, if approving `item` would release it."""
     if not isinstance(item, Document) or not item.event.released:
         return None
-    for change in view.cited(item):
-        if change.event.window and not any(s.event.decision for s in view.signatures(change)):
-            return change
-    return None
+    return next((change for change in view.cited(item) if undecided(view, change)), None)
+
+
+def undecided(view: View, change: Document) -> bool:
+    return change.event.window and not any(s.event.decision for s in view.signatures(change))
 
 
 def check(view: View, node: Node, event: Checked) -> None:
