@@ -5,10 +5,10 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
+from validation.model.progress import Progress
 from validation.records.keys import in_memory
 from validation.records.writing import Actor
 from validation.workflow.pending import pending_for
-from validation.workflow.progress import Progress
 from validation.workflow.reissuing import reissue
 from validation.workflow.signing import sign
 from validation.workflow.workspace import Workspace

@@ -80,7 +80,16 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if protocol.limitations %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t>Approval accepts {{ protocol.limitations|length|counted('known limitation') }}: the cases named under Known limitations may fail without failing the run.</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
-<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if not (untraced or gaps or protocol.limitations) %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if system.unedited %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t xml:space="preserve">Nobody has edited the system’s {{ system.unedited|join(' or ') }}: {{ 'both are' if system.unedited|length &gt; 1 else 'it is' }} the tool’s default.</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if protocol.defaults %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t xml:space="preserve">Limits that nobody has edited, and that are the tool’s default: {{ protocol.defaults[:8]|join('; ') }}{{ '; and ' ~ (protocol.defaults|length - 8) ~ ' more' if protocol.defaults|length &gt; 8 else '' }}.</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for said in protocol.replacements %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t xml:space="preserve">{{ said }}.</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if not (untraced or gaps or protocol.limitations or system.unedited or protocol.defaults or protocol.replacements) %}</w:t></w:r></w:p>
 <w:p><w:r><w:t>None. Every test verifies a requirement, and no known limitation is accepted.</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Lead"/></w:pPr><w:r><w:t>Signatures</w:t></w:r></w:p>
@@ -245,6 +254,12 @@
 </w:tbl>
 <w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for section in sections %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>{{ section.title }}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for exhibit in section.exhibits %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{{p exhibit }}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Methods</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
   <w:tblGrid><w:gridCol w:w="2200"/><w:gridCol w:w="7440"/></w:tblGrid>

@@ -30,6 +30,9 @@
   <w:tr><w:trPr><w:cantSplit/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Outcome"/></w:pPr><w:r><w:t>{% cellbg fill.get(run.verdict, 'FFF3D1') %}Outcome: {{ run.verdict }}{{ ', with known limitations' if run.count.accepted and run.verdict == 'PASS' else '' }}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for said in run.outputs %}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="OutcomeText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t xml:space="preserve">{{ said }}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="OutcomeText"/></w:pPr><w:r><w:t>{{ run.count.total|counted('result') }}: {{ run.count.passed|number }} passed, {{ run.count.failed|number }} failed, {{ run.count.inconclusive|number }} inconclusive{% if run.count.accepted %}, {{ run.count.accepted|counted('accepted as a known limitation', 'accepted as known limitations') }}{% endif %}.{% if run.count.not_applicable %} {{ run.count.not_applicable|counted('further case') }} did not apply.{% endif %}</w:t></w:r></w:p></w:tc>
   </w:tr>
 </w:tbl>

@@ -41,6 +41,11 @@
   <w:tr><w:trPr><w:cantSplit/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Outcome"/></w:pPr><w:r><w:t>{% cellbg fill.get(summary.verdict, 'FFF3D1') %}Outcome: {{ summary.verdict }}{{ ', accepted with deviation' if summary.accepted else ', with known limitations' if accepted and summary.verdict == 'PASS' else '' }}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for report in reports %}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for said in report.run.outputs %}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="OutcomeText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t xml:space="preserve">{{ said }}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="OutcomeText"/></w:pPr><w:r><w:t>Runs passed: {{ reports|length - unpassed|length }} of {{ reports|length }}. Requirements whose tests passed: {{ met|length|number }} of {{ requirements|length|number }}.</w:t></w:r></w:p></w:tc>
   </w:tr>
 </w:tbl>

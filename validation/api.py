@@ -91,9 +91,9 @@ def check(
     protocol: StrPath, *, python: StrPath | None = None, device: str | None = None, only: Sequence[str] = ()
 ) -> Outcome:
     """A dry run of a file, or of the library's iq, oq or pq. It is never evidence."""
+    from validation.model.progress import Progress
     from validation.suite.loading import Protocol, in_library, locate
     from validation.workflow.dry_run import dry_run
-    from validation.workflow.progress import Progress
     from validation.workflow.targets import ad_hoc
     from validation.workflow.workspace import Workspace
 

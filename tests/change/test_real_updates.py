@@ -10,9 +10,9 @@ from tests.oq_kernels import faults
 from tests.support import nvml
 from tests.support.environments import install, lean_python, site_packages
 from tests.support.lab import QA
+from validation.model.progress import Progress
 from validation.model.system import Target
 from validation.workflow import digits, drafting
-from validation.workflow.progress import Progress
 
 pytestmark = pytest.mark.slow
 

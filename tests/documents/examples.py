@@ -16,7 +16,8 @@ from lxml import etree
 from validation.documents.inputs import Approval, Attempt, Block, Control, Revision, Run, Signature, Summary
 from validation.model.base import sha256
 from validation.model.facts import Fact, Inventory
-from validation.model.protocol import Case, Input, Limitation, Specification
+from validation.model.inputs import Input
+from validation.model.protocol import Case, Limitation, Specification
 from validation.model.results import NotApplicable, Reason, Result, Results, Verdict
 from validation.model.system import Requirement, System, Target
 from validation.records.signer import Signer

@@ -22,10 +22,10 @@ from tests.iq.support import (
 from tests.iq.test_nvidia import assert_agrees_with_nvidia_smi
 from tests.support import nvml
 from validation import iq
-from validation.agent.context import path_digest
+from validation.agent.files import path_digest
 from validation.agent.probes.stack import kernels_for
 from validation.iq import catalogue
-from validation.model.protocol import Input
+from validation.model.inputs import Input
 from validation.model.system import Target
 from validation.target.session import Session
 

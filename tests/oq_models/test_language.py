@@ -14,7 +14,8 @@ from tests.oq_models.support import (
     run,
     write_protocol,
 )
-from validation.agent.context import Context, NotMeasuredError, path_digest
+from validation.agent.context import Context, NotMeasuredError
+from validation.agent.files import path_digest
 from validation.agent.models.prompts import contains, read_prompts
 from validation.cli.reference import reference
 from validation.model.errors import InputError

@@ -13,13 +13,13 @@ from unittest import mock
 
 from tests.support.environments import lean_python
 from validation.documents.release_records import Investigation
+from validation.model.progress import Progress
 from validation.records import keys
 from validation.records.writing import Actor
 from validation.workflow import demo, package
 from validation.workflow.assessing import Stated
 from validation.workflow.deviating import write_up
 from validation.workflow.pending import pending_for
-from validation.workflow.progress import Progress
 from validation.workflow.requalifying import requalify
 from validation.workflow.signing import Rulings, sign
 from validation.workflow.status import status

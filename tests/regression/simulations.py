@@ -4,10 +4,11 @@ import itertools
 
 import numpy as np
 
+from validation.agent.models.data import mixed
 from validation.regression import analysis, attribution, comparing
 from validation.regression.lines import settle, verdict_of
 from validation.regression.reading import Reading
-from validation.regression.samples import classified, mixed
+from validation.regression.samples import classified
 from validation.regression.standalone import rules_of
 from validation.stats.rates import rate
 from validation.stats.tally import tallies

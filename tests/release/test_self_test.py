@@ -6,11 +6,11 @@ import pytest
 from tests.support.command import qualify
 from tests.support.lab import ENGINEER, QA, Lab
 from tests.support.office import text_of
+from validation.model.progress import Progress
 from validation.model.shipped import PACKAGE, shipped
 from validation.model.system import Target
 from validation.selftest import kernels, report, running, statistics
 from validation.selftest.checks import Check, Part, verdict_of
-from validation.workflow.progress import Progress
 from validation.workflow.verifying import verify
 
 # The file, a piece of its source, what replaces that, and a check that must then fail.

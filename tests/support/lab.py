@@ -9,12 +9,12 @@ from unittest import mock
 
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from validation.model.progress import Progress
 from validation.records import keys
 from validation.records.ledger import Ledger
 from validation.records.writing import Actor
 from validation.workflow import people, running
 from validation.workflow.pending import named_for, pending_for
-from validation.workflow.progress import Progress
 from validation.workflow.releasing import summarise
 from validation.workflow.signing import sign
 from validation.workflow.verifying import Anchors, verify

@@ -2,63 +2,83 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from .files import combined, file_digests
+
+FAULT = "workload_fault"  # the only key of the data of a test that failed before it had measured
 
 
 class NotMeasuredError(Exception):
     """The measurement could not begin. The message names the cause and a remedy."""
 
 
-def file_digest(path: Path) -> str:
-    digest = hashlib.sha256()
-    buffer = memoryview(bytearray(1 << 18))
-    with path.open("rb", buffering=0) as file:
-        while size := file.readinto(buffer):
-            digest.update(buffer[:size])
-    return digest.hexdigest()
-
-
-def members(folder: Path) -> list[str]:
-    """The files that make up a folder's content, without what Python and Git leave in it."""
-    found = []
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if name not in ("__pycache__", ".git")]
-        found += [(Path(parent) / name).relative_to(folder).as_posix() for name in files]
-    return sorted(found)
-
-
-def path_digest(path: Path) -> str:
-    """SHA-256 of a file; for a folder, of what `sha256sum` prints for its sorted files."""
-    if not path.is_dir():
-        return file_digest(path)
-    listing = "".join(f"{file_digest(path / name)}  {name}\n" for name in members(path))
-    return hashlib.sha256(os.fsencode(listing)).hexdigest()
+class FaultError(NotMeasuredError):
+    """The system under test is at fault, so the test fails. The message quotes no sample."""
 
 
 class Context:
-    def __init__(self, scratch: Path, inputs: dict[str, Any]) -> None:
+    def __init__(self, scratch: Path, inputs: dict[str, Any], folder: str = "", staged: bool = False) -> None:
+        """`folder` is the protocol's. Inputs that are `staged` lie under the scratch folder as they do there."""
         self.scratch = scratch
         self.environ = dict(os.environ)  # as launched, before the agent or a library set anything
+        self.modules_at_start = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
         self.device = "cpu"
+        self.tell: Callable[[dict[str, Any]], None] = lambda message: None  # reaches the controller at once
+        self.code_folders: list[Path] = []  # from which the user's modules are imported
+        self._root, self._folder = f"{scratch}/files" if staged else "", folder
         self._inputs = inputs
-        self._checked: set[str] = set()
+        self._checked: dict[str, dict[str, str]] = {}
+        self._start = Path.cwd() if any(item["on_target"] for item in inputs.values()) else Path()
+
+    def place(self, name: str) -> Path:
+        """Where a path of the protocol lies on the target."""
+        frozen = self._inputs.get(name)
+        if frozen and frozen["on_target"]:
+            return self._start / Path(name).expanduser()
+        return Path(self._root + os.path.normpath(frozen["place"] if frozen else Path(self._folder, name)))
+
+    def origin(self, path: str) -> str:
+        """What the controller calls a path on the target."""
+        return path.removeprefix(self._root)
 
     def file(self, name: str) -> Path:
         """The path of a frozen input, whose content has been checked against its hash."""
-        frozen = self._inputs[name]
-        path = Path(name).expanduser() if frozen["on_target"] else self.scratch / str(frozen["place"])
+        self.digests(name)
+        return self.place(name)
+
+    def digests(self, name: str) -> dict[str, str]:
+        """Of each file in a frozen input."""
         if name not in self._checked:
+            frozen = self._inputs[name]
             try:
-                found = path_digest(path)
+                digests = file_digests(self.place(name), frozen.get("samples", False))
             except OSError as cause:
                 raise NotMeasuredError(f"Cannot read {name} on the target: {cause.strerror}.") from cause
-            if found != frozen["sha256"]:
+            if (found := combined(digests)) != frozen["sha256"]:
                 raise NotMeasuredError(
                     f"{name} has SHA-256 {found}, not the protocol's {frozen['sha256']}. "
                     "Restore the file, or revise the protocol."
                 )
-            self._checked.add(name)
-        return path
+            self._checked[name] = digests
+        return self._checked[name]
+
+    def sha256(self, name: str) -> str:
+        return combined(self.digests(name))
+
+    def table(self, name: str) -> Path | None:
+        """A table of samples, as the controller read it."""
+        self.digests(name)
+        place = self._inputs[name].get("table")
+        return self.scratch / place if place else None
+
+    def holds(self, path: str) -> bool:
+        """Whether a file is frozen, alone or in a folder."""
+        real = Path(os.path.realpath(path))
+        return any(real.is_relative_to(self.place(name).resolve()) for name in self._inputs) or any(
+            Path(path).is_relative_to(self.place(name)) for name in self._inputs
+        )

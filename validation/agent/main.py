@@ -16,8 +16,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-from . import janitor, usage
-from .context import Context, NotMeasuredError
+from . import entry, janitor, usage
+from .context import FAULT, Context, FaultError, NotMeasuredError
 
 MAX_TEXT = 4000
 # Compilers and drivers would otherwise leave their caches in the user's home folder.
@@ -53,6 +53,9 @@ class Channel:
         if printed := self.caught.read(MAX_TEXT):
             message["printed"] = printed.decode(errors="replace")
             self.caught.seek(0, os.SEEK_END)
+        self.write(message)
+
+    def write(self, message: dict[str, Any]) -> None:
         self.pipe.write(f"\n{self.marker}{json.dumps(message, default=repr)}\n".encode())
         self.pipe.flush()
 
@@ -69,12 +72,25 @@ def receive_files(stdin: IO[bytes], files: list[tuple[str, int]], scratch: Path)
                 size -= file.write(chunk)
 
 
+def link_neighbours(context: Context, names: list[str]) -> None:
+    """Where the target has the controller's folders too, a staged file finds what lies beside it there."""
+    places = [context.place(name) for name in names]
+    for folder in sorted({place.parent for place in places}, reverse=True):
+        with contextlib.suppress(OSError):
+            if not any(folder.is_relative_to(place) for place in places):
+                for neighbour in Path(context.origin(str(folder))).iterdir():
+                    if not os.path.lexists(folder / neighbour.name):
+                        (folder / neighbour.name).symlink_to(neighbour)
+
+
 def measure(step: dict[str, Any], context: Context) -> dict[str, Any]:
     context.device = step["device"] or "cpu"
     module, _, function = step["op"].partition(":")
 
     def operation() -> Any:
-        return getattr(importlib.import_module(f"{__package__}.{module}"), function)(context, **step["args"])
+        data = getattr(importlib.import_module(f"{__package__}.{module}"), function)(context, **step["args"])
+        entry.refuse_unfrozen(context)
+        return data
 
     return attempt(operation, context.scratch)
 
@@ -83,6 +99,8 @@ def attempt(operation: Callable[[], Any], scratch: Path | None = None) -> dict[s
     """What it returned or why it did not, as an observation."""
     try:
         return {"data": plain(operation())}
+    except FaultError as cause:
+        return {"data": {FAULT: plain(str(cause))}}
     except NotMeasuredError as cause:
         return {"failure": "not_measured", "message": plain(str(cause))}
     except (Exception, SystemExit) as cause:
@@ -123,11 +141,14 @@ def main() -> None:
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     faulthandler.enable()
-    context = Context(scratch, plan["inputs"])
+    context = Context(scratch, plan["inputs"], plan["folder"], plan["staged"])
+    if plan["staged"]:
+        link_neighbours(context, [name for name, item in plan["inputs"].items() if not item["on_target"]])
     for name in CACHES:
         os.environ.setdefault(name, str(scratch / "cache" / name))
     tempfile.tempdir = str(scratch)
     channel = Channel(plan["marker"], scratch)
+    context.tell = lambda message: channel.write({"meanwhile": plain(message)})
     if plan["watch"]:
         usage.watch()
     channel.send({"ready": True})

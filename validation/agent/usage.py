@@ -10,7 +10,8 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from .context import Context, file_digest, members, path_digest
+from .context import Context
+from .files import file_digest, members, path_digest
 
 ABSENT = "absent"
 _ELSEWHERE = frozenset(
@@ -78,7 +79,7 @@ def seen(context: Context) -> dict[str, Any]:
         for file, name in modules.items()
         if file not in owners and real[file] not in conda and real[file] not in claims
         if "-packages/" in real[file] or not real[file].startswith(standard)
-        if not real[file].startswith(os.path.realpath(context.scratch))
+        if not real[file].startswith(os.path.realpath(context.scratch)) and not context.holds(file)
     }
     return {
         "packages": sorted({f"package.{name}" for name in distributions} | system),

@@ -48,6 +48,7 @@ class Survey:
     tallies: dict[tuple[str, str], Counter[str]] = field(default_factory=dict)  # by protocol and test
     met: Counter[str] = field(default_factory=Counter)  # nodes, by requirement
     unpassed: list[tuple[str, Result]] = field(default_factory=list)
+    comparisons: list[Result] = field(default_factory=list)  # of outputs, on every node
 
     @property
     def released(self) -> list[Standing]:
@@ -83,6 +84,7 @@ class Survey:
             self.tallies.setdefault((protocol, result.test), Counter())[word] += 1
         for case in results.not_applicable:
             self.tallies.setdefault((protocol, case.test), Counter())["not applicable"] += 1
+        self.comparisons += results.comparisons
         self.unpassed += [(target, r) for r in results.unpassed[:3]][: MOST_KEPT - len(self.unpassed)]
 
     def read(self, records: Records, target: str, run: Run) -> Results:

@@ -12,7 +12,7 @@ from validation.model.protocol import Case, Specification
 from validation.model.system import Risk
 from validation.model.usage import ANYTHING, GPU
 from validation.suite.carrying import by_test, unchanged
-from validation.suite.kinds import kind_of
+from validation.suite.kinds import compares_outputs, kind_of
 
 _RISKS: tuple[Risk, ...] = ("low", "medium", "high")
 SPECIFIED = ("protocol.", "requirement.", "input.")  # the specifications say which tests these reach
@@ -106,6 +106,8 @@ def _as(test: Decision, action: str, reason: str, **more: object) -> Decision:
 def _required(specification: Specification, cases: Sequence[Case], same: bool, moved: set[str]) -> str | None:
     if specification.kind == "iq" or not all(case.request for case in cases):
         return "The installation is checked after every change."
+    if compares_outputs(cases[0]):
+        return "The workload's outputs are compared after every change."
     if inputs := moved & {f"input.{name}" for case in cases if case.request for name in case.request.inputs}:
         return f"It reads {min(inputs).removeprefix('input.')}, which changed."
     if not same:

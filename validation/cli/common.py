@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
-from validation.cli.terminal import Terminal
+from validation.cli.terminal import Terminal, printable
 
 if TYPE_CHECKING:
     from validation.model.system import Target
@@ -54,8 +54,7 @@ def emit(data: Any) -> None:
 def say(text: str = "", *, aside: bool = False) -> None:
     """Print users' and targets' text with its control characters made visible."""
     invocation.end_progress()
-    shown = "".join(c if c.isprintable() or c == "\n" else c.encode("unicode_escape").decode() for c in text)
-    print(shown, file=sys.stderr if aside else sys.stdout)
+    print(printable(text), file=sys.stderr if aside else sys.stdout)
 
 
 def say_table(rows: Sequence[Sequence[str]], *, aside: bool = False) -> None:

@@ -112,6 +112,8 @@ def run(
         view = place.records().view
         if opened := [view.deviation_label(run) for run in view.open_deviations(order.target_name)]:
             say(f"Open: {', '.join(opened)}. See `qualify deviation --help`.")
+        if advice := running.about_changed_outputs(completed):
+            say(advice)
         word = "requalify" if view.open_change(order.target_name) else "summarise"
         studies = studies_on(place.records(), {each.document.event.id for each in order.protocols})
         following = f"study award {studies[0]}" if studies else f"{word} --conclusion TEXT"

@@ -59,6 +59,7 @@ class Gathered:
     runs: dict[str, dict[str, Any]] = field(default_factory=dict)
     cases: dict[str, dict[str, list[dict[str, Any]]]] = field(default_factory=dict)
     shown: int = 0
+    compared: int = 0
 
     def __call__(self, ended: Ended) -> None:
         verdict = "aborted" if ended.lost else ended.results.verdict
@@ -71,6 +72,10 @@ class Gathered:
             self.shown += 1
             if self.shown <= results.MAX_SHOWN:
                 results.show_result(result, f"{ended.target}  ")
+        for result in ended.results.comparisons:
+            self.compared += 1
+            if self.compared <= results.MAX_SHOWN:
+                results.show_comparison(result, f"{ended.target}  ")
 
     @property
     def verdict(self) -> Verdict:
@@ -79,9 +84,7 @@ class Gathered:
         return conclude(Verdict("inconclusive" if r["lost"] else r["verdict"]) for r in self.runs.values())
 
     def data(self) -> dict[str, Any]:
-        every = {
-            key: [c for each in self.cases.values() for c in each[key]] for key in ("tests", "not_applicable")
-        }
+        every = {key: [c for each in self.cases.values() for c in each[key]] for key in results.LISTS}
         return {"runs": list(self.runs.values()), **every}
 
 

@@ -1,30 +1,65 @@
 """The `reference` command."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from validation.cli import common
+from validation.cli import common, results
+from validation.cli.signer import stated
+from validation.model.errors import InputError
+
+if TYPE_CHECKING:
+    from validation.model.system import Target
 
 
 def reference(
-    protocol: Annotated[str, typer.Argument(help="A protocol file.")],
-    test: Annotated[str, typer.Argument(help="The id of its language-model test.")],
+    name: Annotated[
+        str | None, typer.Argument(metavar="[WORKLOAD]", help="By default the only one. Or a protocol file.")
+    ] = None,
+    test: Annotated[str | None, typer.Argument(help="After a protocol: its language-model test.")] = None,
+    reason: Annotated[str, typer.Option(help="Why the outputs may change.")] = "",
     python: common.Python = None,
     device: common.Device = None,
     target: common.TargetName = None,
     launcher: common.Launcher = None,
     as_json: common.AsJson = False,
 ) -> None:
-    """Write a language model's reference answers, for review and approval."""
-    from pathlib import Path
+    """Propose a workload's present outputs as its reference, for QA's approval.
 
+    With a protocol and a test, write that language model's reference answers.
+    """
+    if name and test:
+        _answers(name, test, common.resolve_target(python, device, target, launcher), as_json)
+        return
+    from validation.workflow.targets import overridden
+    from validation.workflow.workload.proposing import propose
+
+    if launcher:
+        raise InputError(
+            "A workload's reference is recorded on a target of system.yaml. Name it with --target."
+        )
+    place = common.workspace()
+    target_name, chosen = place.target(target, fleet=True)
+    proposal = propose(place, name, overridden(chosen, python, device), reason and stated(reason, "--reason"))
+    if as_json:
+        common.emit({"workload": proposal.workload, "path": proposal.path, "outputs": proposal.found})
+        return
+    common.say(proposal.said)
+    for table in proposal.tables:
+        results.show_table(table)
+    released = place.records().view.release(target_name)
+    common.say(
+        f"It counts once QA has approved it. Go on with: qualify {'requalify' if released else 'sign --pending'}"
+    )
+
+
+def _answers(protocol: str, test: str, target: "tuple[Target, bool]", as_json: bool) -> None:
     from validation.suite.loading import Protocol
     from validation.workflow.reference import write_reference
 
-    chosen, detect = common.resolve_target(python, device, target, launcher)
     file = (common.invocation.folder or Path()) / protocol
-    path, content = write_reference(Protocol(file), test, chosen, detect=detect)
+    path, content = write_reference(Protocol(file), test, target[0], detect=target[1])
     if as_json:
         common.emit({"path": str(path), "answers": len(content["answers"]), "made_on": content["made_on"]})
     else:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from validation.cli.common import invocation, say, say_table
 
 if TYPE_CHECKING:
+    from validation.model.exhibits import Table
     from validation.model.facts import Change
     from validation.model.results import Result, Results
     from validation.suite.judging import Observations
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from validation.workflow.status import Status
 
 MAX_SHOWN = 25
+LISTS = ("tests", "not_applicable", "outputs")  # of a run, in JSON
 
 
 def as_data(results: Results, **each: str) -> dict[str, list[dict[str, Any]]]:
@@ -24,6 +26,9 @@ def as_data(results: Results, **each: str) -> dict[str, list[dict[str, Any]]]:
     return {
         "tests": [result | each for result in found["results"]],
         "not_applicable": [case | each for case in found["not_applicable"]],
+        "outputs": [
+            r["outputs"] | {"device": r["device"]} | each for r in found["results"] if "outputs" in r
+        ],
     }
 
 
@@ -39,6 +44,22 @@ def show_result(result: Result, where: str = "") -> None:
         say(f"  {result.detail}")
     if result.limitation:
         say(f"  known limitation: {result.limitation}")
+
+
+def show_table(table: Table) -> None:
+    say(f"{table.caption}:")
+    say_table([("", *row) for row in (table.header, *table.rows[:MAX_SHOWN]) if row])
+    say(f"  {table.note}")
+
+
+def show_comparison(result: Result, where: str = "") -> None:
+    assert result.outputs
+    found = result.outputs
+    say(f"{where}{found.sentence}" + f" On {result.device}." * (result.id != result.case))
+    if pairs := [("", before, "→", after or "none", f"{count:,}") for before, after, count in found.classes]:
+        say_table([("", "Class before", "", "after", "Outputs"), *pairs[:MAX_SHOWN]])
+    for line in (*(f"  It raised {text}" for text in found.warnings), *filter(None, [found.first])):
+        say(line)
 
 
 def show(label: str, results: Results, observed: Observations, printed: str, again: Sequence[str]) -> None:
@@ -57,6 +78,8 @@ def show(label: str, results: Results, observed: Observations, printed: str, aga
         say("The target's first error ended with:\n  " + "\n  ".join(traces[0].splitlines()[-4:]))
     if printed:
         say(f"The target printed to standard output: {printed.strip()[:200]}")
+    for result in results.comparisons:
+        show_comparison(result)
     counts = Counter("known limitation" if r.limitation else r.verdict.value for r in results.results)
     counts["of them carried forward"] = sum(bool(result.carried) for result in results.results)
     counts["not applicable"] = len(results.not_applicable)
@@ -70,7 +93,7 @@ def runs_as_data(runs: Sequence[Completed]) -> dict[str, Any]:
     return {
         "runs": [{"run": r.label, "protocol": r.protocol, "verdict": r.results.verdict} for r in runs],
         "notices": [notice for run in runs for notice in notices(run.printed)],
-    } | {key: [case for found in each for case in found[key]] for key in ("tests", "not_applicable")}
+    } | {key: [case for found in each for case in found[key]] for key in LISTS}
 
 
 def show_runs(runs: Sequence[Completed], target: str | None) -> None:

@@ -30,26 +30,31 @@ def demo(
     store: Store = None,
     as_json: AsJson = False,
 ) -> None:
-    """Qualify this machine from start to signed documents, as a demonstration.
+    """Qualify this machine from start to signed documents, then update its model's code and requalify it.
 
     Uses throwaway signers, a short selection of the OQ tests and short windows. Nothing is downloaded.
     """
     from validation.workflow.demo import demo
+    from validation.workflow.digits import UPDATE
     from validation.workflow.targets import ad_hoc
 
     folder = _within(folder)
     shown = demo(
         folder, ad_hoc(python, device, launcher), invocation.progress, detect=device is None, store=store
     )
+    every = [*shown.runs, *shown.retests]
     if as_json:
-        runs = [
-            {"run": run.label, "protocol": run.protocol, "verdict": run.results.verdict} for run in shown.runs
-        ]
-        emit({"verdict": shown.verdict, "runs": runs, "documents": shown.documents})
+        runs = [{"run": run.label, "protocol": run.protocol, "verdict": run.results.verdict} for run in every]
+        outputs = results.runs_as_data(every)["outputs"]
+        emit({"verdict": shown.verdict, "runs": runs, "outputs": outputs, "documents": shown.documents})
     else:
-        for run in shown.runs:
+        for run in every:
+            if run in shown.retests[:1]:
+                say(f"Then an update: {UPDATE}")
             again = ["qualify", "-C", str(folder), "check", run.protocol]
             results.show(f"{run.protocol} ({run.label})", run.results, run.observed, run.printed, again)
+        if shown.retests and shown.verdict == "pass":
+            say("The update is released, and the stack is qualified.")
         say(f"{len(shown.documents)} signed documents are in {shown.documents[-1].parent}.")
         say(f"Open {shown.documents[-1]}")
     finish(shown.verdict)
@@ -67,38 +72,71 @@ def init(
         str | None, typer.Option(metavar="SETTINGS", help="A fleet under Slurm: 'partition=gpu gpus=8'.")
     ] = None,
     model: Annotated[
-        str | None, typer.Option(metavar="FILE.py:FUNCTION", help="Your model, for the PQ.")
+        str | None,
+        typer.Option(
+            metavar="SOURCE", help="FILE.py:FUNCTION, a Hugging Face or MLflow folder, .onnx or .pt2."
+        ),
     ] = None,
-    data: Annotated[Path | None, typer.Option(metavar="FILE.npz", help="Its `inputs` and `labels`.")] = None,
+    command: Annotated[
+        str | None, typer.Option(metavar="'CMD {input} {output}'", help="A program that writes a CSV file.")
+    ] = None,
+    url: Annotated[
+        str | None,
+        typer.Option("--url", metavar="URL", help="A service that is posted one sample a request."),
+    ] = None,
+    data: Annotated[
+        Path | None,
+        typer.Option(
+            "--data", metavar="DATA", help="A table, a folder or an .npz file; labels are optional."
+        ),
+    ] = None,
     file: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=PATH", help="A file that the function takes, such as weights."),
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Any other key of the workload: batch_size=8."),
     ] = None,
     light: Annotated[bool, typer.Option("--light", help="Only protocols, reports and the summary.")] = False,
     store: Store = None,
     as_json: AsJson = False,
 ) -> None:
-    """Make a workspace, with requirements and protocols drafted from the target."""
+    """Make a workspace, with requirements and protocols drafted from the target and your own system."""
+    from tempfile import TemporaryDirectory
+
     from validation.workflow import drafting
     from validation.workflow.targets import ad_hoc
+    from validation.workflow.workload import drafting as own_tests
+    from validation.workflow.workload import naming
 
-    if bool(model) != bool(data) or (file and not model):
-        raise InputError("A model is measured on data. Give both --model and --data, or neither.")
-    if malformed := [text for text in file or () if not text.partition("=")[2]]:
-        raise InputError(f"--file: '{malformed[0]}' names no argument. Write it as weights=PATH.")
+    sources = sum(map(bool, (model, command, url)))
+    if sources != bool(data) or ((file or settings) and not data):
+        raise InputError(
+            "A system is measured on data. Give --data with one of --model, --command and --url, or none."
+        )
     folder, progress = _within(folder), invocation.progress
     drafting.check_free(folder)
     system = drafting.privacy(folder, store) | ({"documents": {"set": "light"}} if light else {})
-    files = {name: Path(path) for name, _, path in (text.partition("=") for text in file or ())}
-    workload = drafting.Workload(model, data, files) if model and data else None
-    target = ad_hoc(python, device, launcher, hosts, slurm)
-    found = drafting.survey(target, progress, detect=device is None, workload=workload)
-    test = drafting.workload_test(folder, workload) if workload else None
-    code = [folder / "workloads" / workload.code.name] if workload else []
-    workspace = drafting.create(folder, found, progress, system=system, pq_test=test, also=code)
+    workload = data and naming.workload_of(
+        naming.Options(data, model, command, url, file or (), settings or ()), folder
+    )
+    if workload and not (python or launcher or hosts or slurm):
+        python = naming.interpreter_in(workload.model.command)
+    found = drafting.survey(ad_hoc(python, device, launcher, hosts, slurm), progress, detect=device is None)
+    with TemporaryDirectory() as scratch:
+        if workload:
+            found = drafting.with_workload(found, workload, Path(scratch), progress)
+        workspace = drafting.create(folder, found, progress, system=system)
+    warnings = list(own_tests.warnings(found.recorded)) if found.recorded else []
+    for warning in warnings:
+        progress.warn(warning)
     if as_json:
-        emit({"workspace": workspace.root, "device": found.target.device, "pinned": found.loaded})
+        named = {"workloads": [*workspace.system.workloads], "warnings": warnings}
+        emit({"workspace": workspace.root, "device": found.target.device, "pinned": found.loaded, **named})
         return
+    if found.recorded:
+        say(own_tests.described(workspace, found.recorded))
     say(
         f"Drafted {folder}, for {', '.join(found.target.device)}. "
         "Edit system.yaml, requirements.yaml and protocols/."

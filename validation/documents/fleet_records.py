@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from validation.change.fleet import Survey
 from validation.change.standing import Standing
-from validation.documents import fleet_figures
+from validation.documents import fleet_figures, workload_records
 from validation.documents.change_records import outcome
 from validation.documents.fleet_figures import capped, named, nodes
 from validation.documents.inputs import Record, Section
@@ -161,7 +161,10 @@ def _points(found: Survey, dry_runs: int) -> list[str]:
         ),
         f"Dry runs of these protocols that were logged: {dry_runs}.": dry_runs,
     }
-    return [text for text, holds in said.items() if holds]
+    return [
+        *(text for text, holds in said.items() if holds),
+        *workload_records.across_nodes(found.comparisons),
+    ]
 
 
 def report(
@@ -208,6 +211,7 @@ def report(
             *_left_out(found),
             *fleet_figures.outliers(found),
             *changed,
+            *workload_records.systems(found.specifications.values(), found.comparisons),
             *fleet_figures.configurations(found),
             *fleet_figures.spreads(found),
             *_across(view, found, figures),

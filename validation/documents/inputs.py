@@ -33,6 +33,7 @@ class Control:
     company: str = ""
     number: str = ""  # in the site's own scheme
     logo: bytes | None = None  # PNG
+    unedited: Sequence[str] = ()  # what `system` still says in the tool's words: name, intended use
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from validation.documents import workload_records
 from validation.documents.change_records import PATHS, outcome
 from validation.documents.inputs import Record, Run, Section
 from validation.model.base import Model, Text
@@ -166,6 +167,8 @@ def deviation(
             Table(caption, ("Case", "Expected", "Actual", "In the retest")[: 3 + bool(retests)], rows, more)
         )
         cases += len(unpassed)
+        points += workload_records.sentences(unpassed)[:2]
+        tables += workload_records.changed_classes([r.outputs for r in unpassed if r.outputs])
     points += [f"Inconclusive results are for {reviewer} to review."] * bool(reviewer)
     points += ["There is no retest. A release that rests on these results says that it accepts them."] * (
         not retests

@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from validation.documents import block, layout, package, sealing, template, views
 from validation.documents.exhibits import Gallery, logo_in_text
-from validation.documents.inputs import Block, Control, Record, Run, Summary
+from validation.documents.inputs import Block, Control, Record, Run, Section, Summary
 from validation.documents.package import BODY, TYPES, Parts
 from validation.documents.template import TemplateFault, Types
 from validation.documents.text import in_run, visible
@@ -23,6 +23,7 @@ from validation.model.base import canonical
 from validation.model.errors import DamagedError, InputError
 from validation.model.protocol import Specification
 from validation.model.userfile import MAX_OFFICE_FILE, read_bytes
+from validation.suite.exhibiting import for_approval
 
 _FILLED = re.compile(r"word/(document|header\d*|footer\d*|footnotes|endnotes)\.xml")
 _LITERALS = {"{_{": "{{", "}_}": "}}", "{_%": "{%", "%_}": "%}"}
@@ -39,8 +40,12 @@ def protocol_document(
     control: Control, specification: Specification, templates: Path | None = None
 ) -> Rendered:
     title = f"{views.FAMILIES[specification.kind]} protocol"
-    fields, data = views.protocol(specification), {"specification": specification}
-    return _document("protocol", templates, control, title, fields, data, ())
+    gallery, tables = Gallery(), list(for_approval(specification))
+    sections = [Section("Reference outputs", exhibits=tables)] if tables else []
+    fields = views.protocol(specification) | {"sections": gallery.sections(sections)}
+    return _document(
+        "protocol", templates, control, title, fields, {"specification": specification}, (), gallery
+    )
 
 
 def report_document(control: Control, run: Run, templates: Path | None = None) -> Rendered:

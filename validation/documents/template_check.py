@@ -13,7 +13,8 @@ from validation.documents.exhibits import Gallery
 from validation.model.errors import InputError
 from validation.model.exhibits import Table
 from validation.model.facts import Fact, Inventory
-from validation.model.protocol import Case, Input, Limitation, Specification
+from validation.model.inputs import Input
+from validation.model.protocol import Case, Limitation, Specification
 from validation.model.results import NotApplicable, Reason, Result, Results, Verdict
 from validation.model.system import Described, Requirement
 from validation.model.userfile import MAX_OFFICE_FILE, read_bytes

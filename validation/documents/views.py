@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from types import SimpleNamespace as View
 from typing import Any
 
-from validation.documents import fact_views
+from validation.documents import fact_views, workload_records
 from validation.documents.inputs import Control, Record, Run, Summary
 from validation.documents.text import moment
 from validation.model.coverage import overall, trace
@@ -49,6 +49,7 @@ def common(control: Control, title: str) -> Fields:
             description=system.description,
             intended_use=system.intended_use,
             risk=system.risk,
+            unedited=list(control.unedited),
         ),
     }
 
@@ -209,6 +210,8 @@ def _protocol(specification: Specification) -> View:
         targets=specification.targets,
         source=specification.source,
         cases=len(specification.cases),
+        replacements=workload_records.replacements(specification),
+        defaults=list(specification.defaults),
         requirements=[
             View(
                 id=item.id,
@@ -281,6 +284,7 @@ def _run(run: Run) -> View:
         ended=moment(run.ended),
         published=run.published,
         notices=list(run.notices),
+        outputs=workload_records.sentences(run.results.results),
         approval=View(**vars(approval) | {"time": moment(approval.time)}),
         attempts=[
             View(**vars(item) | {"started": moment(item.started), "outcome": item.outcome.upper()})

@@ -3,7 +3,7 @@
 from validation.iq.drafting import draft_tests
 from validation.iq.evaluation import PSEUDONYM, applies, check_condition
 from validation.iq.fact import KIND
-from validation.iq.inventory import loaded_by_stack, loaded_distributions, take_inventory
+from validation.iq.inventory import loaded_by_stack, take_inventory
 from validation.iq.probes import Probes, merged
 from validation.iq.values import show
 
@@ -16,7 +16,6 @@ __all__ = [
     "check_condition",
     "draft_tests",
     "loaded_by_stack",
-    "loaded_distributions",
     "merged",
     "show",
     "take_inventory",

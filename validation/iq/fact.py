@@ -9,7 +9,8 @@ from validation.iq import catalogue
 from validation.iq.evaluation import clauses, evaluate, wording
 from validation.model.base import Text
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind, Test
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind, Test
 from validation.model.results import Judgement, Reason, Verdict, inconclusive
 from validation.model.yamlfile import suggest
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from validation.iq import catalogue, gpus, image
 from validation.iq.probes import Probes, merged
-from validation.model.errors import UnreachableError
 from validation.model.facts import Fact, Facts, Inventory, value_of
 from validation.model.protocol import Request
 from validation.model.results import Observation, Reason
@@ -84,16 +83,3 @@ def loaded_by_stack(facts: Facts) -> list[str]:
     """The distributions that importing torch and NumPy loads."""
     loaded = value_of(facts, "loaded.distributions")
     return list(loaded) if isinstance(loaded, list) else []
-
-
-def loaded_distributions(
-    session: Session, entry: dict[str, Any] | None = None, inputs: Sequence[str] = ()
-) -> list[str]:
-    """The distributions that torch, NumPy and calling a user's entry point load."""
-    request = Request(
-        op="probes.loaded:distributions", args={"entry": entry}, inputs=tuple(inputs), fresh=True
-    )
-    (observation,) = session.run([Step(request)])
-    if observation.data is None:
-        raise UnreachableError(f"Cannot tell which packages the workload loads. {observation.message}")
-    return list(observation.data["distributions"])

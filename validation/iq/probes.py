@@ -10,8 +10,7 @@ from validation.agent.probes.variables import SECRET
 from validation.iq.catalogue import Role
 from validation.model.base import Identifier, Model, Text
 from validation.model.errors import InputError
-from validation.model.system import Command, Variable
-from validation.model.yamlfile import OneOrMore
+from validation.model.yamlfile import Command, OneOrMore, Variable
 
 Seconds = Annotated[float, Field(gt=0, le=3600)]
 

@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass
 from pathlib import PurePath
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 # Identifiers end up in file names, on every operating system.
@@ -16,6 +16,11 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def later(default: Any) -> Any:
+    """A field that stored data may predate. It is written only when set, so that old hashes hold."""
+    return Field(default, exclude_if=lambda value: value == default)
 
 
 def _plain(value: object) -> Any:

@@ -11,34 +11,18 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from validation.model.base import Digest, Identifier, Model, Text
+from validation.model.base import Digest, Identifier, Model, Text, later
 from validation.model.exhibits import Exhibit
 from validation.model.facts import Facts
+from validation.model.inputs import Freeze, Input
 from validation.model.results import Judgement
 from validation.model.system import Requirement
+from validation.model.workload import Workload
 from validation.model.yamlfile import OneOrMore
 
 Family = Literal["iq", "oq", "pq"]
 # Fact name to IQ expectation; all must hold. `device.*` names the device that the case would run on.
 Condition = dict[str, Any]
-
-
-class OnTarget(Model):
-    """A file or folder that stays on the target, where it is hashed before use."""
-
-    on_target: Text
-    sha256: Digest
-
-
-FileRef = Text | OnTarget  # text: a path relative to the protocol, sent with the plan
-
-
-class Input(Model):
-    """Code, a model or data, frozen by hash."""
-
-    name: str
-    sha256: Digest
-    on_target: bool = False
 
 
 class Request(Model):
@@ -82,9 +66,6 @@ class Check:
     origin: str | None = None  # "imported" or "device-reported", where the kind's is "measured"
 
 
-Freeze = Callable[[FileRef], str]  # hashes a file into the protocol's inputs and returns its name
-
-
 class Test(Model):
     """What a protocol says about one test. Each kind adds its own keys."""
 
@@ -103,6 +84,10 @@ class Test(Model):
 
     def with_files(self, path_of: Callable[[str], Path]) -> Self:
         """The test, once it has read any file that its cases are made from. Raises InputError."""
+        return self
+
+    def with_workloads(self, named: Callable[[str], Workload]) -> Self:
+        """The test, once it has looked up any workload that it names. Raises ValueError."""
         return self
 
     def site_facts(self) -> dict[str, dict[str, Any]]:
@@ -186,3 +171,4 @@ class Specification(Model):
     cases: tuple[Case, ...]
     across_nodes: bool = False  # runs once for a fleet, and not on each node
     outliers: Outliers | None = None
+    defaults: tuple[str, ...] = later(())  # the limits that are still as the tool drafted them

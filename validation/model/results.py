@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
-from validation.model.base import Model
+from validation.model.base import Model, later
 
 
 class Verdict(StrEnum):
@@ -56,6 +56,24 @@ def figure_of(value: float, unit: str, higher_is_better: bool) -> Figure | None:
     return Figure(value=value, unit=unit, higher_is_better=higher_is_better) if math.isfinite(value) else None
 
 
+class Comparison(Model):
+    """A workload's outputs, against its reference."""
+
+    workload: str
+    result: Literal["identical", "equivalent", "changed"]
+    sentence: str
+    samples: int
+    changed: int  # beyond the tolerance
+    decisions_changed: int
+    unit: str  # what `rows` count: a table's lines, an array's rows or a folder's files
+    rows: tuple[int, ...]  # the first of those that changed
+    classes: tuple[tuple[str, str, int], ...]  # of the outputs that changed: before, after, how many
+    warnings: tuple[str, ...]
+    first: str  # a sentence on the first reference, once it has been replaced
+    cause: str
+    libraries: tuple[str, ...]  # the main ones that it loads, with their versions
+
+
 class Judgement(Model):
     verdict: Verdict
     actual: str  # what was seen, in words and units; never rounded so as to contradict the verdict
@@ -63,6 +81,7 @@ class Judgement(Model):
     detail: str = ""  # for what did not pass: where, and by how much
     margin: float | None = None  # the share of a numeric limit that was left unused
     figure: Figure | None = None
+    outputs: Comparison | None = later(None)
 
 
 def decided(passed: bool, actual: str, detail: str = "", margin: float | None = None) -> Judgement:
@@ -103,6 +122,11 @@ class Results(Model):
     @property
     def verdict(self) -> Verdict:
         return conclude(result.verdict for result in self.results if result.limitation is None)
+
+    @property
+    def comparisons(self) -> list[Result]:
+        """Those that compared a workload's outputs with its reference."""
+        return [result for result in self.results if result.outputs]
 
     @property
     def unpassed(self) -> list[Result]:

@@ -1,7 +1,6 @@
 """The schemas of `system.yaml` and `requirements.yaml`."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
@@ -17,7 +16,8 @@ from pydantic import (
 
 from validation.model import hostlist
 from validation.model.base import Identifier, Model, Text
-from validation.model.yamlfile import OneOrMore
+from validation.model.workload import Workload
+from validation.model.yamlfile import Command, OneOrMore, Variable
 
 Risk = Annotated[
     Literal["high", "medium", "low"],
@@ -30,14 +30,6 @@ def device_name(text: str) -> str:
     if not re.fullmatch(r"cpu|cuda(:(0|[1-9]\d*))?", name):
         raise ValueError(f"'{text}' is not a device. Write cpu, cuda (every GPU) or cuda:N.")
     return name
-
-
-def _words(value: Any) -> Any:
-    return shlex.split(value) if isinstance(value, str) else value
-
-
-Command = Annotated[tuple[str, ...], BeforeValidator(_words)]
-Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
 class Container(Model):
@@ -213,6 +205,7 @@ class System(Described):
     )  # the site's ratings, and what each stands for
     documents: Documents = Field(default_factory=Documents)
     targets: Annotated[dict[Identifier, Target], Field(min_length=1)]
+    workloads: dict[Identifier, Workload] = Field(default_factory=dict)
     privacy: Privacy | None = None
     built_by: Annotated[tuple[Text, ...], OneOrMore] = ()  # a release says whether they also tested it
 

@@ -6,8 +6,9 @@ import io
 import json
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from typing import Any
 import pyarrow as pa
 
 from validation.model.errors import InputError
-from validation.model.table import MAX_ROWS
+from validation.model.table import MAX_ROWS, name_key
 from validation.model.userfile import checked_archive, decoded
 
 Missing = Callable[[Sequence[str]], list[str]]  # the needed columns that a row of names lacks
@@ -33,6 +34,7 @@ class Found:
     lines: Sequence[int]  # where each row stands in the file
     unit: str = "line"
     decimal_comma: bool = False  # the delimiter is the one that goes with it
+    format: str = "csv"
 
 
 def parse(path: Path, raw: bytes, missing: Missing, sheet: str | None) -> Found:
@@ -44,12 +46,16 @@ def parse(path: Path, raw: bytes, missing: Missing, sheet: str | None) -> Found:
         raise InputError(f"{path} is an old or encrypted Excel file. Save it as .xlsx, without a password.")
     if raw.startswith(b"PAR1"):
         return _parquet(path, raw)
-    text = raw if raw.isascii() else decoded(raw, path).replace("\ufeff", "").encode()
+    text = _utf8(path, raw)
     if not re.search(rb"\S", text):
         raise InputError(f"{path} is empty. Name a file that has a header and rows.")
     if re.match(rb'\s*(\[\s*)?\{\s*"', text) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        return _json(path, text)
+        return replace(_json(path, text), format="json")
     return _csv(path, text, missing)
+
+
+def _utf8(path: Path, raw: bytes) -> bytes:
+    return raw if raw.isascii() else decoded(raw, path).replace("\ufeff", "").encode()
 
 
 def _check_size(path: Path, rows: int, columns: int, most: int = MAX_CELLS) -> None:
@@ -85,6 +91,8 @@ def _header(
 ) -> tuple[tuple[int, int], int, list[str]]:
     """The row most like the header: its likeness, line and names. Stops at one that lacks nothing."""
     best: tuple[tuple[int, int], int, list[str]] = ((-TITLE_ROWS, 0), 0, [])
+    if not missing(()):
+        return _unknown_header(list(islice(rows, TITLE_ROWS))) or best
     for line, cells in islice(rows, TITLE_ROWS):
         likeness = (-len(missing(cells)), sum(bool(cell.strip()) for cell in cells))
         if likeness[1] and likeness > best[0]:
@@ -92,6 +100,33 @@ def _header(
             if not likeness[0]:
                 break
     return best
+
+
+def _knows(names: Sequence[str]) -> bool:
+    return any(name_key(name) in ("label", "id") for name in names)
+
+
+def _unknown_header(rows: Sequence[tuple[int, list[str]]]) -> tuple[tuple[int, int], int, list[str]] | None:
+    """Where no name is known: the first row with a name over each column that most rows fill.
+
+    The first column may hold row numbers, and go unnamed. Its likeness is how well the rows below fit it.
+    """
+    rows = [(line, cells) for line, cells in rows if any(map(str.strip, cells))]
+    filled = Counter(at for _, cells in rows for at, cell in enumerate(cells) if cell.strip())
+    usual = {at for at, count in filled.items() if at and 2 * count > len(rows)}
+    named = [{at for at, cell in enumerate(cells) if cell.strip()} for _, cells in rows]
+    known = [at for at, (_, cells) in enumerate(rows) if len(named[at]) > 1 and _knows(cells)]
+    # One word, with rows right below it, heads a column of text and is no title.
+    lone = (
+        [0] if len(rows) > 1 and rows[1][0] == rows[0][0] + 1 and ",".join(rows[0][1]).isidentifier() else []
+    )
+    full = [at for at, own in enumerate(named) if usual <= own]
+    for at in (*known, *lone, *full):
+        line, cells = rows[at]
+        fits = not any(any(below[len(cells) :]) for _, below in rows[at + 1 :])
+        unsplit = len(cells) == 1 and any(mark in cells[0] for mark in DELIMITERS)
+        return (bool(known) + (fits and len(named[at]) > 1) - unsplit, len(named[at]) * fits), line, cells
+    return None
 
 
 def _from_rows(path: Path, names: list[str], rows: Iterable[tuple[int, list[str]]]) -> tuple[Any, list[int]]:
@@ -129,7 +164,7 @@ def _csv(path: Path, text: bytes, missing: Missing) -> Found:
     headers = {mark: _header(_records(text, mark), missing) for mark in DELIMITERS}
     delimiter = max(headers, key=lambda mark: headers[mark][0])
     _, line, names = headers[delimiter]
-    if missing(names):
+    if missing(names) or not names:
         return Found(names, [], [])
     _check_size(path, max(text.count(b"\n"), text.count(b"\r")), len(names))
     if columns := _regular(text, delimiter, line, len(names)):
@@ -192,14 +227,16 @@ def _excel(path: Path, raw: bytes, missing: Missing, wanted: str | None) -> Foun
             if not chosen:
                 raise InputError(f"{path} has no sheet '{wanted}'. It has: {_titles(sheets)}.")
             headers = {sheet: _header(rows(sheet), missing) for sheet in chosen}
-            fitting = [sheet for sheet in chosen if not missing(headers[sheet][2])]
+            fitting = [sheet for sheet in chosen if headers[sheet][2] and not missing(headers[sheet][2])]
+            if not missing(()):  # any sheet fits, but one of notes has no labels or IDs
+                fitting = [sheet for sheet in fitting if _knows(headers[sheet][2])] or fitting
             if len(fitting) > 1:
                 raise InputError(f"{path} has a table on each of {_titles(fitting)}. Name one `sheet`.")
             if not fitting:
                 return Found(max(headers.values())[2], [], [])
             _, line, names = headers[fitting[0]]
             body = rows(fitting[0], line + 1, len(names))
-            return Found(names, *_from_rows(path, names, body), unit="row")
+            return Found(names, *_from_rows(path, names, body), unit="row", format="xlsx")
     except (InputError, MemoryError):
         raise
     except Exception as cause:  # openpyxl lets its parsers' errors through
@@ -222,7 +259,7 @@ def _parquet(path: Path, raw: bytes) -> Found:
         raise
     except (pa.ArrowException, OSError, ValueError) as cause:
         raise InputError(f"{path} is a damaged Parquet file. Copy or write it again.") from cause
-    return Found(table.column_names, table.columns, range(1, table.num_rows + 1), "row")
+    return Found(table.column_names, table.columns, range(1, table.num_rows + 1), "row", format="parquet")
 
 
 def _json(path: Path, text: bytes) -> Found:
@@ -248,6 +285,11 @@ def _json(path: Path, text: bytes) -> Found:
         pa.chunked_array([[c.encode(errors="replace") for c in x]], pa.string()) for x in columns.values()
     ]
     return Found(list(columns), arrays, lines, "item" if listed else "line")
+
+
+def json_objects(path: Path, raw: bytes) -> list[dict[str, Any]]:
+    text = _utf8(path, raw)
+    return [row for _, row in _objects(path, text, text.lstrip().startswith(b"["))]
 
 
 def _objects(path: Path, text: bytes, listed: bool) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -24,7 +24,7 @@ from validation.model.userfile import read_bytes
 from validation.model.yamlfile import suggest
 
 Array = Any
-_NO_NUMBER = EMPTY | {"na", "n/a", "null", "none", "-"}
+NO_NUMBER = EMPTY | {"na", "n/a", "null", "none", "-"}
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}([{0}]\d{{3}})+"
 
 
@@ -67,14 +67,14 @@ class Rows:
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.path}, {self.place(row)}: {message}")
 
-    def column(self, name: str) -> Any:
+    def column(self, name: str, *, nested: bool = False) -> Any:
         """As an Arrow array of the file's own type."""
         places = [at for at, own in enumerate(self.found.names) if name_key(own) == name_key(name)]
         if len(places) != 1:
             problem = f"{len(places)} columns named '{name}'. Rename all but one."
             raise InputError(f"{self.path} has {problem}") if places else _lacks(self.path, name, self.names)
         column = self.found.columns[places[0]]
-        if pa.types.is_nested(column.type):
+        if pa.types.is_nested(column.type) and not nested:
             raise InputError(f"{self.path}: '{name}' holds lists or objects. Write one value a cell.")
         if pa.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
@@ -122,7 +122,7 @@ class Rows:
             try:
                 if comma is None and grouping in text:  # 1.234 among semicolons, or 1,234 elsewhere
                     raise ValueError
-                numbers.append(np.nan if text.casefold() in _NO_NUMBER else _number(text, grouping))
+                numbers.append(np.nan if text.casefold() in NO_NUMBER else _number(text, grouping))
             except ValueError as cause:
                 raise self.error(
                     int(np.argmax(codes == code)),
@@ -136,7 +136,7 @@ class Rows:
         column = self.column(name)
         if pa.types.is_timestamp(column.type):
             column = column.cast(pa.date32())
-        elif _is_text(column):
+        elif is_text(column):
             column = pc.replace_substring_regex(column, r"[T ]\s*\d{1,2}:\d\d.*", "")
         codes, values = _coded(column)
         parts = [re.fullmatch(r"(\d\d?)([/.-])(\d\d?)\2(\d{4})", value.strip()) for value in values]
@@ -208,7 +208,7 @@ def _filler(found: Found) -> Array:
     """Rows in which every cell is blank, or every cell repeats the header."""
 
     def blank(cells: Any, name: str) -> Any:
-        if not _is_text(cells):
+        if not is_text(cells):
             return cells.is_null(nan_is_null=True)
         return pc.or_(pc.equal(pc.binary_length(cells), 0), pc.utf8_is_space(cells)).fill_null(True)
 
@@ -216,7 +216,7 @@ def _filler(found: Found) -> Array:
         return pc.equal(cells, name).fill_null(False)
 
     matches: list[Array] = []
-    for test in (blank, heading) if all(map(_is_text, found.columns)) else (blank,):
+    for test in (blank, heading) if all(map(is_text, found.columns)) else (blank,):
         rows = None
         for column, name in zip(found.columns, found.names, strict=True):
             hits = np.flatnonzero(test(column if rows is None else column.take(rows), name).to_numpy())
@@ -227,12 +227,15 @@ def _filler(found: Found) -> Array:
     return np.concatenate(matches)
 
 
-def _is_text(column: Any) -> bool:
+def is_text(column: Any) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
 
 def read_table(path: Path, needs: Sequence[str], sheet: str | None = None) -> Rows:
-    """A CSV, Excel, JSON Lines or Parquet file, whatever its name. The header is the row that has `needs`."""
+    """A CSV, Excel, JSON Lines or Parquet file, whatever its name.
+
+    The header is the row that has `needs` or, with none, the first that names every column.
+    """
 
     def missing(names: Sequence[str]) -> list[str]:
         present = set(map(name_key, names))

@@ -1,16 +1,22 @@
-"""How a protocol names a user's code, a model and its data."""
+"""How a user's code, a model and its data are named."""
 
+import shlex
+from collections.abc import Callable
+from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
 from validation.model.base import Model, Text
-from validation.model.protocol import FileRef, Freeze, Test
-from validation.model.yamlfile import FreeForm, OneOrMore
+from validation.model.inputs import DataSet, FileRef, Freeze, name_of
+from validation.model.service import Service
+from validation.model.yamlfile import Command, FreeForm, OneOrMore
 
 # A model's code can import anything and read any setting, so every change may move its results.
 STACK_FACTS = ("*",)
 Positive = Annotated[float, Field(gt=0)]
+Names = Annotated[tuple[Text, ...], OneOrMore]
+Move = Callable[[str], str]
 
 
 class AtLeast(Model):
@@ -38,7 +44,7 @@ class EntryPoint(Model):
         return entry
 
     def frozen(self, freeze: Freeze) -> tuple[dict[str, Any], tuple[str, ...]]:
-        """The argument of the agent's `workload.call_entry`, and the inputs that it reads."""
+        """The argument of the agent's `entry.call_entry`, and the inputs that it reads."""
         path, _, function = self.entry.rpartition(":")
         code = [freeze(ref) for ref in (path, *self.code)]
         files = {key: freeze(ref) for key, ref in self.files.items()}
@@ -46,7 +52,8 @@ class EntryPoint(Model):
         return arguments, (*code, *files.values())
 
 
-SOURCES = ("builtin", "entry", "exported", "huggingface", "onnx")
+SOURCES = ("builtin", "entry", "exported", "huggingface", "mlflow", "onnx", "command", "endpoint")
+FILES = ("exported", "huggingface", "mlflow", "onnx", "safetensors")
 # The keys that go with only some sources.
 _ONLY_WITH = {
     "code": ("entry",),
@@ -54,21 +61,50 @@ _ONLY_WITH = {
     "safetensors": ("entry",),
     "options": ("entry", "huggingface"),
     "providers": ("onnx",),
+    "directory": ("entry", "command"),
+    "max_new_tokens": ("huggingface",),
+    "chat": ("huggingface",),
+}
+_AS_WRITTEN = {
+    *("builtin", "command", "directory", "allow_on_cpu", "classes", "threshold", "ignore"),
+    *("max_new_tokens", "chat", "call_timeout_s"),
 }
 _HUGGINGFACE_OPTIONS = ("attn_implementation", "device_map", "dtype", "torch_dtype")
+_SHELL = {"<", ">", ">>", "|", "&&", "||", ";"}
 
 
 class ModelSource(EntryPoint):
-    """A model, from exactly one source."""
+    """What turns a batch of samples into outputs. It has exactly one source."""
 
     entry: Text | None = None  # type: ignore[assignment]
     builtin: Literal["convnet", "transformer"] | None = None
     exported: FileRef | None = None
     huggingface: FileRef | None = None
+    mlflow: FileRef | None = None
     onnx: FileRef | None = None
+    command: Command = ()
+    endpoint: Service | None = None
     safetensors: FileRef | None = None  # weights for the entry point's module
-    providers: Annotated[tuple[Text, ...], OneOrMore] = ()
-    allow_on_cpu: Annotated[tuple[Text, ...], OneOrMore] = ()  # operators that are meant to run there
+    uses: Annotated[tuple[FileRef, ...], OneOrMore] = ()  # what else it imports or opens, where that lies
+    directory: Text | None = None  # the one that it runs in
+    providers: Names = ()
+    allow_on_cpu: Names = ()  # operators that are meant to run there
+    classes: Names = ()  # in the order of its scores
+    threshold: float | None = None  # from which a lone score means the second class
+    ignore: Names = ()  # parts of an output that differ by design, such as a time
+    max_new_tokens: Annotated[int, Field(ge=1)] | None = None
+    chat: bool = False
+    call_timeout_s: Positive | None = None
+
+    @field_validator("command")
+    @classmethod
+    def _reads_and_writes(cls, words: tuple[str, ...]) -> tuple[str, ...]:
+        for place in ("{input}", "{output}") if words else ():
+            if not any(place in word for word in words):
+                raise ValueError(f"it lacks {place}. Write it like: python predict.py {{input}} {{output}}")
+        if signs := _SHELL.intersection(words):
+            raise ValueError(f"no shell reads the command, so {min(signs)} has no effect. Write sh -c '…'.")
+        return words
 
     @model_validator(mode="after")
     def _one_source(self) -> "ModelSource":
@@ -85,43 +121,123 @@ class ModelSource(EntryPoint):
             )
         return self
 
+    @property
+    def in_process(self) -> bool:
+        """Only then can it prove its device."""
+        return not (self.command or self.endpoint)
+
+    @property
+    def in_torch(self) -> bool:
+        """Whether it may be a torch module, whose precision can be set."""
+        return self.in_process and not (self.onnx or self.mlflow)
+
     def frozen(self, freeze: Freeze) -> tuple[dict[str, Any], tuple[str, ...]]:
         """The argument of the agent's `models.sources.load`, and the inputs that it reads."""
-        refs = {key: getattr(self, key) for key in ("exported", "huggingface", "onnx", "safetensors")}
-        files = {key: freeze(ref) for key, ref in refs.items() if ref}
-        source: dict[str, Any] = dict(files)
+        files = {key: freeze(ref) for key in FILES if (ref := getattr(self, key))}
+        source = files | self.model_dump(mode="json", include=_AS_WRITTEN, exclude_defaults=True)
         inputs: tuple[str, ...] = ()
-        if self.builtin:
-            source["builtin"] = self.builtin
         if self.entry:
             source["entry"], inputs = super().frozen(freeze)
+        if self.endpoint:
+            source["endpoint"], inputs = self.endpoint.frozen(freeze)
         if self.huggingface:
             source["options"] = self.options
         if self.onnx:
             source["providers"] = list(self.providers)
-        if self.allow_on_cpu:
-            source["allow_on_cpu"] = list(self.allow_on_cpu)
-        return source, (*inputs, *files.values())
+        if self.uses:
+            source["uses"] = [freeze(ref) for ref in self.uses]
+        return source, (*inputs, *files.values(), *source.get("uses", ()))
+
+    def moved(self, move: Move) -> "ModelSource":
+        """With each of its paths put through `move`."""
+        paths: dict[str, Any] = {key: _moved(getattr(self, key), move) for key in (*FILES, "directory")}
+        paths |= {key: tuple(_moved(ref, move) for ref in getattr(self, key)) for key in ("code", "uses")}
+        paths["files"] = {key: _moved(ref, move) for key, ref in self.files.items()}
+        if self.entry:
+            path, _, function = self.entry.rpartition(":")
+            paths["entry"] = f"{move(path)}:{function}"
+        if self.endpoint:
+            paths["endpoint"] = self.endpoint.model_copy(update={"ca": _moved(self.endpoint.ca, move)})
+        return self.model_copy(update=paths)
+
+    @property
+    def command_line(self) -> str:
+        return " ".join(
+            word if word in ("{input}", "{output}") else shlex.quote(word) for word in self.command
+        )
+
+    @property
+    def words(self) -> str:
+        if self.command:
+            return f"the command {self.command_line}"
+        if self.endpoint:
+            return f"the service at {self.endpoint.url}"
+        kinds = {
+            "entry": "the entry point",
+            "builtin": "the built-in",
+            "exported": "the exported program",
+            "huggingface": "the Hugging Face model",
+            "mlflow": "the MLflow model",
+            "onnx": "the ONNX model",
+        }
+        kind, ref = next((words, ref) for key, words in kinds.items() if (ref := getattr(self, key)))
+        return f"{kind} {PurePath(name_of(ref)).name}"
 
 
-class ModelTest(Test):
-    """A test that feeds a model the arrays of an .npz file, or a built-in model its own inputs."""
+def _moved(ref: FileRef | None, move: Move) -> FileRef | None:
+    return move(ref) if isinstance(ref, str) else ref
+
+
+class Workload(Model):
+    """A source and its samples. `system.yaml` names one, and a test may spell one out."""
 
     model: ModelSource
-    data: FileRef | None = None
-    inputs: Annotated[tuple[Text, ...], OneOrMore] = ()  # several arrays are passed by name
-    timeout_s: Positive | None = None
+    data: FileRef | None = None  # an .npz file, a table or a folder
+    inputs: Names = ()  # its arrays or columns; by default all but the labels and IDs
+    labels: Text | None = None
+    sheet: Text | None = None
+    requests: FileRef | None = None  # in place of `data`: lines with an `input` or a `file` in `folder`
+    folder: FileRef | None = None
+    batch_size: Annotated[int, Field(ge=1, le=1_000_000)] = 32
+    references: Names = ()  # of its outputs, oldest first; the last is in force
+    tolerance: Annotated[float, Field(ge=0, lt=1)] = 0  # relative
+    rounding: Annotated[float, Field(ge=0)] = 0  # absolute: the last digit of outputs that are rounded
 
-    def workload(
-        self, freeze: Freeze, samples: int, **roles: str | None
-    ) -> tuple[dict[str, Any], tuple[str, ...]]:
+    @model_validator(mode="after")
+    def _has_samples(self) -> "Workload":
+        if not self.model.builtin and bool(self.data) == bool(self.requests):
+            raise ValueError("the model has no samples, or two sets. Give it `data`: a file or a folder.")
+        return self
+
+    def frozen_data(self, freeze: Freeze, **roles: str | None) -> tuple[dict[str, Any], tuple[str, ...]]:
+        """The argument of the agent's `models.data.load_samples`, and the inputs that it reads."""
+        if self.requests:
+            files = {
+                "requests": freeze(self.requests),
+                "folder": freeze(self.folder) if self.folder else None,
+            }
+            return files, tuple(filter(None, files.values()))
+        assert self.data
+        file = freeze(DataSet(self.data, self.sheet, (*self.inputs, *filter(None, [self.labels]))))
+        roles |= {"labels": roles.get("labels") or self.labels} if "labels" in roles or self.labels else {}
+        return {"file": file, "inputs": list(self.inputs), **roles}, (file,)
+
+    def frozen(self, freeze: Freeze, **roles: str | None) -> tuple[dict[str, Any], tuple[str, ...]]:
         """A request's `model` and `data`, and its inputs. `roles` names the other arrays to read."""
-        model, files = self.model.frozen(freeze)
-        if self.model.builtin:
-            if self.data or self.inputs or any(roles.values()):
-                raise ValueError("a built-in model brings its own data. Remove `data` and its arrays.")
-            return {"model": model, "data": {"builtin": self.model.builtin, "samples": samples}}, files
-        if self.data is None:
-            raise ValueError("the model has no samples. Add `data: FILE.npz`.")
-        file = freeze(self.data)
-        return {"model": model, "data": {"file": file, "inputs": list(self.inputs), **roles}}, (*files, file)
+        (model, files), (data, samples) = self.model.frozen(freeze), self.frozen_data(freeze, **roles)
+        return {"model": model, "data": data}, (*files, *samples)
+
+    def frozen_reference(self, freeze: Freeze) -> dict[str, Any]:
+        if not self.references:
+            raise ValueError("the workload has no reference outputs. Record them: `qualify reference`.")
+        return {"file": freeze(self.references[-1]), **self.allowance}
+
+    @property
+    def allowance(self) -> dict[str, float]:
+        return {"tolerance": self.tolerance, "rounding": self.rounding}
+
+    def moved(self, move: Move) -> "Workload":
+        """With each of its paths put through `move`."""
+        paths: dict[str, Any] = {k: _moved(getattr(self, k), move) for k in ("data", "requests", "folder")}
+        paths |= {"model": self.model.moved(move), "references": tuple(map(move, self.references))}
+        return self.model_copy(update=paths)

@@ -5,6 +5,7 @@ Scalars stay text until a schema says what they are, so `12.10` is not 12.1 and 
 
 import difflib
 import re
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ValidationError
+from pydantic import BaseModel, BeforeValidator, StringConstraints, ValidationError
 from pydantic_core import ErrorDetails
 from yaml.parser import ParserError
 from yaml.reader import ReaderError
@@ -54,6 +55,12 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _words(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+Command = Annotated[tuple[str, ...], BeforeValidator(_words)]
+Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 FreeForm = Annotated[dict[str, Any], BeforeValidator(_typed)]
 OneOrMore = BeforeValidator(_listed)  # lets `verifies: URS-01` stand for a list of one
 
@@ -193,6 +200,14 @@ def read_yaml(path: Path) -> YamlFile:
         raise InputError(f"{path}: an escape or a number is out of range. Use single quotes.") from cause
 
 
+def parse_value(text: str, place: str) -> Any:
+    """A value on the command line, as a file would spell it."""
+    try:
+        return _Builder().build(root) if (root := compose(text)) else ""
+    except yaml.YAMLError as cause:
+        raise InputError(f"{place}: '{text[:60]}' is not a YAML value. Put text in quotes.") from cause
+
+
 def _within_limits(node: yaml.Node, values: int, depth: int, characters: int = 0) -> None:
     if depth > MAX_DEPTH:
         problem = f"nested more than {MAX_DEPTH} deep, or an alias refers to itself"
@@ -256,3 +271,23 @@ class _Builder:
 
 def _mistake(node: yaml.Node, problem: str, remedy: str) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark, note=remedy)
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def represent_list(self, items: Any) -> yaml.SequenceNode:
+        return self.represent_sequence(
+            "tag:yaml.org,2002:seq", items, all(isinstance(i, str | int) for i in items)
+        )
+
+
+_Dumper.add_representer(list, _Dumper.represent_list)
+
+
+def dumped(data: object) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)

@@ -2,10 +2,9 @@
 
 from validation.model.protocol import Kind
 from validation.pq import device, endpoint, fabric, generation, inference, manual, pipeline, training
-from validation.pq.inference import draft_test
 
 TIMED: tuple[Kind, ...] = tuple(
     module.KIND for module in (inference, generation, training, endpoint, pipeline, device)
 )
 KINDS = (*TIMED, manual.KIND, *fabric.KINDS)
-__all__ = ["KINDS", "TIMED", "draft_test"]
+__all__ = ["KINDS", "TIMED"]

@@ -6,12 +6,12 @@ from typing import Annotated
 from pydantic import Field
 
 from validation.model.base import Model, Text
-from validation.model.protocol import Check, FileRef, Freeze
-from validation.model.system import Command
+from validation.model.inputs import FileRef, Freeze
+from validation.model.protocol import Check
 from validation.model.workload import Positive
-from validation.model.yamlfile import OneOrMore
+from validation.model.yamlfile import Command, OneOrMore
 from validation.pq.inference import ARRAY_QUALITY, roles
-from validation.pq.timed import Data, Timed, Workload, kind
+from validation.pq.timed import Data, Measurement, Timed, kind
 
 IDENTITY = ("chipset", "sdk", "firmware", "execution")
 
@@ -58,7 +58,7 @@ class Device(Timed):
     def load_words(self, metric: str) -> str:
         return "single stream"
 
-    def timed_workload(self, freeze: Freeze) -> Workload:
+    def measurement(self, freeze: Freeze) -> Measurement:
         if self.meter or self.powercap or (self.prices and self.prices.per_kwh):
             raise ValueError(
                 "the command keeps its own time, so no meter fits it. Remove `meter` and `per_kwh`."
@@ -70,7 +70,7 @@ class Device(Timed):
             **roles(self.quality(), self.labels, self.reference),
         }
         args = {"command": list(self.command), "files": files, "data": data}
-        return Workload("performance.device:measure", args, (file, *files.values()), per_device=False)
+        return Measurement("performance.device:measure", args, (file, *files.values()), per_device=False)
 
     def checks(self, freeze: Freeze) -> Iterator[Check]:
         checks, wanted = list(super().checks(freeze)), self.identity

@@ -1,75 +1,47 @@
 """The `endpoint` kind: an HTTP service, as its clients see it."""
 
-import re
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from validation.agent.probes.variables import SECRET
-from validation.model.base import Model
-from validation.model.protocol import FileRef, Freeze
-from validation.model.yamlfile import FreeForm
+from validation.model.inputs import FileRef, Freeze
+from validation.model.service import Service
+from validation.model.workload import ModelSource, Workload
+from validation.model.workload_tests import WorkloadTest
 from validation.pq import scenarios
+from validation.pq.inference import scored
 from validation.pq.metrics import SERVING, TOKEN_METRICS
-from validation.pq.pipeline import ANSWER_QUALITY, Requests
-from validation.pq.site import Secret, Url
-from validation.pq.timed import Data, Workload, kind
+from validation.pq.pipeline import ANSWER_QUALITY
+from validation.pq.timed import Data, Measurement, kind
 
 
-class SecretHeader(Secret):
-    prefix: Annotated[str, Field(pattern=r"^[ -~]*$", max_length=20)] = ""  # "Bearer "
-
-
-class Service(Model):
-    url: Url
-    headers: dict[str, Any] = Field(default_factory=dict)
-    ca: FileRef | None = None
-    body: FreeForm = Field(default_factory=dict)  # with {input} and {unique}; by default the input itself
-    answer: str = ""  # its place in the response: choices.0.text
-    stream: bool = False
-    tokens: str = "usage.completion_tokens"  # where a stream counts its tokens, if it does
-    connections: Annotated[int, Field(ge=1, le=1000)] = 64
-
-    @field_validator("headers")
-    @classmethod
-    def _no_secret(cls, headers: Data) -> Data:
-        checked: Data = {}
-        for name, value in headers.items():
-            if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
-                raise ValueError(f"'{name}' is not a header's name. Use letters, digits and '-'.")
-            private = SECRET.search(name) or re.search("authorization|cookie", name, re.IGNORECASE)
-            if isinstance(value, str) and value.isprintable() and not private:
-                checked[name] = str(value)
-                continue
-            try:
-                checked[name] = SecretHeader.model_validate(value).model_dump()
-            except ValueError:
-                raise ValueError(
-                    f"{name} must be one line, and a secret must stay on the target. "
-                    'Write {env: VARIABLE} or {file: PATH}, with `prefix: "Bearer "` if it needs one.'
-                ) from None
-        return checked
-
-    @field_validator("body")
-    @classmethod
-    def _takes_the_input(cls, body: Data) -> Data:
-        if body and "{input}" not in repr(body):
-            raise ValueError('it never holds the request. Write "{input}", in quotes, where that belongs.')
-        return body
-
-
-class Endpoint(Requests):
+class Endpoint(scenarios.Serving, WorkloadTest):
     METRICS = (SERVING | TOKEN_METRICS | ANSWER_QUALITY) - {"host_memory_mib"}
+    DEFAULT_QUALITY = "agreement"
+    SPELT_OUT = ("endpoint", "requests", "folder")
 
-    endpoint: Service
+    endpoint: Service | None = None
+    requests: FileRef | None = None
+    folder: FileRef | None = None  # of the files that the lines name
     gpu: Annotated[int, Field(ge=0)] | None = None  # the target's GPU that serves it, as NVML numbers them
     allow_cache: bool = False
+
+    def spelt_out(self) -> Workload:
+        if not (self.endpoint and self.requests):
+            raise ValueError("it names nothing to call. Add `workload: NAME`, or `endpoint` and `requests`.")
+        return Workload(model=ModelSource(endpoint=self.endpoint), requests=self.requests, folder=self.folder)
+
+    @property
+    def service(self) -> Service:
+        if (service := self.subject.model.endpoint) is None:
+            raise ValueError(f"{self.workload} is no service. Remove `type`.")
+        return service
 
     def size(self, scenario: str) -> int:
         return super().size(scenario) if scenario == "multistream" else 1
 
     def batching(self, scenario: str) -> str:
-        return f", over up to {self.endpoint.connections} connections"
+        return f", over up to {self.service.connections} connections"
 
     def rules(self) -> Data:
         return super().rules() | {"allow_cache": self.allow_cache}
@@ -83,20 +55,21 @@ class Endpoint(Requests):
         if self.max_wait_ms is not None or (self.batch_size and self.scenario != "multistream"):
             raise ValueError("a service forms its own batches. Remove `batch_size` and `max_wait_ms`.")
         for metric, key, _ in self.stated():
-            if metric in TOKEN_METRICS and not self.endpoint.stream:
+            if metric in TOKEN_METRICS and not self.service.stream:
                 raise ValueError(f"`{metric}` needs a streamed answer. Add `stream: true` to `endpoint`.")
             if self.gpu is None and (
                 key in ("gpu", "cpu") or metric in ("device_memory_mib", "other_processes")
             ):
                 raise ValueError(f"`{metric}` needs the service to run on the target. Name its `gpu`.")
 
-    def timed_workload(self, freeze: Freeze) -> Workload:
-        args, inputs = self.frozen_requests(freeze)
-        ca = freeze(self.endpoint.ca) if self.endpoint.ca else None
-        args |= {"service": self.endpoint.model_dump() | {"ca": ca}, "gpu": self.gpu}
-        return Workload(
-            "performance.endpoint:measure", args, (*inputs, *filter(None, [ca])), per_device=False
-        )
+    def measurement(self, freeze: Freeze) -> Measurement:
+        if self.workload and not self.subject.requests:
+            args, inputs = scored(self.subject, self.quality(), freeze)
+        else:
+            data, inputs = self.subject.frozen_data(freeze)
+            service, ca = self.service.frozen(freeze)
+            args, inputs = data | {"service": service}, (*inputs, *ca)
+        return Measurement("performance.endpoint:measure", args | {"gpu": self.gpu}, inputs, per_device=False)
 
 
 KIND = kind(

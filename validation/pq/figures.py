@@ -54,6 +54,8 @@ def _quality(repeat: Data, asked: Data, rules: Data) -> Figure:
     if not quality["answered"]:
         raise UnmeasuredError("no sample was answered")
     part = f"; the run used {sent:,} of the {quality['of']:,}" if sent < quality["of"] else ""
+    if repeated := quality.get("repeated"):
+        part += f"; {repeated:,} rows repeat others, and count once"
     if metric == "output_error":
         return _exactly(value, f"at sample {quality['worst_sample']} of {quality['answered']:,}{part}")
     if metric == "rouge_l":

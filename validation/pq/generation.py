@@ -1,10 +1,11 @@
 """The `generation` kind: a language model that answers prompts."""
 
-from validation.model.protocol import FileRef, Freeze, Request
+from validation.model.inputs import FileRef, Freeze
+from validation.model.protocol import Request
 from validation.model.workload import ModelSource
 from validation.pq import scenarios
 from validation.pq.metrics import SERVING, TOKEN_METRICS
-from validation.pq.timed import LOADING_S, Count, Workload, kind
+from validation.pq.timed import LOADING_S, Count, Measurement, kind
 
 
 class Generation(scenarios.Serving):
@@ -31,14 +32,14 @@ class Generation(scenarios.Serving):
             fresh=True,
         )
 
-    def timed_workload(self, freeze: Freeze) -> Workload:
+    def measurement(self, freeze: Freeze) -> Measurement:
         asked = self.reference_request(freeze)
         try:
             reference = freeze(self.reference)
         except ValueError as cause:
             raise ValueError(f"{cause} `qualify reference PROTOCOL {self.id}` writes it.") from cause
         args = asked.args | {"reference": reference}
-        return Workload("performance.generation:measure", args, (*asked.inputs, reference))
+        return Measurement("performance.generation:measure", args, (*asked.inputs, reference))
 
 
 KIND = kind(

@@ -1,13 +1,12 @@
-"""The `inference` kind: a model that answers arrays."""
-
-from typing import Any
+"""The `inference` kind: any workload, timed."""
 
 from validation.model.base import Text
-from validation.model.protocol import Freeze
-from validation.model.workload import ModelTest
+from validation.model.inputs import Freeze
+from validation.model.workload import Workload
+from validation.model.workload_tests import ModelTest
 from validation.pq import scenarios
-from validation.pq.metrics import FULL_WINDOW_S, SERVING
-from validation.pq.timed import Workload, kind
+from validation.pq.metrics import SERVING
+from validation.pq.timed import Data, Measurement, kind
 
 BUILTIN_SAMPLES = 128
 ARRAY_QUALITY = frozenset(("accuracy", "agreement", "output_error"))
@@ -19,19 +18,45 @@ def roles(quality: list[str], labels: str | None, reference: str | None) -> dict
     return needed | ({"reference": reference} if quality != ["accuracy"] else {})
 
 
+def scored(subject: Workload, quality: list[str], freeze: Freeze) -> tuple[Data, tuple[str, ...]]:
+    """A named workload's `model` and `data`, with what its outputs are scored against."""
+    if other := sorted(set(quality) - {"accuracy", "agreement"}):
+        raise ValueError(f"`{other[0]}` needs expected outputs in the data. Limit `agreement` or `accuracy`.")
+    args, inputs = subject.frozen(freeze, **({"labels": None} if "accuracy" in quality else {}))
+    if "agreement" not in quality or subject.requests:
+        return args, inputs
+    args["data"]["recorded"] = recorded = subject.frozen_reference(freeze)
+    return args, (*inputs, recorded["file"])
+
+
 class Inference(scenarios.Serving, ModelTest):
     METRICS = SERVING | ARRAY_QUALITY
-    DEFAULT_QUALITY = "output_error"
 
     labels: Text | None = None
     reference: Text | None = None
 
-    def timed_workload(self, freeze: Freeze) -> Workload:
-        arrays = roles(self.quality(), self.labels, self.reference)
-        args, inputs = self.workload(freeze, BUILTIN_SAMPLES, **arrays)
-        if self.model.builtin:
-            args["data"]["reference"] = _reference(self.model.builtin)
-        return Workload("performance.inference:measure", args, inputs)
+    def default_quality(self) -> str:
+        return "agreement" if self.workload else "output_error"
+
+    def size(self, scenario: str) -> int:
+        named = self.workload and not self.batch_size and scenario == "offline"
+        return self.subject.batch_size if named else super().size(scenario)
+
+    def measurement(self, freeze: Freeze) -> Measurement:
+        subject, quality = self.subject, self.quality()
+        if subject.model.endpoint:
+            raise ValueError("a service is timed as its clients see it. Add `type: endpoint`.")
+        if subject.model.command and self.limits.host_memory_mib:
+            raise ValueError("a command's memory is not measured. Remove `host_memory_mib`.")
+        if self.workload and not (self.labels or self.reference or "output_error" in quality):
+            args, inputs = scored(subject, quality, freeze)
+        else:
+            args, inputs = self.frozen_workload(
+                freeze, BUILTIN_SAMPLES, **roles(quality, self.labels, self.reference)
+            )
+        if subject.model.builtin:
+            args["data"]["reference"] = _reference(subject.model.builtin)
+        return Measurement("performance.inference:measure", args, inputs, subject.model.in_process)
 
 
 def _reference(model: str) -> str:
@@ -39,24 +64,6 @@ def _reference(model: str) -> str:
     from validation.agent.models import data, recipes
 
     return data.pack(recipes.forward(model, recipes.inputs(model, BUILTIN_SAMPLES))["head"])
-
-
-def draft_test(entry: str, data: str) -> dict[str, Any]:
-    """A test of a user's classifier, with limits for the user to edit."""
-    return {
-        "title": "The production model",
-        "model": {"entry": entry},
-        "data": data,
-        "batch_size": 32,
-        "warmup_s": 5,
-        "window_s": FULL_WINDOW_S,
-        "repeats": 3,
-        "limits": {
-            "accuracy": {"at_least": 0.9},
-            "latency_ms": {"p50": {"at_most": 100}, "p99": {"at_most": 500}},
-            "throughput_per_s": {"at_least": 10},
-        },
-    }
 
 
 KIND = kind(

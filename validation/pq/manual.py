@@ -9,7 +9,8 @@ from pydantic import Field
 from validation.model.base import Model, Text
 from validation.model.errors import InputError
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind, Request, Test
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind, Request, Test
 from validation.model.results import Judgement, Reason, Verdict, inconclusive
 
 

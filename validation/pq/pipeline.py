@@ -1,41 +1,33 @@
 """The `pipeline` kind: a user's code from raw data to the answer that is served."""
 
-from typing import Annotated
-
-from validation.model.base import Text
-from validation.model.protocol import FileRef, Freeze
-from validation.model.workload import EntryPoint
-from validation.model.yamlfile import OneOrMore
+from validation.model.inputs import FileRef, Freeze
+from validation.model.workload import EntryPoint, ModelSource, Names, Workload
+from validation.model.workload_tests import WorkloadTest
 from validation.pq import scenarios
 from validation.pq.metrics import SERVING
-from validation.pq.timed import Data, Workload, kind
+from validation.pq.timed import Measurement, kind
 
 ANSWER_QUALITY = frozenset(("accuracy", "agreement", "rouge_l"))
 
 
-class Requests(scenarios.Serving):
-    """A test that sends the lines of a file, each with its expected answer."""
-
+class Pipeline(scenarios.Serving, WorkloadTest):
+    METRICS = SERVING | ANSWER_QUALITY
     DEFAULT_QUALITY = "agreement"
 
+    workload: None = None  # a named one is timed as `inference`
+    pipeline: EntryPoint
     requests: FileRef
     folder: FileRef | None = None  # of the files that the lines name
+    allow_on_cpu: Names = ()
 
-    def frozen_requests(self, freeze: Freeze) -> tuple[Data, tuple[str, ...]]:
-        files = {"requests": freeze(self.requests), "folder": freeze(self.folder) if self.folder else None}
-        return files, tuple(filter(None, files.values()))
+    def spelt_out(self) -> Workload:
+        model = ModelSource(**dict(self.pipeline), allow_on_cpu=self.allow_on_cpu)
+        return Workload(model=model, requests=self.requests, folder=self.folder)
 
-
-class Pipeline(Requests):
-    METRICS = SERVING | ANSWER_QUALITY
-
-    pipeline: EntryPoint
-    allow_on_cpu: Annotated[tuple[Text, ...], OneOrMore] = ()
-
-    def timed_workload(self, freeze: Freeze) -> Workload:
-        (entry, code), (args, files) = self.pipeline.frozen(freeze), self.frozen_requests(freeze)
-        args |= {"pipeline": entry, "allow_on_cpu": list(self.allow_on_cpu)}
-        return Workload("performance.pipeline:measure", args, (*code, *files))
+    def measurement(self, freeze: Freeze) -> Measurement:
+        args, inputs = self.subject.frozen(freeze)
+        own = {"pipeline": args["model"]["entry"], "allow_on_cpu": list(self.allow_on_cpu)}
+        return Measurement("performance.pipeline:measure", args["data"] | own, inputs)
 
 
 KIND = kind(

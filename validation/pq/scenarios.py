@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from validation.model.base import Model, Text
-from validation.model.protocol import FileRef, Freeze
+from validation.model.inputs import FileRef, Freeze
 from validation.model.workload import Positive
 from validation.pq.metrics import METRICS, quantile_of
 from validation.pq.timed import Data, Timed

@@ -1,45 +1,17 @@
 """What a protocol says about the site: its addresses and secrets, its meter and its prices."""
 
 from typing import Annotated, Any, Self
-from urllib.parse import parse_qsl, urlsplit
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from validation.agent.probes.variables import SECRET
 from validation.model.base import Model, Text
-from validation.model.protocol import FileRef, Freeze
-from validation.model.system import Command, Variable
+from validation.model.inputs import FileRef, Freeze
+from validation.model.service import Secret, Url
 from validation.model.workload import Positive
+from validation.model.yamlfile import Command
 from validation.pq.limits import Scope
 
 Price = Annotated[float, Field(ge=0)]
-
-
-def _address(url: str) -> str:
-    parts = urlsplit(url)
-    plain = url.isascii() and url.isprintable() and " " not in url
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not plain:
-        raise ValueError("this is no address. Write https://HOST/PATH, with spaces and accents encoded.")
-    if "@" in parts.netloc or any(SECRET.search(key) for key, _ in parse_qsl(parts.query)):
-        raise ValueError("the address holds a secret, and records can never be erased. Remove it.")
-    return url
-
-
-Url = Annotated[Text, AfterValidator(_address)]
-
-
-class Secret(Model):
-    """Where the target keeps it. Only this place is recorded."""
-
-    env: Variable | None = None
-    file: Text | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _never_written_out(cls, given: Any) -> Any:
-        if not isinstance(given, dict) or ("env" in given) == ("file" in given):
-            raise ValueError("a secret stays on the target. Write {env: VARIABLE} or {file: PATH}.")
-        return given
 
 
 class Redfish(Model):

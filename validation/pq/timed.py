@@ -7,7 +7,8 @@ from typing import Annotated, Any, ClassVar
 from pydantic import Field
 
 from validation.model.base import Text
-from validation.model.protocol import Check, Freeze, Kind, Request, Test
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind, Request, Test
 from validation.model.workload import STACK_FACTS, Positive
 from validation.pq.limits import QUALITY_TOLERANCE, Limit, Limits
 from validation.pq.metrics import (
@@ -31,7 +32,7 @@ LOADING_S = 3600  # what a test may take beyond its windows
 
 
 @dataclass(frozen=True)
-class Workload:
+class Measurement:
     op: str
     args: Data
     inputs: tuple[str, ...]
@@ -54,7 +55,7 @@ class Timed(Test):
     prices: Prices | None = None
     limits: Limits
 
-    def timed_workload(self, freeze: Freeze) -> Workload:
+    def measurement(self, freeze: Freeze) -> Measurement:
         raise NotImplementedError
 
     def load(self, freeze: Freeze) -> tuple[Data, tuple[str, ...]]:
@@ -75,17 +76,20 @@ class Timed(Test):
             "tails": [self._criterion(*stated) for stated in self.tails()],
         }
 
+    def default_quality(self) -> str | None:
+        return self.DEFAULT_QUALITY
+
     def stated(self) -> list[tuple[str, str | None, Limit]]:
         """The limits, with the default for quality where they have none."""
         stated = list(self.limits.each())
         if any(metric in QUALITY for metric, _, _ in stated):
             return stated
-        if self.DEFAULT_QUALITY is None:
+        if (usual := self.default_quality()) is None:
             known = " or ".join(f"`{name}`" for name in QUALITY if name in self.METRICS)
             raise ValueError(f"speed is no evidence without quality. Add {known} to `limits`.")
-        higher = METRICS[self.DEFAULT_QUALITY].higher_is_better
+        higher = METRICS[usual].higher_is_better
         default = Limit(at_least=1 - QUALITY_TOLERANCE) if higher else Limit(at_most=QUALITY_TOLERANCE)
-        return [(self.DEFAULT_QUALITY, None, default), *stated]
+        return [(usual, None, default), *stated]
 
     def quality(self) -> list[str]:
         return [metric for metric, _, _ in self.stated() if metric in QUALITY]
@@ -123,7 +127,7 @@ class Timed(Test):
         return self.timeout_s or LOADING_S + 2 * self.seconds()
 
     def _request(self, freeze: Freeze, rules: Data) -> Request:
-        workload, (load, traces) = self.timed_workload(freeze), self.load(freeze)
+        workload, (load, traces) = self.measurement(freeze), self.load(freeze)
         meter, certificates = self.meter.frozen(freeze) if self.meter else (None, ())
         needed = (samples_to_bound(quantile_of(key), rules["tail_confidence"]) for _, key, _ in self.tails())
         plan = {

@@ -3,12 +3,12 @@
 from typing import Annotated
 
 from validation.model.base import Text
-from validation.model.protocol import FileRef, Freeze
+from validation.model.inputs import FileRef, Freeze
 from validation.model.workload import EntryPoint
 from validation.model.yamlfile import OneOrMore
 from validation.pq.limits import Limit
 from validation.pq.metrics import QUALITY, RESOURCES
-from validation.pq.timed import Count, Data, Timed, Workload, kind
+from validation.pq.timed import Count, Data, Measurement, Timed, kind
 
 
 class Training(Timed):
@@ -39,7 +39,7 @@ class Training(Timed):
     def load_words(self, metric: str) -> str:
         return f"training in batches of {self.batch_size}"
 
-    def timed_workload(self, freeze: Freeze) -> Workload:
+    def measurement(self, freeze: Freeze) -> Measurement:
         (metric, _, limit), *others = (stated for stated in self.stated() if stated[0] in QUALITY)
         if others:
             raise ValueError("training has one target. Keep `accuracy` or `score`.")
@@ -59,7 +59,7 @@ class Training(Timed):
             "goal": goal | {"every": self.evaluate_every, "max_steps": self.max_steps},
             "allow_on_cpu": list(self.allow_on_cpu),
         }
-        return Workload("performance.training:measure", args, (*code, *files.values()))
+        return Measurement("performance.training:measure", args, (*code, *files.values()))
 
 
 KIND = kind(

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from validation.agent.models.data import mixed
 from validation.model.errors import InputError
 from validation.model.table_reading import Rows
-from validation.regression.samples import mixed
 from validation.stats.tally import Array, crossed
 
 BATCH, MAX_BYTES = 1 << 16, 2048

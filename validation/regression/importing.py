@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from validation.agent.models.data import mixed
 from validation.model.errors import InputError
 from validation.model.table import name_key
 from validation.model.table_reading import Rows, read_table, stacked
 from validation.regression import identifiers, spelling
 from validation.regression.factors import FACTS
 from validation.regression.reading import Reading
-from validation.regression.samples import Samples, add_groups, classified, mixed, numeric, unlabelled
+from validation.regression.samples import Samples, add_groups, classified, numeric, unlabelled
 from validation.regression.wording import counted, listed
 from validation.stats.tally import Array
 

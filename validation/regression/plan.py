@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from validation.model.base import Model, Text
-from validation.model.protocol import Check, FileRef, Freeze, Request, Test
-from validation.model.workload import ModelSource, Positive
+from validation.model.inputs import DataSet, FileRef, Freeze
+from validation.model.protocol import Check, Request
+from validation.model.workload import ModelSource, Positive, Workload
+from validation.model.workload_tests import WorkloadTest
 from validation.model.yamlfile import OneOrMore
 from validation.regression import spelling, wording
 from validation.regression.factors import covered
@@ -132,8 +134,10 @@ def runs_of(name: str, configuration: Configuration, count: int, levels: Mapping
     ]
 
 
-class Planned(Test, Configuration):
+class Planned(WorkloadTest, Configuration):
     """The keys of a configuration, given here, hold for every configuration of the test."""
+
+    SPELT_OUT = ("model", "data", "inputs", "predictions", "prompts", "sheet")
 
     classes: Annotated[tuple[Text, ...], BeforeValidator(_ranges)] = ()
     samples_per_class: Count
@@ -153,6 +157,24 @@ class Planned(Test, Configuration):
     chat: bool = False
     timeout_s: Positive = 3600
     ignore: Names = ()  # facts that may differ between runs, or go unrecorded
+
+    def with_workloads(self, named: Callable[[str], Workload]) -> Self:
+        test = super().with_workloads(named)
+        if self.workload is None:
+            return test
+        subject = test.subject
+        if subject.data is None:
+            raise ValueError(f"the workload {self.workload} has requests, and no labels. Give it `data`.")
+        columns = self.columns.model_copy(update={"label": self.columns.label or subject.labels})
+        stated = {key: getattr(subject, key) for key in ("model", "data", "inputs", "sheet")}
+        return test.model_copy(
+            update=stated | {"columns": columns, "batch_size": self.batch_size or subject.batch_size}
+        )
+
+    def spelt_out(self) -> Workload:
+        if not (self.model and self.data):
+            return super().spelt_out()
+        return Workload(model=self.model, data=self.data, inputs=self.inputs, labels=self.columns.label)
 
     def known_classes(self) -> tuple[str, ...]:
         return self.classes
@@ -232,6 +254,7 @@ class Planned(Test, Configuration):
             },
             inputs=tuple(dict.fromkeys(name for own in inputs for name in own)),
             timeout_s=self.timeout_s,
+            per_device=all(run.configuration.model and run.configuration.model.in_process for run in runs),
             each=each,
         )
 
@@ -259,24 +282,20 @@ class Planned(Test, Configuration):
         if source.builtin:
             raise ValueError("a built-in model has no labelled samples. Name your own model.")
         if samples is None or (configuration.data and configuration.prompts):
-            raise ValueError("give the model either `data: FILE.npz` or `prompts: FILE.jsonl`.")
-        if configuration.data:
-            self.need_labels()
-        elif self.classes or self.tolerance or self.cluster or not (source.huggingface or source.entry):
+            raise ValueError("give the model either `data` or `prompts: FILE.jsonl`.")
+        labelled = self.classes or self.tolerance or self.cluster
+        if configuration.prompts and (labelled or not (source.huggingface or source.entry)):
             raise ValueError(
                 "`prompts` need a `huggingface` or `entry` model, and have no classes or clusters."
             )
-        if source.onnx and configuration.precision != "as-loaded":
-            raise ValueError("an ONNX model has its precision built in. Name one model for each.")
+        if not source.in_torch and configuration.precision != "as-loaded":
+            what = "an ONNX model" if source.onnx else "this model"
+            raise ValueError(f"{what} has its precision built in. Name one model for each.")
         model, files = source.frozen(freeze)
         size = configuration.batch_size or (1 if configuration.prompts else 32)
-        args = {
-            "model": model,
-            "data": freeze(samples),
-            "precision": configuration.precision,
-            "batch_size": size,
-        }
-        return args, (*files, freeze(samples))
+        data = freeze(DataSet(samples, self.sheet, self.inputs) if configuration.data else samples)
+        args = {"model": model, "data": data, "precision": configuration.precision, "batch_size": size}
+        return args, (*files, data)
 
     def _arrays(self, rules: Data) -> Data:
         """Where the classes are not numbers, a model's outputs follow their order."""
@@ -285,7 +304,10 @@ class Planned(Test, Configuration):
         if len(self.columns.id) > 1:
             raise ValueError("an .npz file has one array of IDs. Name one in `columns`.")
         index = {spelling.key(name, self.exact_labels): at for at, name in enumerate(classes)}
+        # Without labels, answers are only compared with each other.
+        unlabelled = {} if self.classes or self.tolerance is not None else {"unlabelled": True}
         return self.model_dump(mode="json", include={"inputs", "cluster", "threshold"}) | {
+            **unlabelled,
             "label": self.columns.label,
             "id": self.columns.id[0] if self.columns.id else None,
             "by": rules["reading"]["by"],

@@ -57,13 +57,6 @@ class Samples:
         return known | {"n": len(self), "right": len(self) - int(self.wrong.sum())}
 
 
-def mixed(numbers: Array) -> Array:
-    """SplitMix64's finaliser, which maps 64 bits one to one."""
-    numbers = (numbers ^ (numbers >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    numbers = (numbers ^ (numbers >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return numbers ^ (numbers >> np.uint64(31))
-
-
 def fold(columns: Sequence[Column], key: Callable[[str], str]) -> tuple[list[Coded], list[list[str]]]:
     """The columns in one vocabulary, and each set of spellings that became one name.
 
@@ -192,7 +185,8 @@ def measured(data: Data, reading: Reading) -> Samples:
         bare = np.array([not key for key in samples.label.keys])[samples.label.codes]
     else:
         samples = unlabelled(column_of(data["prediction"]), where)
-        own, bare, samples.length = samples.label.codes, np.zeros(0, bool), unpack(data["length"])
+        own, bare = samples.label.codes, np.zeros(0, bool)
+        samples.length = unpack(data["length"]) if "length" in data else None
     if bare.any():
         raise InputError(
             f"The data has no label at {where(np.flatnonzero(bare))}. Label or remove those samples."
@@ -207,4 +201,8 @@ def measured(data: Data, reading: Reading) -> Samples:
     add_groups(samples, conditions, column_of(data["cluster"]) if data.get("cluster") else None)
     samples.scores = {name: unpack(packed) for name, packed in data.get("scores", {}).items()}
     samples.facts = data["facts"]
+    if repeated := data.get("repeated"):
+        samples.notes.append(
+            f"{counted(repeated, 'row')} that repeat a sample were left out: each counts once."
+        )
     return samples

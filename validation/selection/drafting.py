@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from validation.agent.context import path_digest
+from validation.agent.files import path_digest
 from validation.model.errors import InputError
 from validation.selection import kernels
 from validation.selection.usage import Reduction, SweepError, Used, sweep_words

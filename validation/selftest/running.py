@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from validation.model.progress import Progress
 from validation.model.results import Verdict
 from validation.model.system import Target
 from validation.records.disk import replace_file
@@ -15,7 +16,6 @@ from validation.selftest import kernels, records, report, statistics, throwaway,
 from validation.selftest.checks import Checked, Part, run_part, verdict_of
 from validation.workflow.document_checks import check_alone
 from validation.workflow.identity import attempt
-from validation.workflow.progress import Progress
 from validation.workflow.workspace import Workspace
 
 PARTS: Sequence[Part[Any]] = (verdicts.PART, statistics.PART, kernels.PART, records.PART)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from validation.agent.context import FAULT
 from validation.model.base import Model, digest_of
 from validation.model.facts import Change, Facts, Inventory, value_of
 from validation.model.protocol import Specification
@@ -80,7 +81,11 @@ def judge(
 
 def earlier_data(baselines: Mapping[str, Observations], planned: Planned) -> dict[str, dict[str, Any]]:
     earlier = {name: run.steps.get(planned.step or "") for name, run in baselines.items()}
-    return {name: seen.data for name, seen in earlier.items() if seen and seen.data is not None}
+    return {
+        name: seen.data
+        for name, seen in earlier.items()
+        if seen and seen.data is not None and FAULT not in seen.data
+    }
 
 
 def _origin(planned: Planned) -> str:
@@ -107,6 +112,8 @@ def _judge(
     data = observation.data if observation else None
     if planned.step and data is None:
         return inconclusive(Reason.NOT_MEASURED, "The run ended before this case was measured.")
+    if data and FAULT in data:
+        return Judgement(verdict=Verdict.FAIL, actual=str(data[FAULT]))
     kind = kind_of(planned.case.judge)
     if kind is None:
         return inconclusive(Reason.NOT_MEASURED, f"This release cannot judge {planned.case.judge}.")

@@ -1,34 +1,26 @@
 """Reads a protocol file, and freezes it into a specification."""
 
 import functools
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
 from validation import iq, regression
-from validation.agent.context import path_digest
+from validation.model import defaults
 from validation.model.base import Identifier, Model, Text, digest_of
 from validation.model.errors import InputError
-from validation.model.protocol import (
-    Case,
-    Condition,
-    Family,
-    FileRef,
-    Input,
-    Kind,
-    Limitation,
-    OnTarget,
-    Outliers,
-    Specification,
-    Test,
-)
+from validation.model.inputs import DataSet, FileRef, Input, frozen_input
+from validation.model.protocol import Case, Condition, Family, Kind, Limitation, Outliers, Specification, Test
 from validation.model.shipped import shipped
-from validation.model.system import Requirement
+from validation.model.system import Requirement, System, Target
+from validation.model.workload import Workload
 from validation.model.yamlfile import OneOrMore, Place, read_yaml, suggest
 from validation.suite.kinds import FAMILIES, KINDS
 from validation.target.ranks import is_spread
+from validation.target.session import Session
 
 MAX_CASES = 100_000
 
@@ -40,6 +32,7 @@ class Header(Model):
     purpose: str = ""
     reviewer: Text | None = None  # who decides inconclusive results
     targets: Annotated[tuple[Identifier, ...], OneOrMore] = ()
+    device: Literal["cpu"] | None = None  # leaves out the cases that only a GPU can run
     across_nodes: bool = False
     outliers: Outliers | None = None
     probes: iq.Probes = Field(default_factory=iq.Probes)
@@ -71,6 +64,7 @@ class Protocol:
         self._header = self._file.parse(Header)
         self.id, self.kind, self.targets = self._header.id, self._header.kind, self._header.targets
         self.across_nodes = self._header.across_nodes
+        self.workloads: dict[str, Workload] = {}  # those that its tests name, with paths from its folder
         self._tests = [self._test(number) for number in range(len(self._header.tests))]
         seen: set[str] = set()
         for number, (_, test) in enumerate(self._tests):
@@ -79,13 +73,46 @@ class Protocol:
             seen.add(test.id)
 
     def _test(self, number: int) -> tuple[Kind, Test]:
-        name = str(self._header.tests[number].get("type") or FAMILIES[self.kind][0].name)
+        written = self._header.tests[number]
+        name = str(written.get("type") or FAMILIES[self.kind][0].name)
         if name not in KINDS:
             remedy = suggest(name, KINDS) or f"Use one of: {', '.join(KINDS)}."
             raise self._file.error(("tests", number, "type"), f"unknown type '{name}'. {remedy}")
         test = self._file.parse(KINDS[name].schema, "tests", number)
         self._check(test.when, ("tests", number, "when"))
+        try:
+            test = test.with_workloads(self._workload)
+        except ValueError as cause:
+            raise self._file.error(("tests", number, "workload"), f"{test.id}: {cause}") from cause
         return KINDS[name], test
+
+    def _workload(self, name: str) -> Workload:
+        folder = self.path.parent.absolute()
+        root = next((path for path in (folder, *folder.parents) if (path / "system.yaml").is_file()), None)
+        if root is None:
+            raise ValueError(f"no system.yaml names the workload {name}. Keep the protocol in its workspace.")
+        if name not in self.workloads:
+            known = read_yaml(root / "system.yaml").parse(System).workloads
+            if name not in known:
+                remedy = suggest(name, known) or "Add it under `workloads`."
+                raise ValueError(f"system.yaml has no workload {name}. {remedy}")
+            up = os.path.relpath(root, folder)
+            self.workloads[name] = known[name].moved(
+                lambda path: path if path.startswith(("/", "~")) else Path(up, path).as_posix()
+            )
+        return self.workloads[name]
+
+    @property
+    def tests(self) -> list[Test]:
+        return [test for _, test in self._tests]
+
+    def check_target(self, name: str, target: Target) -> None:
+        if self._header.device and set(target.device) != {self._header.device}:
+            raise self._file.error(
+                ("device",),
+                f"it was drafted for a CPU, and would test too little of {name}'s GPUs. Replace it with what "
+                "`qualify init` drafts for that target, or name the others in `targets`.",
+            )
 
     def _check(self, condition: Condition, place: Place) -> None:
         try:
@@ -98,6 +125,9 @@ class Protocol:
 
     def paths(self, inputs: Sequence[Input]) -> dict[str, Path]:
         return {item.name: self.path_of(item.name) for item in inputs if not item.on_target}
+
+    def session(self, target: Target, inputs: Sequence[Input]) -> Session:
+        return Session(target, inputs, self.paths(inputs), self.path.parent)
 
     def traced(self, requirements: Sequence[Requirement]) -> tuple[Requirement, ...]:
         """The requirements that the tests verify. Approval wants every test to verify one."""
@@ -118,17 +148,13 @@ class Protocol:
 
     def source(self, requirements: Sequence[Requirement], inputs: Sequence[Input]) -> str:
         """Comments, layout and line endings are no part of what is approved."""
-        return digest_of([self._file.data, list(requirements), list(inputs)])
+        named = {
+            name: own.model_dump(mode="json", exclude_defaults=True) for name, own in self.workloads.items()
+        }
+        return digest_of([self._file.data, list(requirements), list(inputs), *filter(None, [named])])
 
-    def input(self, ref: FileRef) -> Input:
-        if isinstance(ref, OnTarget):
-            return Input(name=ref.on_target, sha256=ref.sha256, on_target=True)
-        try:
-            return Input(name=ref, sha256=path_digest(self.path_of(ref)))
-        except OSError as cause:
-            raise ValueError(
-                f"cannot read {self.path_of(ref)}: {cause.strerror}. Paths start at the protocol's folder."
-            ) from cause
+    def input(self, ref: FileRef | DataSet) -> Input:
+        return frozen_input(ref, self.path_of)
 
     def _probes(self) -> dict[str, Any]:
         stated = self._header.probes.model_dump(mode="json", exclude_defaults=True)
@@ -145,7 +171,7 @@ class Protocol:
         inputs: dict[str, Input] = {}
 
         @functools.cache
-        def freeze(ref: FileRef) -> str:
+        def freeze(ref: FileRef | DataSet) -> str:
             found = self.input(ref)
             if inputs.setdefault(found.name, found) != found:
                 raise ValueError(f"{found.name} is named twice with different hashes. Keep one.")
@@ -155,6 +181,8 @@ class Protocol:
         for number, (kind, test) in enumerate(self._tests):
             try:
                 for check in test.with_files(self.path_of).checks(freeze):
+                    if self._header.device and needs_gpu(_both(test.when, check.when or {})):
+                        continue
                     case = Case(
                         id=f"{test.id}/{check.name}" if check.name else test.id,
                         test=test.id,
@@ -198,6 +226,7 @@ class Protocol:
             cases=tuple(cases.values()),
             across_nodes=self.across_nodes,
             outliers=self._header.outliers,
+            defaults=defaults.unedited_limits(self.path, self._file.data, self.workloads),
         )
 
     def _check_reach(self, cases: Iterable[Case]) -> None:
@@ -226,6 +255,13 @@ class Protocol:
                     "(such as allx1), and no `outliers`."
                 ),
             )
+
+
+def needs_gpu(condition: Condition) -> bool:
+    wanted = condition.get("device.type")
+    options = condition.get("either")
+    only = wanted == "cuda" or (isinstance(wanted, dict) and "cuda" in wanted.get("all_of", ()))
+    return only or bool(options and all(map(needs_gpu, options)))
 
 
 def _both(first: Condition, second: Condition) -> Condition:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from validation.agent.context import path_digest
+from validation.agent.context import FAULT
 from validation.agent.main import plain
 from validation.model.errors import InputError
 from validation.model.facts import Facts
@@ -40,12 +40,15 @@ def _repeated(session: Session, step: Step) -> Observation:
     request, seen = step.request, []
     for number, own in enumerate(request.each, 1):
         one = request.model_copy(update={"args": request.args | own, "each": (), "fresh": True})
+        session.progress.process(number - 1, len(request.each))
         [observation] = session.run([Step(one, step.device, step.name)])
         if observation.data is None:
             message = (
                 f"Process {number} of {len(request.each)}: " * (len(request.each) > 1) + observation.message
             )
             return observation.model_copy(update={"message": message})
+        if FAULT in observation.data:
+            return observation
         seen.append(observation.data)
     proofs = [data.get("ran_on") for data in seen]
     # One process without proof of its device leaves the whole without.
@@ -67,7 +70,7 @@ def _locator(session: Session) -> Callable[[str], Path]:
 
     def locate(name: str) -> Path:
         path = session.folder / Path(name).expanduser()
-        if name in frozen and path_digest(path) != frozen[name].sha256:
+        if name in frozen and frozen[name].digest_at(path) != frozen[name].sha256:
             raise InputError(f"{name} is not the file that was approved. Restore it.")
         return path
 

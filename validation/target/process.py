@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable
 from typing import IO, Any
 
@@ -80,14 +81,20 @@ class AgentProcess:
         """Standard input stays open afterwards: its closing tells the target to stop and clean up."""
         self._writer = _started(self._write, self._process.stdin, chunks)
 
-    def receive(self, timeout_s: float) -> dict[str, Any]:
+    def receive(
+        self, timeout_s: float, tick: Callable[[], None] = lambda: None, deadline: float | None = None
+    ) -> dict[str, Any]:
+        """`tick` is called about once a second meanwhile. `deadline` is when a wait that began earlier ends."""
+        deadline, sent = deadline or time.monotonic() + timeout_s, self._sent
         while True:
-            sent = self._sent
             try:
-                line = self._lines.get(timeout=timeout_s)
+                line = self._lines.get(timeout=min(1, max(0, deadline - time.monotonic())))
                 break
             except queue.Empty:
-                if self._sent == sent:  # a large model that is still on its way is no hang
+                tick()
+                if self._sent != sent:  # a large model that is still on its way is no hang
+                    deadline, sent = time.monotonic() + timeout_s, self._sent
+                elif time.monotonic() >= deadline:
                     self.stop()
                     message = f"The target gave no answer within {timeout_s:g} s and was stopped."
                     raise AgentLostError(Reason.TIMED_OUT, message, self._error_text()) from None

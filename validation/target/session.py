@@ -1,17 +1,22 @@
 """Runs a plan in a target. A crash or a hang costs one step; a new agent takes the rest."""
 
+import base64
 import json
+import os
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from pydantic import ValidationError
 
-from validation.agent.context import members
-from validation.model.protocol import Input, Request
+from validation.agent.files import members, samples_in
+from validation.model.inputs import Input, is_table
+from validation.model.progress import Progress
+from validation.model.protocol import Request
 from validation.model.results import Observation, Reason
 from validation.model.system import Target
 from validation.model.usage import Used
@@ -38,6 +43,11 @@ class Session:
     printed: str = ""  # the start of what the target wrote to standard output
     used: dict[str, list[Used]] = field(default_factory=dict)  # by step, one for each of its processes
     peers: Mapping[str, Target] = field(default_factory=dict)  # for a run across a fleet: its nodes, by name
+    stand_ins: Mapping[str, Path] = field(
+        default_factory=dict
+    )  # for inputs that are no longer at their paths
+    progress: Progress = field(default_factory=Progress)
+    sink: IO[bytes] | None = None  # takes a file that a step sends ahead of its result
 
     def run(self, steps: Sequence[Step]) -> Iterator[Observation]:
         """Exactly one observation for each step, in order."""
@@ -85,7 +95,7 @@ class Session:
                     Reason.UNREACHABLE, f"The agent did not start. {lost}{said}", trace
                 ) from None
             for number, step in enumerate(steps):
-                message = agent.receive(step.request.timeout_s)
+                message = self._answer(agent, step.request.timeout_s)
                 self._note(str(message.get("printed", "")))
                 yield _observation(message, number)
                 if message.get("last"):
@@ -101,31 +111,93 @@ class Session:
     def _note(self, text: str) -> None:
         self.printed = (self.printed + text)[:MAX_TEXT]
 
+    def _answer(self, agent: AgentProcess, timeout_s: float) -> dict[str, Any]:
+        """A step may take as long as it needs, if it keeps saying that it gets on."""
+        told: dict[str, Any] = {}
+        since = time.monotonic()
+
+        def tick() -> None:
+            if "then" in told:
+                passed = min(1, (time.monotonic() - since) / max(told["after_s"], 1e-9))
+                self.progress.within(told["done"] + passed * (told["then"] - told["done"]))
+
+        deadline = since + timeout_s
+        while True:
+            try:
+                message = agent.receive(timeout_s, tick, deadline)
+            except AgentLostError as lost:
+                if "at" not in told:
+                    raise
+                seen = lost.observation
+                text = f"{seen.message} It had reached {told['at']!s:.40}."
+                raise AgentLostError(seen.failure or Reason.CRASHED, text, seen.trace) from None
+            if not isinstance(meanwhile := message.get("meanwhile"), dict):
+                return message
+            try:
+                if "aside" in meanwhile:
+                    self.progress.aside(str(meanwhile["aside"])[:MAX_TEXT])
+                elif "chunk" in meanwhile and self.sink:
+                    self.sink.write(base64.b64decode(meanwhile["chunk"]))
+                elif "done" in meanwhile:
+                    told, since = meanwhile, time.monotonic()
+                    deadline = since + timeout_s if "at" in told else deadline
+                    self.progress.within(float(told["done"]))
+                    tick()
+            except (LookupError, TypeError, ValueError):
+                return message  # which answers no step
+
     def _message(self, marker: str, steps: Sequence[Step]) -> Iterator[bytes]:
+        """A target on this machine reads the inputs where they lie. Any other gets them, in the same layout."""
         wanted = {name for step in steps for name in step.request.inputs}
+        staged = self.target.is_indirect or not wanted.isdisjoint(self.stand_ins)
         inputs: dict[str, Any] = {}
-        files: dict[str, Path] = {}
+        files: dict[str, Path | bytes] = {}
         for number, frozen in enumerate(item for item in self.inputs if item.name in wanted):
-            inputs[frozen.name] = frozen.model_dump()
-            if not frozen.on_target:
-                path = self.paths[frozen.name]
-                place = inputs[frozen.name]["place"] = f"files/{number}/{path.name}"
-                files |= {f"{place}/{m}": path / m for m in members(path)} if path.is_dir() else {place: path}
-        sizes = {place: path.stat().st_size for place, path in files.items()}
+            inputs[frozen.name] = described = frozen.model_dump()
+            if frozen.on_target:
+                continue
+            described["place"] = place = str(_absolute(self.paths[frozen.name]))
+            path = self.stand_ins.get(frozen.name, self.paths[frozen.name])
+            if staged and path.is_dir():
+                names = (samples_in if frozen.samples else members)(path)
+                files |= {f"files{place}/{name}": path / name for name in names}
+            elif staged:
+                files[f"files{place}"] = path
+            if frozen.samples and is_table(frozen.name) and not path.is_dir():
+                from validation.model.sample_table import prepared
+
+                described["table"] = f"tables/{number}"
+                files[described["table"]] = prepared(path, frozen)
+        sizes = {
+            place: len(own) if isinstance(own, bytes) else own.stat().st_size for place, own in files.items()
+        }
         plan = {
             "marker": marker,
             "watch": _USAGE in steps,
             "inputs": inputs,
+            "folder": str(self.folder.resolve()),
+            "staged": staged,
             "files": list(sizes.items()),
             "steps": [{"op": s.request.op, "args": s.request.args, "device": s.device} for s in steps],
         }
         return _chunks(launch.payload() + json.dumps(plan).encode() + b"\n", files, sizes)
 
 
-def _chunks(head: bytes, files: Mapping[str, Path], sizes: Mapping[str, int]) -> Iterator[bytes]:
+def _absolute(path: Path) -> Path:
+    """With no `..`, and with the links that a user named left as links."""
+    while ".." in path.parts:
+        at = path.parts.index("..")
+        path = Path(*path.parts[:at]).resolve().parent.joinpath(*path.parts[at + 1 :])
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _chunks(head: bytes, files: Mapping[str, Path | bytes], sizes: Mapping[str, int]) -> Iterator[bytes]:
     yield head
-    for place, path in files.items():
-        with path.open("rb") as file:
+    for place, content in files.items():
+        if isinstance(content, bytes):
+            yield content
+            continue
+        with content.open("rb") as file:
             for start in range(0, sizes[place], 1 << 20):
                 size = min(1 << 20, sizes[place] - start)
                 # A file that shrank meanwhile is padded, and then fails its hash on the target.

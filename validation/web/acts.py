@@ -14,6 +14,7 @@ from werkzeug.utils import secure_filename
 from validation.documents.release_records import Investigation
 from validation.model.base import sha256
 from validation.model.errors import DamagedError, InputError, QualifyError, RefusedError
+from validation.model.progress import Progress
 from validation.model.system import fleet_of
 from validation.records import certificates, keys
 from validation.records.disk import replace_file
@@ -40,7 +41,6 @@ from validation.workflow.fleet import reporting
 from validation.workflow.fleet.members import members
 from validation.workflow.pending import named_for
 from validation.workflow.place import Place, Snapshot
-from validation.workflow.progress import Progress
 from validation.workflow.workspace import Workspace
 
 routes = Blueprint("acts", __name__)

@@ -70,7 +70,15 @@ def _about_document(reading: Reading, document: Document) -> dict[str, Any]:
     records, view, event = reading.records, reading.view, document.event
     runs = [view.state.runs[name] for name in (*event.basis, *event.retests) if name in view.state.runs]
     found: dict[str, Any] = {"runs": runs, "related": [*view.basis(document), *view.cited(document)]}
+    found["compared"] = []
     try:
+        if event.kind in ("report", "summary", "deviation"):
+            own = (
+                map(view.run_of, view.basis(document))
+                if event.kind == "summary"
+                else runs[: len(event.basis)]
+            )
+            found["compared"] = [result for run in own for result in Tested(records, run).results.comparisons]
         found["text"] = get_template_attribute("parts.html", "word")(
             word.blocks(_reading_copy(reading, document))
         )

@@ -8,6 +8,7 @@ from typing import Any
 
 from validation.model.base import sha256
 from validation.model.errors import InputError, WaitingError
+from validation.model.progress import Progress
 from validation.records.reading import Records
 from validation.web.app import create_app
 from validation.web.desk import Desk
@@ -15,7 +16,6 @@ from validation.web.showing import Links
 from validation.web.sources import Source
 from validation.workflow.package import check_outside_records
 from validation.workflow.place import Place
-from validation.workflow.progress import Progress
 from validation.workflow.verifying import Verification
 from validation.workflow.workspace import Workspace
 

@@ -80,6 +80,7 @@ def run(reading: Reading, name: str) -> str:
         "run.html",
         run=found,
         counts=counts,
+        compared=results.comparisons,
         excluded=excluded,
         rows=paged(excluded) if verdict == "not applicable" else paged(rows),
         deviated=found in reading.view.state.deviating.get(found.event.target, ()),

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from validation.model.errors import InputError
+from validation.model.progress import Progress
 from validation.records.cache import stamp
 from validation.records.files import Archive, Files, Folder
 from validation.records.reading import Records, read
@@ -14,7 +15,6 @@ from validation.workflow import history, package
 from validation.workflow.enclosures import verify_request
 from validation.workflow.exchange import REQUEST, RequestFile
 from validation.workflow.place import Place, Snapshot
-from validation.workflow.progress import Progress
 from validation.workflow.verifying import Verification, verify
 from validation.workflow.workspace import Workspace
 

@@ -1,5 +1,6 @@
 """From a file that people edit, a protocol or the change rules, to a version that can be signed."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from validation.model.base import canonical, digest_of, sha256
 from validation.model.errors import InputError
+from validation.model.inputs import CODE
 from validation.model.protocol import Specification
 from validation.model.system import PAPERS
 from validation.model.yamlfile import read_yaml
@@ -47,13 +49,16 @@ def difference(workspace: Workspace, protocol: "Protocol", frozen: Specification
     if requirements != frozen.requirements:
         return "The requirements changed"
     if protocol.source(requirements, frozen.inputs) != frozen.source:
-        return f"{protocol.path.name} changed"
+        return f"{protocol.path.name}{' or its workload' * bool(protocol.workloads)} changed"
     for item in frozen.inputs:
         try:
-            if not item.on_target and protocol.input(item.name) != item:
+            if not item.on_target and item.digest_at(protocol.path_of(item.name)) != item.sha256:
                 return f"{item.name} changed"
-        except ValueError as cause:
-            raise InputError(f"{protocol.path}: {cause}") from cause
+        except OSError as cause:
+            raise InputError(
+                f"{protocol.path}: cannot read {protocol.path_of(item.name)}: {cause.strerror}. "
+                "Restore it, or correct the path."
+            ) from cause
     if any((kind := kind_of(judge)) is None or kind.label != judge for judge in frozen.methods):
         return "The tool's judgement changed"
     return None
@@ -91,6 +96,8 @@ def draft_of(workspace: Workspace, protocol: "Protocol", *, asked: bool = False)
     records = workspace.records()
     if unknown := [name for name in protocol.targets if name not in workspace.system.targets]:
         raise InputError(f"{protocol.path}: system.yaml has no target {unknown[0]}. Correct `targets`.")
+    for name in protocol.targets or workspace.system.targets:
+        protocol.check_target(name, workspace.system.targets[name])
     check_unreserved(protocol.path, protocol.id)
     latest = records.view.document(protocol.id)
     if latest and latest.event.kind != "protocol":
@@ -109,9 +116,9 @@ def _protocol_draft(workspace: Workspace, protocol: "Protocol", reason: str) -> 
     frozen = protocol.freeze(protocol.traced(workspace.requirements))
     attached, sources = {"evidence/specification": canonical(frozen)}, [protocol.path]
     # Code is kept in the records. Models and data are named by hash only.
-    for item in (item for item in frozen.inputs if not item.on_target and item.name.endswith(".py")):
-        sources.append(protocol.path_of(item.name))
-        attached[f"evidence/code/{item.name}"] = code = sources[-1].read_bytes()
+    for item in (item for item in frozen.inputs if not item.on_target and item.name.endswith(CODE)):
+        sources.append(Path(os.path.normpath(protocol.path_of(item.name))))
+        attached[f"evidence/code/{item.name}"] = code = protocol.path_of(item.name).read_bytes()
         if sha256(code) != item.sha256:
             raise InputError(f"{item.name} changed while it was being read. Try again.")
 
@@ -127,6 +134,10 @@ def _protocol_draft(workspace: Workspace, protocol: "Protocol", reason: str) -> 
         "across": frozen.across_nodes,
         "reviewer": frozen.reviewer,
     }
+    references = (protocol.path_of(name) for own in protocol.workloads.values() for name in own.references)
+    sources += [
+        path for path in map(Path, map(os.path.normpath, references)) if path.parent == workspace.references
+    ]
     sources += [workspace.requirements_file, workspace.root / "system.yaml"]
     return Draft(frozen.id, "protocol", frozen.title, reason, sources, render, attached, fields, frozen)
 

@@ -5,16 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from shutil import copy
 from tempfile import TemporaryDirectory
+from typing import Any
 
+from validation.model.errors import InputError
+from validation.model.progress import Progress
 from validation.model.results import Verdict, conclude
 from validation.model.system import Target
 from validation.records import keys
 from validation.records.writing import Actor
 from validation.workflow import digits, drafting, people, running
+from validation.workflow.assessing import Stated
 from validation.workflow.pending import pending_for
-from validation.workflow.progress import Progress
 from validation.workflow.releasing import summarise
-from validation.workflow.signing import Made, sign
+from validation.workflow.requalifying import requalify
+from validation.workflow.signing import Made, Rulings, sign
+from validation.workflow.workload.drafting import as_written
 from validation.workflow.workspace import Workspace
 
 ENGINEER, QA = "Demo Engineer", "Demo QA"
@@ -28,6 +33,7 @@ SYSTEM = {
     "risk": "low",
     "environment": "Whichever machine the demonstration runs on, shared with other work.",
 }
+_STANDS_IN = " In a real qualification, a person writes this conclusion."
 _CONCLUSIONS = {
     Verdict.PASS: "Every test of the demonstration passed.",
     Verdict.FAIL: "At least one test of the demonstration failed, so the stack is not qualified.",
@@ -41,7 +47,24 @@ _CONCLUSIONS = {
 class Demonstration:
     verdict: Verdict
     runs: list[running.Completed]
+    retests: list[running.Completed]  # after the update, which only a qualified stack gets
     documents: list[Path]  # the summary last
+
+
+def _drafted(folder: Path, found: drafting.Survey, progress: Progress, system: dict[str, Any]) -> Workspace:
+    workload, test = digits.workload(folder / "workloads"), digits.timed_test()
+    with TemporaryDirectory() as scratch:
+        try:
+            found = drafting.with_workload(found, workload, Path(scratch), progress, processes=2)
+        except InputError as cause:
+            # The timed test runs the same model, so the documents will show that it does not run.
+            progress.warn(str(cause))
+            written = as_written(workload.moved(lambda path: f"../workloads/{Path(path).name}"), folder)
+            test = {key: value for key, value in test.items() if key != "workload"} | written
+        files = sorted((folder / "workloads").iterdir())
+        return drafting.create(
+            folder, found, progress, system=system, oq="oq-quick", pq_test=test, also=files
+        )
 
 
 def demo(
@@ -56,33 +79,49 @@ def demo(
         made = pool.submit(lambda: [keys.in_memory(keys.generate()) for _ in range(3)])
         found = drafting.survey(target, progress, detect=detect)
         progress.stage("Training a classifier of handwritten digits")
-        test = trained.result()
+        trained.result()
         (folder / "workloads").mkdir(parents=True)
-        files = [Path(copy(file, folder / "workloads")) for file in Path(scratch).iterdir()]
+        for file in Path(scratch).iterdir():
+            copy(file, folder / "workloads")
+        workspace = _drafted(folder, found, progress, system)
         recovery, first, second = made.result()
-    workspace = drafting.create(
-        folder, found, progress, system=system, oq="oq-quick", pq_test=test, also=files
-    )
     engineer, qa = Actor(ENGINEER, first), Actor(QA, second)
     people.found(workspace, engineer, recovery, demonstration=True)
     people.request_key(workspace, qa, ["qa"])
     signed = _sign_all(workspace, engineer, qa)
-    runs = running.run(workspace, engineer, running.prepare(workspace))
+    runs, retests = running.run(workspace, engineer, running.prepare(workspace)), list[running.Completed]()
     verdict = conclude(run.results.verdict for run in runs)
     progress.stage("Writing the summary")
-    conclusion = f"{_CONCLUSIONS[verdict]} In a real qualification, a person writes this conclusion."
-    summary = summarise(workspace, engineer, conclusion)
+    summary = summarise(workspace, engineer, _CONCLUSIONS[verdict] + _STANDS_IN)
     signed += _sign_all(workspace, engineer, qa)
+    verdict = summary.event.outcome or verdict
+    if summary.event.released and workspace.system.workloads:
+        retests = _updated(workspace, engineer, qa, signed)
+        verdict = conclude(run.results.verdict for run in retests)
     issued = [signature.file for signature in signed if signature.file]
     documents = [folder / "records" / file for file in sorted(issued, key=lambda f: summary.event.id in f)]
-    return Demonstration(summary.event.outcome or verdict, runs, documents)
+    return Demonstration(verdict, runs, retests, documents)
 
 
-def _sign_all(workspace: Workspace, *actors: Actor) -> list[Made]:
+def _updated(workspace: Workspace, engineer: Actor, qa: Actor, signed: list[Made]) -> list[running.Completed]:
+    """Through change control, as after any update."""
+    workspace.progress.stage(f"Updating the workload: {digits.UPDATE}")
+    digits.update(workspace.root / "workloads")
+    conclusion = f"The update moved no output beyond the tolerance.{_STANDS_IN}"
+    runs: list[running.Completed] = []
+    for decision in ("No work was done on the stack in that time.", ""):
+        stop = requalify(
+            workspace, *workspace.target(None), lambda: engineer, Stated(digits.UPDATE), lambda _: conclusion
+        )
+        runs += stop.runs
+        signed += _sign_all(workspace, engineer) + _sign_all(workspace, qa, rulings=Rulings(decision))
+    return runs
+
+
+def _sign_all(workspace: Workspace, *actors: Actor, rulings: Rulings | None = None) -> list[Made]:
     made = []
     for actor in actors:
         records = workspace.records()
-        made += sign(
-            workspace, actor, pending_for(workspace, records.ledger.signer(records.view, actor.name))
-        )
+        tasks = pending_for(workspace, records.ledger.signer(records.view, actor.name))
+        made += sign(workspace, actor, tasks, rulings=rulings)
     return made

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from validation.agent.context import path_digest
 from validation.change.release import Release, is_paper, surroundings
 from validation.model.errors import UnreachableError, WaitingError
 from validation.model.facts import Change, Facts, Inventory, changes, value_of
+from validation.model.inputs import Input
 from validation.model.protocol import Request
 from validation.model.system import Target, applies_to
 from validation.records.tool import this_tool
@@ -49,9 +49,7 @@ def observe_present(workspace: Workspace, release: Release, target: Target) -> P
     if lost:
         raise UnreachableError(lost.message)
     modules = [name.removeprefix("module.") for name in release.surroundings if name.startswith("module.")]
-    files = sorted(
-        {i.name for each in release.tested.values() for i in each.specification.inputs if i.on_target}
-    )
+    files = sorted({name for name, item in _inputs(release).items() if item.on_target})
     elsewhere: dict[str, dict[str, str | None]] = {"modules": {}, "files": {}}
     if modules or files:
         request = Request(op="usage:look", args={"modules": modules, "files": files}, timeout_s=HASHING_S)
@@ -62,9 +60,13 @@ def observe_present(workspace: Workspace, release: Release, target: Target) -> P
     return Present(inventory, elsewhere, target.device)
 
 
-def _digest(path: Path) -> str | None:
+def _inputs(release: Release) -> dict[str, Input]:
+    return {item.name: item for each in release.tested.values() for item in each.specification.inputs}
+
+
+def _digest(item: Input, path: Path) -> str | None:
     try:
-        return path_digest(path)
+        return item.digest_at(path)
     except OSError:
         return None
 
@@ -85,15 +87,13 @@ def _protocols(workspace: Workspace, release: Release) -> dict[str, str | None]:
 
 
 def _surroundings(workspace: Workspace, release: Release, present: Present, digests: Digests) -> Facts:
-    inputs = {
-        item.name: item.on_target for each in release.tested.values() for item in each.specification.inputs
-    }
-    folder = workspace.root / "protocols"
-    for name in (name for name, on_target in inputs.items() if not on_target and name not in digests):
-        digests[name] = _digest(folder / Path(name).expanduser())
+    inputs, folder = _inputs(release), workspace.root / "protocols"
+    for name, item in inputs.items():
+        if not item.on_target and name not in digests:
+            digests[name] = _digest(item, folder / Path(name).expanduser())
     return surroundings(
         _protocols(workspace, release),
-        {name: (present.elsewhere["files"] if there else digests)[name] for name, there in inputs.items()},
+        {name: (present.elsewhere["files"] if i.on_target else digests)[name] for name, i in inputs.items()},
         {name: str(digest) for name, digest in present.elsewhere["modules"].items()},
         workspace.requirements,
         present.devices,

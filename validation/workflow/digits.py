@@ -1,19 +1,25 @@
 """The demonstration's workload: a small classifier of scikit-learn's handwritten digits."""
 
 import importlib.util
+import os
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from validation.model.inputs import FileRef
+from validation.model.workload import ModelSource, Workload
+
 WARMUP_S, WINDOW_S = 0.1, 0.9
-WINDOWS_S = 2 * (WARMUP_S + WINDOW_S)  # once for latency, once for throughput
+WINDOWS_S = 4 * (WARMUP_S + WINDOW_S)  # for latency and for throughput, before and after the update
 HELD_OUT, HIDDEN, STEPS = 600, 48, 150
 
-ENTRY_POINT = '''"""A classifier of 8 x 8 images of handwritten digits, with pixels from 0 to 1."""
+ENTRY_POINT = '''"""A classifier of 8 x 8 images of handwritten digits, with grey values from 0 to 255."""
 
 import numpy as np
 import torch
+
+import pixels
 
 
 def load(weights):
@@ -21,11 +27,21 @@ def load(weights):
         state = {name: torch.from_numpy(file[name]) for name in file}
     hidden = len(state["1.bias"])
     model = torch.nn.Sequential(
-        torch.nn.Flatten(), torch.nn.Linear(64, hidden), torch.nn.ReLU(), torch.nn.Linear(hidden, 10)
+        pixels.Scaled(), torch.nn.Linear(64, hidden), torch.nn.ReLU(), torch.nn.Linear(hidden, 10)
     )
     model.load_state_dict(state)
-    return model
+    return model.eval()
 '''
+HELPER = '''"""Prepares images for the classifier."""
+
+import torch
+
+
+class Scaled(torch.nn.Module):
+    def forward(self, images):
+        return images.flatten(1) / 255
+'''
+UPDATE = "pixels.py now multiplies by 1/255, where it divided by 255."
 
 
 def _digits() -> tuple[Any, Any]:
@@ -65,30 +81,41 @@ def _train(pixels: Any, labels: Any, random: Any) -> list[Any]:
     return [weight.astype(np.float32) for weight in weights]
 
 
-def write_workload(folder: Path) -> dict[str, Any]:
-    """Writes the entry point, weights and held-out images, and returns the PQ test for them."""
+def write_workload(folder: Path) -> None:
+    """Writes the entry point, its helper, its weights and held-out images."""
     pixels, labels = _digits()
     random = np.random.RandomState(0)  # the one generator whose stream NumPy keeps fixed
     held, seen = np.split(random.permutation(len(labels)), [HELD_OUT])
     weights = _train(pixels[seen], labels[seen], random)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "digits.py").write_text(ENTRY_POINT, "utf-8")
+    (folder / "pixels.py").write_text(HELPER, "utf-8")
     state: Any = dict(zip(("1.weight", "1.bias", "3.weight", "3.bias"), weights, strict=True))
     np.savez(folder / "digits-weights.npz", **state)
     np.savez_compressed(
         folder / "digits-held-out.npz",
-        inputs=pixels[held].reshape(-1, 8, 8).astype(np.float32),
+        inputs=(255 * pixels[held]).reshape(-1, 8, 8).astype(np.float32),
         labels=labels[held],
         reference=_forward(weights, pixels[held])[1],
     )
+
+
+def update(folder: Path) -> None:
+    """A harmless one, which moves only the outputs' last digits."""
+    (folder / "pixels.py").write_text(HELPER.replace("/ 255", "* (1 / 255)"), "utf-8")
+
+
+def workload(folder: Path) -> Workload:
+    files: dict[str, FileRef] = {"weights": "digits-weights.npz"}
+    model = ModelSource(entry="digits.py:load", files=files, uses=("pixels.py",))
+    stated = Workload(model=model, data="digits-held-out.npz", batch_size=50)
+    return stated.moved(lambda name: os.path.normpath(folder.absolute() / name))
+
+
+def timed_test() -> dict[str, Any]:
     return {
         "title": "Handwritten digit classifier",
-        "model": {
-            "entry": "../workloads/digits.py:load",
-            "files": {"weights": "../workloads/digits-weights.npz"},
-        },
-        "data": "../workloads/digits-held-out.npz",
-        "batch_size": 50,
+        "workload": "digits",
         "warmup_s": WARMUP_S,
         "window_s": WINDOW_S,
         "repeats": 1,

@@ -1,25 +1,27 @@
 """`init`: a new workspace, with requirements and protocols drafted from the target."""
 
+import json
 import re
 import shutil
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import ValidationError
 
-from validation import iq, pq
-from validation.agent.context import path_digest
+from validation import iq
+from validation.model import defaults
 from validation.model.errors import InputError, UnreachableError
 from validation.model.facts import Facts, value_of
 from validation.model.hostlist import compress
-from validation.model.protocol import Input
+from validation.model.progress import Progress
 from validation.model.shipped import shipped
 from validation.model.system import Target
-from validation.model.workload import EntryPoint
+from validation.model.workload import Workload
+from validation.model.yamlfile import dumped, read_yaml
 from validation.records.git import GitError
+from validation.suite.loading import needs_gpu
 from validation.suite.planning import default_device
 from validation.target.fleet import Fleet
 from validation.target.nodes import on_node
@@ -27,9 +29,12 @@ from validation.target.session import Session
 from validation.workflow import editing
 from validation.workflow.observing import look
 from validation.workflow.privacy import Mask
-from validation.workflow.progress import Progress
+from validation.workflow.workload import drafting as own_tests
+from validation.workflow.workload.naming import name_for, paths_of
+from validation.workflow.workload.recording import PROCESSES, Recorded, record, relative_to
 from validation.workflow.workspace import Workspace
 
+Data = dict[str, Any]
 TARGET = "main"
 _REQUIREMENTS = {  # risk, text and hazard
     "host": (
@@ -62,8 +67,14 @@ _REQUIREMENTS = {  # risk, text and hazard
         "Each workload meets its limits of quality, latency and throughput.",
         "Answers are wrong too often, or come too late.",
     ),
+    "outputs": own_tests.REQUIREMENT,
 }
 _OUTLIERS = "outliers: {deviations: 4, share: 0.15}  # a node this far below its peers is not released\n"
+_SET_LIMITS = "# Set each limit from what production needs, before signing.\n"
+_SYSTEM_NOTE = (
+    "# Drafted from the target. The name, description and intended use are printed in every document.\n"
+    "# Check the risk and the GAMP category, and say under `environment` where and how it operates.\n"
+)
 _OWN = ("system.yaml", "requirements.yaml", "change-rules.yaml", "protocols", "records")
 _GIT_FILES = {
     ".gitattributes": (
@@ -80,19 +91,12 @@ class Survey:
     target: Target
     facts: Facts
     loaded: Sequence[str]
+    reached: Target  # the target, or one of its nodes
+    recorded: Recorded | None = None
 
-
-@dataclass(frozen=True)
-class Workload:
-    """A user's model, as named on the command line."""
-
-    entry: str
-    data: Path
-    files: Mapping[str, Path] = field(default_factory=dict)
-
-    @property
-    def code(self) -> Path:
-        return Path(self.entry.rpartition(":")[0])
+    def has(self, package: str) -> bool:
+        """One that is installed and broken is tested, and fails."""
+        return any(value_of(self.facts, name) for name in (f"package.{package}", f"{package}.version"))
 
 
 def check_free(folder: Path, *also: str) -> None:
@@ -113,65 +117,29 @@ def privacy(folder: Path, store: Path | None) -> dict[str, Any]:
     return {"privacy": {"store": str(store.absolute()), "pseudonyms": True}} if store else {}
 
 
-def survey(target: Target, progress: Progress, *, detect: bool, workload: Workload | None = None) -> Survey:
-    entry = _entry_of(workload) if workload else None
-    reached = _first_node(target) if target.is_fleet else target
-    inventory, lost = look(Session(reached), [], Mask(), progress)
+def survey(target: Target, progress: Progress, *, detect: bool) -> Survey:
+    session = Session(first_node(target) if target.is_fleet else target)
+    inventory, lost = look(session, [], Mask(), progress)
     if lost:
         raise UnreachableError(f"Nothing can be drafted without the target. {lost.message}")
-    if detect:
-        target = target.model_copy(update={"device": (default_device(inventory.facts),)})
-    loaded = iq.loaded_by_stack(inventory.facts)
-    if entry:
-        progress.stage("Seeing what the model loads")
-        arguments, names = entry.frozen(str)
-        inputs = [Input(name=name, sha256=path_digest(Path(name))) for name in names]
-        session = Session(reached, inputs, {name: Path(name) for name in names})
-        loaded = sorted({*loaded, *iq.loaded_distributions(session, arguments, names)})
-    return Survey(target, inventory.facts, loaded)
+    device = {"device": (default_device(inventory.facts),)} if detect else {}
+    stated, reached = (each.model_copy(update=device) for each in (target, session.target))
+    return Survey(stated, inventory.facts, iq.loaded_by_stack(inventory.facts), reached)
 
 
-def _first_node(fleet: Target) -> Target:
+def with_workload(
+    found: Survey, workload: Workload, scratch: Path, progress: Progress, processes: int = PROCESSES
+) -> Survey:
+    recorded = record(workload, found.reached, found.facts, scratch, progress, processes)
+    return replace(found, loaded=sorted({*found.loaded, *recorded.seen["packages"]}), recorded=recorded)
+
+
+def first_node(fleet: Target) -> Target:
     """An idle one, if there is any."""
     states = {host: state for host, state in Fleet(fleet).states().items() if not state.unavailable}
     if not states:
         raise UnreachableError("Nothing can be drafted without a node, and none is up. See `sinfo`.")
     return on_node(fleet, min(states, key=lambda host: states[host].state != "idle"))
-
-
-def _entry_of(workload: Workload) -> EntryPoint:
-    try:
-        entry = EntryPoint(
-            entry=workload.entry, files={key: str(path) for key, path in workload.files.items()}
-        )
-    except ValidationError as cause:
-        raise InputError(f"--model: {cause.errors()[0]['msg'].removeprefix('Value error, ')}") from cause
-    if missing := [
-        path for path in (workload.code, workload.data, *workload.files.values()) if not path.exists()
-    ]:
-        raise InputError(f"There is no {missing[0]}. Check the path.")
-    return entry
-
-
-def workload_test(folder: Path, workload: Workload) -> dict[str, Any]:
-    """The code is copied in, to be under change control. Models and data stay where they are."""
-
-    def reference(path: Path) -> str:
-        place, root = path.resolve(), folder.resolve()
-        return f"../{place.relative_to(root).as_posix()}" if place.is_relative_to(root) else str(place)
-
-    code = folder / "workloads" / workload.code.name
-    if code.resolve() != workload.code.resolve():
-        if code.exists():
-            raise InputError(f"{code} exists, and would be overwritten. Name it with --model, or remove it.")
-        code.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(workload.code, code)
-    test = pq.draft_test(
-        f"../workloads/{code.name}:{workload.entry.rpartition(':')[2]}", reference(workload.data)
-    )
-    if workload.files:
-        test["model"]["files"] = {key: reference(path) for key, path in workload.files.items()}
-    return test
 
 
 def create(
@@ -186,7 +154,9 @@ def create(
 ) -> Workspace:
     progress.stage("Drafting requirements and protocols")
     pins = {group: tests for group, tests in iq.draft_tests(found.facts, found.loaded).items() if tests}
-    groups = [group for group in _REQUIREMENTS if group in (*pins, "intact", "arithmetic", "performance")]
+    recorded, torch = found.recorded, found.has("torch")
+    tested = {"intact": True, "arithmetic": torch, "performance": torch or recorded, "outputs": recorded}
+    groups = [group for group in _REQUIREMENTS if group in pins or tested.get(group)]
     urs = {group: f"URS-{number:02}" for number, group in enumerate(groups, 1)}
     requirements = [
         {
@@ -198,56 +168,64 @@ def create(
         for g in groups
     ]
     pinned = [{"verifies": [urs[group]], **test} for group, tests in pins.items() for test in tests]
-    files = {
-        "system.yaml": _system(folder, found, system or {}),
-        "requirements.yaml": _dumped({"requirements": requirements}),
-        "change-rules.yaml": (shipped("templates") / "change-rules.yaml").read_text("utf-8"),
-        "protocols/iq.yaml": _iq(urs["intact"], pinned),
-        "protocols/oq.yaml": _library(oq, "OQ-001", urs["arithmetic"]),
-        "protocols/pq.yaml": _pq(urs["performance"], pq_test),
-    }
-    if found.target.is_fleet:
-        files["protocols/pq.yaml"] = files["protocols/pq.yaml"].replace(
-            "\ntests:\n", f"\n{_OUTLIERS}tests:\n", 1
+    protocols, workloads, kept = {"iq": _iq(found, urs["intact"], pinned)}, {}, list(also)
+    if torch:
+        protocols["oq"] = _library(found, oq, "OQ-001", urs["arithmetic"])
+    if recorded:
+        name, privacy = name_for(recorded.workload.model), (system or {}).get("privacy")
+        reference = own_tests.save_reference(
+            recorded, name, folder.absolute(), privacy and Path(privacy["store"])
         )
-    files = editing.with_schemas(files)
+        kept += [reference] if reference.parent == folder.absolute() / "references" else []
+        workloads[name], pq_test = (
+            own_tests.named(recorded, reference),
+            pq_test or own_tests.pq_test(name, recorded),
+        )
+        own = own_tests.protocol("OQ-WORKLOAD", name, own_tests.oq_tests(name, recorded), [urs["outputs"]])
+        protocols["workload"] = _SET_LIMITS + dumped(own)
+    if pq_test or torch:
+        protocols["pq"] = _pq(found, urs["performance"], pq_test)
+    described = _system(folder, found, system or {}, workloads)
+    files = {
+        "system.yaml": _SYSTEM_NOTE + dumped(described),
+        "requirements.yaml": dumped({"requirements": requirements}),
+        "change-rules.yaml": (shipped("templates") / "change-rules.yaml").read_text("utf-8"),
+    }
+    files = editing.with_schemas(files | {f"protocols/{name}.yaml": text for name, text in protocols.items()})
     workspace = Workspace(folder, progress)
     for name in ("protocols", "templates", "records", editing.FOLDER):
         (folder / name).mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
         (folder / name).write_text(text, "utf-8")
+    written = [read_yaml(folder / "protocols" / f"{name}.yaml").data for name in protocols]
+    drafted: dict[str, Any] = {data["id"]: defaults.limits_in(data, workloads) for data in written}
+    drafted["system"] = {key: described[key] for key in ("name", "intended_use") if key not in (system or {})}
+    kept.append(defaults.add(folder / "protocols", drafted))
     for name, text in _GIT_FILES.items():
         with (folder / name).open("a", encoding="utf-8") as file:
-            file.write("\n" * bool(file.tell()) + text)
+            file.write(
+                "\n" * bool(file.tell())
+                + text
+                + (_unconverted(folder, workloads) if name == ".gitattributes" else "")
+            )
     try:
         if not workspace.git.exists:
             workspace.git.create()
     except GitError as cause:
         raise InputError(f"Cannot make {folder} a Git repository: {cause}") from cause
-    paths = [*(workspace.root / name for name in (*files, *_GIT_FILES)), *(path.absolute() for path in also)]
+    paths = [*(workspace.root / name for name in (*files, *_GIT_FILES)), *(path.absolute() for path in kept)]
     workspace.commit("Draft the requirements and protocols", "qualify", *paths)
     return workspace
 
 
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, False)
-
-    def represent_list(self, items: Any) -> yaml.SequenceNode:
-        return self.represent_sequence("tag:yaml.org,2002:seq", items, all(isinstance(i, str) for i in items))
+def _unconverted(folder: Path, workloads: Mapping[str, Workload]) -> str:
+    """Lines for the workloads' own files within the workspace."""
+    paths = (relative_to(folder, path) for workload in workloads.values() for path in paths_of(workload))
+    within = (f"/{path}{'/**' * (folder / path).is_dir()}" for path in paths if not Path(path).is_absolute())
+    return "".join(f"{json.dumps(pattern, ensure_ascii=False)} -text\n" for pattern in within)
 
 
-_Dumper.add_representer(list, _Dumper.represent_list)
-
-
-def _dumped(data: object) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
-
-
-def _system(folder: Path, found: Survey, given: Mapping[str, Any]) -> str:
+def _system(folder: Path, found: Survey, given: Mapping[str, Any], workloads: Mapping[str, Workload]) -> Data:
     def fact(name: str) -> str:
         return iq.show(found.facts[name]) if value_of(found.facts, name) is not None else "unknown"
 
@@ -256,13 +234,11 @@ def _system(folder: Path, found: Survey, given: Mapping[str, Any]) -> str:
     for part, key in ((target, "hosts"), (target.get("slurm", {}), "nodes")):
         if key in part:
             part[key] = compress(part[key])
-    data = {
+    torch = f" and torch {fact('torch.version')}" if found.has("torch") else ""
+    written = {name: own_tests.as_written(workload, folder) for name, workload in workloads.items()}
+    return {
         "name": folder.resolve().name or "Compute stack",
-        "description": (
-            f"Python {fact('python.version')} and torch "
-            f"{fact('torch.version')} on {fact('os.name')}, "
-            f"with {fact('cpu.model')}{gpus}."
-        ),
+        "description": f"Python {fact('python.version')}{torch} on {fact('os.name')}, with {fact('cpu.model')}{gpus}.",
         "intended_use": "Running the workloads that the PQ protocols name.",
         "risk": "high",
         "gamp_category": 5,
@@ -270,22 +246,26 @@ def _system(folder: Path, found: Survey, given: Mapping[str, Any]) -> str:
         "documents": {"set": "full"},
         **given,
         "targets": {TARGET: target},
+        **({"workloads": written} if written else {}),
     }
-    return (
-        "# Drafted from the target. The name, description and intended use are printed in every document.\n"
-        "# Check the risk and the GAMP category, and say under `environment` where and how it operates.\n"
-        + _dumped(data)
-    )
 
 
-def _library(name: str, identifier: str, requirement: str) -> str:
-    """A library protocol's text, with its comments, and with each test traced."""
+def _tests_of(name: str, requirement: str, wanted: Callable[[Data], bool]) -> tuple[str, str]:
+    """A library protocol's text up to its tests, and that of the `wanted` ones, traced. Comments stay."""
     text = (shipped("protocols") / f"{name}.yaml").read_text("utf-8")
-    text = re.sub(r"(?m)^id: .*", f"id: {identifier}", text)
-    return re.sub(r"(?m)^  - id: .*", rf"\g<0>\n    verifies: [{requirement}]", text)
+    head, lead, *tests = re.split(r"(?m)^(?=  - id: )|^tests:\n", text)
+    kept = (own for own, data in zip(tests, yaml.safe_load(text)["tests"], strict=True) if wanted(data))
+    return head, lead + "".join(own.replace("\n", f"\n    verifies: [{requirement}]\n", 1) for own in kept)
 
 
-def _iq(intact: str, pinned: Sequence[Mapping[str, Any]]) -> str:
+def _library(found: Survey, name: str, identifier: str, requirement: str, more: str = "") -> str:
+    on_cpu = set(found.target.device) == {"cpu"} and name != "pq"
+    head, tests = _tests_of(name, requirement, lambda test: not (on_cpu and needs_gpu(test.get("when", {}))))
+    more += "device: cpu  # the tests and cases that only a GPU can run are left out\n" * on_cpu
+    return re.sub(r"(?m)^id: .*", f"id: {identifier}", head) + f"{more}tests:\n{tests}"
+
+
+def _iq(found: Survey, intact: str, pinned: Sequence[Mapping[str, Any]]) -> str:
     header = {
         "id": "IQ-001",
         "kind": "iq",
@@ -293,21 +273,28 @@ def _iq(intact: str, pinned: Sequence[Mapping[str, Any]]) -> str:
         "purpose": "Show that hardware and software are the specified ones, and are installed intact.",
         "tests": [{"id": f"IQ-P{number:02}", **test} for number, test in enumerate(pinned, 1)],
     }
-    sound = _library("iq", "IQ-001", intact).partition("\ntests:\n")[2]
     # The library checks every package's files. A workspace holds only those that its workloads load to that.
-    sound = "".join(t for t in re.split(r"(?m)^(?=  - id: )", sound) if "fact: packages.altered" not in t)
+    unwanted = ["packages.altered", *(f"{name}." for name in ("torch", "numpy") if not found.has(name))]
+    drivers = {value_of(found.facts, f"{vendor}.status") for vendor in ("nvidia", "amd")}
+    if set(found.target.device) == {"cpu"} and drivers == {"no driver"}:
+        unwanted += ["nvidia.", "amd.", "gpu.", "cuda.", "torch.device."]
+
+    def wanted(test: Data) -> bool:
+        return not any(fact.startswith(tuple(unwanted)) for fact in (test["fact"], *test.get("when", ())))
+
     note = "# Drafted from what is installed. Check each value against what should be, before signing.\n"
-    return f"{note}{_dumped(header)}\n  # What holds on any sound stack.\n{sound}"
+    return f"{note}{dumped(header)}\n  # What holds on any sound stack.\n{_tests_of('iq', intact, wanted)[1]}"
 
 
-def _pq(requirement: str, test: Mapping[str, Any] | None) -> str:
+def _pq(found: Survey, requirement: str, test: Mapping[str, Any] | None) -> str:
+    outliers = _OUTLIERS * found.target.is_fleet
     if test is None:
-        return _library("pq", "PQ-001", requirement)
+        return _library(found, "pq", "PQ-001", requirement, outliers)
     header = {
         "id": "PQ-001",
         "kind": "pq",
         "title": "Performance of the workload",
         "purpose": "Show that the model is accurate and fast enough on this stack.",
-        "tests": [{"id": "PQ-01", "verifies": [requirement], **test}],
     }
-    return "# Set each limit from what production needs, before signing.\n" + _dumped(header)
+    tests = [{"id": "PQ-01", "verifies": [requirement], **test}]
+    return _SET_LIMITS + dumped(header) + outliers + dumped({"tests": tests})

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from validation.model.errors import InputError
 from validation.model.facts import Inventory
+from validation.model.progress import Progress
 from validation.model.protocol import Specification
 from validation.model.results import Results
 from validation.model.shipped import shipped
@@ -16,7 +17,6 @@ from validation.suite.planning import default_device
 from validation.target.session import Session
 from validation.workflow.observing import look, observe
 from validation.workflow.privacy import Mask
-from validation.workflow.progress import Progress
 from validation.workflow.workspace import Workspace
 
 
@@ -42,9 +42,7 @@ def dry_run(
 ) -> DryRun:
     """With `detect`, the target's GPUs are used if it has any, in place of its stated device."""
     specification = prepared(protocol, progress, only, workspace)
-    session = Session(
-        target, specification.inputs, protocol.paths(specification.inputs), protocol.path.parent
-    )
+    session = protocol.session(target, specification.inputs)
     return try_out(session, specification, Mask.of(workspace), progress, baselines, detect=detect)
 
 

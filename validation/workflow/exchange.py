@@ -11,6 +11,7 @@ from pathlib import Path
 
 from validation.model.base import sha256
 from validation.model.errors import DamagedError, InputError
+from validation.model.progress import Progress
 from validation.records import checks
 from validation.records.events import Issued
 from validation.records.files import Archive, Overlay, evidence_path
@@ -24,7 +25,6 @@ from validation.workflow.enclosures import Enclosed, enclosures
 from validation.workflow.package import check_destination, write_archive
 from validation.workflow.pending import open_items
 from validation.workflow.place import Place
-from validation.workflow.progress import Progress
 from validation.workflow.workspace import Workspace
 
 REQUEST, REPLY = "request/", "reply/"

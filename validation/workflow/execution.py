@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from validation.change.assessment import Decision
 from validation.model.facts import Change, Inventory, changes
+from validation.model.progress import Progress
 from validation.model.protocol import Specification
 from validation.model.results import Observation
 from validation.suite.carrying import by_test, only
@@ -12,7 +13,6 @@ from validation.suite.judging import Observations, judge
 from validation.target.session import Session
 from validation.workflow.observing import look, observe
 from validation.workflow.privacy import Mask
-from validation.workflow.progress import Progress
 from validation.workflow.spool import Spool, Spooled
 
 INVENTORY = "the inventory"  # moved, if it could not be read again

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 
 from validation import iq
 from validation.model.facts import Inventory
+from validation.model.progress import Progress
 from validation.model.protocol import Specification
 from validation.model.results import Observation
 from validation.suite.judging import Observations
 from validation.suite.measuring import measure, steps_of
 from validation.target.session import Session
 from validation.workflow.privacy import Mask
-from validation.workflow.progress import Progress
 
 
 def look(
@@ -35,7 +35,7 @@ def observe(
     steps = steps_of(specification, inventory.facts, devices, watched=keep is not None)
     if steps:
         progress.stage(f"Measuring {specification.id}", len(steps))
-    seen = {}
+    seen, session.progress = {}, progress
     for name, observation in measure(session, steps):
         seen[name] = mask.observation(observation)
         if keep:

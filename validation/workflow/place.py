@@ -10,12 +10,12 @@ from pydantic import ValidationError
 
 from validation.model.base import canonical
 from validation.model.errors import RefusedError
+from validation.model.progress import Progress
 from validation.records import clock
 from validation.records.disk import replace_file
 from validation.records.events import Noticed
 from validation.records.reading import Records
 from validation.records.writing import Transaction
-from validation.workflow.progress import Progress
 
 
 class Place(ABC):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from validation import iq
+from validation.agent.context import FAULT
 from validation.agent.predictions.packing import unpack
 from validation.model.errors import InputError, UnreachableError
 from validation.model.facts import Facts, value_of
@@ -16,7 +17,7 @@ from validation.model.table import Sheet, spreadsheet_bytes
 from validation.records import clock
 from validation.suite.loading import Protocol
 from validation.suite.planning import default_device, resolve
-from validation.target.session import Session, Step
+from validation.target.session import Step
 
 
 def _facts(facts: Facts, device: str) -> dict[str, Any]:
@@ -59,18 +60,21 @@ def predict(
     specification = protocol.freeze()
     case = _case(protocol, specification.cases, test)
     assert case.request is not None
-    session = Session(target, specification.inputs, protocol.paths(specification.inputs))
+    session = protocol.session(target, specification.inputs)
     inventory = iq.take_inventory(session, [], hashing=False)
     if isinstance(inventory, Observation):
         raise UnreachableError(f"The target gave no inventory. {inventory.message}")
     device = resolve([default_device(inventory.facts)] if detect else target.device, inventory.facts)[0]
     args = case.request.args | case.request.each[0] | dict(changes) | {"export": True}
     [observed] = session.run([Step(case.request.model_copy(update={"args": args, "each": ()}), device)])
-    if observed.data is None:
-        raise UnreachableError(f"No predictions were written. {observed.message}")
+    if observed.data is None or FAULT in observed.data:
+        raise UnreachableError(
+            f"No predictions were written. {(observed.data or {}).get(FAULT, observed.message)}"
+        )
     # The file will be taken at its word, so what it says of the device must be true.
     used = sorted({proof["device"] for proof in observed.data["ran_on"]})
-    if not used or any(name.partition(":")[0] != device.partition(":")[0] for name in used):
+    elsewhere = not used or any(name.partition(":")[0] != device.partition(":")[0] for name in used)
+    if case.request.per_device and elsewhere:
         raise UnreachableError(
             f"No predictions were written. The model ran on {', '.join(used)}, not on {device}."
         )

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from validation import iq
+from validation.agent.context import FAULT
 from validation.model.errors import InputError, UnreachableError
-from validation.model.protocol import FileRef, Input, OnTarget
+from validation.model.inputs import DataSet, FileRef, Input, OnTarget
 from validation.model.results import Observation
 from validation.model.system import Target
 from validation.model.yamlfile import read_yaml
@@ -59,7 +60,7 @@ def write_reference(
         raise InputError(f"There is no folder {path.parent}. Create it.")
     inputs: list[Input] = []
 
-    def freeze(ref: FileRef) -> str:
+    def freeze(ref: FileRef | DataSet) -> str:
         inputs.append(protocol.input(ref))
         return inputs[-1].name
 
@@ -67,10 +68,12 @@ def write_reference(
         request = test.reference_request(freeze)
     except ValueError as cause:
         raise InputError(f"{protocol.path}: {test_id}: {cause}") from cause
-    session = Session(target, inputs, protocol.paths(inputs))
+    session = protocol.session(target, inputs)
     (observation,) = session.run([Step(request, _device(session, detect))])
-    if observation.data is None:
-        raise UnreachableError(f"No reference was written. {observation.message}")
+    if observation.data is None or FAULT in observation.data:
+        raise UnreachableError(
+            f"No reference was written. {(observation.data or {}).get(FAULT, observation.message)}"
+        )
     try:
         with path.open("x", encoding="utf-8", newline="\n") as file:
             file.write(_readable(observation.data))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from validation.change.assessment import assessment_in, scope_of
 from validation.change.checking import acceptable, objections
 from validation.change.release import Release, surroundings_of
-from validation.documents import change_records, inputs, release_records
+from validation.documents import change_records, inputs, release_records, workload_records
 from validation.model.base import canonical
 from validation.model.coverage import overall
 from validation.model.errors import InputError, WaitingError
@@ -135,6 +135,15 @@ def summarise(
         reports = [_report_of(workspace, transaction, actor, run) for run in runs]
         view, cited = transaction.view, list(dict.fromkeys(filter(None, (change, *deviations.values()))))
         sections = _changed(records, change, runs, shown, workspace) if change else []
+        specifications, before = [run.specification for run in shown], Release.of(records, target)
+        sections += workload_records.systems(
+            specifications, (r for run in shown for r in run.results.results)
+        )
+        points = release_records.points(view, change, deviations, last, released)
+        if before:
+            known = workload_records.references_in(each.specification for each in before.tested.values())
+            # The last point says what it supersedes.
+            points[-1:-1] = workload_records.new_references(specifications, known, before.label)
         sections += release_records.sections(
             view, deviations, shown, newest, workspace.system, untested, released
         )
@@ -148,7 +157,7 @@ def summarise(
             title="Requalification report" if change else "Qualification summary report",
             accepted=released and outcome != Verdict.PASS,
             carried=[r.protocol.event.id for r in runs if change and not change.node.within(r.node.past)],
-            points=release_records.points(view, change, deviations, last, released),
+            points=points,
             sections=sections + papers.package_section(workspace, view),
         )
         reason = f"Results of {', '.join(run.label for run in shown)}"

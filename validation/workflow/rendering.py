@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from validation.documents.inputs import Control, Record, Revision, Summary
 from validation.documents.sealing import content_digest
+from validation.model import defaults
 from validation.model.base import canonical
 from validation.model.system import Described
 from validation.records import certificates, clock, events
@@ -64,6 +65,7 @@ def control_of(workspace: Workspace, view: View, name: str, author: str, reason:
         company=look.company,
         number=_number(workspace, view, name),
         logo=read_logo(workspace.root / look.logo) if look.logo else None,
+        unedited=defaults.unedited_description(workspace.root / "protocols", system),
     )
 
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from validation.agent.context import path_digest
 from validation.change.checking import facts_of
 from validation.change.release import Tested
 from validation.model.errors import InputError
 from validation.model.facts import Change, changes
-from validation.model.protocol import Input
+from validation.model.inputs import Input
 from validation.model.results import Result, Verdict, conclude
 from validation.model.system import Target
 from validation.records.rejudging import observed_in
@@ -52,14 +51,13 @@ class Replay:
 
 def _find(workspace: Workspace, run: Run, item: Input, scratch: Path, folders: Sequence[Path]) -> Path:
     name = Path(item.name).expanduser()
+    for path in (workspace.root / "protocols" / name, *(folder / name.name for folder in folders)):
+        if path.exists() and item.digest_at(path) == item.sha256:
+            return path
     if run.protocol.node.evidence(f"code/{item.name}"):
-        path = scratch / item.sha256 / name.name
-        path.parent.mkdir(exist_ok=True)
+        path = scratch / item.sha256
         path.write_bytes(workspace.records().evidence(run.protocol.node, f"code/{item.name}"))
         return path
-    for path in (workspace.root / "protocols" / name, *(folder / name.name for folder in folders)):
-        if path.exists() and path_digest(path) == item.sha256:
-            return path
     raise InputError(
         f"The run read {item.name} with SHA-256 {item.sha256[:16]}…, and the records hold only its hash. "
         "Name a folder that has that version with --inputs DIR."
@@ -75,12 +73,13 @@ def replay(workspace: Workspace, run: Run, target: Target, folders: Sequence[Pat
     needed = {name for case in specification.cases if case.request for name in case.request.inputs}
     with TemporaryDirectory() as scratch:
         sent = [item for item in specification.inputs if item.name in needed and not item.on_target]
-        paths = {item.name: _find(workspace, run, item, Path(scratch), folders) for item in sent}
+        home = workspace.root / "protocols"
+        paths = {item.name: home / Path(item.name).expanduser() for item in sent}
+        found = {item.name: _find(workspace, run, item, Path(scratch), folders) for item in sent}
+        stand_ins = {name: path for name, path in found.items() if path != paths[name]}
         workspace.notice("dry_run", specification.id, f"a replay of {records.view.label(run)}")
-        session, baselines = (
-            Session(target, specification.inputs, paths),
-            observed_in(records, run.event.baselines),
-        )
+        session = Session(target, specification.inputs, paths, home, stand_ins=stand_ins)
+        baselines = observed_in(records, run.event.baselines)
         ran = try_out(session, specification, Mask.of(workspace), workspace.progress, baselines)
     before = [result for result in recorded.results.results if result.test not in left_out]
     # Where each side has one device, a GPU's results can be compared with a CPU's.

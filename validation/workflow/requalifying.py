@@ -21,6 +21,7 @@ from validation.workflow.detecting import differences, observe_present, released
 from validation.workflow.pending import open_items, signers
 from validation.workflow.pins import revise_pins
 from validation.workflow.releasing import completed_run, summarise
+from validation.workflow.workload.proposing import draft_missing
 from validation.workflow.workspace import Workspace
 
 Stage = Literal["unchanged", "unqualified", "approval", "rejected", "deviation", "conclusion", "signature"]
@@ -32,7 +33,7 @@ class Stop:
     message: str  # who must do what
     change: str | None = None
     changes: Sequence[Change] = ()
-    revised: Sequence[str] = ()  # the pins that were drafted anew
+    revised: Sequence[str] = ()  # what was drafted anew, such as pins
     runs: Sequence[running.Completed] = ()
     awaiting: Sequence[str] = field(default_factory=list)
 
@@ -62,6 +63,7 @@ def requalify(
     if not change or _outdated(release, change, found, stated):
         actor()  # before any file is edited
         revised = revise_pins(workspace, release, found, present.inventory.facts)
+        revised += draft_missing(workspace, name, target)
         found = differences(workspace, release, present) if revised else found
         workspace.progress.stage("Writing the impact assessment")
         record_assessment(workspace, actor(), release, present.inventory, found, stated)
@@ -124,7 +126,7 @@ def _go_on(
             "Find the cause, "
             f"retest (`qualify run {unwritten[0].protocol.event.id}`), and see `qualify deviation --help`."
         )
-        return stop("deviation", message, runs=runs)
+        return stop("deviation", f"{message}\n{running.about_changed_outputs(runs)}".strip(), runs=runs)
     summary = view.document(summary_id(name))
     current = summary and change.node.hash in summary.event.cites and not signing.closed(view, summary)
     if runs or not current:

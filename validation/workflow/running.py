@@ -14,7 +14,7 @@ from validation.change.release import Release, Tested
 from validation.model.errors import InputError, QualifyError, RefusedError, WaitingError
 from validation.model.facts import Inventory, changes
 from validation.model.protocol import Specification
-from validation.model.results import Results
+from validation.model.results import Results, Verdict
 from validation.model.system import Target
 from validation.records.events import RunStarted
 from validation.records.git import GitError
@@ -65,6 +65,16 @@ class Completed:
     printed: str
 
 
+def about_changed_outputs(runs: Sequence[Completed]) -> str:
+    """The ways on, if any changed."""
+    if not any(result.verdict == Verdict.FAIL for run in runs for result in run.results.comparisons):
+        return ""
+    return (
+        "Outputs changed. Undo the change or, if the new outputs are wanted, propose them for approval: "
+        "qualify reference --reason TEXT"
+    )
+
+
 def prepare(
     workspace: Workspace,
     names: Sequence[str] = (),
@@ -104,7 +114,9 @@ def prepare(
     in_force = {name: records.specification(d) for name, d in documents.items()}
     iq.merged([specification.probes for specification in in_force.values()])  # refuses those that conflict
     chosen = [_approved(workspace, documents[name], in_force[name]) for name in documents if name in wanted]
-    for approved in chosen:  # an absent store must stop the run now, not after it has measured
+    for approved in chosen:
+        workspace.protocols[approved.specification.id].check_target(target_name, stated)
+        # An absent store must stop the run now, not after it has measured.
         observed_in(records, baselines_of(records.view, approved.specification.id, target_name))
     return Order(target_name, target, chosen, list(in_force.values()))
 

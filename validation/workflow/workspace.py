@@ -10,6 +10,7 @@ from filelock import FileLock
 
 from validation.model import requirements
 from validation.model.errors import InputError
+from validation.model.progress import Progress
 from validation.model.system import Requirement, System, Target
 from validation.model.yamlfile import read_yaml, suggest
 from validation.records.cache import CachedFolder
@@ -20,7 +21,6 @@ from validation.records.reading import Records
 from validation.records.trail import headline
 from validation.records.writing import Transaction
 from validation.workflow.place import Place
-from validation.workflow.progress import Progress
 
 if TYPE_CHECKING:
     from validation.suite.loading import Protocol
@@ -33,6 +33,7 @@ class Workspace(Place):
         self.local = self.root / ".qualify"  # this clone's own state, which Git ignores
         self.drafts, self.notices = self.root / "drafts", self.local / "notices"
         self.templates, self.rules_file = self.root / "templates", self.root / "change-rules.yaml"
+        self.references = self.root / "references"
         self.folder = Folder(self.root / "records")
         self.git = Repository(self.root)
         self._cache = CachedFolder(self.folder)

@@ -186,10 +186,12 @@ def outputs(
 ) -> Data:
     """With `split: data` each rank takes a share of the samples. Otherwise the model divides the work."""
     from ..models import sources
-    from ..models.data import as_rows, load_samples, pack
+    from ..models.data import load_samples, pack
+    from ..models.errors import as_rows
 
     context.device = group.device
-    given, loaded = load_samples(context, data), sources.load(context, model)
+    given = load_samples(context, data)
+    loaded = sources.load(context, model, given)
     total = min(len(given), samples)
     first, last = (
         (total * (group.rank + at) // group.size for at in (0, 1)) if split == "data" else (0, total)

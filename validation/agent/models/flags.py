@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import functools
+import sys
 from typing import Any
-
-import torch
-
-from ..kernels.flags import read_flag
 
 # torch 2.9 added `fp32_precision`; once that is set, reading `allow_tf32` may raise.
 OLD = ("cuda.matmul.allow_tf32", "cudnn.allow_tf32")
@@ -18,6 +15,10 @@ SUMS = tuple(f"cuda.matmul.allow_{name}_reduced_precision_reduction" for name in
 
 
 def current() -> dict[str, Any]:
+    if (torch := sys.modules.get("torch")) is None:
+        return {}
+    from ..kernels.flags import read_flag
+
     names = (*(NEW if hasattr(torch.backends.cudnn, "conv") else OLD), *SUMS)
     # Named only when on, so that the digest of the flags still equals that in earlier predictions.
     if read_flag(torch.backends.cuda.matmul, "allow_fp16_accumulation"):

@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
-from ..context import Context, NotMeasuredError
-from ..workload import call_entry
-from . import flags, sources
+from ..context import Context, FaultError, NotMeasuredError
+from ..entry import call_entry
+from . import flags, huggingface, training_mode
+from .data import Batch
 from .prompts import FORMAT, Prompt, contains, read_prompts, read_reference
-from .split import Split, could_use_gpu
+from .running import Source, uses_gpu
+from .split import Split
 
 Data = dict[str, Any]
 
 
-class Greedy:
-    def __init__(self, context: Context, source: Data, settings: Data) -> None:
-        self.device, self.settings, self.allow_on_cpu = (
-            context.device,
-            settings,
-            source.get("allow_on_cpu", ()),
-        )
-        self.library = sources.transformers(context)
+class Greedy(Source):
+    generates = True
+
+    def __init__(self, context: Context, source: Data, settings: Data, model: Any = None) -> None:
+        self.device, self.settings = context.device, settings
+        self.allow_on_cpu = source.get("allow_on_cpu", ())
+        self.library = huggingface.transformers(context)
         if "huggingface" in source:
-            self.model = sources.huggingface(context, source["huggingface"], source["options"])
-            self.tokenizer = self.library.AutoTokenizer.from_pretrained(
-                context.file(source["huggingface"]), local_files_only=True, trust_remote_code=False
-            )
+            self.model = model or huggingface.load_folder(context, source["huggingface"], source["options"])
+            folder = context.file(source["huggingface"])
+            self.tokenizer = self.library.AutoTokenizer.from_pretrained(folder, **huggingface.SAFE)
         else:
             pair = call_entry(context, source["entry"])
             if not isinstance(pair, (tuple, list)) or len(pair) != 2:
@@ -37,52 +38,86 @@ class Greedy:
             raise NotMeasuredError(
                 f"{type(self.model).__name__} cannot generate text. Name a language model."
             )
-        self.model.eval()
+        training_mode.refuse(self.model)
+        ends = self.model.generation_config.eos_token_id
+        self.ends = [] if ends is None else [ends] if isinstance(ends, int) else list(ends)
+        padding = self.tokenizer.pad_token_id
+        self.padding = next(iter(self.ends), 0) if padding is None else padding
 
-    def _encoded(self, prompt: Prompt) -> Data:
-        text, chat = prompt.text, self.settings["chat"]
+    def _encoded(self, text: str) -> Any:
+        chat = self.settings["chat"]
         if chat and not self.tokenizer.chat_template:
             raise NotMeasuredError("The tokenizer has no chat template. Remove `chat`.")
         if chat:
             message = {"role": "user", "content": text}
             text = self.tokenizer.apply_chat_template([message], tokenize=False, add_generation_prompt=True)
-        encoded = self.tokenizer(text, return_tensors="pt", add_special_tokens=not chat)
-        if not encoded["input_ids"].numel():
+        ids = self.tokenizer(text, return_tensors="pt", add_special_tokens=not chat)["input_ids"]
+        if not ids.numel():
             raise NotMeasuredError("The tokenizer gives no tokens. Save its files with the model.")
-        return {
-            key: encoded[key].to(self.model.device)
-            for key in ("input_ids", "attention_mask")
-            if key in encoded
-        }
+        return ids[0].to(self.model.device)
 
-    def answer(self, prompt: Prompt, limit: int | None = None) -> Data:
-        given, finite = self._encoded(prompt), []
+    def _padded(self, texts: Sequence[str]) -> Data:
+        """A decoder continues each row at its right end, so it is padded on the left."""
+        rows = list(map(self._encoded, texts))
+        ids = rows[0].new_full((len(rows), max(map(len, rows))), self.padding)
+        mask = torch.zeros_like(ids)
+        for at, row in enumerate(rows):
+            place = slice(len(row)) if self.model.config.is_encoder_decoder else slice(-len(row), None)
+            ids[at, place], mask[at, place] = row, 1
+        return {"input_ids": ids, "attention_mask": mask}
+
+    def answers(
+        self, texts: Sequence[str], limit: int | None = None, each_token: Callable[[], None] | None = None
+    ) -> list[Data]:
+        """The tokens and the text of each answer up to its end, and whether its scores were finite."""
+        given, finite = self._padded(texts), []
 
         def note(_: Any, scores: Any) -> Any:
             # The best of NaN scores is token 0, every time, which would look like agreement.
-            finite.append(scores.amax(-1).isfinite().all())
+            finite.append(scores.amax(-1).isfinite())
+            if each_token:
+                each_token()
             return scores
 
         with torch.no_grad():
-            sequence = self.model.generate(
+            sequences = self.model.generate(
                 **given,
                 do_sample=False,
                 num_beams=1,
                 max_new_tokens=limit or self.settings["max_new_tokens"],
+                pad_token_id=self.padding,
                 logits_processor=self.library.LogitsProcessorList([note]),
                 return_dict_in_generate=False,
-            )[0]
-        tokens = sequence[
-            1 if self.model.config.is_encoder_decoder else given["input_ids"].shape[1] :
-        ].tolist()
-        text = self.tokenizer.decode(tokens, skip_special_tokens=True)
-        return {"tokens": tokens, "text": text, "finite": all(map(bool, finite))}
+            )
+        skipped, found = 1 if self.model.config.is_encoder_decoder else given["input_ids"].shape[1], []
+        for row, sound in zip(sequences[:, skipped:].tolist(), torch.stack(finite, 1).tolist()):
+            # What follows a row's end is padding, and no work done for anyone.
+            tokens = row[: next((at for at, token in enumerate(row, 1) if token in self.ends), len(row))]
+            text = self.tokenizer.decode(tokens, skip_special_tokens=True)
+            found.append({"tokens": tokens, "text": text, "finite": all(sound[: len(tokens)])})
+        return found
 
-    def proof(self, prompt: Prompt) -> Data:
-        if not could_use_gpu(self.device):
+    def answer(self, prompt: Prompt) -> Data:
+        return self.answers([prompt.text])[0]
+
+    def _prompts(self, batch: Batch) -> list[str]:
+        texts, *others = huggingface.texts_of(batch)
+        if others:
+            raise NotMeasuredError("The data has two columns. Name the prompts' in `inputs`.")
+        return texts
+
+    def result(self, batch: Batch) -> Any:
+        answers = self.answers(self._prompts(batch))
+        if not all(answer["finite"] for answer in answers):
+            raise FaultError("The model's scores hold NaN or infinity.")
+        return [answer["text"] for answer in answers]
+
+    def proof(self, *batches: Batch) -> Data:
+        if self.device == "cpu" and not uses_gpu():
             return {"ran_on": [{"device": self.model.device.type}]}
         split = Split()
-        split.watch(lambda: self.answer(prompt, 2))  # the prompt, and one step with the cache
+        # The prompt, and one step with the cache.
+        split.watch(lambda: self.answers(self._prompts(batches[0])[:1], 2))
         return {**split.report(), "ran_on": split.ran_on(self.allow_on_cpu)}
 
 
@@ -112,7 +147,7 @@ def measure(
     expected = read_reference(context, reference, asked, settings)
     greedy = Greedy(context, model, settings)
     answers = [_compared(p, greedy.answer(p), e, refusal_phrases) for p, e in zip(asked, expected)]
-    return {"prompts": answers, **greedy.proof(asked[0]), "flags": flags.current()}
+    return {"prompts": answers, **greedy.proof([asked[0].text]), "flags": flags.current()}
 
 
 def make_reference(context: Context, model: Data, prompts: str, settings: Data) -> Data:
@@ -131,6 +166,6 @@ def make_reference(context: Context, model: Data, prompts: str, settings: Data) 
         "torch": str(torch.__version__),
         "transformers": greedy.library.__version__,
         "dtype": str(greedy.model.dtype),
-        "devices": [proof.get("name", proof["device"]) for proof in greedy.proof(asked[0])["ran_on"]],
+        "devices": [proof.get("name", proof["device"]) for proof in greedy.proof([asked[0].text])["ran_on"]],
     }
     return {"format": FORMAT, "settings": settings, "made_on": made_on, "answers": answers}

@@ -9,21 +9,23 @@ from typing import Any
 import numpy as np
 import torch
 
-from .data import errors, scales
-from .running import Batch, TorchModel, first_output, to_numpy
+from .data import Batch, size_of
+from .errors import errors, scales
+from .outputs import first_part, on_host
+from .running import PythonModel
 
 MASKED = 1e30  # attention masks hold a format's lowest number, which differs between formats
 
 
 def capture(model: Any, batch: Batch, row: int | None = None) -> dict[str, Any]:
     """Outputs in the order in which they were finished: all samples, or one row of the batch."""
-    if not isinstance(model, TorchModel) or not isinstance(model.model, torch.nn.Module):
+    if not isinstance(model, PythonModel) or not isinstance(model.model, torch.nn.Module):
         return {}
-    count = len(next(iter(batch.values())))
+    count = size_of(batch)
     kept: list[tuple[str, Any]] = []
 
     def keep(name: str, module: Any, given: Any, result: Any) -> None:
-        output = first_output(result)
+        output = first_part(result)
         if isinstance(output, torch.Tensor) and output.is_floating_point() and output.ndim and output.numel():
             part = output[row : row + 1] if row is not None and len(output) == count else output
             kept.append((name, part.clone()))  # a later layer may overwrite it
@@ -44,11 +46,11 @@ def capture(model: Any, batch: Batch, row: int | None = None) -> dict[str, Any]:
     found = {}
     for name, output in kept:
         calls[name] += 1
-        found[name if calls[name] == 1 else f"{name} (call {calls[name]})"] = to_numpy(output)
+        found[name if calls[name] == 1 else f"{name} (call {calls[name]})"] = on_host(output)
     return found
 
 
-def _interpret(model: TorchModel, batch: Batch, keep: Any) -> None:
+def _interpret(model: PythonModel, batch: Batch, keep: Any) -> None:
     """An exported program has nodes in place of modules."""
 
     def run_node(node: Any) -> Any:

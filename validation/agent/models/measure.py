@@ -5,30 +5,42 @@ from __future__ import annotations
 import contextlib
 import copy
 import functools
+import importlib.util
 from typing import Any
 
 import numpy as np
-import torch
 
 from ..context import Context, NotMeasuredError
-from ..kernels.flags import precision_flags
-from . import flags, layers, modes, recipes, sources
-from .data import Samples, errors, load_samples, scales
+from . import flags, modes, recipes, sources
+from .comparing import Yardstick
+from .data import Samples, load_samples
+from .errors import errors, scales
 from .onnx_model import CPU, OnnxModel
-from .running import TorchModel, outputs_of
+from .passes import decided, one_pass
+from .recording import Recording
+from .running import PythonModel, outputs_of
 
 Data = dict[str, Any]
 
 
+def _in_fp32() -> Any:
+    if not importlib.util.find_spec("torch"):
+        return contextlib.nullcontext()
+    from ..kernels.flags import precision_flags
+
+    return precision_flags("fp32")
+
+
 def _precision(model: Data, mode: str = "") -> Any:
     """A user's model runs as its entry point leaves the flags, unless the mode is fp32 by name."""
-    return precision_flags("fp32") if "builtin" in model or mode == "fp32" else contextlib.nullcontext()
+    return _in_fp32() if "builtin" in model or mode == "fp32" else contextlib.nullcontext()
 
 
-def _load(context: Context, source: Data) -> Any:
-    if "builtin" not in source:
-        torch.manual_seed(0)  # the model is loaded more than once, and must come out the same
-    return sources.load(context, source)
+def _load(context: Context, source: Data, samples: Samples) -> Any:
+    if "entry" in source and importlib.util.find_spec("torch"):
+        # The model is loaded more than once, and must come out the same.
+        importlib.import_module("torch").manual_seed(0)
+    return sources.load(context, source, samples)
 
 
 def _worst(output: Any, reference: Any) -> Data:
@@ -52,30 +64,36 @@ def _exact(name: str, samples: int) -> Data:
     return recipes.forward(name, recipes.inputs(name, samples))
 
 
-def _full_precision(context: Context, source: Data) -> Any:
+def _full_precision(context: Context, source: Data, samples: Samples) -> Any:
     if "onnx" in source:
         return OnnxModel(context, source["onnx"], [CPU], optimised=False)
-    model = _load(context, source)
-    if model.dtype in (torch.bfloat16, torch.float16):
-        model = TorchModel(copy.deepcopy(model.model).float(), context.device)
+    model = _load(context, source, samples)
+    if isinstance(model, PythonModel) and str(model.dtype) in ("torch.bfloat16", "torch.float16"):
+        model = copy.copy(model)
+        model.model = model.call = copy.deepcopy(model.model).float()
+        model.dtype = importlib.import_module("torch").float32
     return model
 
 
 def _reference(context: Context, source: Data, samples: Samples, size: int) -> Any:
     if samples.reference is not None:
         return samples.reference
-    model = _full_precision(context, source)
-    with precision_flags("fp32"):
+    model = _full_precision(context, source, samples)
+    with _in_fp32():
         return outputs_of(model, samples, size)
 
 
-def _locate(context: Context, model: Data, source: Data, mode: str, batch: Data, row: int) -> Any:
+def _locate(
+    context: Context, model: Data, source: Data, mode: str, samples: Samples, batch: Any, row: int
+) -> Any:
     """From a run of its own: watching layers stops the fusions that the verdict must cover."""
-    reference = _full_precision(context, source)
-    with precision_flags("fp32"):
+    from . import layers
+
+    reference = _full_precision(context, source, samples)
+    with _in_fp32():
         expected = layers.capture(reference, batch, row)
     del reference
-    loaded = _load(context, model)
+    loaded = _load(context, model, samples)
     with _precision(model, mode):
         modes.apply(loaded, mode)
         return layers.compare(layers.capture(loaded, batch, row), expected)
@@ -94,13 +112,15 @@ def parity(
     source = reference_model or model
     exact = _exact(model["builtin"], len(samples)) if "builtin" in model else None
     reference = exact["head"] if exact else _usable(_reference(context, source, samples, batch_size))
-    loaded = _load(context, model)
+    loaded = _load(context, model, samples)
     first = samples.batch(0, batch_size)
     with _precision(model, mode):
         evidence = modes.apply(loaded, mode)
         found = _worst(outputs_of(loaded, samples, batch_size), reference)
         found |= {**evidence(first), **loaded.proof(first), "flags": flags.current(), "layers": []}
         if exact and mode != "compile":
+            from . import layers
+
             found["layers"] = layers.compare(layers.capture(loaded, samples.inputs), exact)
     del loaded, evidence
     found["reference_not_finite"] = not np.isfinite(reference).all()
@@ -108,27 +128,57 @@ def parity(
         row = found["worst_sample"] % batch_size
         batch = samples.batch(found["worst_sample"] - row, batch_size)
         try:
-            found["layers"] = _locate(context, model, source, mode, batch, row)
+            found["layers"] = _locate(context, model, source, mode, samples, batch, row)
         except Exception as cause:  # the failure stands, whether or not it can be located
             found["not_located"] = f"{type(cause).__name__}: {cause}".splitlines()[0][:200]
     return found
 
 
-def invariance(context: Context, model: Data, data: Data, batch_sizes: list[int]) -> Data:
-    samples = load_samples(context, data)
-    if len(samples) < max(batch_sizes):
-        raise NotMeasuredError(f"{len(samples)} samples cannot fill a batch of {max(batch_sizes)}. Add more.")
-    loaded = _load(context, model)
+def _first_numbers(recording: Recording) -> Any:
+    return np.concatenate([table[:, : recording.lead] for table in recording.tables()])
+
+
+def _apart(batched: Recording, alone: Recording, allowance: Data | None) -> Data:
+    """By a workload's own `allowance`, or else by each sample's norm. Text must be the same either way."""
+    rows = np.arange(len(alone))
+    limits = allowance or {"tolerance": np.inf, "rounding": 0}
+    found = Yardstick(alone, **limits).differences(batched, rows, rows)
+    other = np.flatnonzero(found.changed & (found.relative <= limits["tolerance"]))
+    if allowance is None and alone.lead and alone.width and alone.width == batched.width:
+        worst = _worst(_first_numbers(batched), _usable(_first_numbers(alone)))
+    else:
+        worst = {"worst_error": float(found.relative.max()), "worst_sample": int(found.relative.argmax())}
+        worst |= {"samples": len(rows), "not_finite": len(batched.not_finite())}
+    return {**worst, "other_answers": other[:100].tolist()}
+
+
+def invariance(
+    context: Context,
+    model: Data,
+    data: Data,
+    batch_sizes: list[int],
+    most: int | None = None,
+    allowance: Data | None = None,
+) -> Data:
+    samples = load_samples(context, data, stored=True)
+    if (count := min(len(samples), most or len(samples))) < max(batch_sizes):
+        raise NotMeasuredError(f"{count} samples cannot fill a batch of {max(batch_sizes)}. Add more.")
+    loaded = _load(context, model, samples)
     with _precision(model):
-        alone = _usable(outputs_of(loaded, samples, 1))
-        sizes = {str(size): _worst(outputs_of(loaded, samples, size), alone) for size in batch_sizes}
+        alone = one_pass(context, loaded, samples, 1, count)
+        if allowance:
+            decided(alone, loaded)
+        sizes = {
+            str(size): _apart(one_pass(context, loaded, samples, size, count, share=0), alone, allowance)
+            for size in batch_sizes
+        }
         proof = loaded.proof(*(samples.batch(0, size) for size in (1, max(batch_sizes))))
         return {"sizes": sizes, **proof, "flags": flags.current()}
 
 
 def compute_split(context: Context, model: Data, data: Data, batch_size: int) -> Data:
     samples = load_samples(context, data)
-    loaded = _load(context, model)
+    loaded = _load(context, model, samples)
     batch = samples.batch(0, batch_size)
-    loaded(batch)  # what a model sets up on its first call is no part of its split
+    loaded.result(batch)  # what a model sets up on its first call is no part of its split
     return dict(loaded.split(batch))

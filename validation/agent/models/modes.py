@@ -6,17 +6,20 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
-import torch
-
 from ..context import NotMeasuredError
-from .quantised import Quantised
-from .running import Batch, TorchModel
+from ..entry import needs
+from .data import Batch
+from .running import PythonModel, is_module
 
-DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+DTYPES = {"fp32": "float32", "bf16": "bfloat16", "fp16": "float16"}
 Evidence = Callable[[Batch], dict[str, Any]]  # holds `applied`: how often the mode took effect
 
 
-def cast(model: TorchModel, dtype: Any) -> None:
+def dtype_of(mode: str) -> Any:
+    return getattr(needs("torch"), DTYPES[mode])
+
+
+def cast(model: PythonModel, dtype: Any) -> None:
     model.model.to(dtype)
     model.dtype = dtype
 
@@ -24,22 +27,26 @@ def cast(model: TorchModel, dtype: Any) -> None:
 def apply(model: Any, mode: str) -> Evidence:
     if mode == "as-loaded":
         return lambda batch: {"applied": 1}
+    if not isinstance(model, PythonModel):
+        raise NotMeasuredError(f"This model cannot be set to {mode}. Load it so instead.")
     if mode == "compile":
         return _compile(model)
     if mode.startswith("autocast-"):
-        dtype = model.autocast = DTYPES[mode.partition("-")[2]]
+        dtype = model.autocast = dtype_of(mode.partition("-")[2])
         # Where autocast lacks a precision it warns, and runs in fp32.
         return lambda batch: {"applied": int(dtype in model.watched(batch).precisions)}
-    if not isinstance(model.model, torch.nn.Module):
+    if not is_module(model.model):
         raise NotMeasuredError(f"Mode {mode} needs an entry point that returns a torch.nn.Module.")
     if mode in DTYPES:
-        cast(model, DTYPES[mode])
-        return lambda batch: {"applied": sum(p.dtype == DTYPES[mode] for p in model.model.parameters())}
+        cast(model, dtype_of(mode))
+        return lambda batch: {"applied": sum(p.dtype == model.dtype for p in model.model.parameters())}
+    from .quantised import Quantised
+
     quantised = Quantised(model.model, mode)
     return lambda batch: quantised.report()
 
 
-def _compile(model: TorchModel) -> Evidence:
+def _compile(model: PythonModel) -> Evidence:
     """A setting or a suppressed error can make torch.compile do nothing, so compiled calls are counted."""
     inductor = importlib.import_module("torch._dynamo.backends.registry").lookup_backend("inductor")
     calls = {"applied": 0}
@@ -54,7 +61,7 @@ def _compile(model: TorchModel) -> Evidence:
         return counted
 
     # Through a function, since torch does not compile its own modules when handed one directly.
-    model.call = torch.compile(lambda *args, **kwargs: model.model(*args, **kwargs), backend=backend)
+    model.call = needs("torch").compile(lambda *args, **kwargs: model.model(*args, **kwargs), backend=backend)
 
     def evidence(batch: Batch) -> dict[str, Any]:
         model.call = model.model  # the device is proved on the uncompiled model

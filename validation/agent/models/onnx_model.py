@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import json
 import math
-import shutil
+import mmap
+import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from ..context import Context, NotMeasuredError
-from ..devices import identity
-from ..workload import needs
+from ..entry import needs
+from .data import Batch
 from .placement import HEAVY, Tally
+from .running import Graph
 
 CPU = "CPUExecutionProvider"
 GPUS = tuple(f"{name}ExecutionProvider" for name in ("CUDA", "Tensorrt", "NvTensorRTRTX", "ROCM", "MIGraphX"))
@@ -24,14 +25,22 @@ FLOATS = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(do
 INTEGERS = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
 
 
+def external_files(model: Path) -> list[Path]:
+    """The weights that a graph keeps beside it: the `location` entries of its protobuf."""
+    with model.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as graph:
+        entries = re.findall(rb"\n\x08location\x12([\x01-\x7f])(?=(.{1,127}))", graph, re.DOTALL)
+    return sorted({model.parent / name[: size[0]].decode(errors="replace") for size, name in entries})
+
+
 def _model_file(context: Context, name: str) -> Path:
     path = context.file(name)
-    if not path.is_dir():
-        # Alone in a folder, it cannot reach external weights that were never hashed.
-        return Path(shutil.copyfile(path, Path(tempfile.mkdtemp(dir=context.scratch)) / path.name))
-    found = list(path.glob("*.onnx"))
+    found = list(path.glob("*.onnx")) if path.is_dir() else [path]
     if len(found) != 1:
         raise NotMeasuredError(f"{name} holds {len(found)} .onnx files. Keep one, with its external data.")
+    if loose := [file for file in external_files(found[0]) if not context.holds(str(file))]:
+        raise NotMeasuredError(
+            f"{name} keeps weights in {loose[0].name}, which is not frozen. List it under `uses`."
+        )
     return found[0]
 
 
@@ -56,7 +65,7 @@ def tally(events: list[dict[str, Any]]) -> Tally:
     return found
 
 
-class OnnxModel:
+class OnnxModel(Graph):
     def __init__(
         self,
         context: Context,
@@ -79,32 +88,46 @@ class OnnxModel:
             str(_model_file(context, name)), options, self.intended, settings
         )
         self.session.disable_fallback()  # or an error mid-run would move the work to the CPU
-        self.types = {item.name: item.type for item in self.session.get_inputs()}
-        self.output = self.session.get_outputs()[0].name
+        self.takes = {item.name: item for item in self.session.get_inputs()}
+        self.names = list(self.takes)
+        first = next(iter(self.takes.values())).shape
+        self.fixed_size = first[0] if first and isinstance(first[0], int) and first[0] > 0 else None
+        self.gives = [item.name for item in self.session.get_outputs()]
         self.nodes: Tally | None = None
 
     def _typed(self, name: str, array: Any) -> Any:
-        allowed: dict[str, Any] = FLOATS if array.dtype.kind == "f" else INTEGERS
-        return array.astype(allowed.get(self.types[name], array.dtype), copy=False)
+        wanted, kind = self.takes[name], array.dtype.kind
+        allowed: dict[str, Any] = FLOATS if kind == "f" else {**FLOATS, **INTEGERS} if kind in "biu" else {}
+        array = array.astype(allowed.get(wanted.type, array.dtype), copy=False)
+        single = array.size == len(array) and len(wanted.shape) in (1, 2)
+        return array.reshape((-1, 1)[: len(wanted.shape)]) if single else array
 
-    def __call__(self, batch: dict[str, Any]) -> Any:
-        if len(batch) == len(self.types) == 1:
-            batch = dict(zip(self.types, batch.values()))
-        if batch.keys() != self.types.keys():
-            raise NotMeasuredError(f"The model takes {', '.join(self.types)}. Name those arrays in `inputs`.")
-        output = self.session.run([self.output], {name: self._typed(name, a) for name, a in batch.items()})[0]
+    def run(self, arrays: dict[str, Any]) -> Any:
+        if len(arrays) == len(self.names) == 1:
+            arrays = dict(zip(self.names, arrays.values()))
+        if arrays.keys() != self.takes.keys():
+            raise NotMeasuredError(f"The model takes {', '.join(self.names)}. Name those arrays in `inputs`.")
+        outputs = self.session.run(None, {name: self._typed(name, array) for name, array in arrays.items()})
         if self.nodes is None:
             # Nodes are placed once, when the session is made, so the first call speaks for all.
             self.nodes = tally(json.loads(Path(self.session.end_profiling()).read_text("utf-8")))
-        return np.asarray(output)
+        return tuple(output for name, output in zip(self.gives, outputs) if name not in self.ignore)
+
+    def precisions(self, batch: Batch) -> set[str]:
+        types = {item.type for item in (*self.takes.values(), *self.session.get_outputs())}
+        found = {np.dtype(FLOATS[name]).name for name in types & FLOATS.keys()}
+        return found | {"tf32" if set(self.intended) & set(GPUS) else "float32"}
 
     def _device(self, provider: str) -> dict[str, Any]:
         if provider not in GPUS:
             return {"device": "cpu"}
+        from ..devices import identity
+
+        torch = needs("torch")  # which names the GPU as the inventory does
         return identity(torch.device("cuda", int(self.session.get_provider_options()[provider]["device_id"])))
 
-    def split(self, *batches: dict[str, Any]) -> dict[str, Any]:
-        self(batches[0])
+    def split(self, *batches: Batch) -> dict[str, Any]:
+        self.result(batches[0])
         assert self.nodes is not None
         used = [provider for provider in self.nodes.operators if provider != CPU]
         ran_on = [self._device(provider) for provider in used]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..context import Context, NotMeasuredError
-from ..workload import bound_entry
+from ..entry import bound_entry
 
 MAX_TEXT = 300
 

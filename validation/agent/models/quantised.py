@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch.nn.functional import pad
 
-from .data import errors, scales
-from .running import to_numpy
+from .errors import errors, scales
+from .outputs import on_host
 
 GROUP = 32  # INT4 weights that share a scale
 TILE = 128  # sizes are padded with zeros to what every kernel takes
@@ -87,12 +87,12 @@ class Quantised:
             if name not in self.errors and len(x):
                 # Rows from first to last, since kernels go wrong in their last tile.
                 chosen = np.unique(np.linspace(0, len(x) - 1, CHECKED_ROWS).astype(int)).tolist()
-                left, right = (to_numpy(part).astype(np.float64) for part in kernel.operands(x[chosen]))
+                left, right = (on_host(part).astype(np.float64) for part in kernel.operands(x[chosen]))
                 exact = np.einsum("ik,jk->ij", left, right[:width])
                 # A sum's rounding goes with the size of its terms, however far they cancel.
                 terms = np.sqrt(np.einsum("ik,jk->ij", left**2, right[:width] ** 2))
                 scale = np.maximum(scales(exact), scales(terms))
-                self.errors[name] = float(errors(to_numpy(y[chosen]), exact, scale).max())
+                self.errors[name] = float(errors(on_host(y[chosen]), exact, scale).max())
             y = y.reshape(*input.shape[:-1], width)
             return y if bias is None else y + bias
 

@@ -1,40 +1,58 @@
-"""One way to call any model: NumPy arrays in, one NumPy array out, and proof of where it ran."""
+"""One way to call any source: a batch in, its outputs out, and proof of where it ran."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Mapping, Sequence
+import importlib.util
+import sys
+import time
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
 
 from ..context import NotMeasuredError
-from ..devices import ran_on, synchronise
-from .data import Samples, as_rows
-from .split import Split, could_use_gpu, tensors
+from .data import Batch, Samples, size_of
+from .errors import as_rows
+from .outputs import Outputs, first_array, first_part, outputs_from, parts_on_host
 
-Batch = dict[str, Any]  # array name to array; the first axis counts samples
-
-
-def first_output(result: Any) -> Any:
-    if isinstance(result, Mapping) and result:
-        return first_output(result["logits"] if "logits" in result else next(iter(result.values())))
-    if isinstance(result, (tuple, list)) and result and not np.isscalar(result[0]):
-        return first_output(result[0])
-    return result
+Data = dict[str, Any]
+ON_CPU = {"ran_on": [{"device": "cpu"}]}
 
 
-def to_numpy(output: Any) -> Any:
-    """A copy on the host, since a model may reuse its buffer."""
-    if isinstance(output, torch.Tensor):
-        output = output.detach().cpu()
-        narrow = output.is_floating_point() and output.element_size() < 4
-        return (output.float() if narrow else output).numpy().copy()
-    array = np.array(output)
-    if array.dtype.kind not in "biuf":
-        raise NotMeasuredError(f"The model returned {type(output).__name__}. Return a tensor or an array.")
-    return array
+class Source:
+    classes: Sequence[str] = ()  # these four as the workload states them
+    threshold: float | None = None
+    ignore: Sequence[str] = ()
+    timeout_s: float | None = None  # of one call
+    own_classes: Sequence[str] = ()  # these as the model's own files do
+    embeds = generates = False
+    in_process = True
+    fixed_size: int | None = None  # of the only batch that it takes
+    said = ""  # by another process, on its standard error
+
+    def result(self, batch: Batch) -> Any:
+        """Whatever it returns, once its device is done."""
+        raise NotImplementedError
+
+    def __call__(self, batch: Batch) -> Any:
+        """Its first output, as an array on the host."""
+        return first_array(self.result(batch), size_of(batch))
+
+    def outputs(self, batch: Batch) -> Outputs:
+        return outputs_from(self.result(batch), size_of(batch), self.ignore)
+
+    def proof(self, *batches: Batch) -> Data:
+        """`ran_on`, where that can be seen."""
+        return {}
+
+    def split(self, *batches: Batch) -> Data:
+        raise NotMeasuredError("Its operators cannot be seen from here. Test a torch or an ONNX model.")
+
+    def precisions(self, batch: Batch) -> set[str]:
+        """The floating-point types that it computes in, as far as that shows."""
+        return set()
 
 
 def outputs_of(model: Any, samples: Samples, size: int) -> Any:
@@ -43,53 +61,146 @@ def outputs_of(model: Any, samples: Samples, size: int) -> Any:
     return np.concatenate([as_rows(model(samples.batch(at, size)), min(size, total - at)) for at in starts])
 
 
-class TorchModel:
+def uses_gpu() -> bool:
+    torch = sys.modules.get("torch")
+    return bool(torch and torch.cuda.is_initialized())
+
+
+def is_module(model: Any) -> bool:
+    torch = sys.modules.get("torch")
+    return bool(torch and isinstance(model, torch.nn.Module))
+
+
+def as_arrays(batch: Batch, names: Sequence[str]) -> dict[str, Any]:
+    """For a graph, which takes arrays: a table's columns by name, or else side by side."""
+    if isinstance(batch, dict):
+        return batch
+    columns = {name: batch.samples.cells(name, batch.rows) for name in batch.samples.inputs}
+    if hasattr(batch.samples, "files"):
+        raise NotMeasuredError("The model takes arrays, and not files. Name an entry point that reads them.")
+    arrays = {name: np.array(cells) for name, cells in columns.items()}
+    if len(names) > 1 or (len(arrays) == 1 and next(iter(arrays.values())).ndim > 1):
+        return arrays
+    if len({array.dtype.kind == "U" for array in arrays.values()}) > 1:
+        text = next(name for name, array in arrays.items() if array.dtype.kind == "U")
+        raise NotMeasuredError(
+            f"The model takes numbers, and '{text}' holds text. Name the others in `inputs`."
+        )
+    return {"inputs": np.stack(list(arrays.values()), 1)}
+
+
+class PythonModel(Source):
+    """A function or a torch module. Arrays reach it as tensors, if the target has torch."""
+
     def __init__(self, model: Any, device: str, allow_on_cpu: Sequence[str] = ()) -> None:
         self.model, self.device, self.allow_on_cpu = model, device, allow_on_cpu
         self.call = model  # a mode may wrap it
         self.autocast: Any = None
-        parameters = model.parameters() if isinstance(model, torch.nn.Module) else ()
-        # NumPy saves float64 unless told otherwise; a model gets floats in its own type, or torch's.
+        parameters = model.parameters() if is_module(model) else ()
+        # NumPy saves float64 unless told otherwise, and a module can only take floats of its own type.
         floats = (p.dtype for p in parameters if p.is_floating_point() and p.element_size() > 1)
         self.dtype = next(floats, None)
 
-    def _tensor(self, array: Any) -> Any:
-        tensor = torch.from_numpy(array)
+    @functools.cached_property
+    def _torch(self) -> Any:
+        return importlib.import_module("torch") if importlib.util.find_spec("torch") else None
+
+    def tensor(self, array: Any) -> Any:
+        """A copy, since a model may overwrite its input."""
+        if self._torch is None or array.dtype.kind == "U":
+            return array.copy()
+        tensor = self._torch.from_numpy(array)
         dtype = self.dtype if self.dtype and tensor.is_floating_point() else tensor.dtype
-        if self.dtype is None and dtype == torch.float64:
-            dtype = torch.get_default_dtype()
-        return tensor.to(self.device, dtype, copy=True)  # a model may overwrite its input
+        return tensor.to(self.device, dtype, copy=True)
+
+    def _called(self, batch: Batch) -> Any:
+        if not isinstance(batch, dict):
+            return self.call(list(batch))
+        given = {name: self.tensor(array) for name, array in batch.items()}
+        with self._torch.no_grad() if self._torch else contextlib.nullcontext():
+            return self.call(**given) if len(given) > 1 else self.call(*given.values())
 
     def forward(self, batch: Batch) -> Any:
-        given = {name: self._tensor(array) for name, array in batch.items()}
-        call = (
-            functools.partial(self.call, **given)
-            if len(given) > 1
-            else functools.partial(self.call, *given.values())
-        )
-        with torch.no_grad():
-            if self.autocast is None:
-                return first_output(call())
-            with torch.autocast(self.device.partition(":")[0], self.autocast):
-                return first_output(call())
+        if self.autocast is None:
+            return self._called(batch)
+        with self._torch.autocast(self.device.partition(":")[0], self.autocast):
+            return self._called(batch)
 
-    def __call__(self, batch: Batch) -> Any:
-        output = self.forward(batch)
-        synchronise(self.device)  # the model may have used other streams
-        return to_numpy(output)
+    def synchronise(self) -> None:
+        if self.device != "cpu" and uses_gpu():
+            self._torch.cuda.synchronize(self.device)
 
-    def watched(self, *batches: Batch) -> Split:
+    def result(self, batch: Batch) -> Any:
+        result = self.forward(batch)
+        self.synchronise()  # the model may have used other streams
+        return result
+
+    def watched(self, *batches: Batch) -> Any:
+        from .split import Split
+
         split = Split()
         for batch in batches:
-            split.returned(split.watch(functools.partial(self.forward, batch)))
+            result = split.watch(functools.partial(self.forward, batch))
+            if isinstance(batch, dict):  # raw data becomes an answer on the host
+                split.returned(first_part(result))
         return split
 
-    def split(self, *batches: Batch) -> dict[str, Any]:
+    def split(self, *batches: Batch) -> Data:
         """The operators by device, and `ran_on`, from one more call with each batch."""
         split = self.watched(*batches)
         return {**split.report(), "intended": [self.device], "ran_on": split.ran_on(self.allow_on_cpu)}
 
-    def proof(self, *batches: Batch) -> dict[str, Any]:
-        if could_use_gpu(self.device):
+    def proof(self, *batches: Batch) -> Data:
+        """Where no GPU was ever opened in this process, there is nothing to watch for."""
+        if uses_gpu():
             return self.split(*batches)
-        return {"ran_on": ran_on(*tensors([self.forward(batch) for batch in batches])) or [{"device": "cpu"}]}
+        if self.device != "cpu":
+            raise NotMeasuredError(
+                f"The model never used {self.device} through torch, so its device is unproven. "
+                "Use `device` in the entry point, or test another runtime as `type: device`."
+            )
+        return dict(ON_CPU)
+
+    def precisions(self, batch: Batch) -> set[str]:
+        if "torch" not in sys.modules:
+            return set()
+        found = {str(dtype).removeprefix("torch.") for dtype in self.watched(batch).precisions}
+        # By default CUDA convolves, and may multiply, with 10 fraction bits.
+        return found | ({"tf32"} if uses_gpu() and "float32" in found else set())
+
+
+class Stages:
+    """A pipeline's steps as one function, which adds up the time of each."""
+
+    def __init__(self, stages: Data, synchronise: Any) -> None:
+        self.stages, self.synchronise = stages, synchronise
+        self.spent = dict.fromkeys(stages, 0)
+
+    def __call__(self, value: Any) -> Any:
+        for name, stage in self.stages.items():
+            before = time.perf_counter_ns()
+            value = stage(value)
+            self.synchronise()
+            self.spent[name] += time.perf_counter_ns() - before
+        return value
+
+
+class Graph(Source):
+    """A source that takes arrays, given tables too. One with a fixed size gets short batches filled up."""
+
+    names: Sequence[str] = ()  # of its inputs
+
+    def run(self, arrays: dict[str, Any]) -> Any:
+        raise NotImplementedError
+
+    def result(self, batch: Batch) -> Any:
+        arrays, count, size = as_arrays(batch, self.names), size_of(batch), self.fixed_size
+        if size is None or size == count:
+            return self.run(arrays)
+        pieces = []
+        for first in range(0, count, size):
+            rows = np.minimum(np.arange(first, first + size), count - 1)
+            pieces.append(
+                parts_on_host(self.run({name: array[rows] for name, array in arrays.items()}), size)
+            )
+        return tuple(np.concatenate(part)[:count] for part in zip(*pieces))

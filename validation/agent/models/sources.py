@@ -1,82 +1,118 @@
-"""Loads a model from any source that a protocol can name. None of them runs a pickle's code."""
+"""Loads any source that a workload can name, where it lies and as it is given."""
 
 from __future__ import annotations
 
-import contextlib
-import importlib
+import importlib.util
 import os
-import pickle
-import re
-import zipfile
-from collections.abc import Iterator
+import sys
 from typing import Any
 
-import torch
-
 from ..context import Context, NotMeasuredError
-from ..workload import load_model, needs
-from . import builtin
-from .onnx_model import OnnxModel
-from .running import TorchModel
+from ..entry import call_entry, needs
+from . import training_mode
+from .data import Batch, Listed, Samples
+from .running import PythonModel, Source, Stages, is_module
 
-# Members of an exported archive that torch would unpickle unrestricted, or load as a library.
-UNSAFE_MEMBER = re.compile(r"custom_obj_|opaque_obj_|aotinductor/|\.so$")
+Data = dict[str, Any]
 
 
-def load(context: Context, source: dict[str, Any]) -> Any:
+def load(context: Context, source: Data, samples: Samples) -> Source:
+    for name in source.get("uses", ()):
+        context.file(name)
+    if "directory" in source:
+        _enter(context, source["directory"])
+    loaded = _loaded(context, source, samples)
+    loaded.classes, loaded.threshold = source.get("classes", ()), source.get("threshold")
+    loaded.ignore, loaded.timeout_s = source.get("ignore", ()), source.get("call_timeout_s")
+    return loaded
+
+
+def _enter(context: Context, name: str) -> None:
+    directory = context.place(name)
+    try:
+        if context.origin(str(directory)) != str(directory):
+            directory.mkdir(parents=True, exist_ok=True)
+        os.chdir(directory)
+    except OSError as cause:
+        raise NotMeasuredError(
+            f"Cannot work in {directory}: {cause.strerror}. Correct `directory`."
+        ) from cause
+    sys.path.append(str(directory))
+    context.code_folders.append(directory)
+
+
+def _loaded(context: Context, source: Data, samples: Samples) -> Source:
     allowed = source.get("allow_on_cpu", ())
+    if "command" in source:
+        from .command import Command
+
+        return Command(context, source["command"])
+    if "endpoint" in source:
+        from .service import Service
+
+        return Service(context, source["endpoint"], source.get("call_timeout_s"))
     if "onnx" in source:
+        from .onnx_model import OnnxModel
+
         return OnnxModel(context, source["onnx"], source["providers"], allowed)
+    if "mlflow" in source:
+        from .mlflow_model import MlflowModel
+
+        return MlflowModel(context, source["mlflow"])
+    if "entry" in source:
+        if not isinstance(samples, Listed) and importlib.util.find_spec("torch"):
+            needs("torch")  # whose tensors the arrays become
+        return EntryPoint(context, source)
+    needs("torch")
     if "builtin" in source:
-        model = builtin.build(source["builtin"]).to(context.device)
-    elif "exported" in source:
-        model = _exported(context, source["exported"])
-    elif "huggingface" in source:
-        model = huggingface(context, source["huggingface"], source["options"])
-    else:
-        model = load_model(context, source["entry"])
+        from . import builtin
+
+        return PythonModel(builtin.build(source["builtin"]).to(context.device), context.device, allowed)
+    if "exported" in source:
+        from .exported import Exported
+
+        return Exported(context, source["exported"], allowed)
+    from . import huggingface, language
+
+    model = huggingface.load_folder(context, source["huggingface"], source["options"])
+    if model.can_generate() and isinstance(samples, Listed):
+        settings = {"max_new_tokens": source.get("max_new_tokens", 64), "chat": source.get("chat", False)}
+        return language.Greedy(context, source, settings, model)
+    return huggingface.Pretrained(context, source, model)
+
+
+class EntryPoint(PythonModel):
+    """What a user's function returns: a function of a batch, a module, or a dict of stages."""
+
+    def __init__(self, context: Context, source: Data) -> None:
+        model = call_entry(context, source["entry"])
+        if isinstance(model, dict) and model and all(map(callable, model.values())):
+            model = Stages(model, self.synchronise)
+        if not callable(model):
+            raise NotMeasuredError(
+                f"{source['entry']['function']}() returned {type(model).__name__}. "
+                "Return the model, a function of a batch, or a dict of named stages."
+            )
+        if is_module(model):
+            model = model.to(context.device)
         if "safetensors" in source:
             _load_weights(context, model, source["safetensors"])
-    return TorchModel(model, context.device, allowed)
+        super().__init__(model, context.device, source.get("allow_on_cpu", ()))
+        training_mode.refuse(model)
+        self._called_before = is_module(model)
 
-
-@contextlib.contextmanager
-def _tensors_only(name: str) -> Iterator[None]:
-    """torch.export.load retries without `weights_only` when a file holds more than tensors."""
-    original = torch.load
-
-    def restricted(*args: Any, **kwargs: Any) -> Any:
-        return original(*args, **{**kwargs, "weights_only": True})
-
-    torch.load = restricted
-    try:
-        yield
-    except Exception as cause:
-        said = "it holds pickled objects" if isinstance(cause, pickle.UnpicklingError) else str(cause)[:200]
-        raise NotMeasuredError(
-            f"Cannot load {name}: {said}. Export it again with plain tensors, or use an entry point."
-        ) from cause
-    finally:
-        torch.load = original
-
-
-def _exported(context: Context, name: str) -> Any:
-    path = context.file(name)
-    if tuple(map(int, re.findall(r"\d+", torch.__version__)[:2])) < (2, 6):
-        raise NotMeasuredError("Loading an exported program safely needs torch 2.6. Use an entry point.")
-    if not zipfile.is_zipfile(path):
-        raise NotMeasuredError(f"{name} is not an exported program. Write it with torch.export.save.")
-    with zipfile.ZipFile(path) as archive:
-        if unsafe := [member for member in archive.namelist() if UNSAFE_MEMBER.search(member)]:
-            raise NotMeasuredError(f"{name} holds pickled objects or code ({unsafe[0]}). Use an entry point.")
-    with _tensors_only(name), path.open("rb") as file:
-        program = torch.export.load(file)
-    passes = importlib.import_module("torch.export.passes")
-    return passes.move_to_device_pass(program, context.device).module()
+    def result(self, batch: Batch) -> Any:
+        if self._called_before:
+            return super().result(batch)
+        self._called_before = True
+        try:
+            return super().result(batch)
+        finally:  # afterwards, since a function may load its model when it is first called
+            training_mode.refuse_in_call(lambda: self.forward(batch))
 
 
 def _load_weights(context: Context, model: Any, name: str) -> None:
-    if not isinstance(model, torch.nn.Module):
+    if not is_module(model):
         raise NotMeasuredError("`safetensors` needs an entry point that returns a torch.nn.Module.")
     library, path = needs("safetensors.torch"), context.file(name)
     try:
@@ -84,30 +120,3 @@ def _load_weights(context: Context, model: Any, name: str) -> None:
     except Exception as cause:
         said = " ".join(str(cause).split())[:300]
         raise NotMeasuredError(f"Cannot load {name}: {said}. Name this model's safetensors file.") from cause
-
-
-def transformers(context: Context) -> Any:
-    os.environ["HF_HUB_OFFLINE"] = "1"
-    os.environ["HF_HOME"] = str(context.scratch / "huggingface")  # no cache may stand in for a frozen file
-    return needs("transformers")
-
-
-def huggingface(context: Context, name: str, options: dict[str, Any]) -> Any:
-    folder = context.file(name)
-    if not (folder / "config.json").is_file() or (folder / "adapter_config.json").exists():
-        raise NotMeasuredError(f"{name} is not a whole model's folder. Write one with save_pretrained.")
-    if not any(folder.glob("*.safetensors")):
-        raise NotMeasuredError(f"{name} has no safetensors weights, and no pickle is loaded. Convert them.")
-    library = transformers(context)
-    safe = {"local_files_only": True, "trust_remote_code": False}
-    config = library.AutoConfig.from_pretrained(folder, **safe)
-    architecture = getattr(library, (config.architectures or ["AutoModel"])[0], None)
-    if architecture is None:
-        raise NotMeasuredError(f"transformers has no {config.architectures[0]}. Use an entry point.")
-    model, loading = architecture.from_pretrained(
-        folder, use_safetensors=True, output_loading_info=True, **safe, **options
-    )
-    # transformers only warns, and fills such weights with random numbers.
-    if missing := sorted(loading["missing_keys"]):
-        raise NotMeasuredError(f"{name} lacks {len(missing)} weights, such as {missing[0]}. Save it again.")
-    return model.eval() if "device_map" in options else model.to(context.device).eval()

@@ -28,6 +28,12 @@ def tensors(value: Any) -> list[Any]:
     return [leaf for leaf in tree_flatten(value)[0] if isinstance(leaf, torch.Tensor)]
 
 
+def uncompiled() -> Any:
+    """Compiled kernels bypass the dispatcher and hooks, so a compiled model is watched running uncompiled."""
+    stance = getattr(sys.modules.get("torch._dynamo"), "set_stance", None)
+    return stance("force_eager") if stance else contextlib.nullcontext()
+
+
 def _is_data(tensor: Any) -> bool:
     """Sound models keep lengths, shapes and single numbers on the host."""
     return bool(
@@ -92,10 +98,8 @@ class Split(Tally):
         mode: Any = type("Watch", (TorchDispatchMode,), {})
         compiler = sys.modules.get("torch._dynamo")
         mode.__torch_dispatch__ = compiler.disable(dispatch) if compiler else dispatch
-        # Compiled kernels bypass the dispatcher, so a compiled model is watched running uncompiled.
-        stance = compiler and getattr(compiler, "set_stance", None)
         self._left, self._on_host = False, []
-        with stance("force_eager") if stance else contextlib.nullcontext(), mode():
+        with uncompiled(), mode():
             return work()
 
     def returned(self, output: Any) -> None:
@@ -121,8 +125,3 @@ def _same(output: Any, tensor: Any) -> bool:
     if tensor.is_quantized or values.size != tensor.numel():
         return False
     return np.array_equal(values.ravel(), tensor.detach().double().numpy().ravel(), equal_nan=True)
-
-
-def could_use_gpu(device: str) -> bool:
-    """Where no GPU was ever opened in this process, there is nothing to watch for."""
-    return device != "cpu" or bool(torch.cuda.is_initialized())

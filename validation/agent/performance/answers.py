@@ -1,43 +1,18 @@
-"""Requests with their expected answers, and the scoring of text and other JSON. Only counts leave here."""
+"""Scores text and other JSON against written answers. Only counts leave here."""
 
 from __future__ import annotations
 
+import json
 import math
-from pathlib import Path
 from typing import Any
 
-from ..context import Context, NotMeasuredError
-from ..textfile import json_lines
+from ..context import NotMeasuredError
+from ..models.data import text_digests, together
+from .quality import Counted
 
 TOLERANCE = 0.01  # of numbers with a fraction, relative to the expected ones
 MAX_WAITING = 10_000
 _NOTHING = object()
-
-
-def read_requests(context: Context, name: str, folder: str | None = None) -> tuple[list[Any], list[Any]]:
-    """Inputs and expected answers. A line's `file` becomes a path within `folder`."""
-    root = context.file(folder) if folder else None
-
-    def request(row: Any, line: int) -> tuple[Any, Any]:
-        if not isinstance(row, dict) or "answer" not in row or ("input" in row) == ("file" in row):
-            raise ValueError("a key is missing")
-        return row["input"] if "input" in row else _file(root, row["file"]), row["answer"]
-
-    rows = list(json_lines(context.file(name), name, request, "`answer`, and `input` or `file`"))
-    if not rows:
-        raise NotMeasuredError(f"{name} has no requests. Add some.")
-    return [given for given, _ in rows], [answer for _, answer in rows]
-
-
-def _file(root: Path | None, name: Any) -> Path:
-    if root is None:
-        raise ValueError("it names a file, but the test has no `folder`")
-    # Only what lies in the folder was hashed.
-    if not isinstance(name, str) or Path(name).is_absolute() or ".." in Path(name).parts:
-        raise ValueError("its file is outside `folder`")
-    if not (root / name).is_file():
-        raise ValueError("its file is not in `folder`")
-    return root / name
 
 
 def as_json(value: Any) -> Any:
@@ -95,13 +70,17 @@ def rouge_l(answer: Any, expected: Any) -> float:
 class Answers:
     """A sample counts once, by its worst answer. Answers are scored after the run, and each only once."""
 
-    def __init__(self, expected: list[Any], metrics: list[str]) -> None:
+    def __init__(self, expected: list[Any], metrics: list[str], digests: Any) -> None:
         self.expected, self.overlap = expected, "rouge_l" in metrics
+        self._digests = together([digests, text_digests(map(json.dumps, expected))])
         self._last: list[Any] = [_NOTHING] * len(expected)
         self._waiting: list[tuple[int, Any]] = []
         self._wrong: set[int] = set()
         self._not_finite: set[int] = set()
         self._overlaps: dict[int, float] = {}
+
+    def taken(self, result: Any, count: int) -> Any:
+        return as_json(result)
 
     def add(self, position: int, count: int, answers: Any) -> None:
         if not isinstance(answers, list) or len(answers) != count:
@@ -131,13 +110,7 @@ class Answers:
 
     def report(self, sent: int) -> dict[str, Any]:
         self._score()
-        answered = sum(answer is not _NOTHING for answer in self._last)
-        right = answered - len(self._wrong)
-        return {
-            "samples": sent,
-            "answered": answered,
-            "not_finite": len(self._not_finite),
-            "accuracy": right,
-            "agreement": right,
-            **({"rouge_l": math.fsum(self._overlaps.values())} if self.overlap else {}),
-        }
+        counted = Counted(self._digests, sent, [answer is not _NOTHING for answer in self._last])
+        right = counted.right(list(self._wrong))
+        found = {**counted.report(list(self._not_finite)), "accuracy": right, "agreement": right}
+        return {**found, "rouge_l": counted.sum_of_least(self._overlaps)} if self.overlap else found

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..context import Context, NotMeasuredError
-from ..models.data import Samples, load_samples
+from ..models.data import Samples, load_samples, numbered
 from . import drivers, harness
 from .log import Log, QueryError
 from .quality import Quality
@@ -133,8 +133,9 @@ def _outputs(report: Data, folder: Path, samples: int) -> Any:
 def measure(
     context: Context, command: list[str], files: Data, data: Data, plan: Data, repeat: int = 1
 ) -> Data:
-    samples, folder = load_samples(context, data), Path(tempfile.mkdtemp(dir=context.scratch))
+    samples, folder = numbered(load_samples(context, data), data), Path(tempfile.mkdtemp(dir=context.scratch))
     queries = _write_job(context, folder, samples, files, plan)
+    harness.expect(context, plan, 0, plan["warmup_s"] + plan["window_s"])
     begun = drivers.clock()
     report = _run(context, command, folder)
     ran_s = (drivers.clock() - begun) / 1e9
@@ -146,6 +147,6 @@ def measure(
     stored = log.stored(plan["query_timeout_s"])
     return {
         "windows": [{"scenario": "single-stream", "size": 1, "log": stored, "telemetry": {}}],
-        "quality": {**quality.report(len(samples)), "of": len(samples)},
+        "quality": quality.report(len(samples)),
         **described,
     }

@@ -17,6 +17,7 @@ from .telemetry import Monitor, peak_memory
 
 Data = dict[str, Any]
 WARMUP_CALLS = 3
+TRIALS = 8  # that a search for the highest rate usually takes
 MIN_CALLS = 10  # their scatter gives a throughput its interval
 
 
@@ -59,6 +60,14 @@ def discard(position: int, count: int, output: Any) -> None:
     pass
 
 
+def expect(context: Context, plan: Data, elapsed_s: float, seconds: float) -> None:
+    """Tells how much of the test is done, and how much will be: nothing is sent while the clock runs."""
+    scenarios = plan["scenarios"]
+    trials = TRIALS * scenarios[0].get("search", {}).get("trial_s", 0)
+    whole = max(len(scenarios) * (plan["warmup_s"] + plan["window_s"]) + trials, elapsed_s + seconds)
+    context.tell({"done": elapsed_s / whole, "then": (elapsed_s + seconds) / whole, "after_s": seconds})
+
+
 def warm_up(serve: drivers.Serve, size: int, seconds: float) -> None:
     """A system that answers nothing has its own error reported, and is not timed."""
     log = drivers.closed_loop(serve, discard, 0, size, 0, WARMUP_CALLS)
@@ -73,18 +82,24 @@ class Harness:
         self.context, self.system, self.plan, self.monitor = context, system, plan, monitor
         self.repeat, self.schedules = repeat, 0
         self.position = 0  # goes on from window to window, so that together they cover the samples
+        self.elapsed_s = 0.0
+
+    def _expect(self, seconds: float) -> None:
+        expect(self.context, self.plan, self.elapsed_s, seconds)
+        self.elapsed_s += seconds
 
     def run(self) -> Data:
         system, scenarios = self.system, self.plan["scenarios"]
         windows = [self._scenario(scenario, scenario is scenarios[-1]) for scenario in scenarios]
         quality = system.quality.report(min(self.position, system.samples))
-        return {"windows": windows, "quality": {**quality, "of": system.samples}, **peak_memory()}
+        return {"windows": windows, "quality": quality, **peak_memory()}
 
     def _scenario(self, scenario: Data, last: bool) -> Data:
         plan, name, size = self.plan, scenario["name"], scenario["size"]
         offsets = None
         if name == "replay":
             offsets = arrivals.recorded(self.context, scenario["trace"], plan["window_s"])
+        self._expect(plan["warmup_s"])
         warm_up(self.system.warm, size, plan["warmup_s"])
         if name in ("server", "replay") and not self.system.tokens:
             for smaller in range(1, size):  # each batch size is a shape of its own
@@ -132,6 +147,7 @@ class Harness:
         )
 
     def _window(self, drive: Callable[[], Log], watched: bool = True) -> Data:
+        self._expect(self.plan["window_s"] if watched else self.plan["scenarios"][0]["search"]["trial_s"])
         log, telemetry = self.monitor.watch(drive) if watched else (drive(), {})
         self.position += log.samples
         tokens = self.system.tokens.take() if self.system.tokens else None

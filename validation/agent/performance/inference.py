@@ -1,52 +1,54 @@
-"""A model that answers arrays, timed from host memory to host memory."""
+"""Any workload, timed from host memory to host memory."""
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
-import numpy as np
-
 from ..context import Context
+from ..models import flags, sources
 from ..models.data import Samples, load_samples
+from ..models.running import Source, Stages
 from . import harness
-from .quality import Quality
+from .scoring import scorer
 
 Data = dict[str, Any]
 
 
 class Model(harness.System):
-    def __init__(self, model: Any, samples: Samples, metrics: list[str]) -> None:
-        self.model, self.inputs, self.samples = model, samples.inputs, len(samples)
-        self.quality = Quality(samples, metrics)
-        self.keep = self.quality.add  # type: ignore[method-assign]
-
-    def batch(self, position: int, count: int) -> Data:
-        first = position % self.samples
-        rows: Any = slice(first, first + count)
-        if first + count > self.samples:
-            rows = np.arange(first, first + count) % self.samples
-        return {name: values[rows] for name, values in self.inputs.items()}
+    def __init__(self, model: Source, samples: Samples, quality: Any) -> None:
+        self.model, self.batch, self.samples = model, samples.going_round, len(samples)
+        self.quality = quality
+        self.keep = quality.add  # type: ignore[method-assign]
+        function = getattr(model, "model", None)
+        self.spent = function.spent if isinstance(function, Stages) else {}
 
     def serve(self, position: int, count: int) -> Any:
-        return self.model(self.batch(position, count))
+        return self.quality.taken(self.model.result(self.batch(position, count)), count)
+
+    def warm(self, position: int, count: int) -> Any:
+        before = dict(self.spent)
+        output = self.serve(position, count)
+        self.spent.update(before)
+        return output
 
 
 def conditions() -> Data:
-    import torch
-
-    from ..models import flags
-
-    return {"flags": flags.current(), "threads": torch.get_num_threads()}
+    torch = sys.modules.get("torch")
+    return {"flags": flags.current(), "threads": torch.get_num_threads()} if torch else {}
 
 
 def measure(context: Context, model: Data, data: Data, plan: Data, repeat: int = 1) -> Data:
-    from ..models import sources
-
     samples = load_samples(context, data)
-    system = Model(sources.load(context, model), samples, plan["quality"])
+    source = sources.load(context, model, samples)
+    system = Model(source, samples, scorer(context, source, samples, data, plan["quality"]))
     found = harness.measure(context, system, plan, repeat)
+    if "command" in model:
+        del found["host_memory_bytes"]  # the agent's, which says nothing about the command
+    if system.spent:
+        found["stages_ns"] = [[str(name), ns] for name, ns in system.spent.items()]
     # After the timed run, so that watching costs it nothing and a fall back during it still shows.
     sizes = {scenario["size"] for scenario in plan["scenarios"]}
     if plan["scenarios"][0]["name"] in ("server", "replay"):
         sizes.add(1)
-    return {**found, **system.model.proof(*(system.batch(0, size) for size in sorted(sizes))), **conditions()}
+    return {**found, **source.proof(*(system.batch(0, size) for size in sorted(sizes))), **conditions()}

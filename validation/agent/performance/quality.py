@@ -1,14 +1,17 @@
-"""Scores every output of a timed run. A sample counts once, by its worst answer."""
+"""Scores every output of a timed run against arrays. A sample counts once, by its worst answer."""
 
 from __future__ import annotations
 
+import math
 from array import array
 from typing import Any
 
 import numpy as np
 
 from ..context import NotMeasuredError
-from ..models.data import Samples, as_rows, errors, scales
+from ..models.data import Samples, together
+from ..models.errors import as_rows, errors, scales
+from ..models.outputs import first_array
 
 # Outputs wait until there are this many, or this many bytes: together they cost far less to score.
 MAX_WAITING, MAX_WAITING_BYTES = 256, 1 << 20
@@ -29,6 +32,33 @@ def predictions(output: Any, count: int) -> Any:
     return output.reshape(count, -1).argmax(1)
 
 
+class Counted:
+    """Rows that repeat a sample count as one, which is right only if all of those that were sent are."""
+
+    def __init__(self, digests: Any, sent: int, seen: Any) -> None:
+        distinct, self.samples = np.unique(digests, return_inverse=True)
+        self.total, self.sent, seen = len(distinct), np.unique(self.samples[:sent]), np.asarray(seen)
+        self.answered = np.setdiff1d(self.samples[seen], self.samples[:sent][~seen[:sent]])
+
+    def right(self, wrong: Any) -> int:
+        """`wrong` picks rows."""
+        return len(np.setdiff1d(self.answered, self.samples[wrong]))
+
+    def sum_of_least(self, scores: dict[int, float]) -> float:
+        least = np.ones(self.total)
+        np.minimum.at(least, self.samples[list(scores)], list(scores.values()))
+        return math.fsum(least[self.answered])
+
+    def report(self, not_finite: Any) -> dict[str, Any]:
+        return {
+            "samples": len(self.sent),
+            "of": self.total,
+            "repeated": len(self.samples) - self.total,
+            "answered": len(self.answered),
+            "not_finite": len(np.unique(self.samples[not_finite])),
+        }
+
+
 class Quality:
     """Holds each sample's latest output, and scores it when a different one comes or the run has ended."""
 
@@ -44,6 +74,8 @@ class Quality:
         self._held: Any = None
         self._waiting: list[Any] = []
         self._positions, self._counts, self._bytes = array("q"), array("q"), 0
+
+    taken = staticmethod(first_array)
 
     def add(self, position: int, count: int, output: Any) -> None:
         if output.nbytes >= LARGE_BYTES and self._held_at_once(position % len(self.seen), count, output):
@@ -123,13 +155,11 @@ class Quality:
         step = max(1, CHUNK_BYTES // self._held[0].nbytes) if len(seen) else 1
         for start in range(0, len(seen), step):
             self._score(seen[start : start + step], self._held[seen[start : start + step]])
-        found: dict[str, Any] = {
-            "samples": sent,
-            "answered": len(seen),
-            "not_finite": int(self.not_finite.sum()),
-        }
+        labels = [] if self.samples.labels is None else [self.samples.labels.astype(np.uint64)]
+        counted = Counted(together([self.samples.digests, *labels]), sent, self.seen)
+        found = counted.report(self.not_finite)
         for name, wrong in self.wrong.items():
-            found[name] = int((self.seen & ~wrong & ~self.not_finite).sum())
+            found[name] = counted.right(wrong | self.not_finite)
         if self.scale is not None:
             found |= {"output_error": float(self.error.max()), "worst_sample": int(self.error.argmax())}
         return found

@@ -11,10 +11,10 @@ import torch
 
 from ..context import Context, NotMeasuredError
 from ..devices import synchronise
-from ..models.data import Samples, load_samples
-from ..models.running import TorchModel, outputs_of
-from ..models.split import Split, could_use_gpu
-from ..workload import bound_entry
+from ..entry import bound_entry
+from ..models.data import Samples, load_samples, numbered
+from ..models.running import PythonModel, outputs_of, uses_gpu
+from ..models.split import Split
 from . import drivers, harness
 from .inference import conditions
 from .quality import predictions
@@ -39,16 +39,16 @@ class Trainer:
         self.module, self._step = parts[:2]
         self.score: Any = parts[2] if len(parts) == 3 else None
         self.module.to(context.device).train()
-        self.model, self.samples = TorchModel(self.module, context.device), samples
+        self.model, self.samples = PythonModel(self.module, context.device), samples
         self._shuffler, self._order = np.random.RandomState(seed), np.zeros(0, np.int64)
 
     def step(self, position: int, count: int) -> float:
         while len(self._order) < count:
             self._order = np.concatenate([self._order, self._shuffler.permutation(len(self.samples))])
         rows, self._order = self._order[:count], self._order[count:]
-        inputs = {name: self.model._tensor(values[rows]) for name, values in self.samples.inputs.items()}
+        inputs = {name: self.model.tensor(values[rows]) for name, values in self.samples.inputs.items()}
         given = inputs if len(inputs) > 1 else next(iter(inputs.values()))
-        loss = self._step(given, self.model._tensor(self.samples.labels[rows]))
+        loss = self._step(given, self.model.tensor(self.samples.labels[rows]))
         synchronise(self.model.device)
         if loss is None:
             raise NotMeasuredError("The step returned nothing. Return its loss.")
@@ -102,7 +102,7 @@ class Curve:
 
 def _samples(context: Context, data: Data, classes: bool) -> Samples:
     if classes:
-        return load_samples(context, data)
+        return numbered(load_samples(context, data), data)
     # Read as a reference, labels may have any shape: pixels, tokens or real numbers.
     name = data["labels"] or "labels"
     samples = load_samples(context, {"file": data["file"], "inputs": data["inputs"], "reference": name})
@@ -121,6 +121,7 @@ def measure(
 ) -> Data:
     samples, held = (_samples(context, part, goal["metric"] == "accuracy") for part in (data, held_out))
     entry, size = bound_entry(context, trainer), plan["scenarios"][0]["size"]
+    harness.expect(context, plan, 0, plan["warmup_s"] + plan["window_s"])
     # On a model of its own, so that warm-up does none of the timed training.
     harness.warm_up(Trainer(context, entry, samples, 0).step, size, plan["warmup_s"])
     curve = Curve(Trainer(context, entry, samples, repeat), held, size, goal)
@@ -139,7 +140,7 @@ def measure(
         **peak_memory(),
         **conditions(),
     }
-    if not could_use_gpu(context.device):
+    if not uses_gpu():
         return {**found, "ran_on": [{"device": "cpu"}]}
     split = Split()
     split.watch(lambda: curve.trainer.step(0, size))

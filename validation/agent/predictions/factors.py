@@ -9,19 +9,21 @@ import sys
 from typing import Any
 
 import numpy as np
-import torch
 
-from ..context import Context, path_digest
+from ..context import Context
 from ..models import flags
 
 
 def _digest(context: Context, source: dict[str, Any]) -> str:
     """A lone file's SHA-256; else one over the contents and options, whatever the files are called."""
     entry = source.get("entry", {})
-    names = [source[key] for key in ("exported", "huggingface", "onnx", "safetensors") if key in source]
-    names += [*entry.get("code", ()), *entry.get("files", {}).values()]
-    digests = [path_digest(context.file(name)) for name in names]
+    names = [
+        source[key] for key in ("exported", "huggingface", "mlflow", "onnx", "safetensors") if key in source
+    ]
+    names += [*entry.get("code", ()), *entry.get("files", {}).values(), *source.get("uses", ())]
+    digests = list(map(context.sha256, names))
     settings = [entry.get("function"), entry.get("options"), source.get("options")]
+    settings += [source[key] for key in ("command", "endpoint") if key in source]
     if len(digests) == 1 and not any(settings):
         return digests[0]
     return hashlib.sha256(json.dumps([digests, settings], sort_keys=True).encode()).hexdigest()
@@ -36,22 +38,22 @@ def proved(facts: dict[str, str], ran_on: list[dict[str, Any]]) -> dict[str, Any
 
 def recorded(context: Context, model: dict[str, Any], data: str, precision: str, size: int) -> dict[str, str]:
     """Call it once the model is loaded, and before a precision is applied."""
-    on_gpu = context.device != "cpu"
-    libraries = [f"torch {torch.__version__}"]
-    if on_gpu:
+    torch = sys.modules.get("torch")
+    libraries = [f"torch {torch.__version__}"] if torch else []
+    if torch and context.device != "cpu":
         libraries += [
             f"runtime {torch.version.cuda or torch.version.hip}",
             f"cuDNN {torch.backends.cudnn.version()}",
         ]
-    for library, key in (("onnxruntime", "onnx"), ("transformers", "huggingface")):
+    for library, key in (("onnxruntime", "onnx"), ("transformers", "huggingface"), ("mlflow", "mlflow")):
         if key in model:
             libraries.append(f"{library} {sys.modules[library].__version__}")
     return {
-        "framework": ", ".join(libraries),
+        "framework": ", ".join(libraries) or "none",
         "precision": precision,
         "batch_size": str(size),
         "model": _digest(context, model),
-        "data": path_digest(context.file(data)),
+        "data": context.sha256(data),
         "python": platform.python_version(),
         "numpy": np.__version__,
         "torch_flags": hashlib.sha256(json.dumps(flags.current()).encode()).hexdigest()[:12],

@@ -9,43 +9,23 @@ from typing import Any
 import numpy as np
 
 from ..context import Context, NotMeasuredError
-from ..kernels.flags import precision_flags
-from ..models import modes, sources
-from ..models.data import USUAL, load_samples
-from ..models.running import outputs_of
-from ..workload import array_names, load_arrays
+from ..models import classes, modes, sources
+from ..models.data import Listed, Samples, load_samples, text_digests, together
+from ..models.passes import one_pass
+from ..models.recording import Recording
 from .factors import proved, recorded
 from .packing import coded, pack
 
 Data = dict[str, Any]
 
 
-def _column(context: Context, file: str, name: str, count: int) -> Any:
-    [array] = load_arrays(context, file, name)
-    if array.size != count or array.dtype.kind not in "biufUS":
-        raise NotMeasuredError(f"'{name}' in {file} has shape {array.shape}. Save one value a sample.")
-    return array.reshape(-1)
-
-
-def _named(indices: Any, names: list[str]) -> Data:
+def _named(labels: Any, names: list[str]) -> Data:
     """A class is its number, or the protocol's name at that position. NaN is no class."""
-    found = coded(indices.astype(np.float64) if indices.dtype.kind == "b" else indices)
-    if indices.dtype.kind in "biuf":
+    found = coded(labels.astype(np.float64) if labels.dtype.kind == "b" else labels)
+    if labels.dtype.kind in "biuf":
         known = {float(at): name for at, name in enumerate(names)}
         found["values"] = [known.get(float(v), v.removesuffix(".0")) for v in found["values"]]
     return found
-
-
-def _classes(output: Any, threshold: float | None) -> Any:
-    if output.shape[1] > 1:
-        if threshold is not None:
-            raise NotMeasuredError(f"The model gives {output.shape[1]} scores a sample. Remove `threshold`.")
-        # A class may be masked with minus infinity; the best score must be a number.
-        return np.where(np.isfinite(output.max(1)), output.argmax(1), np.nan)
-    finite = np.isfinite(output[:, 0])
-    if threshold is None and (output[finite, 0] % 1 != 0).any():
-        raise NotMeasuredError("The model gives one score a sample. Add `threshold`, or `tolerance`.")
-    return np.where(finite, output[:, 0] if threshold is None else output[:, 0] >= threshold, np.nan)
 
 
 def _scores(output: Any, index: int) -> Any:
@@ -60,29 +40,82 @@ def _scores(output: Any, index: int) -> Any:
         return output[:, index] - np.logaddexp.reduce(np.delete(output, index, 1), 1)
 
 
-def _digests(arrays: list[Any], labels: Any) -> list[str]:
+def _digests(samples: Samples, ids: Any, rows: Any, labels: Any, *more: Any) -> list[str]:
     """What each class's samples are, so that two runs can tell whether they are paired."""
-    codes = np.unique(labels, return_inverse=True)[1]
-    return [
-        hashlib.sha256(b"".join(array[codes == code].tobytes() for array in arrays)).hexdigest()[:32]
-        for code in range(codes.max() + 1)
-    ]
+    codes, found = np.unique(labels, return_inverse=True)[1], []
+    identity = [samples.digests] if isinstance(samples, Listed) else [*samples.inputs.values()]
+    if ids is not None:
+        identity = [ids.astype(str) if ids.dtype == object else ids]
+    for code in range(codes.max() + 1):
+        digest, own = hashlib.sha256(), rows[codes == code]
+        for array in (*identity, *more):
+            for first in range(0, len(own), 64):
+                digest.update(array[own[first : first + 64]].tobytes())
+        found.append(digest.hexdigest()[:32])
+    return found
+
+
+def _flags(precision: str) -> Any:
+    if precision not in ("fp32", "tf32"):
+        return contextlib.nullcontext()
+    from ..kernels.flags import precision_flags
+
+    return precision_flags(precision)
 
 
 def _run(
-    context: Context, model: Data, file: str, samples: Any, precision: str, size: int
-) -> tuple[Any, Data]:
-    loaded = sources.load(context, model)
-    facts, first = recorded(context, model, file, precision, size), samples.batch(0, size)
-    with precision_flags(precision) if precision in ("fp32", "tf32") else contextlib.nullcontext():
+    context: Context, loaded: Any, model: Data, samples: Samples, precision: str, size: int
+) -> tuple[Recording, Data]:
+    first = samples.batch(0, size)
+    facts = recorded(context, model, samples.name, precision, size)
+    with _flags(precision):
         evidence = modes.apply(loaded, "fp32" if precision == "tf32" else precision)
-        output = outputs_of(loaded, samples, size)
+        outputs = one_pass(context, loaded, samples, size)
+        outputs.samples = samples.digests
         if not evidence(first)["applied"]:
             raise NotMeasuredError(f"{precision} took no effect on this model. Use another precision.")
-        proof = loaded.proof(first)["ran_on"]
+        proof = loaded.proof(first).get("ran_on", [])
     if precision == "tf32" and context.device == "cpu":
         raise NotMeasuredError("A CPU has no tf32. Use another precision.")
-    return output.reshape(len(output), -1).astype(np.float64), proved(facts, proof)
+    return outputs, proved(facts, proof)
+
+
+def _classified(outputs: Recording, loaded: Any, labels: Data, rows: Any, plan: Data) -> Data:
+    names = classes.coded_labels(np.array(labels["values"], object))[1]
+    rule = classes.rule_for(outputs, loaded, names, plan["names"])
+    if rule["by"] == "none":
+        raise NotMeasuredError(
+            "The model gives one score a sample. Add `threshold`, or `tolerance`."
+            if outputs.lead == 1
+            else "The model's outputs are no classes. Return a label, or a score for each class."
+        )
+    distinct, codes = np.unique(classes.decisions(outputs, rule)[rows], return_inverse=True)
+    found: Data = {"scores": {}}
+    found["prediction"] = {"values": [classes.name_of(code, rule) for code in distinct], "codes": pack(codes)}
+    if plan["scores"]:
+        # Beside a stated class, the numbers that follow it are its scores.
+        span = {"text": slice(None), "number": slice(int(outputs.width != 1), None)}.get(rule["by"])
+        if not outputs.width:
+            raise NotMeasuredError("The model gives no scores. Return one for each class, or remove `auroc`.")
+        table = np.concatenate([own[:, span or slice(outputs.lead)] for own in outputs.tables()])[rows]
+        places = {classes.class_key(name): at for at, name in enumerate(rule["classes"])}
+        for name, at in plan["scores"].items():
+            found["scores"][name] = pack(_scores(table, places.get(classes.class_key(name), at)).astype("f4"))
+    return found
+
+
+def _answers(outputs: Recording, loaded: Any, rows: Any) -> Data:
+    """Each sample's class or, where there is none, a digest of its whole output."""
+    rule = classes.rule_for(outputs, loaded)
+    if rule["by"] in ("none", "text"):
+        numbers = (outputs.numbers(rows[at : at + 1]).tobytes().hex() for at in range(len(rows)))
+        digests = together([outputs.stated[rows], outputs.rest[rows], text_digests(numbers)])
+        names = [
+            f"#{own:016x}" for own in (outputs.stated[rows] if rule["by"] == "text" else digests).tolist()
+        ]
+    else:
+        names = [classes.name_of(code, rule) for code in classes.decisions(outputs, rule)[rows].tolist()]
+    return coded(np.where(np.isin(rows, outputs.not_finite()), "", names))
 
 
 def measure(
@@ -94,31 +127,36 @@ def measure(
     plan: Data,
     export: bool = False,
 ) -> Data:
-    samples = load_samples(context, {"file": data, "inputs": plan["inputs"]})
-    count, present = len(samples), array_names(context, data)
-    usual = next((name for name in (*USUAL["labels"], "label") if name in present), "labels")
-    labels = _column(context, data, plan["label"] or usual, count)
-    conditions = {name: coded(_column(context, data, name, count)) for name in plan["by"]}
-    clusters = coded(_column(context, data, plan["cluster"], count)) if plan["cluster"] else None
-    ids = _column(context, data, plan["id"], count) if plan["id"] else None
-    if ids is not None and len(np.unique(ids)) < count:
+    apart = [name for name in (*plan["by"], plan["cluster"], plan["id"]) if name]
+    named = {"file": data, "inputs": plan["inputs"], "labels": plan["label"], "apart": apart}
+    samples = load_samples(context, named, stored=True)
+    labels = np.zeros(len(samples)) if plan.get("unlabelled") else samples.label_column(plan["label"])
+    groups = {name: samples.column(name) for name in (*plan["by"], plan["cluster"]) if name}
+    ids = samples.column(plan["id"]) if plan["id"] else None
+    rows = samples.distinct(labels, *(groups[name] for name in plan["by"]))
+    if ids is not None and len(np.unique(ids[rows])) < len(rows):
         raise NotMeasuredError(f"'{plan['id']}' in {data} has duplicate IDs. Give each sample its own.")
-    output, found = _run(context, model, data, samples, precision, batch_size)
-    identity = list(samples.inputs.values()) if ids is None else [ids]
-    if plan["numeric"]:
-        if output.shape[1] != 1 or labels.dtype.kind not in "iuf":
-            raise NotMeasuredError("`tolerance` needs one output and one numeric label a sample.")
-        found |= {"truth": pack(labels * 1.0), "output": pack(output[:, 0])}
-        found["digests"] = _digests([*identity, labels], np.zeros(count))
-    else:
-        found["label"] = _named(labels, plan["names"])
-        found["prediction"] = _named(_classes(output, plan["threshold"]), plan["names"])
-        found["scores"] = {
-            name: pack(_scores(output, at).astype("f4")) for name, at in plan["scores"].items()
+    loaded = sources.load(context, model, samples)
+    loaded.threshold = loaded.threshold if plan["threshold"] is None else plan["threshold"]
+    outputs, found = _run(context, loaded, model, samples, precision, batch_size)
+    if plan.get("unlabelled"):
+        found |= {
+            "prediction": _answers(outputs, loaded, rows),
+            "digests": _digests(samples, ids, rows, labels[rows]),
         }
-        found["digests"] = _digests(identity, labels)
+    elif plan["numeric"]:
+        if outputs.lead != 1 or not outputs.width or labels.dtype.kind not in "iuf":
+            raise NotMeasuredError("`tolerance` needs one output and one numeric label a sample.")
+        found |= {"truth": pack(labels[rows] * 1.0), "output": pack(classes.leading(outputs)[rows])}
+        found["digests"] = _digests(samples, ids, rows, np.zeros(len(rows)), labels)
+    else:
+        found["label"] = _named(labels[rows], list(loaded.classes or plan["names"]))
+        found |= _classified(outputs, loaded, found["label"], rows, plan)
+        found["digests"] = _digests(samples, ids, rows, labels[rows])
+    clusters = coded(groups[plan["cluster"]][rows]) if plan["cluster"] else None
     if export:
-        found["id"] = coded(np.arange(count) if ids is None else ids)
+        found["id"] = coded(rows if ids is None else ids[rows])
     elif clusters:
         clusters["values"] = [str(number) for number in range(len(clusters["values"]))]
-    return {**found, "conditions": conditions, "cluster": clusters}
+    conditions = {name: coded(groups[name][rows]) for name in plan["by"]}
+    return {**found, "conditions": conditions, "cluster": clusters, "repeated": len(samples) - len(rows)}

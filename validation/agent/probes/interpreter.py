@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ..context import file_digest
+from ..files import file_digest
 from . import libraries
 from .distributions import Distribution, installed
 from .hashing import combined

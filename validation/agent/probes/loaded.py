@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import importlib
 import os
 import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any
 
-from ..context import Context
 from . import hashing, libraries
 from .distributions import installed
 from .integrity import NOT_HASHED, listed, matches, standard_library
@@ -52,21 +48,9 @@ def _owners(modules: dict[str, str], mapped: Collection[str]) -> tuple[dict[str,
     return owners, used | set(owners.values())
 
 
-def _in_use(modules: dict[str, str], mapped: Collection[str], at_start: Collection[str]) -> list[str]:
-    return sorted(_owners({file: name for file, name in modules.items() if file not in at_start}, mapped)[1])
-
-
-def distributions(context: Context, entry: dict[str, Any] | None) -> dict[str, Any]:
-    """What torch, NumPy and an entry point load. What a .pth file loaded earlier is not theirs."""
-    at_start = set(libraries.modules())
-    for module in ("numpy", "torch"):
-        with contextlib.suppress(ModuleNotFoundError):
-            importlib.import_module(module)
-    if entry:
-        from ..workload import call_entry
-
-        call_entry(context, entry)
-    return {"distributions": _in_use(libraries.modules(), libraries.mapped(), at_start)}
+def owners_of(modules: dict[str, str], mapped: Collection[str] = ()) -> list[str]:
+    """The distributions of these modules' files, and of these libraries."""
+    return sorted(_owners(modules, mapped)[1])
 
 
 def _of_interpreter(path: str, folders: list[str]) -> bool:

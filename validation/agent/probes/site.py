@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
-from ..context import members
+from ..files import members
 from . import hashing
 from .report import Report, UnreadableError
 from .variables import without_credentials

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind, Request, Test
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind, Request, Test
 from validation.model.results import Judgement, Reason, decided, inconclusive
 from validation.oq.kernels.common import DEPENDS_ON, count, number
 from validation.oq.kernels.matrix import Names, condition, known

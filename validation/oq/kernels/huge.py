@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind, Request
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind, Request
 from validation.model.results import Judgement, Reason, decided, inconclusive
 from validation.oq.kernels.common import DEPENDS_ON, SHOWN, count, flags_for, where, wrong_flags
 from validation.oq.kernels.matrix import Matrix, condition, name_of, request_arguments, solved

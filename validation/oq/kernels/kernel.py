@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from validation.model.base import Text
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind, Request
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind, Request
 from validation.model.results import Judgement, Reason, decided, inconclusive
 from validation.model.yamlfile import OneOrMore
 from validation.oq.kernels.common import DEPENDS_ON, SHOWN, flags_for, number, where, wrong_flags

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind, Request, Test
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind, Request, Test
 from validation.model.results import Judgement, decided
 from validation.oq.kernels.common import DEPENDS_ON, count, flags_for, wrong_flags
 from validation.oq.kernels.matrix import Names, condition, known, sizes_of

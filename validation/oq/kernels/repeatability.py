@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind, Request
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind, Request
 from validation.model.results import Judgement, Verdict, decided
 from validation.oq.kernels.common import DEPENDS_ON, count, flags_for, number, wrong_flags
 from validation.oq.kernels.kernel import judge_errors

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind, Request
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind, Request
 from validation.model.results import Judgement, Reason, decided, inconclusive
 from validation.oq.kernels.common import (
     DEPENDS_ON,

@@ -5,7 +5,7 @@ from typing import Any
 
 from validation.model.protocol import Request, Test
 from validation.model.results import Judgement, decided
-from validation.model.workload import ModelTest
+from validation.model.workload_tests import ModelTest
 from validation.stats.limits import shown
 
 Data = dict[str, Any]
@@ -25,7 +25,8 @@ def request(
         args=args,
         inputs=inputs,
         timeout_s=test.timeout_s or TIMEOUT_S,
-        fresh=fresh or not test.model.builtin,
+        per_device=test.subject.model.in_process,
+        fresh=fresh or not test.subject.model.builtin,
     )
 
 
@@ -45,6 +46,8 @@ def judge_outputs(seen: Data, limit: float) -> Judgement:
     if seen["not_finite"]:
         actual = f"NaN or infinity in the outputs of {seen['not_finite']:,} of {seen['samples']:,} samples"
         return decided(False, actual, f"{where} is the first.")
+    if other := seen.get("other_answers"):
+        return decided(False, "Other answers than alone", f"Samples {listed(other)} (counted from 0).")
     actual = f"Largest relative error {shown(worst, limit)} in {seen['samples']:,} samples"
     detail = f"{where} is over the limit by {shown(worst - limit, 0)}."
     return decided(worst <= limit, actual, detail, 1 - worst / limit if limit else None)

@@ -6,9 +6,11 @@ from typing import Annotated
 from pydantic import Field
 
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind
 from validation.model.results import Judgement, Reason, decided, inconclusive
-from validation.model.workload import STACK_FACTS, ModelTest
+from validation.model.workload import STACK_FACTS
+from validation.model.workload_tests import ModelTest
 from validation.oq.models.common import Data, listed, request
 
 HOST = ("cpu", "CPUExecutionProvider")
@@ -18,12 +20,15 @@ class ComputeSplit(ModelTest):
     batch_size: Annotated[int, Field(ge=1)] = 8
 
     def checks(self, freeze: Freeze) -> Iterator[Check]:
-        args, inputs = self.workload(freeze, self.batch_size)
+        model = self.subject.model
+        if not model.in_process:
+            raise ValueError("the operators of another process cannot be seen. Remove the test.")
+        args, inputs = self.frozen_workload(freeze, self.batch_size)
         asked = request(self, "compute_split", args | {"batch_size": self.batch_size}, inputs)
-        expected = f"Every operator runs on {' or '.join(self.model.providers) or 'the device under test'}"
-        if self.model.allow_on_cpu:
-            expected += f"; allowed on the CPU: {', '.join(self.model.allow_on_cpu)}"
-        yield Check({"allow_on_cpu": list(self.model.allow_on_cpu)}, expected, asked)
+        expected = f"Every operator runs on {' or '.join(model.providers) or 'the device under test'}"
+        if model.allow_on_cpu:
+            expected += f"; allowed on the CPU: {', '.join(model.allow_on_cpu)}"
+        yield Check({"allow_on_cpu": list(model.allow_on_cpu)}, expected, asked)
 
 
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:

@@ -6,9 +6,11 @@ from typing import Annotated
 from pydantic import Field
 
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind
 from validation.model.results import Judgement
-from validation.model.workload import STACK_FACTS, ModelTest
+from validation.model.workload import STACK_FACTS
+from validation.model.workload_tests import ModelTest
 from validation.model.yamlfile import OneOrMore
 from validation.oq.models.common import ERROR_METHOD, Data, judge_outputs, request, titled
 from validation.oq.models.parity import FP32
@@ -18,15 +20,23 @@ from validation.stats.limits import exactly
 class BatchInvariance(ModelTest):
     batch_sizes: Annotated[tuple[Annotated[int, Field(ge=2)], ...], OneOrMore, Field(min_length=1)]
     max_error: Annotated[float, Field(ge=0, lt=1)] | None = None
+    samples: Annotated[int, Field(ge=2)] | None = None  # the first so many; by default all
 
     def checks(self, freeze: Freeze) -> Iterator[Check]:
-        if self.max_error is None and not self.model.builtin:
+        subject, limit = self.subject, self.max_error
+        own: Data = {"batch_sizes": list(self.batch_sizes)}
+        if limit is None and subject.references:
+            limit, own["allowance"] = subject.tolerance, subject.allowance
+        if limit is None and not subject.model.builtin:
             raise ValueError("only you know what error your model can bear. Add `max_error`; 0 means equal.")
-        limit = 2 * FP32 if self.max_error is None else self.max_error  # both sides may err
-        args, inputs = self.workload(freeze, max(self.batch_sizes))
-        asked = request(self, "invariance", args | {"batch_sizes": list(self.batch_sizes)}, inputs)
+        limit = 2 * FP32 if limit is None else limit  # both sides may err
+        args, inputs = self.frozen_workload(freeze, max(self.batch_sizes))
+        asked = request(
+            self, "invariance", args | own | ({"most": self.samples} if self.samples else {}), inputs
+        )
         for size in self.batch_sizes:
             expected = f"Relative error at most {exactly(limit)} between batches of {size} and single samples"
+            expected += f", on the first {self.samples:,} samples" if self.samples else ""
             title = titled(self, f"batches of {size}")
             yield Check({"size": size, "limit": limit}, expected, asked, f"batch-{size}", title)
 

@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 
 from validation.model.base import Model, Text
 from validation.model.facts import Facts
-from validation.model.protocol import Check, FileRef, Freeze, Kind, Request, Test
+from validation.model.inputs import FileRef, Freeze
+from validation.model.protocol import Check, Kind, Request, Test
 from validation.model.results import Judgement, Reason, decided, inconclusive
 from validation.model.workload import STACK_FACTS, AtLeast, AtMost, ModelSource, Positive
 from validation.model.yamlfile import OneOrMore

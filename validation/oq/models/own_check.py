@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from validation.model.base import Text
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind, Request, Test
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind, Request, Test
 from validation.model.results import Judgement, decided
 from validation.model.workload import STACK_FACTS, EntryPoint, Positive
 from validation.oq.models.common import TIMEOUT_S, Data

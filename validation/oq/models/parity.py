@@ -7,9 +7,11 @@ from pydantic import Field
 
 from validation.model.base import Text
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Condition, Freeze, Kind
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Condition, Kind
 from validation.model.results import Judgement, Reason, Verdict, decided, inconclusive
-from validation.model.workload import STACK_FACTS, ModelSource, ModelTest
+from validation.model.workload import STACK_FACTS, ModelSource
+from validation.model.workload_tests import ModelTest
 from validation.model.yamlfile import OneOrMore
 from validation.oq.models.common import ERROR_METHOD, Data, judge_outputs, request, titled
 from validation.stats.limits import exactly, shown
@@ -64,17 +66,18 @@ class Parity(ModelTest):
     batch_size: Annotated[int, Field(ge=1)] = 8
 
     def _reference(self, mode: str) -> str:
-        if self.model.builtin:
+        if self.subject.model.builtin:
             if self.reference_model:
                 raise ValueError("a built-in model has its own reference. Remove `reference_model`.")
             return "NumPy float64, at every layer" if mode != "compile" else "NumPy float64"
         if self.max_error is None:
             raise ValueError("only you know what error your model can bear. Add `max_error`.")
-        if self.model.onnx and mode != "as-loaded":
-            raise ValueError("an ONNX model runs as it was saved. Write `modes: as-loaded`.")
+        if not self.subject.model.in_torch and mode != "as-loaded":
+            what = "an ONNX model" if self.subject.model.onnx else "this model"
+            raise ValueError(f"{what} runs as it was saved. Write `modes: as-loaded`.")
         if self.reference or self.reference_model:
             return "the stored reference" if self.reference else "the reference model"
-        if self.model.onnx:
+        if self.subject.model.onnx:
             return "the unoptimised graph on the CPU"
         if mode in ("as-loaded", "fp32"):
             raise ValueError(f"in mode {mode} the model would be compared with itself. Add `reference`.")
@@ -82,7 +85,7 @@ class Parity(ModelTest):
 
     def checks(self, freeze: Freeze) -> Iterator[Check]:
         roles = {"reference": self.reference} if self.reference else {}
-        args, inputs = self.workload(freeze, BUILTIN_SAMPLES, **roles)
+        args, inputs = self.frozen_workload(freeze, BUILTIN_SAMPLES, **roles)
         other, files = self.reference_model.frozen(freeze) if self.reference_model else (None, ())
         for mode in self.modes:
             reference = self._reference(mode)

@@ -10,7 +10,8 @@ from validation.agent.fabric import answers
 from validation.model.base import Model
 from validation.model.exhibits import Chart, Exhibit, Series, Table
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind
 from validation.model.results import Judgement, Verdict
 from validation.model.workload import STACK_FACTS
 from validation.model.yamlfile import OneOrMore

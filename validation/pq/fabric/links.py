@@ -11,7 +11,8 @@ from pydantic import Field
 from validation.agent.fabric.work import partner, turns
 from validation.model.exhibits import Exhibit, Table
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind
 from validation.model.results import Judgement, Reason, Verdict, conclude
 from validation.model.workload import STACK_FACTS
 from validation.pq.fabric import judging

@@ -7,9 +7,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind
 from validation.model.results import Judgement, Verdict
-from validation.model.workload import STACK_FACTS, ModelTest
+from validation.model.workload import STACK_FACTS
+from validation.model.workload_tests import ModelTest
 from validation.pq.fabric import judging
 from validation.pq.fabric.schema import Data, Spread
 from validation.stats.limits import exactly, shown
@@ -24,7 +26,7 @@ class Scaling(Spread, ModelTest):
     def checks(self, freeze: Freeze) -> Iterator[Check]:
         if len(set(self.shapes)) < 2:
             raise ValueError("it compares shapes with the first one. Name at least two.")
-        args, inputs = self.workload(freeze, self.samples)
+        args, inputs = self.frozen_workload(freeze, self.samples)
         work = args | {"name": "outputs", "split": self.split, "samples": self.samples}
         request, first = self.request(self.library, work, *self.shapes, inputs=inputs), self.shapes[0]
         for launch, shape in enumerate(self.shapes[1:], 1):
@@ -49,7 +51,7 @@ def _outputs(launch: Data) -> Any:
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
     import numpy as np
 
-    from validation.agent.models.data import errors, scales
+    from validation.agent.models.errors import errors, scales
 
     rules, limit = criterion["rules"], criterion["limit"]
     first, other = data["each"][0], data["each"][criterion["launch"]]

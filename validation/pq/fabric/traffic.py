@@ -11,7 +11,8 @@ from pydantic import PrivateAttr
 from validation.model.base import Model, Text
 from validation.model.exhibits import Exhibit, Table
 from validation.model.facts import Facts
-from validation.model.protocol import Check, Freeze, Kind
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Kind
 from validation.model.results import Judgement
 from validation.model.table import name_key
 from validation.model.workload import STACK_FACTS

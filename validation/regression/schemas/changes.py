@@ -6,7 +6,8 @@ from typing import Annotated
 from pydantic import Field
 
 from validation.model.base import Text
-from validation.model.protocol import Check, Freeze, Request
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check, Request
 from validation.regression import wording
 from validation.regression.factors import covered
 from validation.regression.plan import (

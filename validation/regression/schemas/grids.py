@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field
 
 from validation.model.base import Model, Text
-from validation.model.protocol import Check, FileRef, Freeze
+from validation.model.inputs import FileRef, Freeze
+from validation.model.protocol import Check
 from validation.model.workload import ModelSource
 from validation.model.yamlfile import OneOrMore
 from validation.regression.plan import (

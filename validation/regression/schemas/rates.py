@@ -7,7 +7,8 @@ from typing import Annotated
 from pydantic import Field
 
 from validation.model.base import Model, Text
-from validation.model.protocol import Check, Freeze
+from validation.model.inputs import Freeze
+from validation.model.protocol import Check
 from validation.regression import spelling, wording
 from validation.regression.plan import (
     Bound,

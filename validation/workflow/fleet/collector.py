@@ -11,6 +11,7 @@ from pathlib import Path
 
 from validation.model.errors import QualifyError
 from validation.model.facts import Change
+from validation.model.progress import Progress
 from validation.model.protocol import Specification
 from validation.model.results import Reason
 from validation.model.system import Target
@@ -24,7 +25,6 @@ from validation.workflow.fleet.batch import Batch
 from validation.workflow.fleet.visiting import Peers, answering
 from validation.workflow.observing import look
 from validation.workflow.privacy import Mask
-from validation.workflow.progress import Progress
 from validation.workflow.spool import Finished, Spool, Spooled
 
 

@@ -11,12 +11,14 @@ from validation.records.rules import signing
 from validation.records.state import fleet_id
 from validation.records.tool import this_tool
 from validation.records.writing import Actor
+from validation.suite.kinds import compares_outputs
 from validation.workflow.detecting import Present
 from validation.workflow.fleet import collecting, reporting, starting, watching
 from validation.workflow.fleet.members import Members
 from validation.workflow.pins import revise_pins
 from validation.workflow.requalifying import Stop, awaiting, protocols_to_approve
 from validation.workflow.status import Status
+from validation.workflow.workload.proposing import draft_missing
 from validation.workflow.workspace import Workspace
 
 
@@ -39,9 +41,13 @@ def _revised(workspace: Workspace, members: Members, found: Sequence[Status], fa
 
 
 def _stale(workspace: Workspace, members: Members) -> dict[str, list[str] | None]:
-    """A changed stack repeats everything. A new version of this tool repeats the IQ."""
+    """A changed stack repeats everything. A new version of this tool repeats the IQ and the comparisons."""
     records, due = workspace.records(), dict[str, list[str] | None]()
-    installation = [d.event.id for d in records.view.protocols(members.fleet) if d.event.family == "iq"]
+    installation = [
+        d.event.id
+        for d in records.view.protocols(members.fleet)
+        if d.event.family == "iq" or any(map(compares_outputs, records.specification(d).cases))
+    ]
     for standing in survey(records, members.names, workspace.requirements).standings:
         if standing.word == "changed":
             due[standing.target] = None
@@ -80,7 +86,9 @@ def requalify(
     )
     if unrecorded := _unrecorded(workspace, changed):
         watching.record_checks(workspace, actor(), unrecorded)
-        stop = functools.partial(stop, revised=_revised(workspace, members, found, facts[0]))
+        revised = _revised(workspace, members, found, facts[0])
+        revised += draft_missing(workspace, members.fleet, members.target)
+        stop = functools.partial(stop, revised=revised)
     if before := protocols_to_approve(workspace, workspace.records().view, members.fleet):
         message = "The tests wait for signatures (`qualify sign --pending`). Then run this again."
         return stop("approval", message, awaiting=before)

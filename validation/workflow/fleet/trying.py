@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from validation.model.progress import Progress
 from validation.suite.loading import Protocol
 from validation.target.fleet import Fleet, Lost
 from validation.target.nodes import OnNode
@@ -11,7 +12,6 @@ from validation.workflow.fleet.members import Members
 from validation.workflow.fleet.visiting import answering
 from validation.workflow.fleet.watching import on_each
 from validation.workflow.privacy import Mask
-from validation.workflow.progress import Progress
 from validation.workflow.workspace import Workspace
 
 

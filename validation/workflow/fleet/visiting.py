@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from validation.model.base import digest_of
 from validation.model.facts import configuration
+from validation.model.progress import Progress
 from validation.model.protocol import Specification
 from validation.model.system import Target
 from validation.target.session import Session
 from validation.workflow.observing import look
 from validation.workflow.privacy import Mask
-from validation.workflow.progress import Progress
 
 
 @dataclass(frozen=True)

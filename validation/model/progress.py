@@ -8,6 +8,15 @@ class Progress:
     def advance(self) -> None:
         """One more step of the stage is done."""
 
+    def within(self, share: float) -> None:
+        """That share of the present step's process is done."""
+
+    def process(self, number: int, count: int) -> None:
+        """The present step takes `count` processes, of which this one starts. It counts from 0."""
+
+    def aside(self, text: str) -> None:
+        """For the person at the terminal only. It may name or quote samples, and is never recorded."""
+
     def update(self, text: str) -> None:
         """How things stand now, in place of what was last said so. It may be said again and again."""
 

@@ -1,0 +1,89 @@
+"""Calls a user's code where it lies. Of the modules beside it, only those that were frozen may be imported."""
+
+from __future__ import annotations
+
+import functools
+import importlib.util
+import inspect
+import os
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from .context import Context, NotMeasuredError
+
+_STACK = [os.path.realpath(folder) for folder in sys.path if folder]  # before any user's folder joins it
+
+
+def needs(module: str) -> Any:
+    """A library that only some tests use, and that the target must bring."""
+    package = module.partition(".")[0]
+    if importlib.util.find_spec(package) is None:
+        raise NotMeasuredError(f"The target lacks {package}. Name an interpreter that has it.")
+    return importlib.import_module(module)
+
+
+def call_entry(context: Context, entry: dict[str, Any]) -> Any:
+    return bound_entry(context, entry)()
+
+
+def _imported(context: Context, path: Path, others: list[Path]) -> ModuleType:
+    root, names = path.parent, [path.stem]
+    while context.holds(str(root / "__init__.py")) and (root / "__init__.py").is_file():
+        root, names = root.parent, [root.name, *names]
+    folders = list(dict.fromkeys([root, path.parent, *(other.parent for other in others)]))
+    sys.path[:0] = map(str, folders)
+    context.code_folders += folders
+    if len(names) > 1:
+        return importlib.import_module(".".join(names).removesuffix(".__init__"))
+    name = path.stem if path.stem not in sys.modules else f"_workload_{path.stem}"
+    spec: Any = importlib.util.spec_from_file_location(name, path)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    # Compiled here: cached bytecode may be older than the source that was hashed.
+    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), module.__dict__)
+    return module
+
+
+def bound_entry(context: Context, entry: dict[str, Any]) -> functools.partial[Any]:
+    first, *others = [context.file(name) for name in entry["code"]]
+    try:
+        module = _imported(context, first, others)
+    except ModuleNotFoundError as cause:
+        raise NotMeasuredError(
+            f"{first.name} cannot import {cause.name}. Name an interpreter that has it or, "
+            "if it is yours, list it under `code`."
+        ) from cause
+    function = getattr(module, entry["function"], None)
+    if not callable(function):
+        raise NotMeasuredError(f"{entry['code'][0]} has no function '{entry['function']}'. Correct `entry`.")
+    arguments = {key: context.file(file) for key, file in entry["files"].items()}
+    if "device" in inspect.signature(function).parameters:
+        arguments["device"] = context.device  # type: ignore[assignment]
+    return functools.partial(function, **arguments, **entry["options"])
+
+
+def is_own(file: str, folders: list[Path]) -> bool:
+    """Whether a module is the user's, and not one that the interpreter finds by itself."""
+    real, own = Path(os.path.realpath(file)), [folder.resolve() for folder in folders]
+    stack = [folder for folder in _STACK if not any(each.is_relative_to(folder) for each in own)]
+    return "-packages/" not in file and not any(real.is_relative_to(folder) for folder in stack)
+
+
+def own_modules(context: Context) -> list[str]:
+    files = (
+        vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is ModuleType
+    )
+    found = {os.path.normpath(file) for file in files if isinstance(file, str) and file.startswith("/")}
+    return sorted(file for file in found if is_own(file, context.code_folders) and Path(file).is_file())
+
+
+def refuse_unfrozen(context: Context) -> None:
+    for file in own_modules(context) if context.code_folders else ():
+        beside = any(Path(file).is_relative_to(folder) for folder in context.code_folders)
+        made_now = context.origin(file).startswith(str(context.scratch))
+        if beside and not made_now and not context.holds(file):
+            raise NotMeasuredError(
+                f"The workload imports {Path(file).name}, which is not frozen. "
+                "List it under `uses` of its model, or under `code`."
+            )
