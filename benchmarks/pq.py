@@ -96,7 +96,7 @@ def _network(device: str) -> tuple[Any, Any, Callable[[], Model], int]:
     import torch
     from torch import nn
 
-    from validation.agent.models.running import TorchModel
+    from validation.agent.models.running import PythonModel
 
     torch.manual_seed(0)
     layers, width = [nn.Conv2d(3, 64, 7, 2, 3), nn.ReLU(), nn.MaxPool2d(3, 2, 1)], 64
@@ -107,7 +107,12 @@ def _network(device: str) -> tuple[Any, Any, Callable[[], Model], int]:
     network, size = network.to(device).eval(), 4 if device == "cpu" else 64
     images = np.random.default_rng(0).random((4 * size, 3, 224, 224), np.float32)
     samples = Samples({"inputs": images}, reference=np.ones((len(images), 1000), np.float32))
-    return network, images, lambda: Model(TorchModel(network, device), samples, ["output_error"]), size
+    return (
+        network,
+        images,
+        lambda: Model(PythonModel(network, device), samples, Quality(samples, ["output_error"])),
+        size,
+    )
 
 
 def _devices() -> list[str]:

@@ -18,9 +18,10 @@ pytestmark = pytest.mark.slow
 
 
 def released(folder, python, **env):
-    test = digits.write_workload(folder / "workloads")
+    digits.write_workload(folder / "workloads")
     found = drafting.survey(Target(python=str(python), device="cpu", env=env), Progress(), detect=False)
-    site = Site(drafting.create(folder, found, Progress(), oq="oq-quick", pq_test=test).root)
+    found = drafting.with_workload(found, digits.workload(folder / "workloads"), folder.parent, Progress(), 2)
+    site = Site(drafting.create(folder, found, Progress(), oq="oq-quick", pq_test=digits.timed_test()).root)
     site.found()
     site.enrol(QA, "qa")
     site.sign_all()
@@ -51,17 +52,17 @@ def test_updates_one_after_another(tmp_path):
     subprocess.run([python, "-m", "ensurepip"], check=True, capture_output=True)
     pip(python, "numpy==2.3.5", "six==1.16.0")
     site = released(tmp_path / "lab", python, **nvml.build(tmp_path))
-    everything = ["IQ", "OQ", "PQ"]
+    everything = ["IQ", "OQ", "OQ", "PQ"]
 
     pip(python, "six==1.17.0")
-    assert requalified(site, "package.six") == (["IQ"], "")
+    assert requalified(site, "package.six") == (["IQ", "OQ"], "")
 
     pip(python, "numpy==2.4.6")
     assert requalified(site, "package.numpy") == (everything, "iq.yaml: package.numpy from 2.3.5 to 2.4.6")
 
     with (site.root / "workloads/digits-weights.npz").open("ab") as model:
         model.write(b"\0")
-    assert requalified(site, "input.../workloads/digits-weights.npz") == (["IQ", "PQ"], "")
+    assert requalified(site, "input.../workloads/digits-weights.npz") == (["IQ", "OQ", "PQ"], "")
 
     nvml.build(tmp_path, changes={"nvmlSystemGetDriverVersion": "999.10.01"})
     ran, pins = requalified(site, "nvidia.driver")
@@ -83,7 +84,7 @@ def test_torch_to_another_release(tmp_path):
     site = released(tmp_path / "lab", tmp_path / "env/bin/python")
     conda("install", "pytorch=2.7.1=cpu_mkl*")
     ran, pins = requalified(site, "package.torch")
-    assert ran == ["IQ", "OQ", "PQ"]
+    assert ran == ["IQ", "OQ", "OQ", "PQ"]
     assert "package.torch from 2.6.0 to 2.7.1" in pins
     assert site.findings() == set()
 

@@ -60,7 +60,7 @@ class Frozen:
     """Stands for a protocol's file."""
 
     def __init__(self, specification, path):
-        self.specification, self.path = specification, path
+        self.specification, self.path, self.workloads = specification, path, {}
 
     def freeze(self, requirements):
         return self.specification

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -58,8 +59,10 @@ def test_nodes_that_are_one_machine_do_not_pass_for_a_network(ssh, tmp_path):
     assert test["actual"] == "Ran with 2 ranks on 127.0.0.[1-2], which are 1 machine."
 
 
-def test_init_drafts_a_fleet_from_its_first_node(ssh, bare, tmp_path):
-    qualify("init", tmp_path, "--hosts", "127.0.0.[1-2]", "--launcher", ssh, "--python", bare, expect=0)
+def test_init_drafts_a_fleet_from_its_first_node(ssh, tmp_path):
+    qualify(
+        "init", tmp_path, "--hosts", "127.0.0.[1-2]", "--launcher", ssh, "--python", sys.executable, expect=0
+    )
     assert "hosts: 127.0.0.[1-2]" in (tmp_path / "system.yaml").read_text()
     assert "\noutliers: " in (tmp_path / "protocols/pq.yaml").read_text()
     assert "--slurm gpus" in qualify("init", tmp_path / "b", "--slurm", "nodes=a gpus=x", expect=2).err

@@ -11,8 +11,8 @@ import pytest
 from tests.hostile.support import RECORDS
 from tests.support.command import qualify
 from validation.agent.context import NotMeasuredError
+from validation.agent.models.data import read_requests
 from validation.agent.models.prompts import read_prompts
-from validation.agent.performance.answers import read_requests
 from validation.agent.performance.tables import read_timed
 from validation.documents import template
 from validation.model import requirements
@@ -97,7 +97,8 @@ def test_the_targets_files_may_have_any_encoding(tmp_path, encoding, ending):
     saved('{"prompt": "Où?"}', "", '{"prompt": "B"}')
     assert [(p.line, p.text) for p in read_prompts(context, "f")] == [(1, "Où?"), (3, "B")]
     saved('{"input": "Où?", "answer": 1}', '{"input": "B", "answer": 2}')
-    assert read_requests(context, "f") == (["Où?", "B"], [1, 2])
+    requests = read_requests(context, "f")
+    assert (requests.batch(0, 2), requests.reference) == (["Où?", "B"], [1, 2])
     saved('{"input": "A", "answer": 1, "answer": 2}')
     with pytest.raises(NotMeasuredError, match="f, line 1: a key is used twice"):
         read_requests(context, "f")

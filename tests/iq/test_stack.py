@@ -22,12 +22,8 @@ from tests.iq.support import (
 from tests.iq.test_nvidia import assert_agrees_with_nvidia_smi
 from tests.support import nvml
 from validation import iq
-from validation.agent.files import path_digest
 from validation.agent.probes.stack import kernels_for
 from validation.iq import catalogue
-from validation.model.inputs import Input
-from validation.model.system import Target
-from validation.target.session import Session
 
 DOUBLE = """
 import ctypes
@@ -190,21 +186,6 @@ def test_mkl_tells_its_version_through_its_interface_library(environment, tmp_pa
 )
 def test_which_builds_have_kernels_for_a_gpu(device, built, kernels):
     assert kernels_for(device, built.split()) == kernels
-
-
-def test_an_entry_point_adds_what_it_loads(environment, tmp_path):
-    double(environment)
-    for name in ("used", "unused", "hook"):
-        environment.install(name, "1", {f"{name}.py": ""})
-    write(environment.site, {"hook.pth": "import hook"})
-    write(tmp_path, {"model.py": "def load():\n    import used\n"})
-    frozen = Input(name="model.py", sha256=path_digest(tmp_path / "model.py"))
-    session = Session(
-        Target(python=environment.python, device="cpu"), [frozen], {"model.py": tmp_path / "model.py"}
-    )
-    entry = {"code": ["model.py"], "function": "load", "files": {}, "options": {}}
-    assert iq.loaded_distributions(session, entry, ["model.py"]) == ["numpy", "torch", "used"]
-    assert iq.loaded_distributions(session) == iq.loaded_by_stack(environment.facts()) == ["numpy", "torch"]
 
 
 @pytest.mark.gpu

@@ -69,7 +69,8 @@ def no_linear_layer():
 
 
 def function(device):
-    return _network().to(device).forward
+    model = _network().to(device)
+    return lambda x: model(x.float())
 
 
 def zeros():
@@ -78,12 +79,14 @@ def zeros():
 
 def two_inputs(device):
     model = _network().to(device)
-    return lambda *, scale, inputs: model(inputs) * scale
+    return lambda *, scale, inputs: model(inputs.float()) * scale
 
 
 def encoder():
     torch.manual_seed(1)
-    return nn.Sequential(nn.Unflatten(1, (5, 4)), nn.TransformerEncoderLayer(4, 2, 8, batch_first=True))
+    return nn.Sequential(
+        nn.Unflatten(1, (5, 4)), nn.TransformerEncoderLayer(4, 2, 8, batch_first=True)
+    ).eval()
 
 
 class Packed(nn.Module):
@@ -108,9 +111,9 @@ def falls_back():
 
 def finishes_in_numpy(device):
     model = _network().to(device)
-    return lambda x: model(x).cpu().numpy() ** 2
+    return lambda x: model(x.float()).cpu().numpy() ** 2
 
 
 def returns_numpy(device):
     model = _network().to(device)
-    return lambda x: model(x).cpu().numpy()
+    return lambda x: model(x.float()).cpu().numpy()

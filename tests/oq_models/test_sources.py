@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import onnx
 import pytest
@@ -130,7 +132,7 @@ def test_a_wrong_file_is_refused_and_no_pickle_runs(results, saved, test, words)
 
 @pytest.fixture(scope="module")
 def onnx_results(saved):
-    alone = saved / "external" / "model.onnx"
+    alone = shutil.copytree(saved / "external", saved / "elsewhere", dirs_exist_ok=True) / "model.onnx"
     int8 = stored(onnx="int8.onnx") | {"reference": None, "reference_model": {"onnx": "sound.onnx"}}
     absent = {"onnx": "sound.onnx", "providers": "CUDAExecutionProvider"}
     tests = {
@@ -158,7 +160,7 @@ def test_an_onnx_model_beyond_its_limit_fails(onnx_results, test):
 
 
 def test_external_weights_that_were_not_hashed_are_out_of_reach(onnx_results):
-    assert_result(onnx_results["unhashed/as-loaded"], "inconclusive")
+    assert_result(onnx_results["unhashed/as-loaded"], "inconclusive", "which is not frozen")
 
 
 def test_a_provider_that_is_listed_but_not_used_fails(onnx_results):

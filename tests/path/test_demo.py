@@ -23,7 +23,11 @@ ROOT = Path(__file__).parents[2]
 ISSUED = {
     *("VAL-PLAN", "SYS-DESC", "USER-REQ", "RISK-ASSESSMENT", "CONFIG-SPEC", "REG-XREF", "CHANGE-RULES"),
     *(f"{kind}-001{report}" for kind in ("IQ", "OQ", "PQ") for report in ("-R-main", "")),
-    *("TRACE-main", "AUDIT-TRAIL", "SUM-main"),
+    *("OQ-WORKLOAD", "OQ-WORKLOAD-R-main", "TRACE-main", "AUDIT-TRAIL", "SUM-main", "CHG-main-001"),
+}
+REVISED = {
+    *("CONFIG-SPEC", "OQ-WORKLOAD", "PQ-001", "TRACE-main", "SUM-main"),
+    *(f"{name}-R-main" for name in ("IQ-001", "OQ-WORKLOAD", "PQ-001")),
 }
 WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from validation.cli import main; main()"
 
@@ -60,13 +64,18 @@ def documents(folder):
 
 
 def document(folder, name="SUM-main"):
-    [path] = (folder / "records/documents").glob(f"{name}-v1-*")
-    return path
+    return max((folder / "records/documents").glob(f"{name}-v*"))
 
 
 def test_it_ends_in_signed_documents_that_verify(demo):
     folder, _, said = demo
-    assert {path.name.partition("-v1")[0] for path in documents(folder)} == ISSUED
+    for version, names in (("-v1-", ISSUED), ("-v2-", REVISED)):
+        assert {
+            path.name.partition(version)[0] for path in documents(folder) if version in path.name
+        } == names
+    assert "digits: all 600 outputs are identical." in said.partition("Then an update")[0]
+    sentence = re.search(r"digits: all 600 outputs are equivalent, the largest difference is .*", said)[0]
+    assert sentence in text_of(document(folder)).partition("Signatures")[0]
     assert said.splitlines()[-1] == f"Open {document(folder)}"
     found = qualify("-C", folder, "verify", "--json", expect=0).json
     assert {finding["kind"] for finding in found["findings"]} == {
@@ -90,7 +99,7 @@ def test_libreoffice_accepts_each_signature_and_every_page_is_marked(demo, tmp_p
     signed = office.signatures(*documents(demo[0]))
     assert [[(intact, "Demo QA" in signer) for intact, signer in each] for each in signed] == [
         [(True, True)]
-    ] * len(ISSUED)
+    ] * (len(ISSUED) + len(REVISED))
     [pdf] = office.convert([document(demo[0])], tmp_path)
     pages = office.pages(pdf)
     for number, page in enumerate(pages, 1):
@@ -113,7 +122,8 @@ def test_status_notices_a_new_version_and_impact_spares_the_tests(demo):
     install(python, "unrelated", "1.1")
     changes = qualify("-C", folder, "status", "--json", expect=1).json["changes"]
     assert ("package.unrelated", "1.0", "1.1") in [(c["fact"], c["before"], c["after"]) for c in changes]
-    assert {test["kind"] for test in qualify("-C", folder, "impact", "--json").json["repeat"]} == {"iq"}
+    repeated = qualify("-C", folder, "impact", "--json").json["repeat"]
+    assert [test["id"] for test in repeated if test["kind"] != "iq"] == ["WL-01"]
     install(python, "unrelated", "1.0")
 
 
@@ -164,7 +174,7 @@ def test_on_a_gpu(tmp_path):
 
 
 @pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
-def test_installed_outside_the_checkout(source, demo, tmp_path):
+def test_installed_outside_the_checkout(source, demo, bare, tmp_path):
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
     options = ["--no-deps", "--no-build-isolation"]
     if source == "wheel":
@@ -183,5 +193,9 @@ def test_installed_outside_the_checkout(source, demo, tmp_path):
         [sys.executable, "-c", "import validation; print(validation.__file__)"], capture_output=True, **here
     )
     assert str(tmp_path) in where.stdout.decode()
-    subprocess.run([tmp_path / "site/bin/qualify", "demo", "demo", "--python", demo[1]], **here)
-    assert len(documents(tmp_path / "work/demo")) == len(ISSUED)
+    # On a bare interpreter it needs every shipped file too, and takes seconds.
+    python, status, count = (bare, 3, 13) if source == "wheel" else (demo[1], 0, len(ISSUED) + len(REVISED))
+    words = [tmp_path / "site/bin/qualify", "demo", "demo", "--python", python]
+    assert subprocess.run(words, **here | {"check": False}).returncode == status
+    assert len(documents(tmp_path / "work/demo")) == count
+    assert list(tmp_path.glob("site/validation/_shipped/protocols/oq-quick.yaml"))

@@ -9,7 +9,7 @@ import torch
 def sound():
     layer = torch.nn.Linear(4, 4, bias=False)
     torch.nn.init.eye_(layer.weight)
-    return torch.nn.Sequential(torch.nn.Dropout(0.9), layer)
+    return torch.nn.Sequential(torch.nn.Dropout(0.9), layer).eval()
 
 
 def classes():

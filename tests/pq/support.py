@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from tests.oq_models.support import ONE_THREAD, inventory, write_protocol
+from validation.agent.context import FAULT
 from validation.agent.main import plain
 from validation.agent.performance.log import Log
 from validation.documents.charts import png
@@ -75,7 +76,7 @@ def run(folder, tests, device="cpu", env=None):
     session = Session(target, specification.inputs, protocol.paths(specification.inputs))
     steps = steps_of(specification, inventory().facts, [device])
     plan = [Step(s.request.model_copy(update={"fresh": False, "each": ()}), s.device) for s in steps.values()]
-    seen = (repeated(one.data) if one.data else one for one in session.run(plan))
+    seen = (repeated(one.data) if one.data and FAULT not in one.data else one for one in session.run(plan))
     return Judged(specification, Observations(steps=dict(zip(steps, seen, strict=True))), device)
 
 

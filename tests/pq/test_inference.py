@@ -10,7 +10,7 @@ from tests.pq.support import BRIEF, run
 from tests.support.command import qualify
 from validation.agent.performance.log import Queries
 from validation.suite.loading import locate
-from validation.workflow.digits import write_workload
+from validation.workflow.digits import timed_test, workload, write_workload
 
 LIMITS = {
     "accuracy": {"at_least": 0.9},
@@ -68,8 +68,8 @@ def folder(tmp_path_factory):
 
 
 BAD_DATA = {
-    "short": "differ in length",
-    "one-hot": "one whole number",
+    "short": "has shape (202,)",
+    "one-hot": "one value a sample",
     "unnamed": "arr_0, arr_1",
     "empty": "no rows",
     "pickled": "no pickle",
@@ -81,7 +81,6 @@ def results(request, folder):
     names = "sound classes overwrites wrong_in_batches wrong_alone one_nan one_row one_score raises absent"
     tests = {name: timed(name) for name in names.split()}
     tests |= {name: timed("sound", data=f"{name}.npz") for name in (*BAD_DATA, "xy", "seven")}
-    tests["unlisted"] = timed("", model={"entry": "outer.py:sound"})
     tests["listed"] = timed("", model={"entry": "outer.py:sound", "code": "inner.py"})
     slow = LIMITS | {"latency_ms": {"p50": {"at_most": 9}}, "throughput_per_s": {"at_least": 5000}}
     tests["sleeps"] = timed("sleeps", limits=slow)
@@ -173,9 +172,7 @@ def test_training_that_never_reaches_its_target_fails_however_fast(results):
     ("test", "words"),
     [
         *BAD_DATA.items(),
-        ("one_row", "one row a sample"),
         ("one_score", "a score a class"),
-        ("unlisted", "list it under `code`"),
         ("raises", "no licence"),
         ("always_raises", "cannot be multiplied"),
         ("trained", "before any training"),
@@ -185,6 +182,16 @@ def test_training_that_never_reaches_its_target_fails_however_fast(results):
 def test_what_cannot_be_scored_is_inconclusive(results, test, words):
     for result in results.of(test):
         assert_result(result, "inconclusive", words)
+
+
+def test_a_module_that_was_not_frozen_is_refused(folder):
+    for result in run(folder, {"unlisted": timed("", model={"entry": "outer.py:sound"})}).of("unlisted"):
+        assert_result(result, "inconclusive", "imports inner.py, which is not frozen")
+
+
+def test_a_model_without_an_output_for_each_sample_fails(results):
+    for result in results.of("one_row"):
+        assert_result(result, "fail", "one row a sample")
 
 
 @pytest.mark.gpu
@@ -238,7 +245,9 @@ def test_the_library_fails_a_stack_that_is_fast_but_wrong(tmp_path):
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_the_digit_classifier_passes_on_held_out_images(tmp_path, device):
-    test = write_workload(tmp_path / "workloads")
+    write_workload(tmp_path / "workloads")
+    test = timed_test() | workload(tmp_path / "workloads").model_dump(mode="json", exclude_defaults=True)
+    del test["workload"]
     (tmp_path / "protocols").mkdir()
     path = write_protocol(tmp_path / "protocols", {"PQ-1": test}, "pq")
     cases = qualify("check", path, "--device", device, "--json", expect=0).json["tests"]
@@ -256,7 +265,8 @@ def test_the_digits_are_scikit_learns_and_the_files_repeat(tmp_path):
         assert file.read_bytes() == (tmp_path / "b" / file.name).read_bytes()
     digits = load_digits()
     known = {
-        (image / 16).astype("f4").tobytes(): y for image, y in zip(digits.images, digits.target, strict=True)
+        (image / 16 * 255).astype("f4").tobytes(): y
+        for image, y in zip(digits.images, digits.target, strict=True)
     }
     with np.load(tmp_path / "a" / "digits-held-out.npz") as held:
         assert [known[image.tobytes()] for image in held["inputs"]] == held["labels"].tolist()

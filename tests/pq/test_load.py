@@ -39,7 +39,7 @@ def time(monkeypatch):
 class Known(harness.System):
     def __init__(self, time, service_ms, samples=10):
         self.time, self.service_ms, self.samples = time, service_ms, samples
-        self.quality = Answers([0] * samples, [])
+        self.quality = Answers([0] * samples, [], np.arange(samples, dtype=np.uint64))
 
     def serve(self, position, count):
         self.time.ns += round(self.service_ms(position, count) * MS)

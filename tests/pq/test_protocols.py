@@ -2,11 +2,20 @@ import pytest
 
 from tests.pq.support import frozen
 from validation.model.errors import InputError
-from validation.pq import draft_test
 from validation.pq.limits import Limits
 from validation.pq.metrics import METRICS
 
-MODEL = draft_test("model.py:load", "data.npz")
+MODEL = {
+    "title": "The production model",
+    "model": {"entry": "model.py:load"},
+    "data": "data.npz",
+    "batch_size": 32,
+    "limits": {
+        "accuracy": {"at_least": 0.9},
+        "latency_ms": {"p50": {"at_most": 100}, "p99": {"at_most": 500}},
+        "throughput_per_s": {"at_least": 10},
+    },
+}
 TAIL = {"latency_ms": {"p99": {"at_most": 1}}}
 SERVICE = {"type": "endpoint", "requests": "lines.jsonl", "limits": TAIL}
 TRAINING = {"type": "training", "trainer": {"entry": "model.py:load"}, "data": "data.npz", "max_steps": 9}

@@ -26,7 +26,9 @@ def large_or_small(request):
 @given(Calls)
 def test_a_sample_counts_once_by_its_worst_answer_whenever_it_is_scored(calls):
     labels = REFERENCE.argmax(1)
-    quality = Quality(Samples({"x": REFERENCE}, labels, REFERENCE), ["accuracy", "agreement", "output_error"])
+    quality = Quality(
+        Samples({"x": np.arange(7)}, labels, REFERENCE), ["accuracy", "agreement", "output_error"]
+    )
     position, wrong, worst = 0, set(), 0
     norms = np.linalg.norm(REFERENCE, axis=1)
     for count, fault, settle in calls:
@@ -77,7 +79,7 @@ def test_rouge_l_is_the_f_measure_of_the_common_subsequence():
 
 
 def test_a_later_right_answer_does_not_hide_a_wrong_one_or_a_missing_one():
-    answers = Answers(["a b", "c", "d"], ["rouge_l"])
+    answers = Answers(["a b", "c", "d"], ["rouge_l"], np.arange(3, dtype=np.uint64))
     for position, answer in ((0, "a b"), (3, "a x"), (6, "a b"), (1, "c")):
         answers.add(position, 1, [answer])
     found = answers.report(3)

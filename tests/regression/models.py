@@ -51,4 +51,4 @@ def countdown(device, step=1):
     model.transformer.ln_f.weight.fill_(1)
     for token in range(12):
         model.lm_head.weight[max(token - step, 0), token] = 1
-    return model.to(device), Tokenizer()
+    return model.to(device).eval(), Tokenizer()

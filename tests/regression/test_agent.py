@@ -32,6 +32,7 @@ def folder(tmp_path_factory):
     folder, labels = tmp_path_factory.mktemp("agent"), np.repeat([0, 1, 2], 200)
     inputs = np.eye(3)[labels]
     inputs[:10], inputs[500:] = [0, 1, 0], [1, 0, 1.001]
+    inputs[:, 1] -= np.arange(600) / 1e6  # no two samples are the same
     names = np.array([f"secret-{at}" for at in range(600)])
     arrays = {"ids": names, "patient": names[np.arange(600) % 100], "light": np.array(["day", "night"] * 300)}
     np.savez(folder / "data.npz", inputs=inputs, labels=labels, first=inputs[:, 0] + 0.25, **arrays)

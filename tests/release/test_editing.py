@@ -75,13 +75,13 @@ def test_a_mistake_is_marked(mistakes, name, data, said):
     assert said in " ".join(mistakes(name, data))
 
 
-def test_each_drafted_file_names_a_schema_that_accepts_it(tmp_path, bare):
-    (tmp_path / "model.py").write_text("def load():\n    return abs\n")
-    (tmp_path / "data.npz").touch()
-    own = ["--model", tmp_path / "model.py:load", "--data", tmp_path / "data.npz"]
-    qualify("init", tmp_path / "lab", "--python", bare, *own, expect=0)
+def test_each_drafted_file_names_a_schema_that_accepts_it(tmp_path):
+    (tmp_path / "model.py").write_text("def load():\n    return lambda values: [*map(abs, values)]\n")
+    (tmp_path / "data.csv").write_text("x,label\n1,1\n-1,1\n0,0\n2,2\n-2,2\n0,0\n")
+    own = ["--model", tmp_path / "model.py:load", "--data", tmp_path / "data.csv"]
+    qualify("init", tmp_path / "lab", *own, expect=0)
     files = [*(tmp_path / "lab").rglob("*.yaml")]
-    assert len(files) >= 6
+    assert len(files) >= 7
     for path in files:
         named = re.match(r"# yaml-language-server: \$schema=(.*)", path.read_text())[1]
         Draft7Validator.check_schema(schema := json.loads((path.parent / named).read_text()))

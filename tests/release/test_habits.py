@@ -44,7 +44,7 @@ def lab(tmp_path, bare):
 def test_a_terminal_gets_a_bar_and_no_color_takes_its_colour(bare):
     words = "check", "oq-quick", "--only", "OQ-90", "--python", bare
     coloured, plain = (on_a_terminal(*words, env=env)[1] for env in ({}, {"NO_COLOR": "1"}))
-    assert re.search(r"Measuring OQ-001.*(\d+)/\1", plain)
+    assert re.search(r"Measuring OQ-001.*100%", plain)
     assert COLOUR.search(coloured) and not COLOUR.search(plain)
 
 
@@ -54,7 +54,21 @@ def test_a_log_gets_a_count_now_and_then(monkeypatch, capsys):
     progress.stage("Measuring", 40)
     for now[0] in range(1, 41):
         progress.advance()
-    assert capsys.readouterr().err.splitlines() == ["Measuring (40 to measure)", "  15 of 40", "  30 of 40"]
+    assert capsys.readouterr().err.splitlines() == [
+        "Measuring (40 to measure)",
+        "  38%, about 0:00:25 left",
+        "  75%, about 0:00:10 left",
+    ]
+
+
+def test_the_time_left_counts_a_timed_tests_repeats(monkeypatch, capsys):
+    progress, now = terminal.Terminal(), [0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    progress.stage("Measuring", 1)
+    progress.process(1, 3)
+    now[0] = 195
+    progress.within(0.5)
+    assert capsys.readouterr().err.splitlines()[-1] == "  50%, about 0:03:15 left"
 
 
 def test_ctrl_c_during_work_says_so_and_leaves_nothing(tmp_path):

@@ -155,7 +155,12 @@ def create(
     progress.stage("Drafting requirements and protocols")
     pins = {group: tests for group, tests in iq.draft_tests(found.facts, found.loaded).items() if tests}
     recorded, torch = found.recorded, found.has("torch")
-    tested = {"intact": True, "arithmetic": torch, "performance": torch or recorded, "outputs": recorded}
+    tested = {
+        "intact": True,
+        "arithmetic": torch,
+        "performance": torch or recorded or pq_test,
+        "outputs": recorded,
+    }
     groups = [group for group in _REQUIREMENTS if group in pins or tested.get(group)]
     urs = {group: f"URS-{number:02}" for number, group in enumerate(groups, 1)}
     requirements = [
@@ -275,6 +280,7 @@ def _iq(found: Survey, intact: str, pinned: Sequence[Mapping[str, Any]]) -> str:
     }
     # The library checks every package's files. A workspace holds only those that its workloads load to that.
     unwanted = ["packages.altered", *(f"{name}." for name in ("torch", "numpy") if not found.has(name))]
+    unwanted += ["packages."] * (not found.has("numpy"))
     drivers = {value_of(found.facts, f"{vendor}.status") for vendor in ("nvidia", "amd")}
     if set(found.target.device) == {"cpu"} and drivers == {"no driver"}:
         unwanted += ["nvidia.", "amd.", "gpu.", "cuda.", "torch.device."]
@@ -282,8 +288,11 @@ def _iq(found: Survey, intact: str, pinned: Sequence[Mapping[str, Any]]) -> str:
     def wanted(test: Data) -> bool:
         return not any(fact.startswith(tuple(unwanted)) for fact in (test["fact"], *test.get("when", ())))
 
+    sound = _tests_of("iq", intact, wanted)[1]
+    if not found.has("torch"):
+        sound = sound.replace("[numpy, torch]", "[numpy]").replace("torch or NumPy", "NumPy")
     note = "# Drafted from what is installed. Check each value against what should be, before signing.\n"
-    return f"{note}{dumped(header)}\n  # What holds on any sound stack.\n{_tests_of('iq', intact, wanted)[1]}"
+    return f"{note}{dumped(header)}\n  # What holds on any sound stack.\n{sound}"
 
 
 def _pq(found: Survey, requirement: str, test: Mapping[str, Any] | None) -> str:

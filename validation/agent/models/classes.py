@@ -26,7 +26,7 @@ def class_key(value: Any) -> str:
     return str(int(whole[1])) if whole else "" if text == "nan" else text
 
 
-def _is_number(name: str) -> bool:
+def is_number(name: str) -> bool:
     return class_key(name).lstrip("-").isdecimal()
 
 
@@ -39,9 +39,9 @@ def coded_labels(labels: Any) -> tuple[Any, list[str]]:
     spelt: dict[str, str] = {}
     for at in np.argsort(-np.bincount(codes), kind="stable").tolist():
         key = class_key(texts[at])
-        spelt.setdefault(key, key if _is_number(key) else " ".join(texts[at].split()))
+        spelt.setdefault(key, key if is_number(key) else " ".join(texts[at].split()))
     spelt.pop("", None)
-    names = sorted(spelt.values(), key=int if all(map(_is_number, spelt)) else None)
+    names = sorted(spelt.values(), key=int if all(map(is_number, spelt)) else None)
     places = {class_key(name): at for at, name in enumerate(names)}
     return np.array([places.get(class_key(text), NONE) for text in texts])[codes], names
 
@@ -73,7 +73,7 @@ def _in_order(count: int, labels: Sequence[str], own: Sequence[str], stated: Seq
     numbers = [str(at) for at in range(count)]
     if own and set(labels) <= set(matched := _matched(own, labels)):
         return matched
-    if set(labels) <= set(numbers):
+    if all(map(is_number, labels)):
         return numbers
     if len(labels) == count and not own:
         return list(labels)  # as scikit-learn and ImageFolder number them
@@ -126,7 +126,7 @@ def rule_for(
     values = values[np.isfinite(values)]
     if (values % 1 != 0).any() or len(values) > (MAX_CLASSES if labels else MAX_GUESSED):
         return {"by": "none"}
-    if stated or not all(map(_is_number, labels)):
+    if stated or not all(map(is_number, labels)):
         count = max(len(stated or labels), int(values.max(initial=0)) + 1)
         classes = _in_order(count, labels, (), stated)
         return {"by": "number", "classes": classes, "numbers": list(range(len(classes)))}
@@ -163,6 +163,6 @@ def name_of(code: int, rule: Rule) -> str:
 def label_places(codes: Any, labels: Sequence[str], rule: Rule) -> Any:
     """Each label's place in the rule's classes, or NONE. A number may stand for the class at that place."""
     classes = rule.get("classes", ())
-    places = {str(at): at for at in range(len(classes))} if not any(map(_is_number, classes)) else {}
+    places = {str(at): at for at in range(len(classes))} if not any(map(is_number, classes)) else {}
     places |= {class_key(name): at for at, name in enumerate(classes)}
     return np.array([*(places.get(class_key(name), NONE) for name in labels), NONE])[codes]

@@ -41,7 +41,7 @@ class Greedy(Source):
         training_mode.refuse(self.model)
         ends = self.model.generation_config.eos_token_id
         self.ends = [] if ends is None else [ends] if isinstance(ends, int) else list(ends)
-        padding = self.tokenizer.pad_token_id
+        padding = getattr(self.tokenizer, "pad_token_id", None)
         self.padding = next(iter(self.ends), 0) if padding is None else padding
 
     def _encoded(self, text: str) -> Any:

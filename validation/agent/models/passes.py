@@ -59,7 +59,7 @@ def _blamed(source: Source, samples: Samples, rows: Sequence[int]) -> list[int]:
     for row in rows if len(rows) > 1 else ():
         try:
             source.outputs(samples.take([row]))
-        except Exception:
+        except (Exception, SystemExit):
             found.append(row)
         if time.monotonic() > deadline:
             break

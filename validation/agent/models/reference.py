@@ -13,6 +13,7 @@ import numpy as np
 
 from ..context import Context, FaultError, NotMeasuredError
 from ..entry import is_own, own_modules
+from ..performance.telemetry import peak_memory
 from ..probes import libraries
 from . import classes, sources
 from .command import Command
@@ -56,25 +57,30 @@ def measure(
     context: Context, model: Data, data: Data, batch_size: int, reference: Data, first: str | None
 ) -> Data:
     samples, heard = load_samples(context, data, stored=True), Heard()
+    distinct = len(np.unique(samples.digests))
     approved = read_recording(context.file(reference["file"]), reference["file"])
     with heard.listening():
         source = sources.load(context, model, samples)
         context.tell({"done": 0, "then": 1, "after_s": approved.about["seconds"]})
-        now = _finite(context, samples, one_pass(context, source, samples, batch_size, heard=heard))
+        now = one_pass(context, source, samples, batch_size, heard=heard)
+    started = time.monotonic()
+    _finite(context, samples, now)
     labels = _labels(samples, data) if approved.labels is not None else None
     decided(now, source, labels, approved.about["rule"])
     allowance = reference["tolerance"], reference["rounding"]
     found = compare(now, approved, *allowance)
+    comparing_s = time.monotonic() - started
     if found["rows"]:
         tell_names(context, samples, found.get("flipped_rows") or found["rows"], "Outputs changed")
     earlier = compare(now, read_recording(context.file(first), first), *allowance) if first else None
     return {
         "reference": _numbered(found, samples),
         "first": earlier and _numbered(earlier, samples),
-        "distinct": len(np.unique(samples.digests)),
+        "distinct": distinct,
         "unit": samples.unit,
         "warnings": list(heard.warnings),
-        "seconds": now.seconds,
+        "seconds": now.seconds + comparing_s,
+        **peak_memory(),
         **source.proof(samples.batch(0, batch_size)),
     }
 
@@ -98,8 +104,11 @@ def _classified(recording: Recording, source: Source, samples: Samples, labels: 
     if (codes == classes.NONE).any():
         place = samples.place(np.flatnonzero(codes == classes.NONE).tolist())
         raise NotMeasuredError(f"{samples.name} has no label at {place}. Label or remove those samples.")
-    decided(recording, source, labels)
     found: Data = {"labelled": True}
+    numbered = all(map(classes.is_number, names)) and names != list(map(str, range(len(names))))
+    if numbered and len(names) == recording.lead > 1 and not source.classes and not recording.stated.any():
+        found["assumed"] = source.classes = names  # such as three scores for the labels 1, 2 and 3
+    decided(recording, source, labels)
     if recording.decisions is None and len(names) == 2 and recording.lead == 1 and recording.width:
         scores = classes.leading(recording)
         found["threshold"] = source.threshold = 0.5 if ((scores >= 0) & (scores <= 1)).all() else 0.0

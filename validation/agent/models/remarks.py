@@ -83,7 +83,7 @@ class Heard:
         show, make = warnings.showwarning, logging.getLogRecordFactory()
 
         def shown(message: Any, category: Any, filename: str, lineno: int, *rest: Any, **more: Any) -> None:
-            self._note((filename, lineno), category.__name__, str(message))
+            self._note((filename, lineno, category), category.__name__, str(message))
             show(message, category, filename, lineno, *rest, **more)
 
         def made(*args: Any, **kwargs: Any) -> logging.LogRecord:

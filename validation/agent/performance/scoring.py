@@ -21,7 +21,7 @@ MAX_WAITING, MAX_WAITING_NUMBERS = 512, 1 << 19
 
 
 def scorer(context: Context, source: Source, samples: Samples, data: Data, metrics: list[str]) -> Any:
-    if "requests" in data and "recorded" not in data:
+    if "requests" in data:
         return Answers(samples.reference, metrics, samples.digests)
     if "reference" in data:
         return Quality(numbered(samples, data), metrics)

@@ -150,7 +150,8 @@ def measure(
         found |= {"truth": pack(labels[rows] * 1.0), "output": pack(classes.leading(outputs)[rows])}
         found["digests"] = _digests(samples, ids, rows, np.zeros(len(rows)), labels)
     else:
-        found["label"] = _named(labels[rows], list(loaded.classes or plan["names"]))
+        names = list(loaded.classes or plan["names"])
+        found["label"] = _named(labels[rows], [] if any(map(classes.is_number, names)) else names)
         found |= _classified(outputs, loaded, found["label"], rows, plan)
         found["digests"] = _digests(samples, ids, rows, labels[rows])
     clusters = coded(groups[plan["cluster"]][rows]) if plan["cluster"] else None

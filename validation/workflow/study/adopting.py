@@ -128,21 +128,25 @@ def adopt(workspace: Workspace, winner: Winner, folder: Path, target: Target) ->
     if workspace.store and workspace.system.privacy:
         site["privacy"] = workspace.system.privacy.model_dump() | {"store": str(workspace.store)}
     new = drafting.create(folder, found, workspace.progress, system=site)
-    *drafted, _ = new.requirements  # the last is for the library's PQ, which the winner's replaces
-    taken, paths = (
-        {each.id for each in carried},
-        [new.root / "protocols" / f"{n}.yaml" for n in ("iq", "oq", "pq")],
-    )
+    # With torch, the last is for the library's PQ, which the winner's replaces.
+    drafted = new.requirements[:-1] if found.has("torch") else new.requirements
+    taken, timed = {each.id for each in carried}, new.root / "protocols/pq.yaml"
+    paths = [path for name in ("iq", "oq") if (path := timed.with_stem(name)).exists()]
     # The winner's requirements keep their numbers, and a drafted one gives way.
     renamed = {each.id: f"{each.id}-STACK" for each in drafted if each.id in taken}
-    for path in paths[:2]:
+    for path in paths:
         text = re.sub(r"URS-\d+", lambda name: renamed.get(name[0], name[0]), path.read_text("utf-8"))
         path.write_text(text, "utf-8")
     listed = [each.model_copy(update={"id": renamed.get(each.id, each.id)}) for each in drafted] + carried
     stated = {"requirements": [each.model_dump(exclude_defaults=True) for each in listed]}
     new.requirements_file.write_bytes(yaml_bytes(_COMMENT.format(winner.label), stated))
-    paths[2].write_bytes(yaml_bytes(_COMMENT.format(winner.label), protocol))
+    timed.write_bytes(yaml_bytes(_COMMENT.format(winner.label), protocol))
     new.commit(
-        f"Carry on from {winner.label}", "qualify", new.requirements_file, *paths, *_copy_inputs(winner, new)
+        f"Carry on from {winner.label}",
+        "qualify",
+        new.requirements_file,
+        *paths,
+        timed,
+        *_copy_inputs(winner, new),
     )
     return new

@@ -60,7 +60,9 @@ def save_reference(recorded: Recorded, name: str, root: Path, store: Path | None
 def as_written(workload: Workload, root: Path) -> Data:
     """For `system.yaml`."""
     workload = workload.moved(lambda path: relative_to(root, path))
-    found: Data = workload.model_dump(mode="json", exclude_defaults=True) | {"batch_size": workload.batch_size}
+    found: Data = workload.model_dump(mode="json", exclude_defaults=True) | {
+        "batch_size": workload.batch_size
+    }
     if workload.model.command:
         found["model"]["command"] = workload.model.command_line
     return {key: found[key] for key in Workload.model_fields if key in found}
