@@ -24,7 +24,7 @@ def load():
             x = np.float32([[*row.values()] for row in batch])
         else:
             from PIL import Image
-            x = np.float32([np.asarray(Image.open(path).convert("L").resize((4, 4))).ravel() / 255 for path in batch])
+            x = np.float32([np.ravel(Image.open(path).convert("L").resize((4, 4))) / 255 for path in batch])
         return np.tanh(np.tanh(x @ first) @ second)[:, :10]
 
     return answer

@@ -194,7 +194,7 @@ def test_installed_outside_the_checkout(source, demo, bare, tmp_path):
     )
     assert str(tmp_path) in where.stdout.decode()
     # On a bare interpreter it needs every shipped file too, and takes seconds.
-    python, status, count = (bare, 3, 13) if source == "wheel" else (demo[1], 0, len(ISSUED) + len(REVISED))
+    python, status, count = (bare, 3, 14) if source == "wheel" else (demo[1], 0, len(ISSUED) + len(REVISED))
     words = [tmp_path / "site/bin/qualify", "demo", "demo", "--python", python]
     assert subprocess.run(words, **here | {"check": False}).returncode == status
     assert len(documents(tmp_path / "work/demo")) == count

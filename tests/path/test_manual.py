@@ -2,23 +2,22 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 import yaml
 
 from tests.support.command import qualify
 from tests.support.environments import lean_python
+from tests.workload.support import samples, shorten, write_table
 from validation.model.system import System
 from validation.model.yamlfile import read_yaml
 from validation.records.policy import Policy
 
 ROOT = Path(__file__).parents[2]
-MODEL = "import torch\n\ndef load():\n    return torch.nn.Softmax(1)\n"
+MODEL = "def load():\n    return lambda rows: [[row[key] for key in 'abc'] for row in rows]\n"
 
 
 def blocks(page, language):
@@ -35,24 +34,15 @@ def follow(lines, folder):
 
 @pytest.mark.parametrize("whole", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_the_readme_qualifies_a_users_model(tmp_path, tmp_path_factory, whole):
-    lean_python(tmp_path / "env", "torch", "numpy")
+    lean_python(tmp_path / "env", "numpy", *["torch"] * whole)
     (tmp_path / "model.py").write_text(MODEL)
-    inputs = np.random.default_rng(0).normal(size=(256, 10)).astype(np.float32)
-    np.savez(tmp_path / "held-out.npz", inputs=inputs, labels=inputs.argmax(1))
+    write_table(tmp_path / "held-out.csv", samples())
     secret = tmp_path_factory.mktemp("secret") / "passphrase"
     secret.write_text("typed at the prompt")
     install, first, *rest = blocks("README.md", "sh")[0].splitlines()
     follow(first, tmp_path)
     if not whole:
-        shutil.copy(ROOT / "protocols/oq-quick.yaml", tmp_path / "protocols/oq.yaml")
-        quick = re.sub(
-            r"(?m)^  - id: .*", r"\g<0>\n    verifies: URS-04", (tmp_path / "protocols/oq.yaml").read_text()
-        )
-        (tmp_path / "protocols/oq.yaml").write_text(quick)
-        short = re.sub(
-            r"(warmup_s|window_s|repeats): \d+", r"\1: 1", (tmp_path / "protocols/pq.yaml").read_text()
-        )
-        (tmp_path / "protocols/pq.yaml").write_text(short)
+        shorten(tmp_path)
     follow("\n".join(f"{line} --passphrase-file {secret}" for line in rest), tmp_path)
     assert install.startswith("pip install") and len([install, first, *rest]) <= 10
     assert "main: QUALIFIED" in follow("qualify status", tmp_path)
@@ -61,11 +51,24 @@ def test_the_readme_qualifies_a_users_model(tmp_path, tmp_path_factory, whole):
 
 @pytest.mark.slow
 def test_the_tutorial(tmp_path):
+    said = follow("".join(blocks("docs/tutorial.md", "sh")), tmp_path)
+    assert "package.pandas from 2.1.4 to 2.2.3" in said
+    assert said.count("predict: all 284 outputs are identical.") == 3
+    assert "predict: of 284 outputs, 284 changed" in said and "InconsistentVersionWarning" in said
+    assert [*tmp_path.glob("lab/records/documents/SUM-main-v3-*")]
+
+
+@pytest.mark.slow
+def test_a_stack_without_a_workload_is_requalified(tmp_path):
     python = lean_python(tmp_path / "env", "torch")
     subprocess.run([python, "-m", "ensurepip"], check=True, capture_output=True)
-    said = follow("".join(blocks("docs/tutorial.md", "sh")), tmp_path)
+    _, first, update, *rest = blocks("docs/tutorial.md", "sh")
+    first = re.sub(r" --command .*|\nsed .*", "", first)
+    update = re.sub(r"\.\./env/bin/pip .*", "../env/bin/python -m pip install --quiet numpy==2.4.6", update)
+    said = follow(
+        "env/bin/python -m pip install --quiet numpy==2.3.5\n" + first + update + "".join(rest[:2]), tmp_path
+    )
     assert "package.numpy from 2.3.5 to 2.4.6" in said
-    assert "Omit 0 tests" in said
     revised = {path.name.partition("-v2-")[0] for path in tmp_path.glob("lab/records/documents/*-v2-*")}
     reports = {f"{family}-001-R-main" for family in ("IQ", "OQ", "PQ")}
     assert revised == {"IQ-001", "CONFIG-SPEC", "SUM-main", "TRACE-main", *reports}
@@ -77,6 +80,9 @@ def test_the_examples_of_policy_and_targets_are_accepted(tmp_path):
     header = "name: N\ndescription: D\nintended_use: U\nrisk: high\n"
     (tmp_path / "system.yaml").write_text(header + blocks("docs/workspace.md", "yaml")[-1])
     assert read_yaml(tmp_path / "system.yaml").parse(System).targets["main"].launcher == ("ssh", "gpu-01")
+    with (tmp_path / "system.yaml").open("a") as file:
+        file.write(blocks("docs/workload.md", "yaml")[0])
+    assert read_yaml(tmp_path / "system.yaml").parse(System).workloads["sentiment"].inputs == ("text",)
 
 
 def test_every_link_and_option_in_the_docs_exists():

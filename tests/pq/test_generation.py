@@ -28,7 +28,8 @@ def load(device, stride=1, prefill_s=0, token_s=0):
     model.transformer.wte.register_forward_pre_hook(pause)
     words = tokenizers.Tokenizer(tokenizers.models.WordLevel({str(n): n for n in range(10)}, "0"))
     words.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
-    return model.to(device).eval(), transformers.PreTrainedTokenizerFast(tokenizer_object=words, eos_token="0")
+    model.eval()
+    return model.to(device), transformers.PreTrainedTokenizerFast(tokenizer_object=words, eos_token="0")
 """
 ANSWERS = {"1 3": [2, 1, 0], "5 5 5 9": [8, 7, 6, 5], "7 7 1": [0]}
 PROMPTS = "".join(json.dumps({"prompt": prompt}) + "\n" for prompt in ANSWERS)

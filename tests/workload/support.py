@@ -47,7 +47,8 @@ assert "label" not in rows[0]
 out = []
 for row in rows:
     scores = [float(row[key]) for key in "abc"]
-    out.append({"id": row["id"], "prediction": ("cat", "dog", "eel")[scores.index(max(scores))], "top": max(scores)})
+    best = ("cat", "dog", "eel")[scores.index(max(scores))]
+    out.append({"id": row["id"], "prediction": best, "top": max(scores)})
 out.reverse()
 exec(os.environ.get("MISHAP", ""))
 with open(sys.argv[2], "w", newline="") as file:

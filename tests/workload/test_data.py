@@ -155,7 +155,10 @@ def test_without_labels_outputs_are_still_compared_timed_and_repeated(here, lean
     write_system(here)
     write_table("data.csv", samples(), labels=False)
     site = Drafted.of(lean, model="model.py:load")
-    repeated = "  - {id: R, type: noise-floor, workload: model, samples_per_class: 90, repeats: 2, limits: {flip_rate: 0.1}}\n"
+    repeated = (
+        "  - {id: R, type: noise-floor, workload: model, samples_per_class: 90, repeats: 2, limits: "
+        "{flip_rate: 0.1}}\n"
+    )
     with (site.root / "protocols/workload.yaml").open("a") as file:
         file.write(repeated)
     assert {"WL-01", "WL-02/batch-32", "R", "PQ-01/agreement"} <= site.passes().keys()

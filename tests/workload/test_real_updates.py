@@ -44,7 +44,8 @@ import pickle, pandas as pd
 from sklearn.ensemble import ExtraTreesClassifier
 
 table = pd.read_csv("training.csv")
-pickle.dump(ExtraTreesClassifier(20, min_samples_leaf=3).fit(table[["a", "b", "c"]], table.label), open("forest.pkl", "wb"))
+forest = ExtraTreesClassifier(20, min_samples_leaf=3).fit(table[["a", "b", "c"]], table.label)
+pickle.dump(forest, open("forest.pkl", "wb"))
 """
 
 
@@ -88,6 +89,15 @@ def requalified(site):
     return qualify("status", "--json").json["state"], outputs
 
 
+def answers(python):
+    code = (
+        "import model, numpy as np; np.save('out.npy', "
+        "model.load('state.pkl')(np.load('held-out.npz')['inputs']))"
+    )
+    subprocess.run([python, "-c", code], check=True)
+    return np.load("out.npy")
+
+
 @pytest.mark.parametrize("case", UPDATES)
 def test_an_update_that_moves_outputs_ends_in_a_deviation_that_counts_them(here, case):
     before, update, moved, flipped = UPDATES[case]
@@ -95,11 +105,16 @@ def test_an_update_that_moves_outputs_ends_in_a_deviation_that_counts_them(here,
     shutil.copytree(Path(__file__).with_name("updates"), here, dirs_exist_ok=True)
     subprocess.run([python, "make_data.py", case], check=True)
     site = released(python, "--model", "model.py:load", "--data", "held-out.npz", "--file", "state=state.pkl")
+    right = answers(python)
     pip(python, f"{update} {before.split()[0]}")
     state, outputs = requalified(site)
     assert (state, outputs["samples"], outputs["decisions_changed"]) == ("blocked", 600, flipped)
-    # Those counts are of moves beyond 1e-5, a tenth of the tolerance.
-    assert 0.95 * moved <= outputs["changed"] <= moved * (1.1 if case == "pandas_bottleneck" else 1)
+    # Those counts are of moves beyond 1e-5, a tenth of the tolerance. Only one case has any in between.
+    if case == "pandas_bottleneck":
+        gaps = np.linalg.norm(answers(python) - right, axis=1) / np.linalg.norm(right, axis=1)
+        assert (gaps > 2e-4).sum() <= outputs["changed"] <= (gaps > 1e-5).sum() == moved
+    else:
+        assert outputs["changed"] == moved
     assert ("InconsistentVersionWarning" in str(outputs["warnings"])) == (case == "sklearn_pickle")
 
 

@@ -64,7 +64,10 @@ def test_the_sentence_says_identical_equivalent_or_what_changed(systems):
 
 
 def test_a_warning_is_shown_without_the_sample_that_it_quotes(systems):
-    mishap = "import logging, warnings; warnings.warn(f'Odd input {rows[0]}'); logging.getLogger('lib').warning('Old file')"
+    mishap = (
+        "import logging, warnings; warnings.warn(f'Odd input {rows[0]}'); "
+        "logging.getLogger('lib').warning('Old file')"
+    )
     found = systems[0].compared(MISHAP=mishap)
     assert found.verdict == "pass"
     assert [text[:22] for text in found.outputs.warnings] == ["UserWarning: Odd input", "lib: Old file"]
@@ -79,7 +82,7 @@ def test_a_warning_is_shown_without_the_sample_that_it_quotes(systems):
             "On line 42 the model raised AssertionError at model.py",
         ),
         ("scores[5:6] = np.nan", "3 of 90 outputs are missing, NaN or infinite: lines 7, 39, 71"),
-        ("import time; time.sleep(len(rows) < 32 and 60)", "no answer to lines 66, 67"),
+        ("import time; time.sleep(len(rows) < 32 and 60)", "no answer to lines 66 to 91 within 1 s"),
         ("raise SystemExit(0)", "the model raised SystemExit"),
         ("scores.resize((5, 3), refcheck=False)", "For 32 samples the output has shape (5, 3)"),
     ],
@@ -167,7 +170,8 @@ def test_a_command_gets_a_folder_that_tells_no_label(here, lean, named):
         )
     line = 'echo "$f,$(cut -c1-3 "$1/$f")"' if named else 'cut -c1-3 "$1/$f"'
     (here / "run.sh").write_text(
-        f'(echo {"id," * named}prediction; for f in $(LC_ALL=C ls {"-r" * named} "$1"); do {line}; done) > "$2"'
+        f'(echo {"id," * named}prediction; for f in $(LC_ALL=C ls {"-r" * named} "$1"); do {line}; '
+        'done) > "$2"'
     )
     site = Drafted.of(lean, "scans", command="sh run.sh {input} {output}")
     assert site.found_by.recorded.seen["classes"] == [[name, 4, 0] for name in CLASSES]
@@ -206,9 +210,11 @@ def test_a_service_is_compared_and_timed(here, lean):
 PROJECT = {
     "src/__init__.py": "",
     "src/model.py": "import importlib\nfrom . import util\nfrom src.deep import more\n"
-    "def load():\n    late = importlib.import_module('src.late')\n    return lambda rows: util.scores(rows)\n",
+    "def load():\n    late = importlib.import_module('src.late')\n    return lambda rows: "
+    "util.scores(rows)\n",
     "src/util.py": "from pathlib import Path\nHERE = float(Path(__file__).with_name('a.txt').read_text())\n"
-    "def scores(rows):\n    return [[r[k] * HERE * float(open('b.txt').read()) for k in 'abc'] for r in rows]\n",
+    "def scores(rows):\n    return [[r[k] * HERE * float(open('b.txt').read()) for k in 'abc'] for r "
+    "in rows]\n",
     "src/deep/more.py": "",
     "src/late.py": "",
     "src/train.py": "raise SystemExit",

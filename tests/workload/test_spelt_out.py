@@ -15,12 +15,14 @@ id: P
 kind: pq
 title: Every form
 tests:
-  - {id: A, model: &m {entry: "m.py:load", code: c.py, files: {w: w}, options: {k: 1}}, data: d.npz, limits: &l {accuracy: {at_least: 0.9}}}
+  - {id: A, model: &m {entry: "m.py:load", code: c.py, files: {w: w}, options: {k: 1}},
+     data: d.npz, limits: &l {accuracy: {at_least: 0.9}}}
   - {id: B, type: pipeline, pipeline: *m, requests: r.jsonl, folder: f, allow_on_cpu: mm, limits: *l}
   - {id: C, type: endpoint, endpoint: {url: "https://example.org/", ca: w}, requests: r.jsonl, limits: *l}
   - {id: D, type: batch-invariance, model: {onnx: w, providers: X}, data: d.npz, batch_sizes: 2, max_error: 0}
   - {id: E, type: parity, model: {huggingface: f}, data: d.npz, inputs: [a, b], modes: bf16, max_error: 0.1}
-  - {id: F, type: error-rates, model: {exported: w}, data: d.npz, classes: [a, b], samples_per_class: 99, limits: {error_rate: 0.1}}
+  - {id: F, type: error-rates, model: {exported: w}, data: d.npz, classes: [a, b],
+     samples_per_class: 99, limits: {error_rate: 0.1}}
 """
 TIMED = """\
 id: PQ-001

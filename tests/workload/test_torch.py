@@ -162,7 +162,10 @@ def test_a_layer_in_training_mode_is_named(layer):
 
 def test_a_function_cannot_hide_training_mode_and_an_idle_or_indifferent_module_is_no_fault():
     np.savez("d.npz", inputs=np.ones((4, 2), "f4"))
-    code = "from torch import nn\nidle = nn.Dropout()\ndef load():\n    model = nn.Sequential({})\n    return lambda x: model(x)"
+    code = (
+        "from torch import nn\nidle = nn.Dropout()\ndef load():\n    model = nn.Sequential({})\n    "
+        "return lambda x: model(x)"
+    )
     Path("hides.py").write_text(code.format("nn.Dropout(0.1)"))
     with pytest.raises(FaultError, match="training mode"):
         answered("hides.py:load", "d.npz")

@@ -23,7 +23,7 @@ class FaultError(NotMeasuredError):
 
 class Context:
     def __init__(self, scratch: Path, inputs: dict[str, Any], folder: str = "", staged: bool = False) -> None:
-        """`folder` is the protocol's. Inputs that are `staged` lie under the scratch folder as they do there."""
+        """`folder` is the protocol's. `staged` inputs are copies, laid out as the controller has them."""
         self.scratch = scratch
         self.environ = dict(os.environ)  # as launched, before the agent or a library set anything
         self.modules_at_start = {getattr(module, "__file__", None) for module in list(sys.modules.values())}

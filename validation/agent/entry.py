@@ -1,4 +1,4 @@
-"""Calls a user's code where it lies. Of the modules beside it, only those that were frozen may be imported."""
+"""Calls a user's code where it lies. Of the modules beside it, it may import only frozen ones."""
 
 from __future__ import annotations
 

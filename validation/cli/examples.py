@@ -7,12 +7,14 @@ from typer.main import get_command_name
 EXAMPLES: dict[str, tuple[str, ...]] = {
     "demo": ("demo", "demo --python env/bin/python --device cuda"),
     "init": (
-        "lab --python env/bin/python --model model.py:load --data held-out.npz",
+        "lab --python env/bin/python --model sentiment --data reviews.csv",
+        "lab --python env/bin/python --model model.py:load --data images",
+        "lab --python env/bin/python --command 'python predict.py {input} {output}' --data held-out.xlsx",
         "lab --slurm 'partition=gpu gpus=8'",
     ),
     "inventory": ("gpu 'package.nvidia-*'", "--save before.json", "--diff before.json"),
     "check": ("iq", "oq --only 'OQ-1*' --device cuda:0", "my-pq.yaml --launcher 'ssh gpu-01'"),
-    "reference": ("protocols/language.yaml OQ-01",),
+    "reference": ("--reason 'Retrained on the data of March.'", "protocols/language.yaml OQ-01"),
     "pending": ("", "--request request.zip"),
     "sign": ("--pending --as Engineer", "OQ-001 --reject 'The limits are too wide.' --as QA"),
     "perform": ("", "PQ-05/1 --observed 'The alarm sounded.' --result pass --as Engineer"),

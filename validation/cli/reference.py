@@ -50,7 +50,8 @@ def reference(
         results.show_table(table)
     released = place.records().view.release(target_name)
     common.say(
-        f"It counts once QA has approved it. Go on with: qualify {'requalify' if released else 'sign --pending'}"
+        "It counts once QA has approved it. Go on with: "
+        f"qualify {'requalify' if released else 'sign --pending'}"
     )
 
 

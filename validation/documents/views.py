@@ -223,7 +223,7 @@ def _protocol(specification: Specification) -> View:
             for item in specification.requirements
         ],
         methods=[View(name=name, text=text) for name, text in sorted(methods.items())],
-        inputs=[View(**dict(item)) for item in specification.inputs],
+        inputs=[View(name=i.name, sha256=i.sha256, on_target=i.on_target) for i in specification.inputs],
         probes=fact_views.listed(specification.probes),
         limitations=[
             View(cases=item.cases, versions=fact_views.listed(item.versions), reason=item.reason)

@@ -45,9 +45,15 @@ def new_references(
         if not references_in([specification.model_copy(update={"cases": (case,)})]) <= set(released):
             name, replaces = case.criterion["workload"], case.criterion["replaces"]
             points.append(
-                f"The reference of {name} is new since {label}. {specification.id} sets it beside the one before."
+                (
+                    f"The reference of {name} is new since {label}. "
+                    f"{specification.id} sets it beside the one before."
+                )
                 if replaces
-                else f"The reference of {name} was recorded after {label}, so it cannot show whether outputs moved since."
+                else (
+                    f"The reference of {name} was recorded after {label}, "
+                    "so it cannot show whether outputs moved since."
+                )
             )
     return points
 

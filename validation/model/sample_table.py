@@ -7,10 +7,12 @@ import functools
 import json
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from validation.model.errors import InputError
 from validation.model.inputs import Input
@@ -28,6 +30,12 @@ _ROW_NUMBERS = re.compile(r"Unnamed: \d+|__index_level_\d+__")  # as pandas save
 
 def _typed(rows: Rows, name: str) -> list[Any]:
     """A column of text as what it spells: numbers or truth values if every cell is one, or else text."""
+    plain = pc.match_substring_regex(
+        column := rows.column(name), r"^-?(0|[1-9][0-9]*)\.[0-9]+([eE][-+]?[0-9]+)?$"
+    )
+    if name_key(name) != "id" and not rows.found.decimal_comma and pc.all(plain).as_py():
+        return list(column.cast(pa.float64()).to_pylist())  # the usual case, and much the quickest
+    rows = replace(rows)  # which forgets the texts of the columns before
     codes, texts = rows.coded(name)
     texts = [text.strip().replace("\r\n", "\n") for text in texts]
     filled = [text for text in texts if text.casefold() not in NO_NUMBER]

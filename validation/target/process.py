@@ -84,7 +84,7 @@ class AgentProcess:
     def receive(
         self, timeout_s: float, tick: Callable[[], None] = lambda: None, deadline: float | None = None
     ) -> dict[str, Any]:
-        """`tick` is called about once a second meanwhile. `deadline` is when a wait that began earlier ends."""
+        """`tick` is called about once a second meanwhile. An earlier wait may have set the `deadline`."""
         deadline, sent = deadline or time.monotonic() + timeout_s, self._sent
         while True:
             try:

@@ -147,7 +147,7 @@ class Session:
                 return message  # which answers no step
 
     def _message(self, marker: str, steps: Sequence[Step]) -> Iterator[bytes]:
-        """A target on this machine reads the inputs where they lie. Any other gets them, in the same layout."""
+        """A target on this machine reads the inputs where they lie. Another gets them, laid out alike."""
         wanted = {name for step in steps for name in step.request.inputs}
         staged = self.target.is_indirect or not wanted.isdisjoint(self.stand_ins)
         inputs: dict[str, Any] = {}

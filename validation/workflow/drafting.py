@@ -243,7 +243,9 @@ def _system(folder: Path, found: Survey, given: Mapping[str, Any], workloads: Ma
     written = {name: own_tests.as_written(workload, folder) for name, workload in workloads.items()}
     return {
         "name": folder.resolve().name or "Compute stack",
-        "description": f"Python {fact('python.version')}{torch} on {fact('os.name')}, with {fact('cpu.model')}{gpus}.",
+        "description": (
+            f"Python {fact('python.version')}{torch} on {fact('os.name')}, with {fact('cpu.model')}{gpus}."
+        ),
         "intended_use": "Running the workloads that the PQ protocols name.",
         "risk": "high",
         "gamp_category": 5,

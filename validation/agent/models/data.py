@@ -138,6 +138,8 @@ class Samples:
         return []
 
     def place(self, rows: Sequence[int]) -> str:
+        if len(rows) > 10 and rows[-1] - rows[0] == len(rows) - 1:
+            return "{}s {} to {}".format(self.unit, *self.numbers([rows[0], rows[-1]]))
         shown = ", ".join(map(str, self.numbers(rows[:10]).tolist()))
         return f"{self.unit}{'s' * (len(rows) > 1)} {shown}" + (" and more" if len(rows) > 10 else "")
 

@@ -50,7 +50,8 @@ def texts_of(batch: Batch) -> list[list[str]]:
         return [[path.read_text("utf-8-sig") for path in batch]]
     if isinstance(batch[0], dict) and len(batch[0]) > 2:
         raise NotMeasuredError(
-            f"The model reads text, and the data has {', '.join(batch[0])}. Name the text's column in `inputs`."
+            f"The model reads text, and the data has {', '.join(batch[0])}. "
+            "Name the text's column in `inputs`."
         )
     columns = zip(*(row.values() for row in batch)) if isinstance(batch[0], dict) else [batch]
     return [list(map(str, column)) for column in columns]

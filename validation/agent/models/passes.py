@@ -72,7 +72,10 @@ def _failure(
     batch: Batch = samples.take(rows)
     if isinstance(cause, _Overdue):
         tell_names(context, samples, rows, "No answer")
-        return f"The model gave no answer to {samples.place(rows)} within {source.timeout_s:g} s (`call_timeout_s`)."
+        return (
+            f"The model gave no answer to {samples.place(rows)} within {source.timeout_s:g} s "
+            "(`call_timeout_s`)."
+        )
     if isinstance(cause, FaultError):
         said = getattr(cause, "said", "").strip()
         if said:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import importlib.util
+import re
 import sys
 import time
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..context import NotMeasuredError
+from . import flags
 from .data import Batch, Samples, size_of
 from .errors import as_rows
 from .outputs import Outputs, first_array, first_part, outputs_from, parts_on_host
@@ -164,9 +166,17 @@ class PythonModel(Source):
     def precisions(self, batch: Batch) -> set[str]:
         if "torch" not in sys.modules:
             return set()
-        found = {str(dtype).removeprefix("torch.") for dtype in self.watched(batch).precisions}
-        # By default CUDA convolves, and may multiply, with 10 fraction bits.
-        return found | ({"tf32"} if uses_gpu() and "float32" in found else set())
+        split = self.watched(batch)
+        found = {str(dtype).removeprefix("torch.") for dtype in split.precisions}
+        # By default CUDA convolves with 10 fraction bits, and a flag lets it multiply so too.
+        coarse = " ".join(
+            name for name, value in flags.current().items() if "32" in name and value in (True, "tf32")
+        )
+        on_gpu = " ".join(
+            name for place, names in split.operators.items() if place != "cpu" for name in names
+        )
+        tf32 = ("cuda.matmul" in coarse and on_gpu) or ("cudnn" in coarse and re.search("conv|rnn", on_gpu))
+        return found | ({"tf32"} if tf32 and "float32" in found else set())
 
 
 class Stages:

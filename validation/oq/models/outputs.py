@@ -56,8 +56,10 @@ class Outputs(WorkloadTest):
         criterion["files"] = {"model": list(files), "data": list(samples), "reference": reference["file"]}
         rounding = f", beyond a rounding of {exactly(subject.rounding)}" if subject.rounding else ""
         expected = (
-            f"Each of the {about['samples']:,} outputs is as in the reference of {about['recorded']}: every number "
-            f"within a relative {exactly(subject.tolerance)}{rounding}, the same text, and no other class but at a tie"
+            f"Each of the {about['samples']:,} outputs is as in the reference of {about['recorded']}: "
+            "every number "
+            f"within a relative {exactly(subject.tolerance)}{rounding}, the same text, "
+            "and no other class but at a tie"
         )
         if about["replaces"]:
             expected += f". {replacement(criterion)}"
@@ -213,11 +215,14 @@ KIND = Kind(
     schema=Outputs,
     judge=judge,
     method=(
-        "The workload answers every sample in a fresh process, and each output is compared with the reference "
-        "that approval froze. Text, counts and stated classes must be equal. Any other number's difference is "
+        "The workload answers every sample in a fresh process, "
+        "and each output is compared with the reference "
+        "that approval froze. Text, counts and stated classes must be equal. "
+        "Any other number's difference is "
         "taken relative to its size in the reference, or to the typical size at its position if that is "
         "larger. Another class is accepted only at a tie within the tolerance. A sample that raises, or an "
-        "output that is missing or not finite, fails. Once a reference has been replaced, the outputs are also "
+        "output that is missing or not finite, fails. Once a reference has been replaced, "
+        "the outputs are also "
         "compared with the first, which is reported and not judged."
     ),
     depends_on=STACK_FACTS,

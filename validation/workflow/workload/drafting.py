@@ -149,14 +149,19 @@ def _about_limits(classes: Sequence[Sequence[Any]]) -> Iterator[str]:
     needed, total, errors = _needed(CLASS_ERROR_RATE), sum(c[1] for c in classes), sum(c[2] for c in classes)
     if small := [f"{label} has {count:,}" for label, count, _ in classes if count < needed]:
         yield (
-            f"The data is too small for the drafted limit by class. An error rate of at most {CLASS_ERROR_RATE:.0%} "
-            f"needs {needed} distinct samples of a class, and {listed(small, 6)}. Add samples, or change the limit "
+            "The data is too small for the drafted limit by class. "
+            f"An error rate of at most {CLASS_ERROR_RATE:.0%} "
+            f"needs {needed} distinct samples of a class, and {listed(small, 6)}. Add samples, "
+            "or change the limit "
             "and `samples_per_class` in protocols/workload.yaml; `qualify plan` helps."
         )
     unshown = [c for c in classes if c[2] and agresti_coull(c[2], c[1]).high > CLASS_ERROR_RATE]
     if unshown:
         wrong = listed((f"{label} {own:,} of {count:,}" for label, count, own in unshown), 6)
-        yield f"As it is, the model will not pass an error rate of at most {CLASS_ERROR_RATE:.0%} in each class. Wrong: {wrong}."
+        yield (
+            f"As it is, the model will not pass an error rate of at most {CLASS_ERROR_RATE:.0%} in each "
+            f"class. Wrong: {wrong}."
+        )
     if total < (fewest := _needed(1 - ACCURACY)):
         yield (
             f"The data is too small for the drafted accuracy of {ACCURACY:g}, which needs {fewest} distinct "
@@ -177,7 +182,8 @@ def warnings(recorded: Recorded) -> Iterator[str]:
         yield from _about_limits(classes)
     elif seen["labelled"]:
         yield (
-            "The labels and the outputs are not both classes, so no limit on errors was drafted. For quantities, "
+            "The labels and the outputs are not both classes, so no limit on errors was drafted. "
+            "For quantities, "
             "add an `error-rates` test with a `tolerance`."
         )
     if float(seen.get("alone", 0)) > recorded.tolerance:
@@ -197,7 +203,10 @@ def described(workspace: Workspace, recorded: Recorded) -> str:
     said += f" in {len(seen['classes']):,} classes" if seen.get("classes") else ""
     said += f" (inputs: {listed(seen['inputs'], 8)})" if seen["unit"] != "file" else ""
     noise = f"differ by at most {about['noise']:.2g}" if about["noise"] else "agree to the last bit"
-    said += f". {about['processes']} fresh processes {noise}; for {about['precision']} the tolerance is {workload.tolerance:g}."
+    said += (
+        f". {about['processes']} fresh processes {noise}; "
+        f"for {about['precision']} the tolerance is {workload.tolerance:g}."
+    )
     if Path(workload.references[0]).parent != Path("references"):
         said += f" The reference is kept out of Git, in {workload.references[0]}: back it up with the data."
     return (

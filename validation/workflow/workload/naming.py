@@ -58,7 +58,8 @@ def _source(model: str) -> Data:
     if path.suffix.lower() == ".pt2":
         return {"exported": model}
     raise InputError(
-        f"--model: cannot tell how to run {model}. Name {SOURCES}. For any other, write a function that loads it."
+        f"--model: cannot tell how to run {model}. Name {SOURCES}. For any other, "
+        "write a function that loads it."
     )
 
 
@@ -174,10 +175,8 @@ def name_for(model: ModelSource) -> str:
     named = named or next(filter(None, (model.huggingface, model.mlflow, model.onnx, model.exported)), None)
     named = named or next((word for word in model.command if "." in word.rpartition("/")[2][1:]), None)
     path = Path(named if isinstance(named, str) else "service" if model.endpoint else "model")
-    return (
-        re.sub(r"[^A-Za-z0-9._-]+", "-", path.name if path.is_dir() else path.stem).strip("._-")[:40]
-        or "model"
-    )
+    name = re.sub(r"[^A-Za-z0-9._-]+", "-", path.name if path.is_dir() else path.stem)
+    return name[:48].strip("._-") or "model"
 
 
 def imports_in(file: Path) -> Iterator[tuple[int, str]]:

@@ -157,7 +157,8 @@ def propose(workspace: Workspace, name: str | None, target: Target, reason: str)
         _draft_comparison(workspace, name, verifies, [])
     if recorded.tolerance != proposed.tolerance:
         workspace.progress.warn(
-            f"The tolerance stays {proposed.tolerance:g}. This precision and noise would give {recorded.tolerance:g}."
+            f"The tolerance stays {proposed.tolerance:g}. "
+            f"This precision and noise would give {recorded.tolerance:g}."
         )
     said = (
         f"Recorded {relative_to(workspace.root, str(path))}: {len(recorded.recording):,} outputs of {name}."

@@ -28,7 +28,7 @@ from validation.workflow.workload.naming import imports_in, paths_of, with_uses
 Data = dict[str, Any]
 PROCESSES = 3
 # By the coarsest arithmetic in use. docs/workload.md has the measurements behind them.
-TOLERANCES = {"float64": 1e-9, "float32": 1e-4, "tf32": 0.02, "float16": 0.02, "bfloat16": 0.2}
+TOLERANCES = {"float64": 1e-9, "float32": 1e-4, "tf32": 0.005, "float16": 0.005, "bfloat16": 0.05}
 NOISE_FACTOR, MAX_NOISE = 4, 0.01
 SILENCE_S, COMMAND_S = 600, 24 * 3600  # a command keeps its own time
 _MAIN = (
@@ -98,7 +98,9 @@ def _completed(workload: Workload, seen: Data, before: dict[FileRef, str]) -> Wo
         ref for ref in model.uses if ref not in before or before[ref] == path_digest(Path(str(ref)))
     )
     found: Data = {"uses": unwritten, "threshold": seen.get("threshold", model.threshold)}
-    found["call_timeout_s"] = model.call_timeout_s or rounded_up(max(60, 20 * seen["call_s"]))
+    # A processor without the model's number format can be a hundred times slower, and still be sound.
+    patience = (200 if model.in_process else 20) * seen["call_s"]
+    found["call_timeout_s"] = model.call_timeout_s or (rounded_up(patience) if patience > 60 else 60.0)
     if seen.get("assumed"):
         found["classes"] = tuple(seen["assumed"])
     workload = workload.model_copy(
@@ -145,7 +147,8 @@ def record(
         if found["changed"]:
             raise InputError(
                 f"{found['changed']:,} of {found['samples']:,} outputs differ between two runs with nothing "
-                "changed, so no reference can be fixed. Seed the workload's random numbers or stop its sampling; "
+                "changed, so no reference can be fixed. Seed the workload's random numbers or stop "
+                "its sampling; "
                 "list a part that differs by design, such as a time, under `ignore`."
             )
         noise = max(noise, found["largest"])
