@@ -49,6 +49,11 @@ def test_a_table_as_a_spreadsheet_saves_it_reads_as_a_clean_one(tmp_path, conten
     assert [type(column[0]) for column in found.values()] == [float, int, str, str]
 
 
+def test_decimal_commas_are_no_delimiters(tmp_path):
+    (tmp_path / "t.csv").write_text("dose;age\n1234,5;30\n2,25;41\n")
+    assert read(tmp_path / "t.csv") == {"dose": [1234.5, 2.25], "age": [30, 41]}
+
+
 def test_every_format_gives_the_same_values(tmp_path):
     table = pd.DataFrame(COLUMNS)
     table.to_parquet(tmp_path / "t.parquet")

@@ -124,7 +124,8 @@ def _unknown_header(rows: Sequence[tuple[int, list[str]]]) -> tuple[tuple[int, i
     for at in (*known, *lone, *full):
         line, cells = rows[at]
         fits = not any(any(below[len(cells) :]) for _, below in rows[at + 1 :])
-        unsplit = len(cells) == 1 and any(mark in cells[0] for mark in DELIMITERS)
+        # A name with a comma in it may be quoted; any other mark shows that this is not the delimiter.
+        unsplit = any(mark in cell for cell in cells for mark in DELIMITERS[len(cells) > 1 :])
         return (bool(known) + (fits and len(named[at]) > 1) - unsplit, len(named[at]) * fits), line, cells
     return None
 

@@ -127,7 +127,7 @@ def _classified(recording: Recording, source: Source, samples: Samples, labels: 
 
 
 def _precision(recording: Recording, source: Source, samples: Samples, narrow: bool) -> str:
-    """The coarsest arithmetic that shows. Double precision is believed only where nothing speaks against it."""
+    """The coarsest arithmetic that shows. Double precision is believed only if nothing speaks against it."""
     first = samples.batch(0, 1)
     seen = source.precisions(first) & FRACTION_BITS.keys()
     singles = not isinstance(samples, Listed) and any(
@@ -182,6 +182,11 @@ def _loads(context: Context, source: Source, samples: Samples) -> Data:
     return {"packages": owners, "own": list(map(context.origin, own_modules(context))), "foreign": []}
 
 
+def _with_type(name: str, column: Any) -> str:
+    """One odd cell makes a column of numbers text, which its user should hear."""
+    return f"{name} as text" if isinstance(column, list) and isinstance(column[0], str) else name
+
+
 def _usual_size(source: Source, samples: Samples) -> int:
     if isinstance(source, Command):  # whose start is costly
         return min(len(samples), 2000 if isinstance(samples, Files) else 1_000_000)
@@ -210,7 +215,10 @@ def record(context: Context, model: Data, data: Data, batch_size: int | None, su
         found |= source.proof(samples.batch(0, size))
         found["precision"] = _precision(recording, source, samples, narrow)
         found |= {"rounding": _rounding(recording), "warnings": list(heard.warnings), "unit": samples.unit}
-        found |= {"inputs": list(samples.inputs), "named": bool(source.own_classes)}
+        found |= {
+            "inputs": [_with_type(*named) for named in samples.inputs.items()],
+            "named": bool(source.own_classes),
+        }
         recording.about["fraction_bits"] = FRACTION_BITS[found["precision"]]
         found |= _alone(context, source, samples, recording)
     context.code_folders.clear()  # what it imports is reported, and then frozen

@@ -125,7 +125,7 @@ def record(
     progress: Progress,
     processes: int = PROCESSES,
 ) -> Recorded:
-    """`workload` has absolute paths, and `scratch` outlives the result. Raises InputError if it cannot run."""
+    """`workload` has absolute paths. Raises InputError if it cannot run."""
     device = resolve(target.device, facts)[0] if workload.model.in_process else "cpu"
     session, files = Session(target, progress=progress), [scratch / f"{at}.npz" for at in range(processes)]
     named = (ref for ref in workload.model.uses if workload.model.command and isinstance(ref, str))
