@@ -6,7 +6,7 @@ rules:
     changes: &packages [package.*, files.*, packages.*, dpkg.*, rpm.*, conda.*, module.*]
     only_if_unused: true
     repeat: all
-    only_users: true  # which leaves tests that work through another process
+    only_users: true
     standing: true
 
   - id: loaded-package

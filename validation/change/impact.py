@@ -65,7 +65,7 @@ def assess(
 
 def _ruled(change: Change, rules: Rules, used: set[str]) -> _Ruled:
     names = subjects(change)
-    unused = names is not None and not names & used
+    unused = names is not None and not used & {*names, ANYTHING}
     fitting = (r for r in rules.rules if matches(change.fact, r.changes) and (unused or not r.only_if_unused))
     return _Ruled(change, names, next(fitting, None))
 
