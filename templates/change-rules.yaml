@@ -36,6 +36,9 @@ rules:
     changes: [nvidia.*, amd.*, gpu.*, cuda.*, rocm.*, torch.*, numpy.*, library.*, env.*, container.*]
     repeat: all
 
+# `status` runs a few samples of each workload. To spare a busy target that, at the cost of not knowing:
+# no_spot_check: [main]
+
 # `status` says overdue when one of these has lapsed.
 schedule:
   review_every_days: 365

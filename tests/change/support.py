@@ -118,7 +118,9 @@ class Site(Lab):
         workspace = self.workspace
         release = detecting.released(workspace, "main")
         present = detecting.observe_present(workspace, release, workspace.target(None)[1])
-        return assessing.impact_of(workspace, release, detecting.differences(workspace, release, present))
+        return assessing.impact_of(
+            workspace, release, detecting.differences(workspace, release, present), present
+        )
 
     def repeated(self):
         return [test.id for test in self.impact().tests if test.action != "omit"]

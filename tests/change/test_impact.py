@@ -108,13 +108,13 @@ def test_a_model_that_is_gone_is_a_change(site):
 def test_other_processes_and_unowned_code_are_not_taken_for_unused(site, monkeypatch, tmp_path):
     (tmp_path / "own.py").write_text("x = 1\n")
     (site_packages(site.python) / "own.pth").write_text(f"{tmp_path}\n")
-    monkeypatch.setenv("MISHAP", "import own; os.system('true')")
+    monkeypatch.setenv("MISHAP", f"import own; os.system('{site.python} -c \"import unrelated\"')")
     site.requalify(emergency=True, reason="Our own code")
     site.approve(decision="It stands.")
     install(site.python, "unrelated", "2.0")
     assert site.repeated() == [*IQ, "OQ-2"]
     (tmp_path / "own.py").write_text("x = 2\n")
-    assert "module.own" in [change.fact for change in site.status().changes]
+    assert {"module.own", f"read.{tmp_path}/own.py"} <= {change.fact for change in site.status().changes}
 
 
 def test_rules_count_only_once_approved(site):

@@ -20,7 +20,9 @@ pytestmark = pytest.mark.slow
 def released(folder, python, **env):
     digits.write_workload(folder / "workloads")
     found = drafting.survey(Target(python=str(python), device="cpu", env=env), Progress(), detect=False)
-    found = drafting.with_workload(found, digits.workload(folder / "workloads"), folder.parent, Progress(), 2)
+    found = drafting.with_workload(
+        found, digits.workload(folder / "workloads"), folder, folder.parent, Progress(), 2
+    )
     site = Site(drafting.create(folder, found, Progress(), oq="oq-quick", pq_test=digits.timed_test()).root)
     site.found()
     site.enrol(QA, "qa")

@@ -102,7 +102,9 @@ class Drafted(Site):
         workload = workload_of(Options(Path(data), **options), Path(folder))
         with TemporaryDirectory() as scratch:
             found = surveyed(str(python), tuple(launcher))
-            found = drafting.with_workload(found, workload, Path(scratch), Progress(), processes=2)
+            found = drafting.with_workload(
+                found, workload, Path(folder), Path(scratch), Progress(), processes=2
+            )
             light = {"documents": {"set": "light"}}
             site = cls(drafting.create(Path(folder), found, Progress(), system=light, oq="oq-quick").root)
             site.found_by, site.said = found, "\n".join(own_tests.warnings(found.recorded))

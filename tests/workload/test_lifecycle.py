@@ -65,7 +65,10 @@ def test_a_changed_library_opens_a_deviation_and_a_new_reference_leads_on(here):
 
     # Whatever the scope, and nobody can omit it.
     install(python, "unrelated", "1.0")
-    assert [test.id for test in site.impact().tests if test.required and test.kind != "iq"] == ["WL-01"]
+    assert [test.id for test in site.impact().tests if test.required and test.kind != "iq"] == [
+        "WL-01",
+        "WL-04",
+    ]
     stop = site.requalify()
     assert [r.id for run in stop.runs[1:] for r in run.results.results if not r.carried] == ["WL-01"]
     site.approve()
@@ -135,7 +138,7 @@ def test_embeddings_stay_out_of_git(here, lean):
     site = Drafted.of(lean, model="model.py:load")
     site.staff()
     assert site.workload.references == ("references/local/model-1.npz",)
-    assert "references" not in git(site.root, "ls-files") + git(site.root, "status", "--porcelain")
+    assert ".npz" not in git(site.root, "ls-files") + git(site.root, "status", "--porcelain")
 
 
 def test_each_node_of_a_fleet_is_compared(here, lean):

@@ -13,7 +13,8 @@ from typing import Any
 
 from .context import Context, NotMeasuredError
 
-_STACK = [os.path.realpath(folder) for folder in sys.path if folder]  # before any user's folder joins it
+FINDERS, PATH = list(sys.meta_path), list(sys.path)  # before any user's folder joins them
+_STACK = [os.path.realpath(folder) for folder in PATH if folder]
 
 
 def needs(module: str) -> Any:
@@ -46,6 +47,7 @@ def _imported(context: Context, path: Path, others: list[Path]) -> ModuleType:
 
 
 def bound_entry(context: Context, entry: dict[str, Any]) -> functools.partial[Any]:
+    context.unwatch(entry.get("unwatched", ()))
     first, *others = [context.file(name) for name in entry["code"]]
     try:
         module = _imported(context, first, others)
@@ -60,6 +62,13 @@ def bound_entry(context: Context, entry: dict[str, Any]) -> functools.partial[An
     arguments = {key: context.file(file) for key, file in entry["files"].items()}
     if "device" in inspect.signature(function).parameters:
         arguments["device"] = context.device  # type: ignore[assignment]
+    try:
+        inspect.signature(function).bind(**arguments, **entry["options"])
+    except TypeError as cause:
+        raise NotMeasuredError(
+            f"{entry['function']}() cannot be called: {cause}. It gets only `device`, `files` and `options`. "
+            "A function of a batch is what it must return."
+        ) from None
     return functools.partial(function, **arguments, **entry["options"])
 
 

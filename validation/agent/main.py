@@ -16,7 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-from . import entry, janitor, usage
+from . import entry, janitor
 from .context import FAULT, Context, FaultError, NotMeasuredError
 
 MAX_TEXT = 4000
@@ -137,11 +137,13 @@ def main() -> None:
     lifeline = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     janitor.watch(scratch, lifeline)
-    import resource  # here, since Windows has none and the controller imports this module
+    import resource  # here, since the controller imports this module, and may run on Windows
+
+    from .watching import events
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     faulthandler.enable()
-    context = Context(scratch, plan["inputs"], plan["folder"], plan["staged"])
+    context = Context(scratch, plan["inputs"], plan["folder"], plan["staged"], plan["root"], plan["checked"])
     if plan["staged"]:
         link_neighbours(context, [name for name, item in plan["inputs"].items() if not item["on_target"]])
     for name in CACHES:
@@ -150,10 +152,13 @@ def main() -> None:
     channel = Channel(plan["marker"], scratch)
     context.tell = lambda message: channel.write({"meanwhile": plain(message)})
     if plan["watch"]:
-        usage.watch()
+        events.start(context, plan["traced"])
     channel.send({"ready": True})
     for number, step in enumerate(plan["steps"]):
         observation = measure(step, context)
+        if plan["watch"] and events.disturbed(context):
+            channel.send({"disturbed": True})
+            break
         last = "failure" in observation and poisoned(context.device)
         channel.send({"step": number, "observation": observation, "last": last})
         if last:

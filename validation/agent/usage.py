@@ -4,50 +4,26 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
-import os
 import sys
+from collections.abc import Collection
 from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
 from .context import Context
-from .files import file_digest, members, path_digest
-
-ABSENT = "absent"
-_ELSEWHERE = frozenset(
-    ("os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.system", "socket.connect", "subprocess.Popen")
-)
-_ONLY_ASK = ("ldconfig", "uname")  # Python and ctypes run these to learn about the machine
-_START = (list(sys.meta_path), list(sys.path))
-_missed: set[str] = set()
-_reached: set[str] = set()
-
-
-class _Last:
-    """Asked only for what no other finder has. Libraries try such imports, and use them if they appear."""
-
-    @staticmethod
-    def find_spec(name: str, path: Any = None, target: Any = None) -> None:
-        if path is None:
-            _missed.add(name)
-
-
-def _audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event in _ELSEWHERE and not str(arguments[:1]).rstrip("',)").endswith(_ONLY_ASK):
-        _reached.add(event)
-
-
-def watch() -> None:
-    sys.meta_path.append(_Last)
-    sys.addaudithook(_audit)
+from .entry import FINDERS, PATH
+from .files import file_digest, file_digests, members
+from .probes import libraries
+from .watching import environment, hooks, sorting
+from .watching.states import ABSENT, CALLS, UNSTEADY, Places, path_in, short
 
 
 def _module(name: str) -> str:
     """The digest of the code that importing `name` would find at start-up. Nothing is imported."""
-    for finder in _START[0]:
+    for finder in FINDERS:
         spec = None
         with contextlib.suppress(Exception):
-            spec = finder.find_spec(name, _START[1] if finder is PathFinder else None)
+            spec = finder.find_spec(name, PATH if finder is PathFinder else None)
         if spec:
             folders = map(Path, spec.submodule_search_locations or ())
             files = [f / name for f in folders for name in members(f) if name.endswith((".py", ".so"))]
@@ -56,43 +32,79 @@ def _module(name: str) -> str:
     return ABSENT
 
 
-def seen(context: Context) -> dict[str, Any]:
-    elsewhere = bool(_reached) or "multiprocessing.popen_spawn_posix" in sys.modules
-    missed = set(_missed)
-    from .probes import libraries
-
-    modules, mapped = libraries.modules(), libraries.mapped()
-    from .probes.integrity import standard_library
-    from .probes.loaded import _owners
-    from .probes.managers import conda_claims, system_claims
-
-    owners, distributions = _owners(modules, mapped)
-    real = {file: os.path.realpath(file) for file in (*modules, *mapped)}
-    conda = conda_claims()
-    claims = system_claims([path for file, path in real.items() if file not in owners and path not in conda])
-    system = {claim.owner for claim in claims.values()}
-    system |= {conda[path][0].owner for path in real.values() if path in conda}
-    standard = tuple(f"{folder}/" for folder in standard_library())
-    # No package manager vouches for an editable install, or for code on PYTHONPATH.
+def _loose(context: Context) -> set[str]:
+    """The modules that no package owns, such as an editable install's, and those that were not found."""
+    found = sorting.sort(context)
+    places, files = Places(context.root), {path_in(fact) for fact in found.own | found.system}
     loose = {
-        name.partition(".")[0]
-        for file, name in modules.items()
-        if file not in owners and real[file] not in conda and real[file] not in claims
-        if "-packages/" in real[file] or not real[file].startswith(standard)
-        if not real[file].startswith(os.path.realpath(context.scratch)) and not context.holds(file)
+        name.partition(".")[0] for file, name in libraries.modules().items() if places.name(file) in files
     }
+    on_the_path = {name for name in loose if _module(name) != ABSENT}
+    return on_the_path | (found.names[hooks.MISSED] - set(sys.modules) - {"sitecustomize", "usercustomize"})
+
+
+def reads(context: Context) -> dict[str, Any]:
+    """What a workload's approved list is held against."""
+    found = sorting.sort(context)
+    states = Places(context.root).states(found.own) | dict.fromkeys(found.unsteady & found.own, UNSTEADY)
     return {
-        "packages": sorted({f"package.{name}" for name in distributions} | system),
-        "modules": {name: _module(name) for name in sorted(loose | (missed - set(sys.modules)))},
-        "elsewhere": elsewhere,
+        "own": dict(sorted(states.items())),
+        "packages": sorted(found.packages),
+        "unseen": sorted(found.names[hooks.UNSEEN]),
     }
 
 
-def look(context: Context, modules: list[str], files: list[str]) -> dict[str, Any]:
-    def digest(name: str) -> str | None:
+def seen(context: Context, known: Collection[str] = ()) -> dict[str, Any]:
+    """The reads that are `known` are named, and not looked at: the same command does that."""
+    found, places, skipped = sorting.sort(context), Places(context.root), set(known)
+    states = places.states((found.own | found.system | found.unwatched) - skipped)
+    states |= dict.fromkeys(found.unsteady, UNSTEADY)
+    read, others = environment.variables(context.environ, found.names[hooks.VARIABLE])
+    calls = any(fact.startswith(CALLS) for fact in found.own)
+    return {
+        "packages": sorted(found.packages),
+        "modules": {name: _module(name) for name in sorted(_loose(context))},
+        "elsewhere": bool(calls or context.services or found.names[hooks.UNSEEN]),
+        "unseen": sorted(found.names[hooks.UNSEEN]),
+        "own": {fact: states.get(fact, "") for fact in sorted(found.own)},
+        "system": {fact: states.get(fact, "") for fact in sorted(found.system)},
+        "written": sorted(found.written),
+        "unwatched": {fact: short(str(states.get(fact))) for fact in sorted(found.unwatched)},
+        "variables": read,
+        "environment": others,
+        "services": _identities(context),
+        "members": context.members(),
+    }
+
+
+def _identities(context: Context) -> dict[str, str]:
+    if not context.services:
+        return {}
+    from .performance.web import identity
+
+    return {fact: value for service in context.services for fact, value in identity(context, service).items()}
+
+
+def look(
+    context: Context, modules: list[str], files: list[str], reads: Collection[str] = ()
+) -> dict[str, Any]:
+    def digests(name: str) -> dict[str, str] | None:
         try:
-            return path_digest(Path(name).expanduser())
+            return file_digests(Path(name).expanduser())
         except OSError:
             return None
 
-    return {"modules": {name: _module(name) for name in modules}, "files": {f: digest(f) for f in files}}
+    return {
+        "modules": {name: _module(name) for name in modules},
+        "files": {name: digests(name) for name in files},
+        "reads": Places(context.root).states(reads),
+    }
+
+
+def stack(context: Context) -> dict[str, Any]:
+    """Loads what the library's own tests load, and with it any plug-in."""
+    import torch
+
+    with contextlib.suppress(Exception):  # it does not support every Python
+        import torch._dynamo
+    return {"sum": float(torch.ones(2, 2, device=context.device).square().numpy(force=True).sum())}

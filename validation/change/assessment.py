@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from validation.change.rules import matches
-from validation.model.base import Model
+from validation.model.base import Model, later
 from validation.model.errors import InputError
 from validation.model.facts import Change
 from validation.model.protocol import Family
@@ -39,6 +39,7 @@ class Impact(Model):
     rules: dict[str, str]  # each changed fact's rule; none: no rule knows it
     standing: bool
     tests: tuple[Decision, ...]
+    unused: tuple[str, ...] = later(())  # of what changed, that which no workload was seen to use
 
 
 class Window(Model):

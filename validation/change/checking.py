@@ -1,18 +1,21 @@
 """What makes a release follow from its evidence. The same code refuses a summary, and later judges it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from validation.change.assessment import Decision, scope_of
-from validation.change.release import Release, Tested, is_paper
+from validation.agent.watching.states import UNSTEADY, path_in
+from validation.change.assessment import Decision, assessment_in, scope_of
+from validation.change.release import Release, Tested, changes_in, is_paper
 from validation.model.coverage import overall, trace
 from validation.model.facts import Change, Facts, Inventory, changes
 from validation.model.results import Reason, Results
 from validation.model.system import Requirement, Requirements
+from validation.model.usage import SEEN
 from validation.records.events import Performed
 from validation.records.reading import Records
 from validation.records.rejudging import Rejudging
 from validation.records.state import Document, Run, View
 from validation.suite.carrying import by_test, unchanged
+from validation.suite.kinds import compares_outputs
 
 _NO_EVIDENCE = (Reason.NOT_MEASURED, Reason.TIMED_OUT, Reason.UNREACHABLE, Reason.STACK_CHANGED)
 
@@ -75,6 +78,15 @@ def unfit(run: Run, release: Release, change: Document, scope: Sequence[Decision
     return None
 
 
+def unforeseen(records: Records, change: Document, runs: Iterable[Run]) -> set[str]:
+    """What the assessment took to be unused, and a workload then used on one of its samples."""
+    unused, found = set(assessment_in(records, change).impact.unused), set[str]()
+    for tested in (Tested(records, run) for run in runs if unused and change.node.within(run.node.past)):
+        for case in filter(compares_outputs, tested.specification.cases):
+            found |= unused & tested.usage.of(case.test)
+    return found
+
+
 def objections(
     view: View, records: Records, runs: Sequence[Run], facts: Facts, others: Facts
 ) -> Iterator[str]:
@@ -82,7 +94,18 @@ def objections(
     target = runs[0].event.target
     summary, change = view.release(target), view.open_change(target)
     release = Release(records, summary, target) if summary else None
+    if unsteady := [name for name, fact in others.items() if fact.value == UNSTEADY]:
+        yield (
+            f"{path_in(unsteady[0])} changed while the tests ran. If it does so by itself, "
+            "list it as `unwatched`."
+        )
     if release and change:
+        assessed = {each.fact for each in changes_in(records, change.node)}
+        for name in (name for name in others if name.startswith(SEEN) and name not in assessed):
+            if release.surroundings.get(name, others[name]) != others[name]:
+                yield f"{path_in(name)} changed again since {view.label(change)}."
+        if late := unforeseen(records, change, runs):
+            yield f"A workload used {min(late)}, which {view.label(change)} took to be unused."
         scope = scope_of(records, change, view.approval(change))
         yield from filter(None, (unfit(run, release, change, scope) for run in runs))
         if moved := moved_since(records, change, facts):

@@ -1,23 +1,25 @@
 """Maps changes to tests. Whatever is not known to be out of a change's reach is repeated."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from validation.agent.watching.states import path_in
 from validation.change.assessment import Decision, Impact
 from validation.change.release import Release, Tested
 from validation.change.rules import Rule, Rules, matches
 from validation.model.facts import Change
 from validation.model.protocol import Case, Specification
 from validation.model.system import Risk
-from validation.model.usage import ANYTHING, GPU
+from validation.model.usage import ANYTHING, GPU, SEEN
 from validation.suite.carrying import by_test, unchanged
-from validation.suite.kinds import compares_outputs, kind_of
+from validation.suite.kinds import compares_outputs, kind_of, lists_reads
 
 _RISKS: tuple[Risk, ...] = ("low", "medium", "high")
 SPECIFIED = ("protocol.", "requirement.", "input.")  # the specifications say which tests these reach
 _WATCHED = ("package.", "dpkg.", "rpm.", "conda.", "module.")
 _OF_GPUS = ("gpu.", "nvidia.", "amd.", "cuda.", "rocm.", "torch.device.")
+Uses = Mapping[tuple[str, str], set[str]]  # by protocol and test
 _ORDER = ("omit", "probe", "repeat")
 
 
@@ -32,6 +34,8 @@ def subjects(change: Change) -> set[str] | None:
         return {f"{p}{m[1]}" for m in named if m for p in ("", "package.")} if all(named) else None
     if family == "files":
         return {name, f"package.{name}"}
+    if change.fact.startswith(SEEN):
+        return {change.fact}
     if change.fact.startswith(_WATCHED):
         return {change.fact.partition(":")[0]}
     return {GPU} if change.fact.startswith(_OF_GPUS) else None
@@ -45,21 +49,37 @@ class _Ruled:
 
 
 def assess(
-    changes: Sequence[Change], release: Release, specifications: Iterable[Specification], rules: Rules
+    changes: Sequence[Change],
+    release: Release,
+    specifications: Iterable[Specification],
+    rules: Rules,
+    anew: Uses | None = None,
 ) -> Impact:
-    used = {name for each in release.tested.values() for names in each.usage.tests.values() for name in names}
+    """`anew` is what tests were seen to use on the changed stack. Without it, this is a forecast."""
+    uses, of_workloads = {}, set[str]()
+    for name, tested in release.tested.items():
+        for test, cases in by_test(tested.specification).items():
+            # A person or a file gives the others' results, so only `depends_on` says what moves them.
+            runs = any(case.request and not case.request.local for case in cases)
+            uses[name, test] = (
+                tested.usage.of(test) | (anew or {}).get((name, test), set()) if runs else set()
+            )
+            of_workloads |= uses[name, test] if compares_outputs(cases[0]) else set()
+    used = set[str]().union(*uses.values())
     ruled = [_ruled(change, rules, used) for change in changes if not change.fact.startswith(SPECIFIED)]
     ruled.sort(key=lambda each: not each.change.fact.startswith("package."))  # the plainest reason first
     tests = [
         decision
         for specification in sorted(specifications, key=lambda s: (s.kind, s.id))
-        for decision in _decide(specification, release.tested.get(specification.id), changes, ruled)
+        for decision in _decide(specification, release.tested.get(specification.id), changes, ruled, uses)
     ]
+    changed = {name for each in ruled for name in each.subjects or ()}
     return Impact(
         changes=tuple(changes),
         rules={each.change.fact: each.rule.id for each in ruled if each.rule},
         standing=0 < len(changes) == sum(bool(each.rule and each.rule.standing) for each in ruled),
         tests=tuple(tests),
+        unused=sorted(changed - of_workloads) if of_workloads and ANYTHING not in of_workloads else (),
     )
 
 
@@ -71,7 +91,11 @@ def _ruled(change: Change, rules: Rules, used: set[str]) -> _Ruled:
 
 
 def _decide(
-    specification: Specification, before: Tested | None, changes: Sequence[Change], ruled: Sequence[_Ruled]
+    specification: Specification,
+    before: Tested | None,
+    changes: Sequence[Change],
+    ruled: Sequence[_Ruled],
+    uses: Uses,
 ) -> list[Decision]:
     risks = {item.id: item.risk for item in specification.requirements}
     same = unchanged(before.specification, specification) if before else set()
@@ -91,12 +115,22 @@ def _decide(
         )
         if why := _required(specification, cases, name in same, moved):
             found.append(_as(test, "repeat", why, required=True))
+        elif ANYTHING in (own := uses.get((specification.id, name), {ANYTHING})):
+            found.append(_as(test, "repeat", _unseen(before), required=True))
         elif why := _declared(cases, moved):
             found.append(_as(test, "repeat", why))
         else:
-            uses = set(before.usage.tests.get(name, [ANYTHING])) if before else {ANYTHING}
-            found.append(_strictest(test, [_by_rule(test, cases[0], uses, each, tests) for each in ruled]))
+            found.append(_strictest(test, [_by_rule(test, cases[0], own, each, tests) for each in ruled]))
     return _completed(found, before)
+
+
+def _unseen(before: Tested | None) -> str:
+    if before and not before.usage.watched:
+        return "What it reads was not watched when it was released."
+    why = before and next(iter(before.usage.unseen), None)
+    return (
+        f"Not all that it depends on was seen: {why or 'it calls a service, or did not run on this stack'}."
+    )
 
 
 def _as(test: Decision, action: str, reason: str, **more: object) -> Decision:
@@ -106,8 +140,8 @@ def _as(test: Decision, action: str, reason: str, **more: object) -> Decision:
 def _required(specification: Specification, cases: Sequence[Case], same: bool, moved: set[str]) -> str | None:
     if specification.kind == "iq" or not all(case.request for case in cases):
         return "The installation is checked after every change."
-    if compares_outputs(cases[0]):
-        return "The workload's outputs are compared after every change."
+    if compares_outputs(cases[0]) or lists_reads(cases[0]):
+        return "The workload's outputs and reads are compared after every change."
     if inputs := moved & {f"input.{name}" for case in cases if case.request for name in case.request.inputs}:
         return f"It reads {min(inputs).removeprefix('input.')}, which changed."
     if not same:
@@ -129,6 +163,10 @@ def _declared(cases: Sequence[Case], moved: set[str]) -> str | None:
 
 def _by_rule(test: Decision, case: Case, uses: set[str], ruled: _Ruled, siblings: Iterable[str]) -> Decision:
     fact, rule, kind = ruled.change.fact, ruled.rule, kind_of(case.judge)
+    if rule is None and fact.startswith(SEEN):
+        if fact in uses:
+            return _as(test, "repeat", f"It depends on {path_in(fact)}, which changed.")
+        return _as(test, "omit", f"It was not seen to use {path_in(fact)}.")
     if rule is None:
         return _as(test, "repeat", f"No approved rule knows {fact}.")
     if kind and not matches(fact, kind.depends_on):
@@ -136,7 +174,7 @@ def _by_rule(test: Decision, case: Case, uses: set[str], ruled: _Ruled, siblings
     if not test.among(rule.repeat):
         return _as(test, "omit", f"Rule {rule.id} does not repeat it for {fact}.")
     seen = ruled.subjects is None or bool(ruled.subjects & uses)
-    if rule.only_users and not seen and ANYTHING not in uses:
+    if rule.only_users and not seen:
         return _as(test, "omit", f"It was not seen to use {fact} (rule {rule.id}).")
     if _RISKS.index(test.risk) < _RISKS.index(rule.from_risk):
         return _as(test, "omit", f"Its risk is {test.risk}, and rule {rule.id} starts at {rule.from_risk}.")
@@ -144,10 +182,6 @@ def _by_rule(test: Decision, case: Case, uses: set[str], ruled: _Ruled, siblings
         room = f" with {probe.margin:.0%} to spare" if probe.margin else ""
         reason = f"Rule {rule.id} repeats it for {fact}, unless {', '.join(probe.tests)} passes{room}."
         return _as(test, "probe", reason, probes=(probe,))
-    if rule.only_users and not seen:
-        return _as(
-            test, "repeat", f"It worked through another process, which may use {fact} (rule {rule.id})."
-        )
     return _as(test, "repeat", f"Rule {rule.id} repeats it for {fact}.")
 
 

@@ -7,10 +7,22 @@ from fnmatch import fnmatchcase
 from validation.change.rules import matches
 from validation.model.errors import InputError
 from validation.model.facts import Change, Facts, changes, printed, value_of
+from validation.model.usage import SEEN
 from validation.model.yamlfile import suggest
 
 ANY, REMOVED = "*", "absent"
-_OPEN = ("package.", "dpkg.", "rpm.", "conda.", "env.", "input.", "protocol.", "requirement.", "module.")
+_OPEN = (
+    "package.",
+    "dpkg.",
+    "rpm.",
+    "conda.",
+    "env.",
+    "input.",
+    "protocol.",
+    "requirement.",
+    "module.",
+    *SEEN,
+)
 # Facts that only restate a change, and that nobody should have to foresee.
 _CONSEQUENCES = {
     "package.*": ("files.{name}", "packages.*", "module.{module}"),
@@ -19,7 +31,9 @@ _CONSEQUENCES = {
     "nvidia.driver": ("nvidia.*", "cuda.driver", "gpu.*.gsp*", "library.cuda.*", "library.nvml.*"),
     "env.*": ("torch.default.*", "torch.threads"),
     "python.version": ("python.sha256",),
-    "input.*": ("protocol.*",),
+    "input.*": ("protocol.*", "input.{name}/*"),
+    "read.*": ("protocol.*", "input.*.reads.json"),
+    **dict.fromkeys(("dpkg.*", "rpm.*"), ("read./usr/*", "read./lib*", "read./bin/*", "read./etc/*")),
 }
 # What tells two machines apart whatever their software.
 _OF_THE_MACHINE = ("host.*", "cpu.*", "network.*", "infiniband.*", "pci.*", "cgroup.*", "python.prefix")

@@ -3,13 +3,15 @@
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from validation.agent.files import combined
 from validation.change.rules import Rules
 from validation.model.facts import Change, Changes, Fact, Facts, Inventory, Value
 from validation.model.protocol import Specification
 from validation.model.results import Results
 from validation.model.system import Requirement, Requirements, fleet_of
-from validation.model.usage import Usage
+from validation.model.usage import State, Usage, together
 from validation.records.entry import parse
 from validation.records.events import Checked
 from validation.records.graph import Node
@@ -27,13 +29,16 @@ def is_paper(fact: str) -> bool:
 def surroundings(
     protocols: Mapping[str, str | None],
     inputs: Mapping[str, str | None],
+    members: Mapping[str, Mapping[str, str]],
     modules: Mapping[str, str],
+    reads: Mapping[str, State],
     requirements: Iterable[Requirement],
     devices: Sequence[str],
     tool: str,
 ) -> dict[str, Fact]:
     """What is under change control beside the inventory, as facts, so that one comparison serves."""
-    values: dict[str, Value] = {"target.device": list(devices), "tool": tool}
+    values: dict[str, Value] = {"target.device": list(devices), "tool": tool, **reads}
+    values |= {f"input.{name}/{file}": own for name, files in members.items() for file, own in files.items()}
     values |= {f"requirement.{item.id}": f"{item.text} ({item.risk} risk)" for item in requirements}
     for family, digests in (("protocol", protocols), ("input", inputs), ("module", modules)):
         values |= {f"{family}.{name}": digest for name, digest in digests.items()}
@@ -86,16 +91,32 @@ def surroundings_of(
     requirements: Iterable[Requirement],
     moved: Iterable[Change] = (),
 ) -> Facts:
-    """What a release on these runs holds. `moved` has the modules that an omitted test never saw."""
-    modules: dict[str, str] = {}
-    for run in sorted(runs, key=lambda run: run.node.index):
-        modules |= usage_in(records, run).modules
-    modules |= {c.fact.removeprefix("module."): str(c.after) for c in moved if c.fact.startswith("module.")}
+    """What a release on these runs holds. `moved` has what an omitted test never saw change."""
+    usages, assessed = (
+        [usage_in(records, run) for run in sorted(runs, key=lambda run: run.node.index)],
+        [*moved],
+    )
+    modules = {name: digest for usage in usages for name, digest in usage.modules.items()}
+    modules |= {
+        c.fact.removeprefix("module."): str(c.after) for c in assessed if c.fact.startswith("module.")
+    }
+    since = {c.fact: c for c in assessed if isinstance(c.after, str | list)}
+    reads: Iterable[dict[str, Any]] = (
+        {
+            fact: c.after if (c := since.get(fact)) and c.before == own else own
+            for fact, own in usage.reads.items()
+        }
+        for usage in usages
+    )
     specifications, last = [Tested(records, run).specification for run in runs], newest(runs)
+    inputs = {item.name: item.sha256 for each in specifications for item in each.inputs}
+    members = (pair for usage in usages for pair in usage.members.items())
     return surroundings(
         {each.id: each.source for each in specifications},
-        {item.name: item.sha256 for each in specifications for item in each.inputs},
+        inputs,
+        {name: files for name, files in members if combined(files) == inputs.get(name)},
         modules,
+        together(reads, (name for usage in usages for name in usage.written)),
         requirements,
         last.event.devices,
         str(parse(records.files.read(last.node.path)).statement.predicate.tool),

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from validation.model.base import Identifier, Model, Text
+from validation.model.base import Identifier, Model, Text, later
 from validation.model.system import Risk
 from validation.model.yamlfile import OneOrMore
 from validation.suite.carrying import Probe
@@ -41,6 +41,7 @@ class Schedule(Model):
 class Rules(Model):
     rules: tuple[Rule, ...] = ()  # the first that applies to a change decides
     schedule: Schedule = Field(default_factory=Schedule)
+    no_spot_check: Annotated[tuple[Identifier, ...], OneOrMore] = later(())  # targets too busy for one
 
     @field_validator("rules")
     @classmethod

@@ -11,6 +11,7 @@ from validation.model.coverage import trace
 from validation.model.facts import Change, Facts, changes, configuration, value_of
 from validation.model.results import Results, Verdict
 from validation.model.system import Requirement
+from validation.model.usage import SEEN
 from validation.records.reading import Records
 from validation.records.rules.fleet import stands
 from validation.records.state import Document, Run, View
@@ -162,4 +163,4 @@ def _differs(one: object, other: object) -> bool:
 
 
 def _follows_protocol(change: Change) -> bool:
-    return change.note in ("added", "removed") and change.fact.startswith(("module.", "input."))
+    return change.note in ("added", "removed") and change.fact.startswith(("module.", "input.", *SEEN))

@@ -60,11 +60,13 @@ def impact(
     place = workspace()
     name, chosen = stated_target(place, target, python, device)
     release = released(place, name)
-    if values or staging:
-        found = foreseen(place, release, _values(values), staging)
-    else:
-        found = differences(place, release, observe_present(place, release, chosen))
-    assessed = impact_of(place, release, found)
+    present = None if values or staging else observe_present(place, release, chosen)
+    found = (
+        differences(place, release, present)
+        if present
+        else foreseen(place, release, _values(values), staging)
+    )
+    assessed = impact_of(place, release, found, present)
     lists = {
         "repeat": [t for t in assessed.tests if t.action != "omit"],
         "omit": [t for t in assessed.tests if t.action == "omit"],

@@ -39,7 +39,7 @@ def check(
 ) -> None:
     """Try a protocol as a dry run, which is never evidence. Needs no workspace."""
     from validation.suite.loading import Protocol, locate
-    from validation.workflow.dry_run import dry_run
+    from validation.workflow.dry_run import dry_run, note_result
 
     found = workspace_if_any()
     stated_here = found and (target or nodes or not (python or launcher))
@@ -50,6 +50,13 @@ def check(
     chosen, detect = resolve_target(python, device, target, launcher)
     loaded = found.protocol_or_library(protocol) if found else Protocol(locate(protocol))
     ran = dry_run(loaded, chosen, invocation.progress, detect=detect, only=only or (), workspace=found)
+    if (
+        found
+        and stated_here
+        and loaded is found.protocols.get(loaded.id)
+        and chosen == found.target(target)[1]
+    ):
+        note_result(found, found.target(target)[0], ran, whole=not only)
     if as_json:
         emit(
             {"verdict": ran.results.verdict, "notices": results.notices(ran.printed)}

@@ -175,12 +175,15 @@ def check(
 ) -> NoReturn:
     from validation.model.results import Results
     from validation.target.fleet import Lost
+    from validation.workflow.dry_run import note_result
     from validation.workflow.fleet.collecting import Ended
     from validation.workflow.fleet.trying import dry_runs
 
     gathered = Gathered(as_json)
     for target, ran in dry_runs(place, members, protocol, only):
         found, lost = (Results(results=()), ran.why) if isinstance(ran, Lost) else (ran.results, "")
+        if not isinstance(ran, Lost) and protocol is place.protocols.get(protocol.id):
+            note_result(place, target, ran, whole=not only)
         gathered(Ended(f"dry run on {target}", protocol.id, target, "", found, lost))
         if not as_json and target == members.fleet:
             for result in (result for result in found.results if result.figure and result.verdict == "pass"):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from validation.cli import common, results
-from validation.cli.signer import stated
+from validation.cli.signer import done, stated
 from validation.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,13 +19,14 @@ def reference(
     ] = None,
     test: Annotated[str | None, typer.Argument(help="After a protocol: its language-model test.")] = None,
     reason: Annotated[str, typer.Option(help="Why the outputs may change.")] = "",
+    reads: Annotated[bool, typer.Option("--reads", help="Only the list of what it reads.")] = False,
     python: common.Python = None,
     device: common.Device = None,
     target: common.TargetName = None,
     launcher: common.Launcher = None,
     as_json: common.AsJson = False,
 ) -> None:
-    """Propose a workload's present outputs as its reference, for QA's approval.
+    """Propose a workload's present outputs and reads as its reference, for QA's approval.
 
     With a protocol and a test, write that language model's reference answers.
     """
@@ -33,7 +34,7 @@ def reference(
         _answers(name, test, common.resolve_target(python, device, target, launcher), as_json)
         return
     from validation.workflow.targets import overridden
-    from validation.workflow.workload.proposing import propose
+    from validation.workflow.workload.proposing import propose, propose_reads
 
     if launcher:
         raise InputError(
@@ -41,18 +42,24 @@ def reference(
         )
     place = common.workspace()
     target_name, chosen = place.target(target, fleet=True)
-    proposal = propose(place, name, overridden(chosen, python, device), reason and stated(reason, "--reason"))
+    chosen, released = overridden(chosen, python, device), place.records().view.release(target_name)
+    go_on = (
+        "It counts once QA has approved it. Go on with: "
+        f"qualify {'requalify' if released else 'sign --pending'}"
+    )
+    if reads:
+        name, differs = propose_reads(place, name, target_name, chosen)
+        said = f"Listed what {name} reads now. {go_on}" if differs else f"{name} reads what its list says."
+        done(place, as_json, said, workload=name, differs=differs)
+        return
+    proposal = propose(place, name, target_name, chosen, reason and stated(reason, "--reason"))
     if as_json:
         common.emit({"workload": proposal.workload, "path": proposal.path, "outputs": proposal.found})
         return
     common.say(proposal.said)
     for table in proposal.tables:
         results.show_table(table)
-    released = place.records().view.release(target_name)
-    common.say(
-        "It counts once QA has approved it. Go on with: "
-        f"qualify {'requalify' if released else 'sign --pending'}"
-    )
+    common.say(go_on)
 
 
 def _answers(protocol: str, test: str, target: "tuple[Target, bool]", as_json: bool) -> None:

@@ -126,7 +126,7 @@ def init(
     found = drafting.survey(ad_hoc(python, device, launcher, hosts, slurm), progress, detect=device is None)
     with TemporaryDirectory() as scratch:
         if workload:
-            found = drafting.with_workload(found, workload, Path(scratch), progress)
+            found = drafting.with_workload(found, workload, folder, Path(scratch), progress)
         workspace = drafting.create(folder, found, progress, system=system)
     warnings = list(own_tests.warnings(found.recorded)) if found.recorded else []
     for warning in warnings:

@@ -13,6 +13,7 @@ from validation.model.exhibits import Table
 from validation.model.facts import Change, sides
 from validation.model.results import Result, Results
 from validation.model.system import Requirement
+from validation.model.usage import SEEN
 from validation.records import clock
 
 PATHS = {
@@ -34,8 +35,10 @@ _MOST_MOVED = 150
 
 def what_changed(impact: Impact) -> Section:
     def rule(change: Change) -> str:
-        own = change.fact.startswith(SPECIFIED)
-        return impact.rules.get(change.fact) or ("the tests that name it" if own else "none: all is repeated")
+        if change.fact.startswith(SPECIFIED):
+            return "the tests that name it"
+        usual = "the tests that use it" if change.fact.startswith(SEEN) else "none: all is repeated"
+        return impact.rules.get(change.fact, usual)
 
     rows = [(change.fact, *sides(change), change.note, rule(change)) for change in impact.changes]
     return Section("What changed", exhibits=[Table("", ("Fact", "Before", "After", "How", "Rule"), rows)])
@@ -134,9 +137,12 @@ def assessment(
     if found.window:
         sections.append(work_done(found.window, clock.now(), path == "standing"))
     limits = (
-        "Use is seen as the modules imported and the libraries loaded by a test's process in the "
-        "released run. "
-        "A data file that a package provides to other code is not seen.",
+        "Use is what a test and its child processes opened, ran or looked for in the released run"
+        + (
+            ". The tests are watched again once the change is made, which may widen this scope."
+            if path == "proposed"
+            else ", and when they were watched again on the changed stack."
+        ),
         (
             "Whoever approves may widen the scope, or narrow it with a justification. The signature "
             "block then says so."
@@ -214,6 +220,8 @@ def rules(approved: Rules) -> Record:
     schedule = [
         (names[key], f"Every {days} days" if days else "Not scheduled") for key, days in approved.schedule
     ]
+    off = ", ".join(approved.no_spot_check)
+    schedule.append(("Spot check of outputs", f"Switched off for {off}" if off else "With every check"))
     always = (
         (
             "For each changed fact, the first rule that applies decides. A change that no rule knows "
@@ -221,7 +229,7 @@ def rules(approved: Rules) -> Record:
         ),
         "Whatever the rules say, the installation qualification is repeated, and so is each test "
         "whose cases, "
-        "inputs, requirements or declared facts changed.",
+        "inputs, requirements or declared facts changed, and each whose dependencies were not all seen.",
         "A standing change is approved by this document, so its tests need not wait. Its assessment and its "
         "release are still signed.",
     )

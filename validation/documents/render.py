@@ -41,7 +41,7 @@ def protocol_document(
 ) -> Rendered:
     title = f"{views.FAMILIES[specification.kind]} protocol"
     gallery, tables = Gallery(), list(for_approval(specification))
-    sections = [Section("Reference outputs", exhibits=tables)] if tables else []
+    sections = [Section("Reference outputs and reads", exhibits=tables)] if tables else []
     fields = views.protocol(specification) | {"sections": gallery.sections(sections)}
     return _document(
         "protocol", templates, control, title, fields, {"specification": specification}, (), gallery

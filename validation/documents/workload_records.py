@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import PurePath
 
 from validation.documents.inputs import Section
 from validation.model.exhibits import Table
-from validation.model.protocol import Case, Specification
+from validation.model.protocol import Case, Request, Specification
 from validation.model.results import Comparison, Result, Verdict
 from validation.oq.models import outputs
+from validation.oq.models.common import listed
 from validation.suite.kinds import compares_outputs
+from validation.suite.rehearsing import models_in, services_in
 
 MOST_FILES = 12
 
@@ -56,6 +59,26 @@ def new_references(
                 )
             )
     return points
+
+
+def uncompared(specifications: Sequence[Specification]) -> list[str]:
+    """A point for the first page, if tests run a user's model whose outputs nothing compares."""
+
+    def files(request: Request) -> tuple[str, ...]:
+        return tuple(service["url"] for service in services_in(request)) or request.inputs[:1]
+
+    requests = (case.request for _, case in _comparing(specifications))
+    compared = {PurePath(name).name for own in requests if own for name in (*files(own), *own.inputs)}
+    tests = dict.fromkeys(
+        case.test
+        for each in specifications
+        for case in each.cases
+        if (own := case.request) and not own.op.startswith(("models.language:", "performance.generation:"))
+        if own.args.get("pipeline") or services_in(own) or any("builtin" not in m for m in models_in(own))
+        if compared.isdisjoint(PurePath(name).name for name in files(own))
+    )
+    said = f"No test compares every output of the model in {listed(tests, 5)} with a reference"
+    return [f"{said}, so a change in its answers may go unnoticed."] * bool(tests)
 
 
 def systems(specifications: Iterable[Specification], results: Iterable[Result]) -> list[Section]:

@@ -169,6 +169,7 @@ BY_PROBE: dict[str, dict[str, Entry]] = {
         "python.extra_variables": E("Variables that protocols add to the allow-list", "list", CONTEXT),
         "env.NAME": E("Environment variable"),
         "package.NAME": E("Python package", "python"),
+        "imported.NAME": E("The package that importing this module gives, where two installed it"),
         "packages.duplicate": E("Python packages installed more than once", "list"),
         "packages.shadowed": E("Python packages hidden by other code", "list"),
         "packages.editable": E("Editable Python packages", "list"),

@@ -38,6 +38,12 @@ class Request(Model):
     each: tuple[dict[str, Any], ...] = ()
     local: bool = False  # `op` names a kind, whose `read` runs in the controller; never `per_device`
 
+    @property
+    def is_timed(self) -> bool:
+        """Such a process is never watched."""
+        measures = self.op.startswith("performance.") and "plan" in self.args
+        return self.op.startswith("fabric.") or (measures and not self.args["plan"].get("rehearsal"))
+
 
 class Case(Model):
     id: str

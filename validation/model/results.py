@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Any, Literal
 
+from validation.agent.context import FAULT
 from validation.model.base import Model, later
 
 
@@ -42,6 +43,11 @@ class Observation(Model):
     failure: Reason | None = None
     message: str = ""
     trace: str = ""  # a traceback or the end of standard error, for whoever investigates
+
+    @property
+    def sound(self) -> bool:
+        """Whether the step got to its end."""
+        return self.data is not None and FAULT not in self.data
 
 
 class Figure(Model):

@@ -87,6 +87,7 @@ def _prepared(path: Path, frozen: Input) -> tuple[bytes, list[str]]:
         "names": names,
         "format": rows.found.format,
         "unit": rows.found.unit,
+        "dates": [name.strip() for name in rows.found.dates],
         "lines": [rows.found.lines[row] for row in kept],
     }
     if rows.found.format == "json":  # Arrow would turn some of its texts into dates

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from validation.agent.probes.variables import SECRET
-from validation.model.base import Model, Text
+from validation.model.base import Model, Text, later
 from validation.model.inputs import FileRef, Freeze
 from validation.model.yamlfile import FreeForm, Variable
 
@@ -54,6 +54,8 @@ class Service(Model):
     stream: bool = False
     tokens: str = "usage.completion_tokens"  # where a stream counts its tokens, if it does
     connections: Annotated[int, Field(ge=1, le=1000)] = 64
+    version: Url | None = later(None)  # whose response says what is being served
+    version_at: str = later("")  # its place in that response; by default the whole
 
     @field_validator("headers")
     @classmethod

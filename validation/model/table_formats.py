@@ -35,6 +35,7 @@ class Found:
     unit: str = "line"
     decimal_comma: bool = False  # the delimiter is the one that goes with it
     format: str = "csv"
+    dates: Sequence[str] = ()  # a sheet's columns that hold nothing else
 
 
 def parse(path: Path, raw: bytes, missing: Missing, sheet: str | None) -> Found:
@@ -208,12 +209,16 @@ def _regular(text: bytes, delimiter: str, skipped: int, width: int) -> Any:
 def _excel(path: Path, raw: bytes, missing: Missing, wanted: str | None) -> Found:
     import openpyxl
 
+    held: list[set[type]] = []
+
     def rows(sheet: Any, first: int = 1, width: int = 0) -> Iterator[tuple[int, list[str]]]:
         sheet.reset_dimensions()  # some programs record a wrong size, and rows beyond it would be lost
         for line, cells in enumerate(sheet.iter_rows(min_row=first, values_only=True), first):
             if line > MAX_ROWS:
                 raise InputError(f"{path} has more than {MAX_ROWS:,} rows. Save it as CSV.")
             _check_size(path, line, width, MAX_SHEET_CELLS)
+            for kinds, cell in zip(held if width else (), cells, strict=False):
+                kinds.add(type(cell))
             yield line, [as_text(cell) for cell in cells[: width or None]]
 
     try:
@@ -236,8 +241,12 @@ def _excel(path: Path, raw: bytes, missing: Missing, wanted: str | None) -> Foun
             if not fitting:
                 return Found(max(headers.values())[2], [], [])
             _, line, names = headers[fitting[0]]
-            body = rows(fitting[0], line + 1, len(names))
-            return Found(names, *_from_rows(path, names, body), unit="row", format="xlsx")
+            held += [set() for _ in names]
+            body = _from_rows(path, names, rows(fitting[0], line + 1, len(names)))
+            dates = [
+                n for n, own in zip(names, held, strict=True) if own - {type(None)} == {datetime.datetime}
+            ]
+            return Found(names, *body, unit="row", format="xlsx", dates=dates)
     except (InputError, MemoryError):
         raise
     except Exception as cause:  # openpyxl lets its parsers' errors through

@@ -34,6 +34,7 @@ class EntryPoint(Model):
     code: Annotated[tuple[FileRef, ...], OneOrMore] = ()  # modules and packages that the file imports
     files: dict[str, FileRef] = Field(default_factory=dict)  # each is passed as a path
     options: FreeForm = Field(default_factory=dict)
+    unwatched: Names = ()  # files and folders, with `*`, that it reads and that change by themselves
 
     @field_validator("entry")
     @classmethod
@@ -49,6 +50,7 @@ class EntryPoint(Model):
         code = [freeze(ref) for ref in (path, *self.code)]
         files = {key: freeze(ref) for key, ref in self.files.items()}
         arguments = {"code": code, "function": function, "files": files, "options": self.options}
+        arguments |= {"unwatched": list(self.unwatched)} if self.unwatched else {}
         return arguments, (*code, *files.values())
 
 
@@ -67,7 +69,7 @@ _ONLY_WITH = {
 }
 _AS_WRITTEN = {
     *("builtin", "command", "directory", "allow_on_cpu", "classes", "threshold", "ignore"),
-    *("max_new_tokens", "chat", "call_timeout_s"),
+    *("max_new_tokens", "chat", "call_timeout_s", "unwatched"),
 }
 _HUGGINGFACE_OPTIONS = ("attn_implementation", "device_map", "dtype", "torch_dtype")
 _SHELL = {"<", ">", ">>", "|", "&&", "||", ";"}
@@ -151,7 +153,10 @@ class ModelSource(EntryPoint):
     def moved(self, move: Move) -> "ModelSource":
         """With each of its paths put through `move`."""
         paths: dict[str, Any] = {key: _moved(getattr(self, key), move) for key in (*FILES, "directory")}
-        paths |= {key: tuple(_moved(ref, move) for ref in getattr(self, key)) for key in ("code", "uses")}
+        paths |= {
+            key: tuple(_moved(ref, move) for ref in getattr(self, key))
+            for key in ("code", "uses", "unwatched")
+        }
         paths["files"] = {key: _moved(ref, move) for key, ref in self.files.items()}
         if self.entry:
             path, _, function = self.entry.rpartition(":")

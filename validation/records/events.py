@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, StringConstraints
 
-from validation.model.base import Digest, Model, Text
+from validation.model.base import Digest, Model, Text, later
 from validation.model.protocol import Family
 from validation.model.results import Verdict
 from validation.records.clock import moment
@@ -186,15 +186,19 @@ class Performed(Model):
     as_expected: bool
 
 
+Notice = Literal["dry_run", "failed_dry_run", "passed_dry_run", "failed_signing"]
+
+
 class Noticed(Model):
     """Something that happened while no key was at hand, recorded by the next person who signs."""
 
     type: Literal["noticed"] = "noticed"
     id: str  # random, so that it is recorded once
-    what: Literal["dry_run", "failed_signing"]
+    what: Notice
     time: Time
     about: str  # a protocol's id, or a person's name
     detail: str
+    target: str = later("")  # of a dry run's result
 
 
 class Relabelled(Model):

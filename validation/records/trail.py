@@ -163,7 +163,8 @@ def _tell(view: View, node: Node) -> _Told:
             what = f"carried out {event.case} on {event.target}"
             return _Told(view.label(state.items[event.protocol]), what, new=new, why=event.observed)
         case events.Noticed():
-            what = {"dry_run": "a dry run", "failed_signing": "a failed signing attempt"}[event.what]
+            what = f"a {event.what.replace('_', ' ')}" + " attempt" * (event.what == "failed_signing")
+            what += f" on {event.target}" * bool(event.target)
             return _Told(event.about, f"recorded {what} of {event.time}", new=event.detail)
         case events.Relabelled():
             thing = state.runs.get(event.entry) or state.items.get(event.entry)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -10,7 +10,7 @@ from validation.model.base import Model, Text
 from validation.model.facts import Facts
 from validation.model.protocol import Case, Specification
 from validation.model.results import Results, Verdict
-from validation.model.usage import ANYTHING, GPU, Usage, Used
+from validation.model.usage import GPU, SEEN, Usage, Used, compact, together
 from validation.model.yamlfile import OneOrMore
 from validation.suite.planning import plan
 
@@ -87,12 +87,45 @@ def usage_of(
     for planned in plan(specification, facts, devices):
         if planned.step and planned.case.request and not planned.case.request.local:
             steps[planned.case.test].add((planned.step, planned.device not in (None, "cpu")))
-    tests, modules = {}, dict[str, str]()
+    processes = {step: used.get(step) or [Used()] for own in steps.values() for step, _ in own}
+    every = {id(process): process for own in processes.values() for process in own}
+    names = {key: process.names for key, process in every.items()}
+    written = sorted({name for process in every.values() for name in process.written})
+    reads, tests = together((process.reads for process in every.values()), written), {}
     for test, own in steps.items():
-        names = {GPU for _, on_gpu in own if on_gpu}
-        for process in {id(p): p for step, _ in own for p in used.get(step) or [Used()]}.values():
-            names |= {*process.packages, *(f"module.{name}" for name in process.modules)}
-            names |= {ANYTHING} if process.elsewhere else set()
-            modules |= process.modules
-        tests[test] = tuple(sorted(names))
-    return Usage(tests=tests, modules=modules)
+        keys = {id(process) for step, _ in own for process in processes[step]}
+        found = {GPU for _, on_gpu in own if on_gpu}.union(*(names[key] for key in keys))
+        tests[test] = {name for name in found if name in reads or not name.startswith(SEEN)}
+
+    def merged(*fields: str) -> dict[str, Any]:
+        return {
+            k: v for process in every.values() for field in fields for k, v in getattr(process, field).items()
+        }
+
+    return Usage(
+        tests=compact(tests),
+        modules=merged("modules"),
+        watched=True,
+        unseen=sorted({why for process in every.values() for why in process.unseen}),
+        reads=reads,
+        members=merged("members"),
+        written=written,
+        hints=merged("variables", "unwatched"),
+        environment=merged("environment"),
+    )
+
+
+def with_carried(usage: Usage, earlier: Usage, carried: Collection[str]) -> Usage:
+    """The tests that were not measured again keep what they used in the earlier run."""
+    tests = {test: (earlier if test in carried else usage).of(test) for test in (*usage.tests, *carried)}
+    kept = {name for test in carried for name in tests[test]}
+    update = {
+        "tests": compact(tests),
+        "reads": {fact: state for fact, state in earlier.reads.items() if fact in kept} | usage.reads,
+        "written": tuple(sorted({*earlier.written, *usage.written})),
+        "unseen": tuple(sorted({*earlier.unseen, *usage.unseen})),
+    }
+    merged = ("modules", "members", "hints", "environment")
+    return Usage(
+        watched=True, **update, **{key: getattr(earlier, key) | getattr(usage, key) for key in merged}
+    )

@@ -6,9 +6,9 @@ from validation.agent.context import FAULT
 from validation.model.exhibits import Exhibit, Table
 from validation.model.facts import Facts
 from validation.model.protocol import Specification
-from validation.oq.models import outputs
+from validation.oq.models import outputs, reads
 from validation.suite.judging import MALFORMED, Observations, earlier_data
-from validation.suite.kinds import compares_outputs, kind_of
+from validation.suite.kinds import compares_outputs, kind_of, lists_reads
 from validation.suite.planning import plan
 
 
@@ -35,6 +35,8 @@ def exhibits(
 
 
 def for_approval(specification: Specification) -> Iterator[Exhibit]:
-    """What a protocol shows of the references that it freezes."""
+    """What a protocol shows of the references and the lists of reads that it freezes."""
     for case in filter(compares_outputs, specification.cases):
         yield from outputs.for_approval(case.criterion)
+    for case in filter(lists_reads, specification.cases):
+        yield from reads.for_approval(case.criterion)

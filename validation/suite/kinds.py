@@ -2,7 +2,7 @@
 
 from validation import iq, oq, pq, regression
 from validation.model.protocol import Case, Family, Kind
-from validation.oq.models import outputs
+from validation.oq.models import outputs, reads
 
 FAMILIES: dict[Family, tuple[Kind, ...]] = {
     "iq": iq.KINDS,
@@ -18,3 +18,7 @@ def kind_of(judge: str) -> Kind | None:
 
 def compares_outputs(case: Case) -> bool:
     return kind_of(case.judge) is outputs.KIND
+
+
+def lists_reads(case: Case) -> bool:
+    return kind_of(case.judge) is reads.KIND

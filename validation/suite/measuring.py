@@ -11,6 +11,8 @@ from validation.model.protocol import Request, Specification
 from validation.model.results import Observation, Reason
 from validation.suite.kinds import KINDS
 from validation.suite.planning import plan
+from validation.suite.rehearsing import rehearse, services_in, untimed
+from validation.target.ranks import is_spread
 from validation.target.session import Session, Step
 
 
@@ -34,6 +36,14 @@ def measure(session: Session, steps: dict[str, Step]) -> Iterator[tuple[str, Obs
             yield name, _read(session, step.request)
         elif step.request.each:
             yield name, _repeated(session, step)
+            _rehearse_timed(session, step)
+
+
+def _rehearse_timed(session: Session, step: Step) -> None:
+    """Afterwards, so that the timed processes start as cold as they would have."""
+    request = step.request
+    if step.name and request.is_timed and not is_spread(request) and not services_in(request):
+        session.used[step.name] += [rehearse(session, own, step.device) for own in untimed(request)]
 
 
 def _repeated(session: Session, step: Step) -> Observation:

@@ -31,7 +31,8 @@ class Step:
     name: str = ""  # a named step's process is watched for what it uses
 
 
-_USAGE = Step(Request(op="usage:seen"))
+HASHING_S = 4 * 3600
+_WATCH_THEMSELVES = "models.reference:"  # their reads are part of their result
 
 
 @dataclass
@@ -48,6 +49,14 @@ class Session:
     )  # for inputs that are no longer at their paths
     progress: Progress = field(default_factory=Progress)
     sink: IO[bytes] | None = None  # takes a file that a step sends ahead of its result
+    checked: bool = False  # this command has hashed the inputs already
+    known: Sequence[str] = ()  # reads that this command looks at elsewhere
+
+    def watch(self, steps: Sequence[Step], known: Sequence[str] = ()) -> tuple[list[Observation], Used]:
+        """Steps that share a process, and what it used."""
+        own = replace(self, used={}, known=known)
+        seen = list(own.run([replace(step, name="watched") for step in steps]))
+        return seen, (own.used.get("watched") or [Used()])[-1]
 
     def run(self, steps: Sequence[Step]) -> Iterator[Observation]:
         """Exactly one observation for each step, in order."""
@@ -80,12 +89,13 @@ class Session:
             self.used.setdefault(step.name, []).append(Used())
         return ranks.observe(step.request, self.peers or {"": self.target}, on)
 
-    def _run_once(self, steps: Sequence[Step]) -> Iterator[Observation]:
+    def _run_once(self, steps: Sequence[Step], *, traced: bool = True) -> Iterator[Observation]:
         agent = AgentProcess(launch.command(self.target), self._note)
         watched = [self.used.setdefault(step.name, []) for step in steps if step.name]
-        used = Used()
+        asking = Step(Request(op="usage:seen", args={"known": list(self.known)}))
+        used, done = Used(), len(steps)
         try:
-            agent.send(self._message(agent.marker, [*steps, *[_USAGE] * bool(watched)]))
+            agent.send(self._message(agent.marker, [*steps, *[asking] * bool(watched)], traced))
             try:
                 agent.receive(self.target.start_timeout_s)
             except AgentLostError as lost:
@@ -97,16 +107,21 @@ class Session:
             for number, step in enumerate(steps):
                 message = self._answer(agent, step.request.timeout_s)
                 self._note(str(message.get("printed", "")))
+                if message.get("disturbed") and traced:
+                    done = number
+                    break
                 yield _observation(message, number)
                 if message.get("last"):
                     return
             with suppress(AgentLostError, ValidationError):
-                if watched:
-                    used = Used.model_validate(_observation(agent.receive(60), len(steps)).data)
+                if watched and done == len(steps):
+                    used = Used.model_validate(_observation(agent.receive(HASHING_S), len(steps)).data)
         finally:
-            for processes in watched:
+            for processes in watched[:done]:
                 processes.append(used)
             agent.stop()
+        if done < len(steps):  # tracing would deny it its rights, or its own debugger
+            yield from self._run_once(steps[done:], traced=False)
 
     def _note(self, text: str) -> None:
         self.printed = (self.printed + text)[:MAX_TEXT]
@@ -146,7 +161,7 @@ class Session:
             except (LookupError, TypeError, ValueError):
                 return message  # which answers no step
 
-    def _message(self, marker: str, steps: Sequence[Step]) -> Iterator[bytes]:
+    def _message(self, marker: str, steps: Sequence[Step], traced: bool) -> Iterator[bytes]:
         """A target on this machine reads the inputs where they lie. Another gets them, laid out alike."""
         wanted = {name for step in steps for name in step.request.inputs}
         staged = self.target.is_indirect or not wanted.isdisjoint(self.stand_ins)
@@ -171,9 +186,13 @@ class Session:
         sizes = {
             place: len(own) if isinstance(own, bytes) else own.stat().st_size for place, own in files.items()
         }
+        watched = any(step.name or step.request.op.startswith(_WATCH_THEMSELVES) for step in steps)
         plan = {
             "marker": marker,
-            "watch": _USAGE in steps,
+            "watch": watched and not any(step.request.is_timed for step in steps),
+            "traced": traced,
+            "checked": self.checked,
+            "root": str(_absolute(self.folder).parent) if self.folder.name == "protocols" else "",
             "inputs": inputs,
             "folder": str(self.folder.resolve()),
             "staged": staged,

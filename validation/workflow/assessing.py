@@ -5,18 +5,23 @@ from dataclasses import dataclass, replace
 
 from validation.change import plans, timeline
 from validation.change.assessment import Assessment, Impact, adjusted, assessment_in
-from validation.change.impact import assess
+from validation.change.checking import unforeseen
+from validation.change.impact import Uses, assess, subjects
 from validation.change.release import Release, changes_in, is_paper, rules_in
 from validation.model.base import canonical
 from validation.model.errors import InputError, UnreachableError
 from validation.model.facts import Change, Changes, Inventory, changes
 from validation.model.system import applies_to, fleet_of
+from validation.model.usage import ANYTHING
 from validation.records.events import Path
 from validation.records.state import RULES, Document, slug
 from validation.records.writing import Actor
+from validation.suite.planning import plan
+from validation.suite.rehearsing import only_calls, rehearsals, rehearse
 from validation.target.session import Session
 from validation.workflow.acting import acting
 from validation.workflow.authoring import intended, protocol_drafts
+from validation.workflow.detecting import Present, session_for
 from validation.workflow.observing import look
 from validation.workflow.privacy import Mask
 from validation.workflow.rendering import next_id, write_record
@@ -32,11 +37,55 @@ class Stated:
     emergency: bool = False
 
 
-def impact_of(workspace: Workspace, release: Release, found: Sequence[Change]) -> Impact:
+def _seen_anew(workspace: Workspace, release: Release, present: Present, forecast: Impact) -> Uses:
+    """What the tests that could be omitted, and the workloads, use on the target as it is now."""
+    doubtful, mask = {(t.protocol, t.id) for t in forecast.tests if t.action != "repeat"}, Mask.of(workspace)
+    change, rehearsed = release.records.view.open_change(release.target), dict[bytes, set[str]]()
+    late = used_late(release, change) if change else set()
+    found: dict[tuple[str, str], set[str]] = {}
+    for name, tested in release.tested.items():
+        session = session_for(workspace, tested, present.target)
+        for planned in plan(tested.specification, present.inventory.facts, present.target.device):
+            request, key = planned.case.request, (name, planned.case.test)
+            if not (request and planned.step) or request.local:
+                continue
+            names = found.setdefault(key, set() if request.op.startswith("kernels.") else set(late))
+            if spot := next((spot for spot in present.spots if only_calls(request, spot.model)), None):
+                names |= spot.used.names | ({ANYTHING} if spot.failure else set())
+                continue
+            for own in rehearsals(request) if key in doubtful else ():
+                if (asked := canonical([own, planned.device])) not in rehearsed:
+                    workspace.progress.stage(f"Watching {planned.case.test} on the changed stack")
+                    rehearsed[asked] = mask.used(rehearse(session, own, planned.device)).names
+                names |= rehearsed[asked]
+    return found
+
+
+def used_late(release: Release, change: Document) -> set[str]:
+    """What any version of the assessment took to be unused, and a full pass then used."""
+    view = release.records.view
+    runs = [
+        run for run in view.state.all_runs() if run.event.target == release.target and view.completion(run)
+    ]
+    versions = view.state.documents[change.event.id]
+    return {name for version in versions for name in unforeseen(release.records, version, runs)}
+
+
+def impact_of(
+    workspace: Workspace, release: Release, found: Sequence[Change], present: Present | None = None
+) -> Impact:
+    """Without the `present`, it is the forecast for a change that has not been made."""
     protocols = intended(workspace, protocol_drafts(workspace))
-    own = [each for each in protocols if applies_to(each.targets, release.target)]
-    impact = assess(found, release, own, rules_in(release.records))
-    if not fleet_of(release.target) or all(is_paper(change.fact) for change in found):
+    own, rules = (
+        [each for each in protocols if applies_to(each.targets, release.target)],
+        rules_in(release.records),
+    )
+    impact = assess(found, release, own, rules)
+    if all(is_paper(change.fact) for change in found):
+        return impact
+    if not fleet_of(release.target):
+        if present and any(map(subjects, found)):
+            return assess(found, release, own, rules, _seen_anew(workspace, release, present, impact))
         return impact
     full = {
         "action": "repeat",
@@ -175,12 +224,13 @@ def record_assessment(
     workspace: Workspace,
     actor: Actor,
     release: Release,
-    inventory: Inventory,
+    present: Present,
     found: Sequence[Change],
     stated: Stated,
 ) -> Document:
     """The first version of the open change, or the next."""
-    view, impact = release.records.view, impact_of(workspace, release, found)
+    view, impact = release.records.view, impact_of(workspace, release, found, present)
+    inventory = present.inventory
     stack, requests = [change for change in found if not is_paper(change.fact)], _requests(release, found)
     unplanned, unrealised = plans.compared(
         [c for each in requests.values() for c in each.impact.changes], stack

@@ -134,7 +134,7 @@ def _protocol_draft(workspace: Workspace, protocol: "Protocol", reason: str) -> 
         "across": frozen.across_nodes,
         "reviewer": frozen.reviewer,
     }
-    references = (protocol.path_of(name) for own in protocol.workloads.values() for name in own.references)
+    references = (protocol.path_of(item.name) for item in frozen.inputs if not item.on_target)
     sources += [
         path for path in map(Path, map(os.path.normpath, references)) if path.parent == workspace.references
     ]

@@ -55,7 +55,7 @@ def _drafted(folder: Path, found: drafting.Survey, progress: Progress, system: d
     workload, test = digits.workload(folder / "workloads"), digits.timed_test()
     with TemporaryDirectory() as scratch:
         try:
-            found = drafting.with_workload(found, workload, Path(scratch), progress, processes=2)
+            found = drafting.with_workload(found, workload, folder, Path(scratch), progress, processes=2)
         except InputError as cause:
             # The timed test runs the same model, so the documents will show that it does not run.
             progress.warn(str(cause))

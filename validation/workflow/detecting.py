@@ -1,29 +1,44 @@
 """How a target, and the workspace's files, differ from the release. Needs no key and records nothing."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from validation.change.release import Release, is_paper, surroundings
+from validation.agent.files import combined, file_digests
+from validation.agent.watching.states import ABSENT, FAMILIES, path_in
+from validation.change.release import Release, Tested, is_paper, rules_in, surroundings
+from validation.model.base import canonical
 from validation.model.errors import UnreachableError, WaitingError
-from validation.model.facts import Change, Facts, Inventory, changes, value_of
+from validation.model.facts import Change, Fact, Facts, Inventory, changes, value_of
 from validation.model.inputs import Input
 from validation.model.protocol import Request
-from validation.model.system import Target, applies_to
+from validation.model.results import Observation
+from validation.model.system import Target, applies_to, fleet_of
+from validation.model.usage import SERVICE, State
 from validation.records.tool import this_tool
-from validation.target.session import Session, Step
+from validation.suite.rehearsing import services_in
+from validation.target.session import HASHING_S, Session, Step
 from validation.workflow.observing import look
 from validation.workflow.privacy import Mask
+from validation.workflow.spot_check import AS_APPROVED, Spot, comparisons, spot_check
 from validation.workflow.workspace import Workspace
 
-HASHING_S = 4 * 3600
-Digests = dict[str, str | None]  # of the workspace's models and data, which a fleet's nodes share
+Contents = dict[str, dict[str, str] | None]  # by input, its files' digests; None if it cannot be read
+MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
 class Present:
+    target: Target
     inventory: Inventory
-    elsewhere: dict[str, dict[str, str | None]]  # the digests of modules and files on the target
-    devices: tuple[str, ...]
+    contents: Contents
+    modules: dict[str, str]
+    reads: dict[str, State]  # and services
+    spots: Sequence[Spot]
+    failures: Sequence[str]  # what could not be checked
 
 
 def released(workspace: Workspace, name: str) -> Release:
@@ -37,38 +52,124 @@ def released(workspace: Workspace, name: str) -> Release:
     )
 
 
-def observe_present(workspace: Workspace, release: Release, target: Target) -> Present:
-    records, session = release.records, Session(target)
-    in_force = [
-        known.specification
-        if (known := release.tested.get(document.event.id)) and known.run.protocol is document
-        else records.specification(document)
-        for document in records.view.protocols(release.target)
-    ]
-    inventory, lost = look(session, in_force, Mask.of(workspace), workspace.progress)
-    if lost:
-        raise UnreachableError(lost.message)
-    modules = [name.removeprefix("module.") for name in release.surroundings if name.startswith("module.")]
-    files = sorted({name for name, item in _inputs(release).items() if item.on_target})
-    elsewhere: dict[str, dict[str, str | None]] = {"modules": {}, "files": {}}
-    if modules or files:
-        request = Request(op="usage:look", args={"modules": modules, "files": files}, timeout_s=HASHING_S)
-        [seen] = session.run([Step(request)])
-        if seen.data is None:
-            raise UnreachableError(f"The target's own files could not be read. {seen.message}")
-        elsewhere = seen.data
-    return Present(inventory, elsewhere, target.device)
+def spot_check_is_off(release: Release) -> bool:
+    return not {release.target, fleet_of(release.target)}.isdisjoint(rules_in(release.records).no_spot_check)
 
 
 def _inputs(release: Release) -> dict[str, Input]:
     return {item.name: item for each in release.tested.values() for item in each.specification.inputs}
 
 
-def _digest(item: Input, path: Path) -> str | None:
-    try:
-        return item.digest_at(path)
-    except OSError:
-        return None
+def _path(workspace: Workspace, name: str) -> Path:
+    return workspace.root / "protocols" / Path(name).expanduser()
+
+
+def contents_of(workspace: Workspace, release: Release, known: Contents) -> Contents:
+    """Of the inputs on this machine. A fleet's nodes share what is `known`."""
+    for name, item in _inputs(release).items():
+        if not item.on_target and name not in known:
+            try:
+                known[name] = file_digests(_path(workspace, name), item.samples)
+            except OSError:
+                known[name] = None
+    return known
+
+
+def session_for(workspace: Workspace, tested: Tested, target: Target) -> Session:
+    inputs = tested.specification.inputs
+    paths = {item.name: _path(workspace, item.name) for item in inputs if not item.on_target}
+    return Session(target, inputs, paths, workspace.root / "protocols")
+
+
+def _elsewhere(
+    workspace: Workspace, release: Release, target: Target, reads: Sequence[str]
+) -> dict[str, Any]:
+    modules = [name.removeprefix("module.") for name in release.surroundings if name.startswith("module.")]
+    files = sorted(name for name, item in _inputs(release).items() if item.on_target)
+    if not (modules or files or reads):
+        return {"modules": {}, "files": {}, "reads": {}}
+    args = {"modules": modules, "files": files, "reads": reads}
+    [seen] = Session(target, folder=workspace.root / "protocols").run(
+        [Step(Request(op="usage:look", args=args, timeout_s=HASHING_S))]
+    )
+    if seen.data is None:
+        raise UnreachableError(
+            f"The target's own files could not be read. {Mask.of(workspace).text(seen.message)}"
+        )
+    return seen.data
+
+
+def _identities(workspace: Workspace, release: Release, target: Target) -> Iterator[Observation]:
+    for tested in release.tested.values():
+        requests = (case.request for case in tested.specification.cases if case.request)
+        services = {canonical(own): own for request in requests for own in services_in(request)}.values()
+        asked = (
+            Request(op="performance.web:identity", args={"service": own}, inputs=[*filter(None, [own["ca"]])])
+            for own in services
+        )
+        yield from session_for(workspace, tested, target).run(list(map(Step, asked)))
+
+
+def observe_present(
+    workspace: Workspace,
+    release: Release,
+    target: Target,
+    shared: Contents | None = None,
+    *,
+    thorough: bool = False,
+) -> Present:
+    """If `thorough`, a workload whose dependencies cannot be seen answers all its samples."""
+    records, mask = release.records, Mask.of(workspace)
+    in_force = [
+        known.specification
+        if (known := release.tested.get(document.event.id)) and known.run.protocol is document
+        else records.specification(document)
+        for document in records.view.protocols(release.target)
+    ]
+    reads = {mask.real(fact): fact for fact in release.surroundings if fact.startswith(FAMILIES)}
+    due = [] if spot_check_is_off(release) else list(comparisons(release))
+    contents, inputs = contents_of(workspace, release, {} if shared is None else shared), _inputs(release)
+    # A model that has changed is not run: that it changed is the answer.
+    moved = {name for name, own in contents.items() if name in inputs and _digest(own) != inputs[name].sha256}
+
+    def spots() -> list[Spot]:
+        return [
+            spot_check(
+                replace(session_for(workspace, tested, target), checked=True),
+                tested,
+                case,
+                [*reads],
+                mask,
+                thorough,
+            )
+            for tested, case in due
+            if case.request and moved.isdisjoint(case.request.inputs)
+        ]
+
+    # A node's job has room for one step at a time.
+    with ThreadPoolExecutor(1) as pool:
+        alongside = None if fleet_of(release.target) else pool.submit(spots)
+        session = Session(target)
+        inventory, lost = look(session, in_force, mask, workspace.progress)
+        if lost:
+            raise UnreachableError(lost.message)
+        seen = _elsewhere(workspace, release, session.target, [*reads])
+        services = list(_identities(workspace, release, session.target))
+        if due:
+            workspace.progress.stage("Running the spot check")
+        checked = alongside.result() if alongside else spots()
+    # A cache that was deleted is no change once the workload has written the same bytes again.
+    if {path_in(fact) for fact in reads.values()} & {name for spot in checked for name in spot.used.written}:
+        seen = _elsewhere(workspace, release, session.target, [*reads])
+    states = mask.reads(seen["reads"]) | {k: v for own in services for k, v in (own.data or {}).items()}
+    failures = [spot.sentence for spot in checked if spot.failure]
+    failures = [mask.text(own.message) for own in services if own.data is None] or failures
+    found = {name: contents[name] if not i.on_target else seen["files"][name] for name, i in inputs.items()}
+    return Present(target, inventory, found, seen["modules"], states, checked, failures)
+
+
+def _digest(files: Mapping[str, str] | None) -> str | None:
+    return None if files is None else combined(dict(files))
 
 
 def _protocols(workspace: Workspace, release: Release) -> dict[str, str | None]:
@@ -86,30 +187,49 @@ def _protocols(workspace: Workspace, release: Release) -> dict[str, str | None]:
     return found
 
 
-def _surroundings(workspace: Workspace, release: Release, present: Present, digests: Digests) -> Facts:
-    inputs, folder = _inputs(release), workspace.root / "protocols"
-    for name, item in inputs.items():
-        if not item.on_target and name not in digests:
-            digests[name] = _digest(item, folder / Path(name).expanduser())
+def _reads(release: Release, present: Present) -> dict[str, State]:
+    """What the released tests read, as it is now, and what a workload has begun to read."""
+    before = release.surroundings
+    watched = [each.usage for each in release.tested.values() if each.usage.watched]
+    # A service that is down, or that the release never asked, has not changed for that.
+    found = {
+        fact: str(own.value) for fact, own in before.items() if fact.startswith(SERVICE) and present.failures
+    }
+    states = found | {fact: own for fact, own in present.reads.items() if watched}
+    outputs = {name for usage in watched for name in usage.written}
+    for fact, state in (pair for spot in present.spots if watched for pair in spot.used.own.items()):
+        if fact not in before and state != ABSENT and path_in(fact) not in outputs:
+            states[fact] = state
+    return states
+
+
+def _surroundings(workspace: Workspace, release: Release, present: Present) -> Facts:
+    itemised = {name for each in release.tested.values() for name in each.usage.members}
     return surroundings(
         _protocols(workspace, release),
-        {name: (present.elsewhere["files"] if i.on_target else digests)[name] for name, i in inputs.items()},
-        {name: str(digest) for name, digest in present.elsewhere["modules"].items()},
+        {name: _digest(files) for name, files in present.contents.items()},
+        {name: files for name, files in present.contents.items() if files and name in itemised},
+        present.modules,
+        _reads(release, present),
         workspace.requirements,
-        present.devices,
+        present.target.device,
         str(this_tool()),
     )
 
 
-def differences(
-    workspace: Workspace, release: Release, present: Present, digests: Digests | None = None
-) -> list[Change]:
-    """What was recorded as changed, and is back, still counts: nobody has assessed the time between."""
-    now = {
-        **present.inventory.facts,
-        **_surroundings(workspace, release, present, {} if digests is None else digests),
-    }
-    found = changes({**release.facts, **release.surroundings}, now)
+def differences(workspace: Workspace, release: Release, present: Present) -> list[Change]:
+    """What was recorded as changed, and is back, still counts: nobody has assessed the time between.
+
+    Raises UnreachableError if nothing else differs and a check could not run.
+    """
+    before = {**release.facts, **release.surroundings}
+    now = {**present.inventory.facts, **_surroundings(workspace, release, present)}
+    for spot in (spot for spot in present.spots if not spot.failure):
+        before[f"outputs.{spot.workload}"] = Fact(value=AS_APPROVED, source="the spot check")
+        now[f"outputs.{spot.workload}"] = Fact(value=spot.outcome, source="the spot check")
+    found = changes(before, now)
+    if present.failures and all(is_paper(change.fact) for change in found):
+        raise UnreachableError(" ".join(present.failures))
     named = {change.fact for change in found}
     back = {
         seen.fact: Change(
@@ -119,3 +239,33 @@ def differences(
         if seen.fact not in named and seen.note != "rolled back" and not is_paper(seen.fact)
     }
     return sorted([*found, *back.values()], key=lambda change: change.fact)
+
+
+def unrecorded_names(
+    workspace: Workspace, release: Release, present: Present, found: Sequence[Change]
+) -> Iterator[str]:
+    """For the terminal only: what pseudonyms stand for, and which samples are not the reference's."""
+    mask, facts = Mask.of(workspace), [change.fact for change in found]
+    hidden = [fact for fact in facts if fact.startswith(FAMILIES) and mask.real(fact) != fact]
+    yield from (f"{path_in(fact)} is {path_in(mask.real(fact))}" for fact in hidden[:MOST_NAMED])
+    for _, case in comparisons(release):
+        files = case.criterion["files"]
+        for name in (name for name in files["data"] if f"input.{name}" in facts):
+            if "" not in (digests := present.contents[name] or {"": ""}):
+                yield from _other_samples(name, digests, _path(workspace, files["reference"]))
+
+
+def _other_samples(name: str, digests: Mapping[str, str], reference: Path) -> Iterator[str]:
+    from validation.agent.context import NotMeasuredError
+    from validation.agent.models.data import text_digests
+    from validation.agent.models.recording import read_recording
+    from validation.oq.models.common import listed
+
+    with suppress(NotMeasuredError):  # its loss is a change of its own
+        known = set(read_recording(reference, str(reference)).samples.tolist())
+        now = dict(zip(digests, text_digests(digests.values()).tolist(), strict=True))
+        others = listed((file for file, own in now.items() if own not in known), MOST_NAMED)
+        yield (
+            f"New or changed in {name}: {others or 'none'}. Samples that are gone: "
+            f"{len(known - {*now.values()}):,}."
+        )

@@ -30,6 +30,7 @@ from validation.workflow import editing
 from validation.workflow.observing import look
 from validation.workflow.privacy import Mask
 from validation.workflow.workload import drafting as own_tests
+from validation.workflow.workload import listing
 from validation.workflow.workload.naming import name_for, paths_of
 from validation.workflow.workload.recording import PROCESSES, Recorded, record, relative_to
 from validation.workflow.workspace import Workspace
@@ -78,7 +79,8 @@ _SYSTEM_NOTE = (
 _OWN = ("system.yaml", "requirements.yaml", "change-rules.yaml", "protocols", "records")
 _GIT_FILES = {
     ".gitattributes": (
-        "# Hashed bytes must reach every checkout unchanged.\n/records/** -text\n/workloads/** -text\n"
+        "# Hashed bytes must reach every checkout unchanged.\n/records/** -text\n/references/** -text\n"
+        "/workloads/** -text\n"
     ),
     ".gitignore": "/drafts/\n/.qualify/\n~$*\n.~lock.*\n",
 }
@@ -128,9 +130,14 @@ def survey(target: Target, progress: Progress, *, detect: bool) -> Survey:
 
 
 def with_workload(
-    found: Survey, workload: Workload, scratch: Path, progress: Progress, processes: int = PROCESSES
+    found: Survey,
+    workload: Workload,
+    folder: Path,
+    scratch: Path,
+    progress: Progress,
+    processes: int = PROCESSES,
 ) -> Survey:
-    recorded = record(workload, found.reached, found.facts, scratch, progress, processes)
+    recorded = record(workload, found.reached, found.facts, folder, scratch, progress, processes)
     return replace(found, loaded=sorted({*found.loaded, *recorded.seen["packages"]}), recorded=recorded)
 
 
@@ -202,6 +209,9 @@ def create(
         (folder / name).mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
         (folder / name).write_text(text, "utf-8")
+    if recorded:
+        kept.append(listing.path_of(workspace.root, next(iter(workloads))))
+        listing.write(kept[-1], TARGET, listing.watched_in(recorded.passes), Mask.of(workspace))
     written = [read_yaml(folder / "protocols" / f"{name}.yaml").data for name in protocols]
     drafted: dict[str, Any] = {data["id"]: defaults.limits_in(data, workloads) for data in written}
     drafted["system"] = {key: described[key] for key in ("name", "intended_use") if key not in (system or {})}

@@ -4,19 +4,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from validation.change.release import Release
 from validation.model.errors import InputError
 from validation.model.facts import Inventory
 from validation.model.progress import Progress
 from validation.model.protocol import Specification
-from validation.model.results import Results
+from validation.model.results import Reason, Results, Verdict
 from validation.model.shipped import shipped
 from validation.model.system import Target
+from validation.oq.models.common import listed
 from validation.suite.judging import Observations, judge
 from validation.suite.loading import Protocol
 from validation.suite.planning import default_device
 from validation.target.session import Session
 from validation.workflow.observing import look, observe
 from validation.workflow.privacy import Mask
+from validation.workflow.status import failed_dry_runs
 from validation.workflow.workspace import Workspace
 
 
@@ -94,3 +97,18 @@ def _selected(specification: Specification, only: Sequence[str]) -> Specificatio
             f"{specification.id} has no case {', '.join(only)}. Give a test id, a case id or a pattern."
         )
     return specification.model_copy(update={"cases": cases})
+
+
+def note_result(workspace: Workspace, target: str, ran: DryRun, *, whole: bool) -> None:
+    """A failure of an approved protocol on its own target stands in `status`, until one passes."""
+    name, broken = ran.specification.id, (Reason.RAISED, Reason.CRASHED)
+    if not workspace.records().view.approved(name):
+        return
+    if failed := [r.id for r in ran.results.unpassed if r.verdict == Verdict.FAIL or r.reason in broken]:
+        workspace.notice("failed_dry_run", name, listed(failed, 5), target)
+        return
+    release = (
+        Release.of(workspace.records(), target) if whole and ran.results.verdict == Verdict.PASS else None
+    )
+    if release and name in failed_dry_runs(release, workspace.unsealed().values()):
+        workspace.notice("passed_dry_run", name, "", target)

@@ -8,12 +8,12 @@ from validation.change.standing import Members
 from validation.model.base import canonical
 from validation.model.facts import Inventory, value_of
 from validation.model.results import Results
-from validation.model.usage import ANYTHING, Usage, Used
+from validation.model.usage import Used
 from validation.records.events import RunEnded
 from validation.records.rejudging import counted, manual_steps, results_of
 from validation.records.state import Run
 from validation.records.writing import Actor, Transaction
-from validation.suite.carrying import only, usage_of
+from validation.suite.carrying import only, usage_of, with_carried
 from validation.suite.judging import Observations, judges
 from validation.suite.measuring import steps_of
 from validation.suite.planning import resolve
@@ -40,16 +40,16 @@ def end_run(
 ) -> Results:
     records, facts, devices = transaction.records, measured.inventory.facts, run.event.devices
     specification = records.specification(run.protocol)
-    steps, usage = measured.observed.steps, usage_of(specification, facts, devices, measured.used)
-    steps, source = steps | manual_steps(run, specification), None
+    anew = only(specification, {case.test for case in specification.cases} - set(measured.carried))
+    usage = usage_of(anew, facts, devices, measured.used)
+    steps, source = measured.observed.steps | manual_steps(run, specification), None
     if measured.carried and measured.source:
         # The observations come along, so that this run can be a baseline for every test.
         source, earlier = measured.source.run.endings[-1].node, measured.source.usage
         held = records.parsed(source, "observations", Observations).steps
         names = steps_of(only(specification, measured.carried), facts, devices)
         steps = {name: held[name] for name in names if name in held} | steps
-        uses = {test: earlier.tests.get(test, (ANYTHING,)) for test in measured.carried}
-        usage = Usage(tests=usage.tests | uses, modules=earlier.modules | usage.modules)
+        usage = with_carried(usage, earlier, measured.carried)
     observed = measured.observed.model_copy(update={"steps": steps})
     carried_from = source.hash if source else None
     results = results_of(

@@ -19,6 +19,7 @@ from validation.workflow import package
 from validation.workflow.acting import acting
 from validation.workflow.assessing import impact_of
 from validation.workflow.checks import append_check, result_of
+from validation.workflow.detecting import observe_present
 from validation.workflow.dry_run import dry_run
 from validation.workflow.status import Status, status, verdict_of
 from validation.workflow.verifying import verify
@@ -86,7 +87,9 @@ def _try(workspace: Workspace, release: Release, target: Target, found: Status) 
         for run in view.open_deviations(release.target)
     ]
     tests: dict[str, list[str]] = {}
-    for test in impact_of(workspace, release, found.changes).tests:
+    for test in impact_of(
+        workspace, release, found.changes, observe_present(workspace, release, target)
+    ).tests:
         if test.action != "omit":
             tests.setdefault(test.protocol, []).append(test.id)
     for name, ids in tests.items():

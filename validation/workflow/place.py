@@ -4,7 +4,6 @@ import secrets
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
-from typing import Literal
 
 from pydantic import ValidationError
 
@@ -13,7 +12,7 @@ from validation.model.errors import RefusedError
 from validation.model.progress import Progress
 from validation.records import clock
 from validation.records.disk import replace_file
-from validation.records.events import Noticed
+from validation.records.events import Notice, Noticed
 from validation.records.reading import Records
 from validation.records.writing import Transaction
 
@@ -31,9 +30,11 @@ class Place(ABC):
     def writing(self, *also: Path) -> AbstractContextManager[Transaction]:
         """All that is appended is stored when the block ends, or none of it. Git also gets `also`."""
 
-    def notice(self, what: Literal["dry_run", "failed_signing"], about: str, detail: str) -> None:
+    def notice(self, what: Notice, about: str, detail: str, target: str = "") -> None:
         readable = about.encode(errors="replace").decode()
-        event = Noticed(id=secrets.token_hex(8), what=what, time=clock.now(), about=readable, detail=detail)
+        event = Noticed(
+            id=secrets.token_hex(8), what=what, time=clock.now(), about=readable, detail=detail, target=target
+        )
         replace_file(self.notices / f"{event.id}.json", canonical(event))
 
     def unsealed(self) -> dict[Path, Noticed]:

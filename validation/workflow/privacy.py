@@ -1,14 +1,19 @@
 """Replaces serial numbers, host names and paths by stable pseudonyms before anything is recorded."""
 
 import hmac
+import os
 import re
 import secrets
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+from validation.agent.watching.states import FAMILIES
 from validation.iq import PSEUDONYM
 from validation.model.errors import InputError
 from validation.model.facts import Inventory
 from validation.model.results import Observation
+from validation.model.usage import Used
 from validation.records.disk import replace_file
 from validation.workflow.workspace import Workspace
 
@@ -18,8 +23,8 @@ MIN_IN_TEXT = 4  # a shorter name cannot be told from an ordinary word
 class Mask:
     """Without a key, it changes nothing."""
 
-    def __init__(self, key: bytes | None = None) -> None:
-        self._key = key
+    def __init__(self, key: bytes | None = None, store: Path | None = None) -> None:
+        self._key, self._store = key, store
         self._known: dict[str, str] = {}
         self._hosts: dict[str, str] = {}  # replaced in text however short they are
 
@@ -39,11 +44,11 @@ class Mask:
                         f"{path} is missing, so pseudonyms would change. Make the store available."
                     )
                 replace_file(path, secrets.token_hex(32).encode(), private=True)
-        return cls(path.read_bytes())
+        return cls(path.read_bytes(), workspace.store)
 
     def anew(self, *names: str) -> "Mask":
         """For another node, and another thread. It knows the hosts `names` from the start."""
-        mask = Mask(self._key)
+        mask = Mask(self._key, self._store)
         mask._hosts = self._hosts | {name: Mask(self._key).name(name) for name in names if self._key}
         return mask
 
@@ -56,9 +61,60 @@ class Mask:
         if value is None or self._key is None:
             return value
         text = str(value)
-        return self._known.setdefault(
-            text, f"{PSEUDONYM}{hmac.digest(self._key, text.encode(), 'sha256').hex()[:12]}"
-        )
+        return self._known.setdefault(text, f"{PSEUDONYM}{self._keyed(text)}")
+
+    def _keyed(self, text: str) -> str:
+        return hmac.digest(self._key or b"", text.encode(), "sha256").hex()[:12]
+
+    def _path(self, name: str, *, kept: bool = True) -> str:
+        """One within the workspace or the environment names nobody. The store keeps what others stand for."""
+        if not (self._store and (name.startswith(("/", "@")) or ":" in name)):
+            return name
+        file = self._store / "paths" / f"{PSEUDONYM}{self._keyed(name)}"
+        if kept and not file.exists():
+            replace_file(file, name.encode(), private=True)
+        return file.name
+
+    def fact(self, fact: str) -> str:
+        family, dot, name = fact.partition(".")
+        return f"{family}.{self._path(name)}" if family + dot in FAMILIES else fact
+
+    def real(self, fact: str) -> str:
+        """A read, as the target knows it."""
+        family, _, name = fact.partition(".")
+        if not re.fullmatch(f"{PSEUDONYM}[0-9a-f]{{12}}", name):
+            return fact
+        try:
+            return f"{family}.{Path(self._store or os.devnull, 'paths', name).read_text('utf-8')}"
+        except OSError as cause:
+            raise InputError(
+                f"The store does not say which file {name} is, so that cannot be checked. "
+                "Make the store available, as `privacy` in system.yaml named it."
+            ) from cause
+
+    def reads(self, states: Mapping[str, Any]) -> dict[str, Any]:
+        def hidden(state: Any) -> Any:
+            if isinstance(state, list):
+                return sorted(f"{PSEUDONYM}{self._keyed(name)}" for name in state)
+            if state.startswith("#"):  # a short digest
+                return f"#{self._keyed(state)[:4]}"
+            return f"a link to {PSEUDONYM}{self._keyed(state)}" if state.startswith("a link to") else state
+
+        return {self.fact(fact): hidden(state) if self._key else state for fact, state in states.items()}
+
+    def used(self, used: Used) -> Used:
+        if self._key is None:
+            return used
+        named = ("own", "system", "unwatched", "variables", "environment")
+        update: dict[str, Any] = {key: self.reads(getattr(used, key)) for key in named}
+        update["written"] = tuple(self._path(name, kept=False) for name in used.written)
+        return used.model_copy(update=update)
+
+    def usage(self, by_step: Mapping[str, Sequence[Used]]) -> dict[str, list[Used]]:
+        """Thousands of steps may share one process."""
+        every = {id(used): used for own in by_step.values() for used in own}
+        masked = {key: self.used(used) for key, used in every.items()}
+        return {step: [masked[id(used)] for used in own] for step, own in by_step.items()}
 
     def inventory(self, inventory: Inventory) -> Inventory:
         if self._key is None:
@@ -89,7 +145,10 @@ class Mask:
         if self._key is None:
             return observation
         texts = {"message": self.text(observation.message), "trace": self.text(observation.trace)}
-        return observation.model_copy(update={"data": self._cards(observation.data), **texts})
+        data = self._cards(observation.data)
+        if data and isinstance(data.get("reads"), dict):
+            data["reads"]["own"] = self.reads(data["reads"]["own"])
+        return observation.model_copy(update={"data": data, **texts})
 
     def _cards(self, data: Any) -> Any:
         """Each proof of a device names its UUID, however deep a repeat or a rank holds it."""

@@ -140,6 +140,7 @@ def summarise(
             specifications, (r for run in shown for r in run.results.results)
         )
         points = release_records.points(view, change, deviations, last, released)
+        points[:0] = workload_records.uncompared(specifications)
         if before:
             known = workload_records.references_in(each.specification for each in before.tested.values())
             # The last point says what it supersedes.

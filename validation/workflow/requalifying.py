@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from validation.change.assessment import scope_of
+from validation.change.assessment import assessment_in, scope_of
 from validation.change.checking import unfit
 from validation.change.release import Release, changes_in
 from validation.model.facts import Change
@@ -15,13 +15,13 @@ from validation.records.rules import control, signing
 from validation.records.state import Document, View, summary_id
 from validation.records.writing import Actor
 from validation.workflow import running
-from validation.workflow.assessing import Stated, record_assessment
+from validation.workflow.assessing import Stated, record_assessment, used_late
 from validation.workflow.authoring import protocol_drafts
-from validation.workflow.detecting import differences, observe_present, released
+from validation.workflow.detecting import contents_of, differences, observe_present, released
 from validation.workflow.pending import open_items, signers
 from validation.workflow.pins import revise_pins
 from validation.workflow.releasing import completed_run, summarise
-from validation.workflow.workload.proposing import draft_missing
+from validation.workflow.workload.proposing import draft_missing, revise_reads
 from validation.workflow.workspace import Workspace
 
 Stage = Literal["unchanged", "unqualified", "approval", "rejected", "deviation", "conclusion", "signature"]
@@ -55,7 +55,7 @@ def requalify(
 ) -> Stop:
     """`unlock` and `conclusion` are called only if they are needed."""
     actor, release = functools.cache(unlock), released(workspace, name)
-    present = observe_present(workspace, release, target)
+    present = observe_present(workspace, release, target, thorough=True)
     found, change = differences(workspace, release, present), release.records.view.open_change(name)
     if not found and not change:
         return Stop("unchanged", f"Nothing has changed since {release.label}.")
@@ -64,9 +64,12 @@ def requalify(
         actor()  # before any file is edited
         revised = revise_pins(workspace, release, found, present.inventory.facts)
         revised += draft_missing(workspace, name, target)
-        found = differences(workspace, release, present) if revised else found
+        revised += revise_reads(workspace, name, target, found, present.spots)
+        if revised:
+            contents = present.contents | contents_of(workspace, release, {})
+            found = differences(workspace, release, present := replace(present, contents=contents))
         workspace.progress.stage("Writing the impact assessment")
-        record_assessment(workspace, actor(), release, present.inventory, found, stated)
+        record_assessment(workspace, actor(), release, present, found, stated)
     stop = _go_on(workspace, name, target, actor, conclusion, untested)
     return replace(stop, changes=found, revised=revised)
 
@@ -74,6 +77,8 @@ def requalify(
 def _outdated(release: Release, change: Document, found: Sequence[Change], stated: Stated) -> bool:
     view = release.records.view
     if changes_in(release.records, change.node) != list(found):
+        return True
+    if used_late(release, change) & set(assessment_in(release.records, change).impact.unused):
         return True
     if view.rejected(change):
         return bool(stated.reason)

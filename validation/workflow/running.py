@@ -180,7 +180,9 @@ def _execute(workspace: Workspace, actor: Actor, order: Order, spool: Spool, mas
         progress.stage(f"Recording {specification.id}")
         source = release.tested[specification.id] if release and carried else None
         printed = mask.text(session.printed)
-        measured = Measured(inventory, observed, published, printed, session.used, carried, source)
+        measured = Measured(
+            inventory, observed, published, printed, mask.usage(session.used), carried, source
+        )
         with acting(workspace, actor) as transaction:
             results = end_run(transaction, actor, transaction.view.state.runs[start.node.hash], measured)
             label = transaction.view.label(start)

@@ -1,6 +1,6 @@
 """Is a target what was qualified, right now or at an earlier time? Needs no key and records nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
@@ -10,10 +10,12 @@ from validation.model.errors import UnreachableError
 from validation.model.facts import Change
 from validation.model.results import Verdict
 from validation.model.system import Target, fleet_of
+from validation.records.events import Noticed
 from validation.records.reading import Records
 from validation.records.rules.signing import closed
 from validation.records.state import View, summary_id
-from validation.workflow.detecting import differences, observe_present
+from validation.workflow.detecting import differences, observe_present, spot_check_is_off, unrecorded_names
+from validation.workflow.spot_check import Spot
 from validation.workflow.workspace import Workspace
 
 # From best to worst.
@@ -54,10 +56,18 @@ class Status:
 
 
 def status(workspace: Workspace, name: str, target: Target) -> Status:
-    def look(release: Release) -> list[Change]:
-        return differences(workspace, release, observe_present(workspace, release, target))
+    spots: list[Spot] = []
 
-    return status_by(workspace.records(), name, look)
+    def look(release: Release) -> list[Change]:
+        present = observe_present(workspace, release, target)
+        found = differences(workspace, release, present)
+        for line in unrecorded_names(workspace, release, present, found):
+            workspace.progress.aside(line)
+        spots.extend(spot for spot in present.spots if spot.failure or not found)
+        return found
+
+    found = status_by(workspace.records(), name, look, workspace.unsealed().values())
+    return replace(found, message=" ".join([found.message, *(spot.sentence for spot in spots)]))
 
 
 def recorded_status(records: Records, name: str) -> Status:
@@ -82,8 +92,41 @@ def recorded_status(records: Records, name: str) -> Status:
     return replace(status_by(records, name, look), checked=checked)
 
 
-def status_by(records: Records, name: str, look: Callable[[Release], list[Change]]) -> Status:
+def failed_dry_runs(release: Release, unsealed: Iterable[Noticed]) -> dict[str, Noticed]:
+    """By protocol, until it passes as a dry run or is run formally."""
+    view, nodes = release.records.view, release.records.ledger.nodes
+    first = min(run.node.index for run in release.runs)
+    sealed = (node.event for node in nodes[first:] if isinstance(node.event, Noticed))
+    own = (notice for notice in (*sealed, *unsealed) if notice.target == release.target)
+    last = {notice.about: notice for notice in sorted(own, key=lambda notice: notice.time)}
+    return {
+        name: notice
+        for name, notice in last.items()
+        if notice.what == "failed_dry_run"
+        if not ((run := view.last_run(name, release.target)) and run.node.time > notice.time)
+    }
+
+
+def caveats(release: Release, unsealed: Iterable[Noticed] = ()) -> list[str]:
+    """What every answer about a released target must say."""
+    found = ["The spot check is switched off for it, so no output was compared."] * spot_check_is_off(release)
+    if unseen := sorted({why for each in release.tested.values() for why in each.usage.unseen}):
+        found.append(f"Not all that its tests read was seen, since {' and '.join(unseen)}.")
+    for name, notice in failed_dry_runs(release, unsealed).items():
+        found.append(f"A dry run of {name} failed at {notice.time} ({notice.detail}): `qualify run {name}`.")
+    return found
+
+
+def status_by(
+    records: Records, name: str, look: Callable[[Release], list[Change]], unsealed: Iterable[Noticed] = ()
+) -> Status:
     """`look` says how the target differs from its release, or raises UnreachableError."""
+    found, release = _status_by(records, name, look), Release.of(records, name)
+    said = caveats(release, unsealed) if release and found.state != "retired" else []
+    return replace(found, message=" ".join([found.message, *said]))
+
+
+def _status_by(records: Records, name: str, look: Callable[[Release], list[Change]]) -> Status:
     view, release = records.view, Release.of(records, name)
     if retirement := view.retired(name):
         return Status(name, "retired", f"{view.label(retirement)} retired it.")
@@ -117,16 +160,16 @@ def status_by(records: Records, name: str, look: Callable[[Release], list[Change
         return Status(
             name, "overdue", " ".join([f"It is what {label} qualified.", *lapsed.values()]), summary=label
         )
-    caveats = [" It was accepted with a deviation."] * any(
+    remarks = [" It was accepted with a deviation."] * any(
         run.endings[-1].event.outcome != "pass" for run in release.runs
     )
-    caveats += [" It was not independently approved."] * any(
+    remarks += [" It was not independently approved."] * any(
         not signature.event.independent for signature in view.signatures(release.summary)
     )
-    caveats += [" These records are a demonstration."] * bool(
+    remarks += [" These records are a demonstration."] * bool(
         view.state.founding and view.state.founding.demonstration
     )
-    return Status(name, "qualified", f"It is what {label} qualified.{''.join(caveats)}", summary=label)
+    return Status(name, "qualified", f"It is what {label} qualified.{''.join(remarks)}", summary=label)
 
 
 def _last_loss(view: View, target: str) -> str:
@@ -178,4 +221,7 @@ def status_at(records: Records, name: str, start: str, end: str, ask: Callable[[
     if len(found) > 1 and state == "retired":
         state = "unknown"
     why = next((period.why for period in found if period.state == state), found[0].why)
-    return Status(name, state, why + " The state changed within that time." * (len(found) > 1), periods=found)
+    why += " The state changed within that time." * (len(found) > 1)
+    release = Release.of(records, name)
+    why += " The spot check is now switched off for it." * bool(release and spot_check_is_off(release))
+    return Status(name, state, why, periods=found)

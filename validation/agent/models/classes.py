@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..context import NotMeasuredError
+from .outputs import are_probabilities
 from .recording import Recording
 
 MAX_CLASSES = 5000
@@ -88,11 +89,6 @@ def leading(recording: Recording) -> Any:
     return np.concatenate([table[:, 0] for table in recording.tables()])
 
 
-def are_probabilities(table: Any) -> Any:
-    with np.errstate(all="ignore"):
-        return (table >= 0).all(1) & (np.abs(table.sum(1) - 1) < 0.02)
-
-
 def rule_for(
     recording: Recording, source: Any, labels: Sequence[str] = (), order: Sequence[str] = ()
 ) -> Rule:
@@ -118,9 +114,12 @@ def rule_for(
             raise NotMeasuredError(f"The model gives {recording.lead} scores a sample. Remove `threshold`.")
         if not (scores or are_probabilities(first).all()):
             return {"by": "none"}
-        return {"by": "best", "classes": _in_order(recording.lead, labels, source.own_classes, stated)}
+        keys = list(dict.fromkeys(recording.about.get("names", ())[: recording.lead]))
+        named = len(keys) == recording.lead and set(labels) <= set(_matched(keys, labels))
+        own = source.own_classes or (keys if named else ())
+        return {"by": "best", "classes": _in_order(recording.lead, labels, own, stated)}
     if source.threshold is not None:
-        classes = _in_order(2, labels, (), stated)
+        classes = _in_order(2, labels, (), stated or (labels if len(labels) == 2 else ()))
         return {"by": "threshold", "threshold": source.threshold, "classes": classes}
     values = np.unique(leading(recording))
     values = values[np.isfinite(values)]

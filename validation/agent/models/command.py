@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import datetime
 import io
 import json
 import math
@@ -25,10 +26,6 @@ from .data import Batch, Files, Items, Table, size_of
 from .running import Source
 
 TIMEOUT_S = 3600
-# As `python -v` names each module's file.
-_LOADED = re.compile(
-    r"(?m)^# (?:.* matches |code object from (?!['\"])|extension module .* loaded from ')(/.*?)'?$"
-)
 
 
 class CommandError(FaultError):
@@ -58,6 +55,8 @@ def _write_table(batch: Items, table: Table, path: Path) -> None:
         book = needs("openpyxl").Workbook()
         for number, row in enumerate((names, *rows), 1):
             for at, value in enumerate(row, 1):
+                if number > 1 and names[at - 1] in table.dates and value:
+                    value = datetime.datetime.fromisoformat(value)
                 cell = book.active.cell(number, at, _cell(value))
                 cell.data_type = "s" if isinstance(value, str) else cell.data_type  # and never a formula
         book.save(path)
@@ -83,11 +82,16 @@ def _copy_files(batch: Items, folder: Path) -> list[str]:
     return names
 
 
-def _value(text: str) -> Any:
+def _value(text: str, missing: Any = math.nan) -> Any:
+    """A leading zero marks a code, such as 007."""
+    if text in ("", "NA"):
+        return missing
+    if re.fullmatch(r"-?(0|[1-9]\d{0,14})", text):
+        return int(text)
     try:
-        return float(text) if "_" not in text else text
+        return text if "_" in text or re.fullmatch(r"0\d+|\d{16,}", text) else float(text)
     except ValueError:
-        return math.nan if text in ("", "NA") else text
+        return text
 
 
 def _read_rows(path: Path) -> list[dict[str, str]]:
@@ -114,7 +118,7 @@ def _read_rows(path: Path) -> list[dict[str, str]]:
 
 def _spellings(name: str, is_file: bool) -> list[Any]:
     """An ID may come back as a number, or a file's name as its path or its stem."""
-    return [Path(name).name, Path(name).stem] if is_file else [name, _value(name)]
+    return [Path(name).name, Path(name).stem] if is_file else [name, _value(name.lstrip("0") or "0")]
 
 
 def _by_id(rows: list[dict[str, str]], ids: list[str], batch: Batch) -> list[dict[str, str]]:
@@ -138,7 +142,11 @@ class Command(Source):
     in_process = False
 
     def __init__(self, context: Context, words: list[str]) -> None:
-        self.words, self.scratch, self.environ = words, context.scratch, dict(context.environ)
+        self.words, self.scratch, self.environ = (
+            words,
+            context.scratch,
+            context.environ | context.for_children,
+        )
         # `python` is the target's, as it is once that environment is activated.
         if (folder := str(Path(sys.executable).parent)) not in ("/usr/bin", "/bin"):
             self.environ["PATH"] = os.pathsep.join([folder, self.environ.get("PATH", os.defpath)])
@@ -157,13 +165,13 @@ class Command(Source):
         column = samples.usual("id")
         return path, list(map(str, samples.cells(column, batch.rows))) if column else None
 
-    def _run(self, source: Path, output: Path, environ: dict[str, str]) -> None:
+    def _run(self, source: Path, output: Path) -> None:
         words = [word.replace("{input}", str(source)).replace("{output}", str(output)) for word in self.words]
         seconds, name = self.timeout_s or TIMEOUT_S, Path(words[0]).name
         # A file, since a pipe would wait for every process that the command leaves behind.
         with tempfile.TemporaryFile() as errors:
             try:
-                status = subprocess.run(words, stderr=errors, env=environ, timeout=seconds).returncode
+                status = subprocess.run(words, stderr=errors, env=self.environ, timeout=seconds).returncode
                 ending = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
             except subprocess.TimeoutExpired:
                 status, ending = 1, f"did not end within {seconds:g} s (`call_timeout_s`), and was stopped"
@@ -176,10 +184,10 @@ class Command(Source):
         if status:
             raise CommandError(f"The command ({name}) {ending}.", self.said[-2000:])
 
-    def result(self, batch: Batch, **environ: str) -> Any:
+    def result(self, batch: Batch) -> Any:
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             source, ids = self._write_input(batch, Path(folder))
-            self._run(source, Path(folder, "output.csv"), {**self.environ, **environ})
+            self._run(source, Path(folder, "output.csv"))
             rows = _read_rows(Path(folder, "output.csv"))
         written, count = len(rows), size_of(batch)
         if ids and rows and "id" in rows[0]:
@@ -191,11 +199,5 @@ class Command(Source):
         if ids and "id" not in rows[0] and isinstance(batch.samples, Files):
             by_name = dict(zip(sorted(ids), rows))
             rows = [by_name[name] for name in ids]
-        return [{name: _value(cell) for name, cell in row.items() if name != "id"} for row in rows]
-
-    def modules(self, batch: Batch) -> list[str]:
-        """From one more run, in which any Python tells what it imports."""
-        said = self.said
-        self.result(batch, PYTHONVERBOSE="1")
-        found, self.said = _LOADED.findall(self.said), said
-        return sorted({os.path.normpath(file) for file in found})
+        blank = {"prediction": math.nan}  # any other cell may be empty
+        return [{n: _value(cell, blank.get(n)) for n, cell in row.items() if n != "id"} for row in rows]

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .classes import NONE, are_probabilities, name_of
+from .classes import NONE, name_of
 from .data import together
+from .outputs import are_probabilities
 from .recording import Recording
 
 FEW = 8  # numbers in a sample, up to which each may be a quantity of its own
@@ -45,26 +47,43 @@ class Yardstick:
             whole &= ((table % 1 == 0) & (np.abs(table) < exact_below)).all(0)
             shares = shares and bool(are_probabilities(table).all())
         typical = np.sqrt(squares * width / max(1, reference.starts[-1]))
-        # A dead dimension or an unlikely class holds the rounding errors of the others.
-        if typical.any() and (width > FEW or shares):
-            typical = np.maximum(typical, np.median(typical[typical > 0]))
+        # A dead dimension or an unlikely class holds the rounding errors of the rest of its array or series.
+        names = reference.about.get("names", ()) if not shares else ()
+        series = np.array([re.sub(r"\d+", "", name) for name in names] or [""] * width)
+        for own in (series == name for name in np.unique(series)):
+            if typical[own].any() and (own.sum() > FEW or shares):
+                typical[own] = np.maximum(typical[own], np.median(typical[own & (typical > 0)]))
+        stated = reference.about.get("whole", False)
+        whole |= np.array(stated) if np.size(stated) in (1, width) else all(stated)
+        whole[0] |= reference.about.get("rule", {}).get("by") == "number"
         return typical, whole
 
-    def _relative(self, before: Any, after: Any) -> Any:
+    def _scale(self, before: Any) -> Any:
+        typical = self._columns[0]
+        return np.maximum(np.maximum(np.abs(before.reshape(-1, len(typical))), typical), np.finfo(float).tiny)
+
+    def _relative(self, before: Any, after: Any, rounding: float) -> Any:
         typical, whole = self._columns
         before, after = (values.reshape(-1, len(typical)) for values in (before, after))
         with np.errstate(all="ignore"):
-            gap = np.maximum(np.abs(after - before) - self.rounding * (1 + 1e-6), 0)
-            relative = gap / np.maximum(np.maximum(np.abs(before), typical), np.finfo(float).tiny)
+            relative = np.maximum(np.abs(after - before) - rounding * (1 + 1e-6), 0) / self._scale(before)
             relative = np.where(whole & (after % 1 == 0), np.maximum(relative, 1), relative)
         return np.where(before == after, 0, np.where(np.isnan(relative), np.inf, relative))
+
+    def _rounding(self, before: Any, after: Any) -> float:
+        """A difference within the tolerance tips few last digits. If more moved, rounding is not why."""
+        if not self.rounding:
+            return 0
+        tipped = (self._relative(before, after, 0) > self.tolerance).sum()
+        chances = np.minimum(1, self.tolerance * self._scale(before) / self.rounding)
+        return self.rounding if tipped <= 3 + 2 * chances.sum() else 0
 
     def _tied(self, row: int, after: Any, skipped: int) -> bool:
         """Whether probabilities show that a stated class could as well have been the next."""
         before = self.reference.numbers(np.array([row]))
         if (
             len(before) <= skipped
-            or (self._relative(before, after).reshape(-1)[skipped:] > self.tolerance).any()
+            or (self._relative(before, after, self.rounding).reshape(-1)[skipped:] > self.tolerance).any()
         ):
             return False
         shares = before[skipped:] if len(before) > skipped + 1 else np.array([before[-1], 1 - before[-1]])
@@ -84,7 +103,8 @@ class Yardstick:
             if not np.array_equal(before, after):
                 starts = np.cumsum(sizes := now.sizes[ours[pairs]]) - sizes
                 equal[pairs] = np.logical_and.reduceat(before == after, starts)
-                relative[pairs] = np.maximum.reduceat(self._relative(before, after).reshape(-1), starts)
+                each = self._relative(before, after, self._rounding(before, after))
+                relative[pairs] = np.maximum.reduceat(each.reshape(-1), starts)
         same_shape = alike & (now.rest[ours] == reference.rest[theirs])
         same_text = now.stated[ours] == reference.stated[theirs]
         changed = ~same_shape | ~same_text | (relative > self.tolerance)
@@ -98,7 +118,12 @@ class Yardstick:
                     if skipped
                     else not same_text[pair]
                 )
-                if stated and self._tied(theirs[pair], after, skipped):
+                known = (
+                    after[0] in reference.about["rule"]["numbers"]
+                    if skipped
+                    else now.stated[ours[pair]] in reference.stated
+                )
+                if stated and known and self._tied(theirs[pair], after, skipped):
                     changed[pair], relative[pair] = False, 0
         return Differences(equal & same_shape & same_text, changed, relative)
 

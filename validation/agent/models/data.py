@@ -9,6 +9,7 @@ import functools
 import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from ..context import Context, NotMeasuredError
-from ..files import samples_in
+from ..files import STRAY, file_digest, members, samples_in
 from ..textfile import json_lines
 from . import recipes
 from .arrays import Archive
@@ -86,6 +87,9 @@ class Samples:
         first = position % self.count
         rows = range(first, first + size)
         return self.take(rows if rows.stop <= self.count else [row % self.count for row in rows])
+
+    def digests_at(self, rows: Any) -> Any:
+        return self.digests[rows]
 
     def usual(self, role: str) -> str | None:
         """The array or column that holds the labels or the IDs, if any does."""
@@ -210,7 +214,7 @@ class Table(Listed):
             about = json.loads(file.readline())
             self.columns = {name: _compact(json.loads(file.readline())) for name in about["names"]}
         self.name, self.format, self.unit = name, about["format"], about["unit"]
-        self.lines = np.array(about["lines"])
+        self.lines, self.dates = np.array(about["lines"]), about["dates"]
         others = {self._named(own) for own in (self.usual("labels"), self.usual("id"), *apart) if own}
         if not (inputs := inputs or [own for own in self.columns if own not in others]):
             raise NotMeasuredError(f"{name} has only {', '.join(self.columns)}. Add a column of inputs.")
@@ -225,22 +229,29 @@ class Files(Listed):
 
     unit = "file"
 
-    def __init__(
-        self, name: str, root: Path, files: list[str], digests: dict[str, str], **columns: Any
-    ) -> None:
+    def __init__(self, context: Context, name: str, files: list[str], **columns: Any) -> None:
         super().__init__(name, {"id": files, **columns}, ["id"])
-        self.root, self.files, self._sha256 = root, files, digests
+        self.root, self.files, self._context = context.file(name), files, context
 
     def take(self, rows: Sequence[int]) -> Items:
         return Items([self.root / self.files[row] for row in rows], self, rows)
 
     @functools.cached_property
     def digests(self) -> Any:
-        return text_digests(self._sha256.get(file, file) for file in self.files)
+        known = self._context.digests(self.name)
+        return text_digests(known.get(file, file) for file in self.files)
+
+    def skipped(self) -> dict[str, int]:
+        """How many files of each type are unlike the samples."""
+        others = {name for name in members(self.root) if not STRAY.search(name)} - set(self.files)
+        return dict(Counter(Path(name).suffix or "no suffix" for name in others))
+
+    def digests_at(self, rows: Any) -> Any:
+        return text_digests(file_digest(self.root / self.files[row]) for row in rows)
 
 
 def _folder(context: Context, name: str) -> Files:
-    digests, files = context.digests(name), samples_in(context.file(name))
+    files = samples_in(context.file(name))
     loose = [file for file in files if "/" not in file]
     if not files:
         raise NotMeasuredError(f"{name} holds no samples. Name a folder that has some.")
@@ -250,7 +261,7 @@ def _folder(context: Context, name: str) -> Files:
             f"{name} has subfolders for classes, and {len(loose):,} of its samples in none. Move those."
         )
     labels = {} if loose else {"label": [file.partition("/")[0] for file in files]}
-    return Files(name, context.file(name), files, digests, **labels)
+    return Files(context, name, files, **labels)
 
 
 def read_requests(context: Context, name: str, folder: str | None = None) -> Listed:

@@ -165,11 +165,13 @@ def invariance(
         raise NotMeasuredError(f"{count} samples cannot fill a batch of {max(batch_sizes)}. Add more.")
     loaded = _load(context, model, samples)
     with _precision(model):
-        alone = one_pass(context, loaded, samples, 1, count)
+        alone = one_pass(context, loaded, samples, 1, range(count))
         if allowance:
             decided(alone, loaded)
         sizes = {
-            str(size): _apart(one_pass(context, loaded, samples, size, count, share=0), alone, allowance)
+            str(size): _apart(
+                one_pass(context, loaded, samples, size, range(count), share=0), alone, allowance
+            )
             for size in batch_sizes
         }
         proof = loaded.proof(*(samples.batch(0, size) for size in (1, max(batch_sizes))))

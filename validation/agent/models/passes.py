@@ -99,18 +99,19 @@ def one_pass(
     source: Source,
     samples: Samples,
     size: int,
-    count: int | None = None,
+    chosen: Sequence[int] | None = None,
     *,
     heard: remarks.Heard | None = None,
     share: float = 1,
 ) -> Recording:
-    """Over the first `count` samples. It is that `share` of the step's work."""
-    recorder, total, heard = Recorder(), count or len(samples), heard or remarks.Heard()
+    """Over all samples, or the `chosen` rows. It is that `share` of the step's work."""
+    chosen = range(len(samples)) if chosen is None else chosen
+    recorder, total, heard = Recorder(), len(chosen), heard or remarks.Heard()
     started = told = last = time.monotonic()
     longest = 0.0
     with _alarm(source) as seconds:
         for first in range(0, total, size):
-            rows = range(first, min(first + size, total))
+            rows = chosen[first : first + size]
             heard.batch = batch = samples.take(rows)
             try:
                 if seconds:
@@ -128,8 +129,9 @@ def one_pass(
             now = time.monotonic()
             longest, last = max(longest, now - last), now
             if now > told + TELL_EVERY_S and share:
+                done = first + len(rows)
                 context.tell(
-                    {"done": share * rows.stop / total, "at": samples.place([min(rows.stop, total - 1)])}
+                    {"done": share * done / total, "at": samples.place([chosen[min(done, total - 1)]])}
                 )
                 told = now
     recording = recorder.finished()

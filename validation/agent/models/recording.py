@@ -10,7 +10,7 @@ import json
 import tempfile
 import zipfile
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
@@ -43,6 +43,7 @@ class Recording:
     seconds: float = 0  # that the pass took
     longest_s: float = 0  # and its longest call
     answers: dict[int, str] = field(default_factory=dict)  # the texts behind `stated`, which are never saved
+    left_out: Sequence[str] = ()  # parts of the outputs that it does not hold
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -120,6 +121,9 @@ class Recorder:
         self._sizes, self._lead = array("q"), 0
         self._texts: dict[str, list[tuple[int, Any]]] = {"stated": [], "rest": []}
         self._answers: dict[int, str] = {}
+        self._names: Sequence[str] = ()
+        self._whole: Any = True
+        self._left_out: set[str] = set()
 
     def add(self, outputs: Outputs) -> None:
         first = len(self._sizes)
@@ -127,7 +131,13 @@ class Recorder:
         self._sizes.extend(
             outputs.sizes if isinstance(outputs.sizes, list) else [outputs.sizes] * outputs.count
         )
-        self._lead = self._lead if first else outputs.lead
+        if not first:
+            self._lead, self._names = outputs.lead, outputs.names
+        if self._whole is not False:
+            fits = not first or np.shape(outputs.whole) == np.shape(self._whole)
+            both = self._whole & outputs.whole if fits else np.all(self._whole) & np.all(outputs.whole)
+            self._whole = both if np.any(both) else False
+        self._left_out.update(outputs.left_out)
         for name, texts in (("stated", outputs.stated), ("rest", outputs.rest)):
             if texts is not None:
                 distinct = list(set(texts) - {""})
@@ -145,7 +155,13 @@ class Recorder:
             for first, digests in batches:
                 columns[name][first : first + len(digests)] = digests
         values = StoredRows(self._file, 0, np.float64, (int(sizes.sum()),))
-        return Recording(values, sizes, columns["stated"], columns["rest"], self._lead, answers=self._answers)
+        found = Recording(
+            values, sizes, columns["stated"], columns["rest"], self._lead, answers=self._answers
+        )
+        found.about["whole"], found.left_out = np.array(self._whole).tolist(), sorted(self._left_out)
+        if found.width and len(set(self._names)) > 1:
+            found.about["names"] = list(self._names)
+        return found
 
 
 def recording_of(batches: list[Outputs]) -> Recording:

@@ -11,17 +11,20 @@ from typing import Any
 
 import numpy as np
 
+from .. import usage
 from ..context import Context, FaultError, NotMeasuredError
 from ..entry import is_own, own_modules
 from ..performance.telemetry import peak_memory
-from ..probes import libraries
+from ..probes.loaded import owners_among
+from ..watching import sorting
+from ..watching.states import READ, Places, path_in
 from . import classes, sources
 from .command import Command
 from .comparing import Yardstick, compare
 from .data import Files, Listed, Samples, load_samples
 from .passes import decided, one_pass, tell_names
 from .recording import Recording, read_recording
-from .remarks import Heard
+from .remarks import Heard, texts_in
 from .running import Source
 
 Data = dict[str, Any]
@@ -81,6 +84,7 @@ def measure(
         "warnings": list(heard.warnings),
         "seconds": now.seconds + comparing_s,
         **peak_memory(),
+        "reads": usage.reads(context),
         **source.proof(samples.batch(0, batch_size)),
     }
 
@@ -93,6 +97,16 @@ def _are_classes(labels: Any, recording: Recording, source: Source) -> bool:
     if labels.dtype.kind == "f" and (labels[np.isfinite(labels)] % 1 != 0).any():
         return False
     return recording.lead > 1 or 2 * len(names) <= max(len(labels), 4)
+
+
+def _extracts(recording: Recording, samples: Samples) -> bool:
+    """Whether its answers quote the samples. They are then no classes, whose names would be recorded."""
+    rows = np.flatnonzero(recording.stated)[:200].tolist()
+    answers = ((row, recording.answers.get(int(recording.stated[row]), "\0").casefold()) for row in rows)
+    quoted = (
+        any(answer in text.casefold() for text in texts_in(samples.take([row]))) for row, answer in answers
+    )
+    return 2 * sum(quoted) > len(rows)
 
 
 def _classified(recording: Recording, source: Source, samples: Samples, labels: Any) -> Data:
@@ -162,24 +176,25 @@ def _send(context: Context, recording: Recording, narrow: bool) -> None:
             context.tell({"chunk": base64.b64encode(chunk).decode()})
 
 
-def _loads(context: Context, source: Source, samples: Samples) -> Data:
-    from ..probes.loaded import owners_of
-
-    at_start = context.modules_at_start  # what a .pth file loaded is no workload's
-    if isinstance(source, Command):
-        files = source.modules(samples.batch(0, FEW))
-        own = [file for file in files if is_own(file, context.code_folders) and "/lib/python3" not in file]
-        modules = {file: "" for file in files if file not in at_start}
-        owners = owners_of(modules)
-        foreign = [
-            file
-            for file in modules
-            if "-packages/" in file and not file.startswith(tuple(filter(None, sys.path)))
-        ]
-        return {"packages": owners, "own": list(map(context.origin, own)), "foreign": foreign[-1:]}
-    modules = {file: name for file, name in libraries.modules().items() if file not in at_start}
-    owners = owners_of(modules, libraries.mapped()) if source.in_process else []
-    return {"packages": owners, "own": list(map(context.origin, own_modules(context))), "foreign": []}
+def _loads(context: Context) -> Data:
+    """The modules of the user's that it imports, and what else the draft needs to know of its reads."""
+    found, places = sorting.sort(context), Places(context.root)
+    files = [places.path(path_in(fact)) for fact in sorted(found.own) if fact.startswith(READ)]
+    code = [file for file in files if file.endswith(".py") and "/lib/python3" not in file]
+    at_start, _ = owners_among(
+        dict.fromkeys([*map(str, context.modules_at_start), *sorting.start_up_code()], ""), ()
+    )
+    used = (name.removeprefix("package.") for name in found.packages if name.startswith("package."))
+    return {
+        "packages": sorted(set(used) - set(at_start.values())),  # a .pth file is no workload's,
+        "own": sorted(
+            {
+                *map(context.origin, own_modules(context)),
+                *(f for f in code if is_own(f, context.code_folders)),
+            }
+        ),
+        "foreign": [file for file in files if "-packages/" in file and not file.startswith(sys.prefix)][-1:],
+    }
 
 
 def _with_type(name: str, column: Any) -> str:
@@ -201,22 +216,31 @@ def record(context: Context, model: Data, data: Data, batch_size: int | None, su
         if isinstance(source, Command) and not source.timeout_s:
             # A command that hangs on a few samples must not be waited for as if it had them all.
             source.timeout_s = FIRST_CALL_S
-            few = one_pass(context, source, samples, FEW, min(FEW, len(samples)), share=0)
+            few = one_pass(context, source, samples, FEW, range(min(FEW, len(samples))), share=0)
             source.timeout_s = max(FIRST_CALL_S, 4 * few.seconds * (batch_size or len(samples)) / FEW)
         size = batch_size or _usual_size(source, samples)
         recording = _finite(context, samples, one_pass(context, source, samples, size, heard=heard))
-    found = _classified(recording, source, samples, _labels(samples, data))
+    if recording.left_out:
+        raise NotMeasuredError(
+            f"The part '{recording.left_out[0]}' of its output has no row for each sample, and so cannot be "
+            "compared. Return an entry for each sample, or list that part under `ignore`."
+        )
+    labels = _labels(samples, data)
+    source.generates = source.generates or (labels is None and _extracts(recording, samples))
+    found = _classified(recording, source, samples, labels)
     with np.errstate(over="ignore"):
         narrow = all((v.astype(np.float32) == v).all() for v in map(recording.numbers, recording.chunks()))
     found |= {"batch_size": size, "call_s": recording.longest_s, "seconds": recording.seconds}
     recording.about["seconds"] = round(recording.seconds, 1)
+    found |= {"reads": usage.reads(context), "written": sorted(sorting.sort(context).written)}
     if survey:
-        found |= _loads(context, source, samples)
+        found |= _loads(context)
         found |= source.proof(samples.batch(0, size))
         found["precision"] = _precision(recording, source, samples, narrow)
         found |= {"rounding": _rounding(recording), "warnings": list(heard.warnings), "unit": samples.unit}
         found |= {
             "inputs": [_with_type(*named) for named in samples.inputs.items()],
+            "skipped": samples.skipped() if isinstance(samples, Files) else {},
             "named": bool(source.own_classes),
         }
         recording.about["fraction_bits"] = FRACTION_BITS[found["precision"]]
@@ -229,7 +253,7 @@ def record(context: Context, model: Data, data: Data, batch_size: int | None, su
 def _alone(context: Context, source: Source, samples: Samples, recording: Recording) -> Data:
     """How long one sample takes, and how far its output is from that in a batch."""
     rows, started = np.arange(min(FEW if source.in_process else 2, len(samples))), time.monotonic()
-    alone = one_pass(context, source, samples, 1, len(rows), share=0)
+    alone = one_pass(context, source, samples, 1, range(len(rows)), share=0)
     seconds = (time.monotonic() - started) / len(rows)
     found = Yardstick(recording, np.inf, _rounding(recording)).differences(alone, rows, rows)
     return {"single_s": seconds, "alone": math.inf if found.changed.any() else float(found.relative.max())}

@@ -18,7 +18,7 @@ _WORD = re.compile(r"\w+(?:[.,]\d+)*")
 _WARNING = re.compile(r"(?m)^(?:.*?:\d+: )?((?:\w*Warning|WARNING)\b.*)$")
 
 
-def _texts(value: Any) -> Iterator[str]:
+def texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, Path):
         yield from value.parts[-2:]
         with contextlib.suppress(OSError), value.open("rb") as file:
@@ -26,7 +26,7 @@ def _texts(value: Any) -> Iterator[str]:
                 yield start.decode(errors="replace")
     elif isinstance(value, (list, dict)):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
+            yield from texts_in(item)
     elif isinstance(value, str):
         yield value
     elif getattr(getattr(value, "dtype", None), "kind", "") == "U":
@@ -38,7 +38,7 @@ def masked(message: str, batch: Batch | None) -> str:
     text = " ".join(message.split())[: 4 * MAX_TEXT]
     if batch is not None:
         names = batch.samples.names(batch.rows) if hasattr(batch, "samples") else []
-        given = {word for own in _texts([batch, names]) for word in _WORD.findall(own.casefold())}
+        given = {word for own in texts_in([batch, names]) for word in _WORD.findall(own.casefold())}
 
         def word(found: re.Match[str]) -> str:
             plain = re.fullmatch(r"\D+\d{0,2}|\d{1,2}|\d+\.\d+\.\d+", found[0])

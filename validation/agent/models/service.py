@@ -10,7 +10,7 @@ from typing import Any
 
 from ..context import Context
 from ..performance.log import QueryError
-from ..performance.web import Client, pick, secret
+from ..performance.web import Client, headers_of, pick
 from .data import Batch
 from .running import Source
 
@@ -56,10 +56,8 @@ class Service(Source):
     def __init__(self, context: Context, service: Data, timeout_s: float | None) -> None:
         self.service, self.timeout_ns = service, (timeout_s or TIMEOUT_S) * 1e9
         self.client = Client(context, service["url"], service["ca"], timeout_s or TIMEOUT_S)
-        self.headers = {}
-        for name, value in service["headers"].items():
-            text = value if isinstance(value, str) else value["prefix"] + secret(context, value)
-            self.headers[name.lower()] = text.encode()
+        self.headers = headers_of(context, service)
+        context.services.append(service)
 
     def result(self, batch: Batch) -> Any:
         return [self.ask(given)[0] for given in requests_in(batch)]

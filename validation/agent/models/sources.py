@@ -19,6 +19,7 @@ Data = dict[str, Any]
 def load(context: Context, source: Data, samples: Samples) -> Source:
     for name in source.get("uses", ()):
         context.file(name)
+    context.unwatch(source.get("unwatched", ()))
     if "directory" in source:
         _enter(context, source["directory"])
     loaded = _loaded(context, source, samples)
@@ -90,8 +91,9 @@ class EntryPoint(PythonModel):
             model = Stages(model, self.synchronise)
         if not callable(model):
             raise NotMeasuredError(
-                f"{source['entry']['function']}() returned {type(model).__name__}. "
-                "Return the model, a function of a batch, or a dict of named stages."
+                f"{source['entry']['function']}() returned {type(model).__name__}, which cannot be called. "
+                "Return a torch module, a dict of named stages, or a function of a batch, such as "
+                "lambda rows: model.predict_proba(pandas.DataFrame(rows))."
             )
         if is_module(model):
             model = model.to(context.device)

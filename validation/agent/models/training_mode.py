@@ -21,8 +21,8 @@ def _acts_on_mode(module: Any) -> bool:
     kinds = " ".join(
         [getattr(module, "original_name", ""), *(kind.__name__ for kind in type(module).__mro__)]
     )
-    forward = None if "Script" in kinds else type(module).forward
-    if forward and not forward.__module__.startswith("torch."):
+    forward = None if "Script" in kinds else getattr(type(module), "forward", None)
+    if forward and not str(getattr(forward, "__module__", "")).startswith("torch."):
         names = getattr(getattr(inspect.unwrap(forward), "__code__", None), "co_names", ())
         if "training" in names:
             return True

@@ -56,7 +56,10 @@ def _write_job(context: Context, folder: Path, samples: Samples, files: Data, pl
 def _run(context: Context, command: list[str], folder: Path) -> Data:
     try:
         done = subprocess.run(
-            [*command, "run", str(folder)], cwd=folder, env=context.environ, stdout=subprocess.DEVNULL
+            [*command, "run", str(folder)],
+            cwd=folder,
+            env=context.environ | context.for_children,
+            stdout=subprocess.DEVNULL,
         )
     except OSError as cause:
         raise NotMeasuredError(f"Cannot start {command[0]}: {cause.strerror}. Check `command`.") from cause

@@ -170,5 +170,14 @@ class Harness:
         return search.highest_rate(at, float(served.samples.sum()) / served.seconds, goal)
 
 
+def _rehearsed(system: System, size: int) -> Data:
+    """Every sample once, for a process that is watched and so cannot be timed."""
+    for position in range(0, system.samples, size):
+        system.serve(position, size)
+    return {"windows": [], **peak_memory()}
+
+
 def measure(context: Context, system: System, plan: Data, repeat: int, gpu: int | None = None) -> Data:
+    if plan.get("rehearsal"):
+        return _rehearsed(system, max(scenario["size"] for scenario in plan["scenarios"]))
     return Harness(context, system, plan, Monitor.of(context, plan, gpu), repeat).run()

@@ -127,6 +127,8 @@ def measure(
     curve = Curve(Trainer(context, entry, samples, repeat), held, size, goal)
     if curve.meets()[1]:
         raise NotMeasuredError("The model meets the target before any training. Set a harder target.")
+    if plan.get("rehearsal"):
+        return {}
     calls = max(harness.MIN_CALLS, plan["min_queries"])
     log, telemetry = Monitor.of(context, plan).watch(
         lambda: drivers.closed_loop(

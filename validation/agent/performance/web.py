@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import http.client
+import json
+import os
 import select
 import socket
 import ssl
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urlsplit
 
 from ..context import Context, NotMeasuredError
+from ..probes.variables import SECRET
 from .log import QueryError
 
+IDENTITY_S = 30
 MAX_IDLE_S = 2  # servers close idle connections, and losing that race is no fault of theirs
 
 
@@ -24,6 +29,7 @@ def secret(context: Context, source: dict[str, Any]) -> str:
         value, place = context.environ.get(source["env"], ""), f"The variable {source['env']}"
     else:
         place = f"The file {source['file']}"
+        context.secrets.append(os.path.normpath(Path(source["file"]).expanduser().absolute()))
         try:
             value = Path(source["file"]).expanduser().read_text("utf-8-sig")
         except (OSError, UnicodeDecodeError):
@@ -49,7 +55,7 @@ class Client:
                 raise NotMeasuredError(f"{ca} holds no certificate. Save it as PEM.") from cause
         self._idle: list[tuple[float, http.client.HTTPConnection]] = []
 
-    def _connection(self) -> http.client.HTTPConnection:
+    def connection(self) -> http.client.HTTPConnection:
         with contextlib.suppress(IndexError):
             while True:
                 since, connection = self._idle.pop()
@@ -66,7 +72,7 @@ class Client:
     @contextlib.contextmanager
     def request(self, method: str, body: bytes | None, headers: dict[str, Any]) -> Iterator[Any]:
         """A successful response, to be read to its end."""
-        connection = self._connection()
+        connection = self.connection()
         try:
             connection.request(method, self.path, body, headers)
             response = connection.getresponse()
@@ -83,6 +89,49 @@ class Client:
                 raise QueryError(type(cause).__name__) from None
             raise
         self._idle.append((time.monotonic(), connection))
+
+
+def headers_of(context: Context, service: dict[str, Any]) -> dict[str, bytes]:
+    return {
+        name.lower(): (value if isinstance(value, str) else value["prefix"] + secret(context, value)).encode()
+        for name, value in service["headers"].items()
+    }
+
+
+def _version(context: Context, service: dict[str, Any]) -> str:
+    """A secret goes only to the service that it is for."""
+    own = urlsplit(service["version"])[:2] == urlsplit(service["url"])[:2]
+    client = Client(context, service["version"], service["ca"], IDENTITY_S)
+    with client.request("GET", None, headers_of(context, service) if own else {}) as response:
+        said = response.read(1 << 24)
+    if place := service.get("version_at"):
+        try:
+            found = pick(json.loads(said), place)
+        except ValueError:
+            found = None
+        if found is None:
+            raise QueryError("its response has nothing at `version_at`")
+        said = (found if isinstance(found, str) else json.dumps(found, sort_keys=True)).encode()
+    text = said.strip().decode("ascii", "replace")
+    readable = 0 < len(text) <= 80 and text.isascii() and text.isprintable() and not SECRET.search(text)
+    return text if readable else hashlib.sha256(said).hexdigest()
+
+
+def identity(context: Context, service: dict[str, Any]) -> dict[str, str]:
+    """As facts: its certificate, and what its version address says."""
+    client, found, asked = Client(context, service["url"], service["ca"], IDENTITY_S), {}, service["url"]
+    try:
+        with contextlib.closing(client.connection()) as connection:
+            connection.connect()
+            if client.tls:
+                certificate = cast(Any, connection.sock).getpeercert(binary_form=True)
+                found[f"service.{client.host}.certificate"] = hashlib.sha256(certificate).hexdigest()
+        if asked := service.get("version"):
+            found[f"service.{asked.partition('://')[2]}.version"] = _version(context, service)
+    except (OSError, QueryError) as cause:
+        why = "its certificate is not trusted" if isinstance(cause, ssl.SSLCertVerificationError) else cause
+        raise NotMeasuredError(f"The service at {asked} gives no answer: {why or 'it timed out'}.") from None
+    return found
 
 
 def pick(value: Any, path: str) -> Any:

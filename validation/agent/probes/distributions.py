@@ -6,6 +6,7 @@ import base64
 import contextlib
 import csv
 import functools
+import itertools
 import json
 import os
 import re
@@ -13,8 +14,11 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import hashing
 from .report import text_or_empty
 
+# What careless packages install beside their modules.
+STRAY = {"test", "tests", "doc", "docs", "example", "examples", "benchmarks", "scripts", "tools", "setup"}
 Recorded = tuple[str, str]  # algorithm and hexadecimal digest; both empty if none was recorded
 
 
@@ -51,6 +55,10 @@ class Distribution:
             if file.count("/") < 2
         )
         return {match[1] for match in found if match}
+
+    def provides(self, modules: set[str]) -> bool:
+        """An editable one lists none of its own, so its name must tell."""
+        return bool(modules & self.modules) or (self.name.replace("-", "_") in modules and self.editable)
 
     def path(self, file: str) -> str:
         return (
@@ -123,3 +131,54 @@ def preload() -> None:
     """Reads every RECORD once, for all the probes that are forked afterwards."""
     for distribution in installed():
         _ = distribution.record
+    overwritten()
+
+
+@dataclass(frozen=True)
+class Overwritten:
+    """A module's file that two distributions installed, each with other content."""
+
+    file: str
+    loser: Distribution
+    winner: Distribution
+
+    @property
+    def module(self) -> str:
+        return re.split("[/.]", self.file)[0]
+
+
+def _holds(distribution: Distribution, file: str) -> bool:
+    algorithm, digest = decoded(distribution.record[file])
+    with contextlib.suppress(OSError, ValueError):
+        return hashing.digest(distribution.path(file), algorithm) == digest
+    return False
+
+
+def _only_joins(path: str) -> bool:
+    """The parts of a namespace package may each bring an `__init__.py` that does nothing else."""
+    code = re.sub(r'(?s)""".*?"""|#[^\n]*', "", text_or_empty(Path(path))).strip()
+    return path.endswith("/__init__.py") and (
+        not code or bool(re.search("extend_path|declare_namespace", code))
+    )
+
+
+@functools.cache
+def overwritten() -> list[Overwritten]:
+    by_module: dict[tuple[str, str], list[Distribution]] = {}
+    for distribution in installed():
+        for top in {file.partition("/")[0] for file in distribution.record} - STRAY - {".."}:
+            by_module.setdefault((distribution.folder, top), []).append(distribution)
+    pairs = {
+        (one.name, other.name): (one, other)
+        for sharing in by_module.values()
+        for one, other in itertools.permutations(sharing, 2)
+        if one.name != other.name
+    }
+    return [
+        Overwritten(file, loser, winner)
+        for loser, winner in pairs.values()
+        for file in sorted(loser.record.keys() & winner.record.keys())
+        if file.endswith((".py", ".so")) and re.split("[/.]", file)[0] not in (*STRAY, "")
+        if loser.record[file] and decoded(loser.record[file]) != decoded(winner.record[file])
+        if _holds(winner, file) and not _only_joins(winner.path(file))
+    ]

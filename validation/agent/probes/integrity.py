@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from . import hashing
-from .distributions import Distribution, decoded, installed
+from .distributions import Distribution, decoded, installed, overwritten
 from .managers import Claim, conda_claims, conda_prefix, system_claims
 from .report import Report, UnreadableError, cause_of
 
@@ -149,11 +149,14 @@ def _judge(report: Report, claims: dict[str, list[Claim]], labels: dict[str, str
         for path, digest in differing.items()
         if not (path in system and matches(path, digest, system[path]))
     }
+    for each in overwritten():
+        now = f"{each.winner.name} {each.winner.version}"
+        altered[each.loser.path(each.file)] = f"{each.loser.name}: {each.file} (overwritten by {now})"
     if gap := unread or (None if checked else "Not provided: no package has recorded hashes."):
         report.unreadable("packages.altered", source, gap)
         report.unreadable("packages.damaged", source, gap)
     else:
-        damaged = {claim.owner for path in (*altered, *missing) for claim in claims[path]}
+        damaged = {claim.owner for path in (*altered, *missing) for claim in claims.get(path, ())}
         report.put("packages.altered", listed(list(altered.values())), source)
         report.put("packages.damaged", sorted(damaged), source)
     report.put("packages.missing", listed([f"{claims[p][0].owner}: {labels[p]}" for p in missing]), source)

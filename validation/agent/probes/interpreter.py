@@ -14,12 +14,10 @@ from pathlib import Path
 
 from ..files import file_digest
 from . import libraries
-from .distributions import Distribution, installed
+from .distributions import STRAY, Distribution, installed, overwritten
 from .hashing import combined
 from .report import Report, text_or_empty
 from .variables import ALLOWED, recorded
-
-_STRAY = {"test", "tests", "doc", "docs", "example", "examples", "benchmarks", "scripts", "tools", "setup"}
 
 
 def probe(report: Report, environ: Mapping[str, str], extra: Sequence[str]) -> None:
@@ -40,12 +38,21 @@ def _packages(report: Report, distributions: list[Distribution]) -> None:
     by_name: dict[str, list[Distribution]] = {}
     for distribution in distributions:
         by_name.setdefault(distribution.name, []).append(distribution)
+    lost = {each.loser.name: each for each in overwritten()}
+    for each in lost.values():
+        report.put(f"imported.{each.module}", f"{each.winner.name} {each.winner.version}", "RECORD")
     for name, (first, *others) in by_name.items():
         versions = sorted(
             {first.version, *(other.version for other in others if other.folder == first.folder)}
         )
         if len(versions) > 1:
             reason = f"Ambiguous: one folder has metadata of {' and '.join(versions)}. Reinstall the package."
+            report.unreadable(f"package.{name}", source, reason)
+        elif name in lost:
+            reason = (
+                f"Overwritten: its metadata says {first.version}, but importing {lost[name].module} gives "
+                f"{lost[name].winner.name} {lost[name].winner.version}. Uninstall both, and install one."
+            )
             report.unreadable(f"package.{name}", source, reason)
         elif not first.version:
             report.unreadable(
@@ -65,7 +72,7 @@ def _packages(report: Report, distributions: list[Distribution]) -> None:
 def _shadowed(distribution: Distribution) -> bool:
     if distribution.editable:
         return False
-    for module in distribution.modules - _STRAY:
+    for module in distribution.modules - STRAY:
         spec = importlib.machinery.PathFinder.find_spec(module)
         if spec and spec.origin and spec.has_location:
             origin = Path(spec.origin)

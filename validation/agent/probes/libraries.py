@@ -31,12 +31,12 @@ PATTERNS = {
 }
 
 
-def mapped() -> list[str]:
-    """Files that are mapped as code. Locale tables and character sets follow the shell, and are left out."""
+def mapped(data: bool = False) -> list[str]:
+    """Files mapped as code, or as `data` too. Character sets follow the shell, and are left out."""
     found = set()
     for line in os.fsdecode(Path("/proc/self/maps").read_bytes()).splitlines():
         fields = line.split(None, 5)
-        if len(fields) == 6 and "x" in fields[1] and fields[5].startswith("/"):
+        if len(fields) == 6 and (data or "x" in fields[1]) and fields[5].startswith("/"):
             found.add(fields[5])
     return sorted(path for path in found if "/gconv/" not in path and Path(path).is_file())
 

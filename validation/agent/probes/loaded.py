@@ -18,15 +18,15 @@ from .supervisor import Findings
 _real_folder = functools.cache(os.path.realpath)
 
 
-def _located(path: str) -> str:
+def located(path: str) -> str:
     folder, _, name = path.rpartition("/")
     return f"{_real_folder(folder)}/{name}"
 
 
-def _owners(modules: dict[str, str], mapped: Collection[str]) -> tuple[dict[str, str], set[str]]:
+def owners_among(modules: dict[str, str], mapped: Collection[str]) -> tuple[dict[str, str], set[str]]:
     """The distribution of each file that has one; and every distribution in use, editable ones too."""
     wanted = {path: path for path in (*modules, *mapped)}
-    wanted.update({_located(path): path for path in modules})
+    wanted.update({located(path): path for path in modules})
     names = {path.rpartition("/")[2] for path in wanted}
     tops = {module.partition(".")[0] for module in modules.values()}
     owners, used = {}, set()
@@ -35,22 +35,14 @@ def _owners(modules: dict[str, str], mapped: Collection[str]) -> tuple[dict[str,
             if (name := file.rpartition("/")[2]) in names:
                 path = distribution.path(file)
                 # An installer may link its files, or whole folders, into a shared store.
-                found = (
-                    wanted.get(path)
-                    or wanted.get(_located(path))
-                    or (".so" in name and wanted.get(os.path.realpath(path)))
-                )
-                if found:
-                    owners[found] = distribution.name
+                places = (path, located(path), *[os.path.realpath(path)] * (".so" in name))
+                for own in filter(wanted.__contains__, places):
+                    owners[wanted[own]] = owners[own] = distribution.name
                     owners.setdefault(path, distribution.name)
-        if distribution.editable and tops & {distribution.name.replace("-", "_"), *distribution.modules}:
+                    used.add(distribution.name)  # a file may have two owners
+        if distribution.editable and distribution.provides(tops):
             used.add(distribution.name)
-    return owners, used | set(owners.values())
-
-
-def owners_of(modules: dict[str, str], mapped: Collection[str] = ()) -> list[str]:
-    """The distributions of these modules' files, and of these libraries."""
-    return sorted(_owners(modules, mapped)[1])
+    return owners, used
 
 
 def _of_interpreter(path: str, folders: list[str]) -> bool:
@@ -77,7 +69,7 @@ def probe(report: Report, findings: Findings, hashing_wanted: bool) -> None:
         return known[path]
 
     modules = {file: name for file, name in shared["modules"].items() if Path(file).is_file()}
-    owners, used = _owners(modules, shared["mapped"])
+    owners, used = owners_among(modules, shared["mapped"])
     at_start = libraries.modules()
     early_only = {owners[file] for file in at_start if file in owners} - {
         owners.get(file) for file in (*modules, *shared["mapped"]) if file not in at_start

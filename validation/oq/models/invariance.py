@@ -36,6 +36,7 @@ class BatchInvariance(ModelTest):
         )
         for size in self.batch_sizes:
             expected = f"Relative error at most {exactly(limit)} between batches of {size} and single samples"
+            expected += ", measured as against the reference outputs" * ("allowance" in own)
             expected += f", on the first {self.samples:,} samples" if self.samples else ""
             title = titled(self, f"batches of {size}")
             yield Check({"size": size, "limit": limit}, expected, asked, f"batch-{size}", title)

@@ -16,7 +16,7 @@ from validation.model.workload_tests import WorkloadTest
 from validation.oq.models.common import Data, listed
 from validation.stats.limits import exactly, shown
 
-TIMEOUT_S = 3600
+OPERATION, TIMEOUT_S = "models.reference:measure", 3600
 NO_CAUSE = "Where the outputs first differ is not known."
 
 
@@ -36,20 +36,25 @@ class Outputs(WorkloadTest):
                 raise ValueError(str(cause)) from cause
         return test
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
-        subject, about = self.subject, self._about
+    def request(self, freeze: Freeze) -> Request:
+        subject = self.subject
         reference, (model, files) = subject.frozen_reference(freeze), subject.model.frozen(freeze)
         data, samples = subject.frozen_data(freeze)
         first = freeze(subject.references[0]) if len(subject.references) > 1 else None
         args = {"model": model, "data": data, "batch_size": subject.batch_size}
-        request = Request(
-            op="models.reference:measure",
+        return Request(
+            op=OPERATION,
             args=args | {"reference": reference, "first": first},
             inputs=(*files, *samples, reference["file"], *filter(None, [first])),
             timeout_s=self.timeout_s or TIMEOUT_S + (subject.model.call_timeout_s or 0),
             per_device=subject.model.in_process,
             fresh=True,
         )
+
+    def checks(self, freeze: Freeze) -> Iterator[Check]:
+        subject, about, request = self.subject, self._about, self.request(freeze)
+        files, samples = subject.model.frozen(freeze)[1], subject.frozen_data(freeze)[1]
+        reference = request.args["reference"]
         criterion = {key: about[key] for key in ("samples", "recorded", "libraries", "reason", "replaces")}
         criterion |= {key: about[key] for key in ("precision", "noise", "processes", "unit")}
         criterion |= {"workload": self.workload, "model": subject.model.words, **subject.allowance}
@@ -80,9 +85,9 @@ def sentence(found: Data, tolerance: float) -> str:
     if result == "identical":
         said = f"all {count:,} outputs are identical"
     elif result == "equivalent":
-        said = (
-            f"all {count:,} outputs are equivalent, the largest difference is {float(found['largest']):.2g}"
-        )
+        said = f"all {count:,} outputs are equivalent, the largest difference is "
+        last_digit = not float(found["largest"]) and not found.get("ties")
+        said += "a rounded last digit" if last_digit else f"{float(found['largest']):.2g}"
         said += f" (tolerance {tolerance:g})" + f", and {found.get('ties')} changed class at a tie" * bool(
             found.get("ties")
         )

@@ -134,7 +134,9 @@ class _Collector:
         if why := self._loss(observed, job):
             return why
         finished = Finished(
-            moved=tuple(moved), used=session.used, printed=execution.mask.text(session.printed)
+            moved=tuple(moved),
+            used=execution.mask.usage(session.used),
+            printed=execution.mask.text(session.printed),
         )
         spool.add(Spooled(run=task.run, finished=finished))
         return None

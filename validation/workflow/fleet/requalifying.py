@@ -18,7 +18,7 @@ from validation.workflow.fleet.members import Members
 from validation.workflow.pins import revise_pins
 from validation.workflow.requalifying import Stop, awaiting, protocols_to_approve
 from validation.workflow.status import Status
-from validation.workflow.workload.proposing import draft_missing
+from validation.workflow.workload.proposing import draft_missing, revise_reads
 from validation.workflow.workspace import Workspace
 
 
@@ -66,10 +66,10 @@ def requalify(
     conclusion: Callable[[], str],
     untested: Sequence[str] = (),
 ) -> Stop:
-    actor, facts = functools.cache(unlock), list[Facts]()
+    actor, last = functools.cache(unlock), list[Present]()
 
     def keep(_: str, present: Present) -> None:
-        facts[:] = [present.inventory.facts]
+        last[:] = [present]
 
     found = watching.statuses(workspace, members, keep)
     changed = [status for status in found if status.state == "changed"]
@@ -86,8 +86,12 @@ def requalify(
     )
     if unrecorded := _unrecorded(workspace, changed):
         watching.record_checks(workspace, actor(), unrecorded)
-        revised = _revised(workspace, members, found, facts[0])
+        revised = _revised(workspace, members, found, last[0].inventory.facts)
         revised += draft_missing(workspace, members.fleet, members.target)
+        if len(changed) == len(members.hosts):
+            revised += revise_reads(
+                workspace, members.fleet, members.target, changed[0].changes, last[0].spots
+            )
         stop = functools.partial(stop, revised=revised)
     if before := protocols_to_approve(workspace, workspace.records().view, members.fleet):
         message = "The tests wait for signatures (`qualify sign --pending`). Then run this again."

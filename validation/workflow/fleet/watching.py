@@ -15,7 +15,7 @@ from validation.target.fleet import Fleet, Lost
 from validation.target.nodes import OnNode
 from validation.workflow.acting import acting
 from validation.workflow.checks import append_check, result_of
-from validation.workflow.detecting import Present, differences, observe_present
+from validation.workflow.detecting import Contents, Present, contents_of, differences, observe_present
 from validation.workflow.fleet.members import Members
 from validation.workflow.rendering import write_record
 from validation.workflow.status import Status, recorded_status, status_by
@@ -49,14 +49,16 @@ def statuses(
     records, quiet = workspace.records(), Workspace(workspace.root)
     asked = [name for name in members.names if records.view.release(name) and not records.view.retired(name)]
     answers: dict[str, list[Change] | Lost] = {}
-    digests: dict[str, str | None] = {}
+    shared: Contents = {}
     mask = members.mask(workspace)
+    for release in filter(None, (Release.of(records, name) for name in asked[:1])):
+        contents_of(workspace, release, shared)
 
     def ask(name: str, target: OnNode) -> tuple[Release, Present] | Lost:
         release = Release.of(records, name)
         assert release
         try:
-            return release, observe_present(quiet, release, target)
+            return release, observe_present(quiet, release, target, shared)
         except UnreachableError as cause:
             return Lost(str(cause))
 
@@ -69,13 +71,17 @@ def statuses(
         for name, found in (
             on_each(workspace, members, asked, ask, members.target.start_timeout_s) if asked else ()
         ):
-            answers[name] = found if isinstance(found, Lost) else differences(workspace, *found, digests)
+            try:
+                answers[name] = found if isinstance(found, Lost) else differences(workspace, *found)
+            except UnreachableError as cause:
+                answers[name] = Lost(str(cause))
             if seen and not isinstance(found, Lost):
                 seen(name, found[1])
     except UnreachableError as cause:
         answers = dict.fromkeys(asked, Lost(str(cause)))
     busy = {name for name, answer in answers.items() if isinstance(answer, Lost) and answer.busy}
-    return [replace(status_by(records, name, look), busy=name in busy) for name in members.names]
+    notices = workspace.unsealed().values()
+    return [replace(status_by(records, name, look, notices), busy=name in busy) for name in members.names]
 
 
 def record_checks(workspace: Workspace, actor: Actor, found: Sequence[Status]) -> None:

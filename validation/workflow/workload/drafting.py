@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from validation.agent.watching.states import READ, path_in
 from validation.model.errors import InputError
 from validation.model.workload import Workload
 from validation.pq.metrics import FULL_WINDOW_S
 from validation.regression.wording import listed
 from validation.stats.deciding import smallest
 from validation.stats.intervals import agresti_coull
+from validation.workflow.workload import listing
 from validation.workflow.workload.recording import Recorded, relative_to, rounded_up
 from validation.workflow.workspace import Workspace
 
@@ -101,7 +103,7 @@ def oq_tests(name: str, recorded: Recorded) -> list[Data]:
         samples = min(len(recorded.recording), 2 * size if workload.model.in_process else size)
         own = {"workload": name, "batch_sizes": [size], "samples": samples}
         tests.append({"type": "batch-invariance", "title": "A sample's neighbours do not matter", **own})
-    return tests
+    return [*tests, listing.test_of(name)]
 
 
 def protocol(identifier: str, name: str, tests: Sequence[Data], verifies: Sequence[str]) -> Data:
@@ -191,8 +193,11 @@ def warnings(recorded: Recorded) -> Iterator[str]:
             "A sample's output depends on its neighbours in the batch, so batch invariance will fail. "
             "If production sends one at a time, use `batch_size: 1`."
         )
+    if skipped := [f"{count:,} × {suffix}" for suffix, count in seen["skipped"].items()]:
+        yield f"Files that are unlike the rest are no samples: {listed(skipped, 6)}."
     for file in seen["foreign"]:
         yield f"The command loads {file}, which is not the target's. Name its interpreter with --python."
+    yield from listing.warnings(recorded.passes)
     yield from (f"The workload raised {text}" for text in seen["warnings"])
 
 
@@ -207,6 +212,8 @@ def described(workspace: Workspace, recorded: Recorded) -> str:
         f". {about['processes']} fresh processes {noise}; "
         f"for {about['precision']} the tolerance is {workload.tolerance:g}."
     )
+    if read := [path_in(fact) for fact in listing.watched_in(recorded.passes).own if fact.startswith(READ)]:
+        said += f" It also reads {listed(read, 5)}, which approval will freeze."
     if Path(workload.references[0]).parent != Path("references"):
         said += f" The reference is kept out of Git, in {workload.references[0]}: back it up with the data."
     return (

@@ -154,7 +154,9 @@ def paths_of(workload: Workload) -> list[str]:
         found.append(path)
         return path
 
-    workload.model_copy(update={"model": workload.model.model_copy(update={"directory": None})}).moved(note)
+    workload.model_copy(
+        update={"model": workload.model.model_copy(update={"directory": None, "unwatched": ()})}
+    ).moved(note)
     return found
 
 

@@ -1,7 +1,8 @@
 """Proposes a reference for approval: a new one, as after a retraining, or a workspace's first."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,12 +16,13 @@ from validation.agent.models.recording import read_recording
 from validation.model import defaults
 from validation.model.errors import InputError, UnreachableError
 from validation.model.exhibits import Table
-from validation.model.facts import Facts
+from validation.model.facts import Change, Facts
 from validation.model.system import Target, applies_to
 from validation.model.workload import Workload
 from validation.model.workload_tests import WorkloadTest
 from validation.model.yamlfile import compose, dumped, read_text, suggest
 from validation.oq.models import outputs
+from validation.oq.models.reads import Reads, read_list
 from validation.records.disk import replace_file
 from validation.suite.kinds import compares_outputs
 from validation.suite.loading import Protocol
@@ -29,9 +31,10 @@ from validation.workflow import editing
 from validation.workflow.drafting import first_node
 from validation.workflow.observing import look
 from validation.workflow.privacy import Mask
-from validation.workflow.workload import drafting
+from validation.workflow.spot_check import Spot
+from validation.workflow.workload import drafting, listing
 from validation.workflow.workload.naming import absolute, name_for, paths_of
-from validation.workflow.workload.recording import Recorded, record, relative_to
+from validation.workflow.workload.recording import Recorded, record, relative_to, watch
 from validation.workflow.workspace import Workspace
 
 FIRST = "The workspace had no reference, so this one was recorded on the stack as it was then."
@@ -101,7 +104,9 @@ def _draft_comparison(workspace: Workspace, name: str, verifies: list[str], targ
         for own in ("", *(f"-{number}" for number in range(2, 1000)))
         if f"OQ-WORKLOAD{own}" not in taken and not (folder / f"workload{own}.yaml").exists()
     )
-    data = drafting.protocol(f"OQ-WORKLOAD{suffix}", name, [drafting.outputs_test(name)], verifies)
+    data = drafting.protocol(
+        f"OQ-WORKLOAD{suffix}", name, [drafting.outputs_test(name), listing.test_of(name)], verifies
+    )
     data = {**data, "targets": targets, "tests": data.pop("tests")} if targets else data
     file = f"protocols/workload{suffix}.yaml"
     (workspace.root / file).write_text(editing.with_schemas({file: dumped(data)})[file], "utf-8")
@@ -131,7 +136,8 @@ def _against(recorded: Recorded, path: str) -> dict[str, Any]:
     return {"recorded": old.about["recorded"], "found": found | {"largest": min(found["largest"], 1e300)}}
 
 
-def propose(workspace: Workspace, name: str | None, target: Target, reason: str) -> Proposal:
+def _named(workspace: Workspace, name: str | None) -> tuple[str, Workload]:
+    """With absolute paths."""
     known = workspace.system.workloads
     if name is None and len(known) == 1:
         [name] = known
@@ -140,18 +146,73 @@ def propose(workspace: Workspace, name: str | None, target: Target, reason: str)
         raise InputError(
             f"system.yaml has {f'no workload {name}' if name else 'not just one workload'}. {remedy}"
         )
-    workload = known[name].moved(lambda path: absolute(workspace.root / Path(path).expanduser()))
+    return name, known[name].moved(lambda path: absolute(workspace.root / Path(path).expanduser()))
+
+
+def _list_reads(workspace: Workspace, name: str, target_name: str, passes: Sequence[dict[str, Any]]) -> bool:
+    """Whether the list is another now."""
+    for warning in listing.warnings(passes):
+        workspace.progress.warn(warning)
+    tests = ((protocol, test) for protocol, test in _tests(workspace) if test.workload == name)
+    paths = {protocol.path_of(test.approved) for protocol, test in tests if isinstance(test, Reads)}
+    watched, mask = listing.watched_in(passes), Mask.of(workspace)
+    usual = [listing.path_of(workspace.root, name)]
+    return any([listing.write(path, target_name, watched, mask) for path in paths or usual])  # noqa: C419
+
+
+def propose_reads(
+    workspace: Workspace, name: str | None, target_name: str, target: Target
+) -> tuple[str, bool]:
+    """The workload's name, and whether what it reads differs from the list."""
+    name, workload = _named(workspace, name)
+    passes = watch(workload, *_reached(workspace, target), workspace.root, workspace.progress)
+    if (
+        cached := listing.with_caches(workload, passes, workspace.root)
+    ).model.unwatched != workload.model.unwatched:
+        _write(workspace, name, cached)
+    return name, _list_reads(workspace, name, target_name, passes)
+
+
+def revise_reads(
+    workspace: Workspace, target_name: str, target: Target, found: Sequence[Change], spots: Sequence[Spot]
+) -> list[str]:
+    """Drafts anew each list that the changes may have outdated. Returns what was drafted, in words."""
+    moved, told = {change.fact for change in found}, []
+    for protocol, test in list(_tests(workspace)):
+        if not (isinstance(test, Reads) and applies_to(protocol.targets, target_name)):
+            continue
+        spot = next((spot for spot in spots if spot.workload == test.workload), None)
+        with suppress(ValueError):
+            known = read_list(protocol.path_of(test.approved)).targets.values()
+            facts = {fact for each in known for fact in each.own} | set(spot.used.own if spot else ())
+            if spot and not facts & moved and {*spot.used.unseen} <= {w for e in known for w in e.unseen}:
+                continue
+        try:
+            if propose_reads(workspace, test.workload, target_name, target)[1]:
+                told.append(f"{Path(test.approved).name}: what {test.workload} reads now")
+        except InputError as cause:
+            workspace.progress.warn(f"What {test.workload} reads could not be listed anew. {cause}")
+    return told
+
+
+def propose(
+    workspace: Workspace, name: str | None, target_name: str, target: Target, reason: str
+) -> Proposal:
+    name, workload = _named(workspace, name)
     approved = _approved_references(workspace, workload)
     if approved and not reason:
         raise InputError("QA must know why the outputs may change. Say so with --reason.")
     own = [test for _, test in _tests(workspace) if test.workload == name]
     with TemporaryDirectory() as scratch:
-        recorded = record(workload, *_reached(workspace, target), Path(scratch), workspace.progress)
+        recorded = record(
+            workload, *_reached(workspace, target), workspace.root, Path(scratch), workspace.progress
+        )
         replaced = _against(recorded, approved[-1]) if approved else None
         recorded.recording.about |= {"reason": reason, "replaces": replaced}
         path = drafting.save_reference(recorded, name, workspace.root, workspace.store)
     proposed = drafting.named(recorded, path)
     _write(workspace, name, proposed.model_copy(update={"references": (*approved, str(path))}))
+    _list_reads(workspace, name, target_name, recorded.passes)
     if not any(isinstance(test, outputs.Outputs) for test in own):
         verifies = [each for test in own for each in test.verifies][:1] or [workspace.requirements[-1].id]
         _draft_comparison(workspace, name, verifies, [])
@@ -210,13 +271,14 @@ def draft_missing(workspace: Workspace, target_name: str, target: Target) -> lis
         )
         with TemporaryDirectory() as scratch:
             try:
-                recorded = record(workload, *reached, Path(scratch), workspace.progress)
+                recorded = record(workload, *reached, workspace.root, Path(scratch), workspace.progress)
             except InputError as cause:
                 workspace.progress.warn(f"The outputs of {test.id} are not compared. {cause}")
                 continue
             recorded.recording.about["reason"] = FIRST
             path = drafting.save_reference(recorded, name, workspace.root, workspace.store)
         _write(workspace, name, drafting.named(recorded, path))
+        _list_reads(workspace, name, target_name, recorded.passes)
         _draft_comparison(workspace, name, [*test.verifies], [*protocol.targets])
         told.append(
             f"system.yaml and protocols/: a comparison of every output of {name}. Its reference was recorded "

@@ -23,6 +23,7 @@ from validation.records import clock
 from validation.suite.judging import ran_elsewhere
 from validation.suite.planning import resolve
 from validation.target.session import Session, Step
+from validation.workflow.workload.listing import with_caches
 from validation.workflow.workload.naming import imports_in, paths_of, with_uses
 
 Data = dict[str, Any]
@@ -44,6 +45,7 @@ class Recorded:
     recording: Recording
     seen: Data  # what the first pass found
     tolerance: float  # that its precision and noise call for
+    passes: Sequence[Data]  # what each read and wrote
 
 
 def rounded_up(value: float) -> float:
@@ -75,7 +77,7 @@ def _pass(session: Session, workload: Workload, device: str, file: Path, *, firs
     session.inputs, session.paths = [*inputs.values()], {name: Path(name) for name in inputs}
     with file.open("wb") as session.sink:
         [seen] = session.run([Step(request, device)])
-    if seen.data is not None and FAULT not in seen.data:
+    if seen.data and seen.sound:
         return seen.data
     if seen.trace:
         session.progress.aside("\n".join(seen.trace.splitlines()[-6:]))
@@ -117,17 +119,22 @@ def _libraries(workload: Workload, packages: Sequence[str], facts: Facts) -> dic
     return {name: str(value_of(facts, f"package.{name}")) for name in main}
 
 
+def _device(workload: Workload, target: Target, facts: Facts) -> str:
+    return resolve(target.device, facts)[0] if workload.model.in_process else "cpu"
+
+
 def record(
     workload: Workload,
     target: Target,
     facts: Facts,
+    root: Path,
     scratch: Path,
     progress: Progress,
     processes: int = PROCESSES,
 ) -> Recorded:
-    """`workload` has absolute paths. Raises InputError if it cannot run."""
-    device = resolve(target.device, facts)[0] if workload.model.in_process else "cpu"
-    session, files = Session(target, progress=progress), [scratch / f"{at}.npz" for at in range(processes)]
+    """`workload` has absolute paths, and `root` is its workspace. Raises InputError if it cannot run."""
+    device, files = _device(workload, target, facts), [scratch / f"{at}.npz" for at in range(processes)]
+    session = Session(target, folder=root / "protocols", progress=progress)
     named = (ref for ref in workload.model.uses if workload.model.command and isinstance(ref, str))
     before: dict[FileRef, str] = {ref: path_digest(Path(ref)) for ref in named}
     progress.stage("Recording the reference outputs and their noise", processes)
@@ -138,9 +145,10 @@ def record(
         )
     workload = _completed(workload, seen, before)
     recording, usual, noise = read_recording(files[0], "the recording"), TOLERANCES[seen["precision"]], 0.0
+    passes = [seen]
     progress.advance()
     for file in files[1:]:
-        _pass(session, workload, device, file, first=False)
+        passes.append(_pass(session, workload, device, file, first=False))
         found = compare(
             read_recording(file, "the recording"), recording, max(usual, MAX_NOISE), seen["rounding"]
         )
@@ -163,7 +171,21 @@ def record(
         "replaces": None,
         **{key: seen[key] for key in ("precision", "unit")},
     }
-    return Recorded(workload, recording, seen, max(usual, rounded_up(NOISE_FACTOR * noise) if noise else 0))
+    tolerance = max(usual, rounded_up(NOISE_FACTOR * noise) if noise else 0)
+    return Recorded(with_caches(workload, passes, root), recording, seen, tolerance, passes)
+
+
+def watch(workload: Workload, target: Target, facts: Facts, root: Path, progress: Progress) -> list[Data]:
+    """What it reads. A second pass tells whether it reads again what the first wrote."""
+    progress.stage("Watching what the workload reads")
+    session, device = (
+        Session(target, folder=root / "protocols", progress=progress),
+        _device(workload, target, facts),
+    )
+    passes = [_pass(session, workload, device, Path(os.devnull), first=False)]
+    if passes[0]["written"]:
+        passes.append(_pass(session, workload, device, Path(os.devnull), first=False))
+    return passes
 
 
 def relative_to(root: Path, path: str) -> str:

@@ -1,0 +1,1 @@
+"""Sees what a test and its children read, run, look for and call."""
