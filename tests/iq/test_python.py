@@ -51,6 +51,24 @@ def test_missing_files_and_what_is_harmless(environment):
     assert (verdicts("iq", facts)["IQ-05"], verdicts("iq", facts)["IQ-06"]) == ("fail", "pass")
 
 
+def test_a_module_that_two_packages_installed_is_reported_as_what_is_imported(environment):
+    joins = "__path__ = __import__('pkgutil').extend_path(__path__, __name__)"
+    for name, version in (("cv", "4.12"), ("cv-contrib", "4.13")):
+        environment.install(
+            name, version, {"cv2/__init__.py": f"VERSION = {version}", "cv2/same.py": "x = 1"}
+        )
+    for name in ("one", "two"):  # which share only what computes nothing
+        shared = {"space/__init__.py": f"# {name}\n{joins}", "tests/__init__.py": name, "README": name}
+        environment.install(name, "1.0", {f"space/{name}.py": "", **shared})
+    facts = environment.facts()
+    found = values(facts)
+    assert found["imported.cv2"] == "cv-contrib 4.13" and found["package.cv"] is None
+    assert "says 4.12, but importing cv2 gives cv-contrib 4.13" in facts["package.cv"].reason
+    assert found["packages.altered"] == ["cv: cv2/__init__.py (overwritten by cv-contrib 4.13)"]
+    assert (found["packages.damaged"], found["package.one"]) == (["cv", "cv-contrib"], "1.0")
+    assert verdicts("iq", facts)["IQ-06"] == "fail"
+
+
 def test_shadowed_duplicate_editable_and_unrecorded_installs(environment, tmp_path):
     first = tmp_path / "first"
     environment.install("numpy", "2.0", {"numpy/__init__.py": ""})

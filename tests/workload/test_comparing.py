@@ -1,5 +1,6 @@
 """What counts as identical, equivalent and changed."""
 
+from datetime import date
 from types import SimpleNamespace
 
 import numpy as np
@@ -171,3 +172,54 @@ def test_a_reference_reads_back_as_it_was_and_holds_no_text(tmp_path_factory, ro
     with np.load(path) as file:
         assert file["values"].tolist() == [value for row in rows for value in row]
         assert "patient" not in str(file["about"])
+
+
+P = np.linspace(0.01, 0.99, 40)
+AREAS = {f"peak_area_{number}": np.float32(P * 1e6 + number) for number in range(9)}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (pd.DataFrame({"fail": P, "ok": 1 - P}), pd.DataFrame({"ok": P, "fail": 1 - P})),
+        ({"scores": SCORES, "classes": [*"abc"]}, {"scores": SCORES, "classes": [*"acb"]}),
+        (pd.DataFrame(AREAS | {"impurity": P}), pd.DataFrame(AREAS | {"impurity": 0 * P})),
+        ([{"label": "ok", "p": 0.5}] * 40, [{"label": "ERROR", "p": 0.5}] * 40),
+        ([[]] * 40, [[[1.5, 2.5]]] * 40),
+        ([date(2026, 1, 1)] * 40, [date(2026, 1, 2)] * 40),
+    ],
+    ids=["column names", "names of classes", "a small column", "no class at a tie", "no boxes", "dates"],
+)
+def test_every_part_of_an_output_is_compared(before, after):
+    assert compared(before, before, 40).identical == compared(before, after, 40).changed == 40
+
+
+@pytest.mark.parametrize("form", [np.array, lambda codes: [{"code": code, "p": 0.5} for code in codes]])
+def test_a_large_code_is_no_measurement(form):
+    codes = [10_019_211 + 1000 * number for number in range(200)]
+    reference = recorded(form(codes))
+    reference.about["fraction_bits"] = 23
+    now = recorded(form([code + 22 for code in codes]), rule=reference.about["rule"])
+    assert compare(now, reference, 1e-4, 0)["changed"] == 200
+
+
+def test_rounding_excuses_a_few_last_digits_and_no_shift_of_all():
+    before = np.round(P * 0.02, 3)
+    assert compared(before, before + 0.001 * (np.arange(40) < 2), rounding=0.001).changed == 0
+    assert compared(before, before + 0.001, rounding=0.001).changed == 40
+
+
+def test_an_empty_remark_is_no_missing_output_and_an_empty_answer_is():
+    remarks = ["too big" if p > 0.5 else None for p in P]
+    assert not len(recorded(pd.DataFrame({"prediction": P, "remark": remarks})).not_finite())
+    assert len(recorded(pd.DataFrame({"prediction": remarks, "p": P})).not_finite()) == 20
+
+
+def test_a_column_for_each_class_and_a_lone_score_are_matched_to_the_labels():
+    table = recorded(pd.DataFrame({"ok": 1 - P, "fail": P}), labels=np.where(P > 0.5, "fail", "ok"))
+    assert (table.decisions == table.labels).all()
+    source = Source()
+    source.threshold = 0.5
+    for low, high in ((1, 2), (-1, 1)):
+        lone = recorded(P, labels=np.where(P > 0.5, high, low), source=source)
+        assert (lone.decisions == lone.labels).all()

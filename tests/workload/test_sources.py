@@ -4,9 +4,11 @@ import json
 import shlex
 import shutil
 import sys
+from datetime import datetime
 from http.server import BaseHTTPRequestHandler
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -370,3 +372,32 @@ def test_an_mlflow_folder(here):
         serialization_format="cloudpickle",
     )
     assert site.compared().outputs.decisions_changed == 60
+
+
+def test_a_part_that_cannot_be_compared_is_refused_and_quoted_answers_are_no_classes(here, lean):
+    names = ["Okonkwo", "Lindqvist"]
+    (here / "notes.csv").write_text("text\n" + "".join(f"Seen: {names[n % 2]} {n}\n" for n in range(60)))
+    (here / "model.py").write_text(
+        "def load():\n    return lambda texts: {'label': [t.split()[1] for t in texts], 'boxes': [1] * 99}\n"
+        "def predict(batch):\n    return batch\n"
+    )
+    with pytest.raises(InputError, match="The part 'boxes' of its output has no row for each sample"):
+        Drafted.of(lean, "notes.csv", model="model.py:load")
+    with pytest.raises(InputError, match="A function of a batch is what it must return"):
+        Drafted.of(lean, "notes.csv", model="model.py:predict")
+    site = Drafted.of(lean, "notes.csv", model="model.py:load", settings=["ignore=boxes"])
+    assert "Okonkwo" not in str(site.found_by.recorded.recording.about)
+
+
+def test_a_command_gets_dates_from_a_sheet_and_may_leave_a_remark_empty(here):
+    book = openpyxl.Workbook()
+    for row in (["seen"], *([datetime(2026, month, 1)] for month in range(1, 13))):
+        book.active.append(row)
+    book.save("visits.xlsx")
+    (here / "predict.py").write_text(
+        "import sys, openpyxl\nrows = list(openpyxl.load_workbook(sys.argv[1]).active.values)[1:]\n"
+        "open(sys.argv[2], 'w').write('prediction,remark\\n' + ''.join(f'{d.month},\\n' for d, in rows))"
+    )
+    python = lean_python(here / "env", "numpy", "openpyxl")
+    site = Drafted.of(python, "visits.xlsx", command="python predict.py {input} {output}")
+    assert site.found_by.recorded.recording.numbers(np.arange(12)).tolist() == list(range(1, 13))

@@ -118,11 +118,9 @@ class Yardstick:
                     if skipped
                     else not same_text[pair]
                 )
-                known = (
-                    after[0] in reference.about["rule"]["numbers"]
-                    if skipped
-                    else now.stated[ours[pair]] in reference.stated
-                )
+                answer = after[0] if skipped else now.answers.get(int(now.stated[ours[pair]]))
+                known = answer in reference.about["rule"]["numbers" if skipped else "classes"]
+                known = known or (not skipped and now.stated[ours[pair]] in reference.stated)
                 if stated and known and self._tied(theirs[pair], after, skipped):
                     changed[pair], relative[pair] = False, 0
         return Differences(equal & same_shape & same_text, changed, relative)

@@ -64,5 +64,6 @@ def so_far(context: Context) -> Events:
         if kind in PATH_EVENTS:
             found.paths.setdefault(plain_path(name), Touched(state)).kinds.add(kind)
         else:
-            found.names[kind].add(plain_path(name) if kind in (hooks.IMPORTED_FROM, hooks.LISTED) else name)
+            is_folder = kind in (hooks.IMPORTED_FROM, hooks.LISTED)
+            found.names[kind].add(context.origin(plain_path(name)) if is_folder else name)
     return found
