@@ -1,50 +1,103 @@
-"""Requalifying after an unrelated package, against a full qualification on the library's protocols."""
+"""What watching and `status` cost on DistilBERT, and requalifying against a full qualification."""
 
 import os
+import random
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import QUALIFY, compare, seconds
+from huggingface_hub import snapshot_download
+
+from benchmarks.common import QUALIFY, command, compare, medians, seconds
 from tests.support.environments import install, lean_python
+from validation.target.session import Step
+from validation.workflow.workspace import Workspace
+
+DISTILBERT, FILES = "distilbert/distilbert-base-uncased-finetuned-sst-2-english", ["*.json", "*.txt", "*.safetensors"]
+SAMPLES, WORDS = 1000, "the film was a fine dull long story with good bad acting and no end".split()
+
+
+LOAD_AND_ANSWER = """\
+import csv, sys, torch, transformers
+
+model = transformers.AutoModelForSequenceClassification.from_pretrained(sys.argv[1])
+texts = [row["text"] for row in csv.DictReader(open(sys.argv[2]))][:32]
+with torch.no_grad():
+    model(**transformers.AutoTokenizer.from_pretrained(sys.argv[1])(texts, padding=True, return_tensors="pt"))
+"""
+
+
+class Lab:
+    def __init__(self, folder: Path, *words: object) -> None:
+        self.folder = folder
+        folder.mkdir()
+        (secret := folder.with_suffix(".secret")).write_text("a benchmark's passphrase")
+        self.engineer, self.qa = (("--as", name, "--passphrase-file", secret) for name in ("Engineer", "QA"))
+        self.qualify("init", folder, *words)
+        self.qualify("people", "enrol", *self.engineer[1:])
+        self.qualify("people", "enrol", *self.qa[1:], "--role", "qa")
+
+    def qualify(self, *words: object, status: int = 0) -> None:
+        done = subprocess.run([*QUALIFY, *map(str, words)], cwd=self.folder, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
+
+    def sign(self) -> None:
+        self.qualify("sign", "--pending", *self.engineer)
+        self.qualify("sign", "--pending", *self.qa)
+
+    def qualification(self) -> None:
+        self.sign()
+        self.qualify("run", *self.engineer)
+        self.qualify("summarise", "--conclusion", "Fit for use.", *self.engineer)
+        self.sign()
+
+    def requalification(self) -> None:
+        self.qualify("requalify", "--conclusion", "Still fit for use.", *self.engineer, status=3)
+        self.sign()
+
+
+def unrelated_package(lab: Lab, python: Path, what: str) -> bool:
+    full = seconds(lab.qualification)
+    install(python, "unrelated", "1.1")
+    ours = seconds(lab.requalification)
+    lab.qualify("status")
+    return compare(f"requalifying {what}, in 3 commands", ours, "a full qualification", full, 0.2)
+
+
+def watching(lab: Lab) -> bool:
+    """Whole processes, from their start to their last answer."""
+    workspace = Workspace(lab.folder)
+    protocol = workspace.protocols["OQ-WORKLOAD"]
+    frozen = protocol.freeze()
+    asked = frozen.cases[0].request
+    args = {key: asked.args[key] for key in ("model", "data", "batch_size", "reference")}
+    step = Step(asked.model_copy(update={"op": "models.spot:check", "args": args | {"seconds": 1e9}}), "cpu")
+    session = protocol.session(workspace.target(None)[1], frozen.inputs)
+
+    def checked(seen) -> None:
+        assert [each.data["samples"] for each in seen] == [SAMPLES]
+
+    ours, plain = medians(lambda: checked(session.watch([step])[0]), lambda: checked(session.run([step])))
+    return compare("a watched pass of DistilBERT", ours, "an unwatched one", plain, 1.25)
 
 
 def main() -> bool:
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as name:
+        scratch, draw = Path(name), random.Random(0)
         os.environ["QUALIFY_HOME"] = f"{scratch}/home"
-        lab, python = Path(scratch, "lab"), lean_python(Path(scratch, "env"), "torch", "numpy")
-        Path(scratch, "secret").write_text("a benchmark's passphrase")
-        secret = "--passphrase-file", f"{scratch}/secret"
-        engineer, qa = (("--as", name, *secret) for name in ("Engineer", "QA"))
-
-        def qualify(*words: object, status: int = 0) -> None:
-            done = subprocess.run([*QUALIFY, *map(str, words)], cwd=lab, capture_output=True, text=True)
-            assert done.returncode == status, done.stdout + done.stderr
-
-        def sign() -> None:
-            qualify("sign", "--pending", *engineer)
-            qualify("sign", "--pending", *qa)
-
-        def qualification() -> None:
-            qualify("run", *engineer)
-            qualify("summarise", "--conclusion", "Fit for use.", *engineer)
-            sign()
-
-        def requalification() -> None:
-            qualify("requalify", "--conclusion", "Still fit for use.", *engineer, status=3)
-            sign()
-
-        lab.mkdir()
-        install(python, "unrelated", "1.0")
-        qualify("init", lab, "--python", python)
-        qualify("people", "enrol", "Engineer", *secret)
-        qualify("people", "enrol", "QA", "--role", "qa", *secret)
-        full = seconds(sign) + seconds(qualification)
-        install(python, "unrelated", "1.1")
-        ours = seconds(requalification)
-        qualify("status")
-    return compare("requalifying, in 3 commands", ours, "a full qualification", full, 0.2)
+        model, data = snapshot_download(DISTILBERT, allow_patterns=FILES), scratch / "reviews.csv"
+        data.write_text("text\n" + "".join(" ".join(draw.choices(WORDS, k=20)) + "\n" for _ in range(SAMPLES)))
+        pythons = [lean_python(scratch / "stack", "torch", "numpy")]
+        pythons.append(lean_python(scratch / "env", "torch", "transformers"))
+        for python in pythons:
+            install(python, "unrelated", "1.0")
+        met = [unrelated_package(Lab(scratch / "first", "--python", pythons[0]), pythons[0], "the stack")]
+        lab = Lab(scratch / "second", "--python", pythons[1], "--model", model, "--data", data)
+        met += [unrelated_package(lab, pythons[1], "DistilBERT"), watching(lab)]
+        floor = command([pythons[1], "-c", LOAD_AND_ANSWER, model, data])
+        ours, theirs = medians(lambda: lab.qualify("status"), floor, repeats=5)
+        return all([*met, compare("status", ours, "loading it and answering a batch", theirs, 2)])
 
 
 if __name__ == "__main__":
