@@ -14,9 +14,10 @@ from tests.support.environments import install, lean_python
 from validation.target.session import Step
 from validation.workflow.workspace import Workspace
 
-DISTILBERT, FILES = "distilbert/distilbert-base-uncased-finetuned-sst-2-english", ["*.json", "*.txt", "*.safetensors"]
-SAMPLES, WORDS = 1000, "the film was a fine dull long story with good bad acting and no end".split()
-
+DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+FILES = ["*.json", "*.txt", "*.safetensors"]
+SAMPLES = 1000
+WORDS = ["the", "film", "was", "a", "fine", "dull", "long", "story", "with", "good", "bad", "acting", "no"]
 
 LOAD_AND_ANSWER = """\
 import csv, sys, torch, transformers
@@ -87,7 +88,9 @@ def main() -> bool:
         scratch, draw = Path(name), random.Random(0)
         os.environ["QUALIFY_HOME"] = f"{scratch}/home"
         model, data = snapshot_download(DISTILBERT, allow_patterns=FILES), scratch / "reviews.csv"
-        data.write_text("text\n" + "".join(" ".join(draw.choices(WORDS, k=20)) + "\n" for _ in range(SAMPLES)))
+        data.write_text(
+            "text\n" + "".join(" ".join(draw.choices(WORDS, k=20)) + "\n" for _ in range(SAMPLES))
+        )
         pythons = [lean_python(scratch / "stack", "torch", "numpy")]
         pythons.append(lean_python(scratch / "env", "torch", "transformers"))
         for python in pythons:
