@@ -11,8 +11,6 @@ import pytest
 
 from tests.support.lab import ENGINEER, QA, actor
 from validation.change.assessment import Assessment, Decision, Impact
-from validation.change.checking import check_summaries
-from validation.change.fleet import check_reports
 from validation.model.base import canonical, sha256
 from validation.model.errors import RefusedError
 from validation.model.facts import Change, Changes, Fact, Inventory
@@ -22,11 +20,12 @@ from validation.records import certificates, events
 from validation.records.files import Folder
 from validation.records.policy import Policy, default_policy
 from validation.records.reading import Records
-from validation.records.rejudging import Rejudging, baselines_of, counted, results_of
+from validation.records.rejudging import baselines_of, counted, results_of
 from validation.records.state import RECOVERY
 from validation.records.writing import Transaction
 from validation.suite.judging import Observations, judges
 from validation.suite.planning import step_name
+from validation.workflow.recomputing import recomputed
 
 OTHER = "Test Other"
 NOTHING = "0" * 64
@@ -245,8 +244,4 @@ class Book:
         return self.render("award", evidence={"award": {}, "content": {}}, **usual | stated)
 
     def problems(self):
-        rejudging = Rejudging(self.records)
-        rejudging.check()
-        check_summaries(rejudging)
-        check_reports(rejudging)
-        return "\n".join(map(str, rejudging.problems))
+        return "\n".join(map(str, recomputed(self.records).problems))

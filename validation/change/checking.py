@@ -1,6 +1,7 @@
 """What makes a release follow from its evidence. The same code refuses a summary, and later judges it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from validation.agent.watching.states import UNSTEADY, path_in
 from validation.change.assessment import Decision, assessment_in, scope_of
@@ -12,7 +13,6 @@ from validation.model.system import Requirement, Requirements
 from validation.model.usage import SEEN
 from validation.records.events import Performed
 from validation.records.reading import Records
-from validation.records.rejudging import Rejudging
 from validation.records.state import Document, Run, View
 from validation.suite.carrying import by_test, unchanged
 from validation.suite.kinds import compares_outputs
@@ -128,15 +128,9 @@ def objections(
             yield f"{found[0]} has changed since {release.label}, and no impact assessment covers that."
 
 
-def check_summaries(rejudging: Rejudging) -> None:
-    for versions in rejudging.view.state.documents.values():
-        for document in versions:
-            if document.event.kind == "summary":
-                rejudging.guarded(rejudging.view.label(document), _check_summary(rejudging.records, document))
-
-
-def _check_summary(records: Records, summary: Document) -> Iterator[str]:
-    view = View(records.ledger.state, summary.node.past)
+def check_summary(records: Records, summary: Document) -> Iterator[str]:
+    records = replace(records, seen=summary.node.past)
+    view = records.view
     runs = [view.run_of(report) for report in view.basis(summary)]
     requirements = records.parsed(summary.node, "requirements", Requirements).requirements
     results = {run.node.hash: Tested(records, run).results for run in runs}

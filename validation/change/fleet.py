@@ -18,7 +18,6 @@ from validation.model.protocol import Specification
 from validation.model.results import Result, Results, Verdict, conclude
 from validation.model.system import Requirement, Requirements
 from validation.records.reading import Records
-from validation.records.rejudging import Rejudging
 from validation.records.rules.fleet import latest_runs
 from validation.records.state import Document, Run
 
@@ -135,13 +134,7 @@ def survey(records: Records, nodes: Sequence[str], requirements: Sequence[Requir
     return found
 
 
-def check_reports(rejudging: Rejudging) -> None:
-    for versions in rejudging.view.state.documents.values():
-        for document in versions if versions[0].event.kind == "fleet" else ():
-            rejudging.guarded(rejudging.view.label(document), _check_report(rejudging.records, document))
-
-
-def _check_report(records: Records, report: Document) -> Iterator[str]:
+def check_report(records: Records, report: Document) -> Iterator[str]:
     event, requirements = report.event, records.parsed(report.node, "requirements", Requirements).requirements
     nodes = records.parsed(report.node, "roster", Roster).nodes
     found = survey(replace(records, seen=report.node.past), nodes, requirements)

@@ -55,6 +55,7 @@ class Records:
     problems: list[Remark] = field(default_factory=list)
     store: Files | None = None  # evidence that is held outside Git
     seen: int | None = None  # to look at them as an earlier entry did
+    sound: set[str] = field(default_factory=set)  # the entries whose verdicts this process has recomputed
 
     @property
     def view(self) -> View:

@@ -10,7 +10,8 @@ from validation.records.graph import Node
 from validation.records.reading import Records, Remark, read
 from validation.records.state import Document, Run, View
 from validation.workflow.pending import open_items
-from validation.workflow.verifying import Verification, recomputed
+from validation.workflow.recomputing import recomputed, undermined
+from validation.workflow.verifying import Verification
 
 
 class Enclosed(Records):
@@ -87,7 +88,7 @@ def verify_request(files: Files) -> Verification:
             pass
         result.add([Remark("altered", name, "The file is missing or altered. Ask for the request again.")])
     rejudging = recomputed(records)
-    result.add([*rejudging.problems, *checks.check_issues(view)], rejudging.findings)
+    result.add([*rejudging.problems, *checks.check_issues(view)], [*rejudging.findings, *undermined(records)])
     limits = (
         "A request holds the records as they were when it was written, without older evidence or "
         "what is held outside Git. Verdicts that rest on those were not recomputed."

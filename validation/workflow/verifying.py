@@ -6,8 +6,6 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from validation.change.checking import check_summaries
-from validation.change.fleet import check_reports
 from validation.documents.sealing import unseal
 from validation.model.errors import DamagedError, InputError, QualifyError, UnreachableError
 from validation.records import certificates, checks
@@ -16,10 +14,10 @@ from validation.records.files import Archive, Files, Folder
 from validation.records.git import GitError
 from validation.records.ledger import Ledger
 from validation.records.reading import Records, Remark, read
-from validation.records.rejudging import Rejudging
 from validation.records.state import View
 from validation.workflow import package
 from validation.workflow.document_checks import check_alone, check_issued, entries_in
+from validation.workflow.recomputing import recomputed, undermined
 from validation.workflow.workspace import Workspace
 
 
@@ -165,7 +163,7 @@ def _verify_records(files: Files, anchors: Anchors, result: Verification) -> Rec
         result.add([empty] if files.names() and result.problems else [], [] if result.problems else [empty])
         return records
     rejudging = recomputed(records)
-    result.add(rejudging.problems, rejudging.findings)
+    result.add(rejudging.problems, [*rejudging.findings, *undermined(records)])
     result.add(*checks.check_clocks(records))
     result.add([*checks.check_issues(view), *_check_documents(records, view)], list(checks.loose_ends(view)))
     if not anchors.against and not anchors.remote:
@@ -177,19 +175,6 @@ def _verify_records(files: Files, anchors: Anchors, result: Verification) -> Rec
     issued = sum(len(document.issues) for versions in view.state.documents.values() for document in versions)
     result.checked = {"entries": len(graph.nodes), "documents": issued, "verdicts": rejudging.recomputed}
     return records
-
-
-def recomputed(records: Records) -> Rejudging:
-    """Every verdict, release and award, worked out again from its evidence."""
-    rejudging = Rejudging(records)
-    rejudging.check()
-    check_summaries(rejudging)
-    check_reports(rejudging)
-    if records.view.of_kind("award"):
-        from validation.workflow.study.checking import check_awards
-
-        check_awards(rejudging)
-    return rejudging
 
 
 def _check_documents(records: Records, view: View) -> Iterator[Remark]:

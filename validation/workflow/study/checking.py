@@ -8,9 +8,8 @@ from typing import Any
 
 from validation.model.errors import DamagedError
 from validation.records.reading import Records, Remark
-from validation.records.rejudging import Rejudging
 from validation.records.rules.studies import overtaken
-from validation.records.state import Document
+from validation.records.state import Document, View
 from validation.selection.award import Award
 from validation.selection.deciding import basis_of, decide, versions_of
 from validation.suite.judging import MALFORMED
@@ -33,7 +32,10 @@ def _differences(was: Any, now: Any, place: str) -> Iterator[str]:
         yield f"{place} is recorded as {str(was)[:60]}, but the study and its runs give {str(now)[:60]}."
 
 
-def _check(records: Records, document: Document, earlier: list[Document]) -> Iterator[str]:
+def check_award(records: Records, document: Document) -> Iterator[str]:
+    earlier = [
+        d for d in records.view.state.documents[document.event.id] if d.node.index < document.node.index
+    ]
     then, event = replace(records, seen=document.node.past), document.event
     opened = packages.all_opened(packages.kept_in(records, document.node))
     for before in (d for d in earlier[-1:] if then.view.counts(d.node)):
@@ -57,11 +59,7 @@ def _check(records: Records, document: Document, earlier: list[Document]) -> Ite
     yield from filter(None, [next(found, None)])
 
 
-def check_awards(rejudging: Rejudging) -> None:
-    view = rejudging.view
-    for name, versions in view.of_kind("award").items():
-        for number, document in enumerate(versions):
-            rejudging.guarded(view.label(document), _check(rejudging.records, document, versions[:number]))
-            rejudging.recomputed += 1
+def superseded_awards(view: View) -> Iterator[Remark]:
+    for name in view.of_kind("award"):
         if (signed := view.approved(name)) and (why := overtaken(view, signed)):
-            rejudging.findings.append(Remark("superseded", view.label(signed), f"{why}. Score it again."))
+            yield Remark("superseded", view.label(signed), f"{why}. Score it again.")
