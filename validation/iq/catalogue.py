@@ -24,6 +24,11 @@ class Entry:
     unit: str | None = None
     identifying: bool = False
     choices: tuple[str, ...] = ()  # every value that it can have, so that a misspelt one is refused
+    denial: str = ""  # what a flag means when it is false
+
+
+def _flag(meaning: str, denial: str, role: Role = "configuration") -> Entry:
+    return Entry(meaning, "flag", role, denial=denial)
 
 
 E = Entry
@@ -69,7 +74,7 @@ BY_PROBE: dict[str, dict[str, Entry]] = {
         "kernel.hugepages": E("Transparent huge pages"),
         "cgroup.memory_limit": E("Control group's memory limit", "number", unit="B"),
         "cgroup.cpu_limit": E("Control group's limit in CPUs", "number"),
-        "clock.synchronised": E("Clock is synchronised", "flag", HEALTH),
+        "clock.synchronised": _flag("Clock is synchronised", "Clock is not synchronised", HEALTH),
         "container.runtime": E("Container runtime, or none"),
         "container.image": E("Container image as named", role=CONTEXT, identifying=True),
         "container.digest": E("Image digest, observed at launch", "digest"),
@@ -123,22 +128,28 @@ BY_PROBE: dict[str, dict[str, Entry]] = {
         "gpu.N.firmware": E("Firmware of an AMD GPU's blocks", "list"),
         "gpu.N.virtualisation": E("GPU virtualisation"),
         "gpu.N.compute_mode": E("GPU compute mode"),
-        "gpu.N.persistence": E("GPU persistence mode", "flag", CONTEXT),
-        "gpu.N.ecc.enabled": E("ECC is enabled", "flag"),
-        "gpu.N.ecc.enabled_after_reset": E("ECC is enabled after the next reset", "flag"),
+        "gpu.N.persistence": _flag("GPU persistence mode", "GPU persistence mode is off", CONTEXT),
+        "gpu.N.ecc.enabled": _flag("ECC is enabled", "ECC is disabled"),
+        "gpu.N.ecc.enabled_after_reset": _flag(
+            "ECC is enabled after the next reset", "ECC is disabled after the next reset"
+        ),
         "gpu.N.ecc.corrected": E("Corrected ECC errors since the driver loaded", "number", HEALTH),
         "gpu.N.ecc.uncorrected": E("Uncorrected ECC errors since the driver loaded", "number", HEALTH),
         "gpu.N.ecc.lifetime_corrected": E("Corrected ECC errors ever", "number", HEALTH),
         "gpu.N.ecc.lifetime_uncorrected": E("Uncorrected ECC errors ever", "number", HEALTH),
         "gpu.N.retired_pages.count": E("Retired memory pages", "number", HEALTH),
-        "gpu.N.retired_pages.pending": E("A page awaits retirement", "flag", HEALTH),
-        "gpu.N.retired_pages.failed": E("A page could not be retired", "flag", HEALTH),
+        "gpu.N.retired_pages.pending": _flag("A page awaits retirement", "No page awaits retirement", HEALTH),
+        "gpu.N.retired_pages.failed": _flag(
+            "A page could not be retired", "No page has failed to retire", HEALTH
+        ),
         "gpu.N.remapped_rows.corrected": E("Rows remapped for corrected errors", "number", HEALTH),
         "gpu.N.remapped_rows.uncorrected": E("Rows remapped for uncorrected errors", "number", HEALTH),
-        "gpu.N.remapped_rows.pending": E("A row awaits remapping", "flag", HEALTH),
-        "gpu.N.remapped_rows.failed": E("A row could not be remapped", "flag", HEALTH),
+        "gpu.N.remapped_rows.pending": _flag("A row awaits remapping", "No row awaits remapping", HEALTH),
+        "gpu.N.remapped_rows.failed": _flag(
+            "A row could not be remapped", "No row has failed to remap", HEALTH
+        ),
         "gpu.N.memory_faults": E("GPU memory faults that need action", "list", HEALTH),
-        "gpu.N.mig.enabled": E("MIG is enabled", "flag"),
+        "gpu.N.mig.enabled": _flag("MIG is enabled", "MIG is disabled"),
         "gpu.N.mig.devices": E("MIG devices", "list"),
         "gpu.N.mig.uuids": E("UUIDs of the MIG devices", "list", CONTEXT, identifying=True),
         "gpu.N.partition.compute": E("AMD compute partition"),
@@ -208,14 +219,26 @@ BY_PROBE: dict[str, dict[str, Entry]] = {
         "rocm.hip": E("HIP that torch was built with", "version"),
         "torch.default.dtype": E("Default floating-point type"),
         "torch.default.matmul_precision": E("Default precision of fp32 products"),
-        "torch.default.matmul_tf32": E("TF32 is allowed in products", "flag"),
-        "torch.default.cudnn_tf32": E("TF32 is allowed in convolutions", "flag"),
-        "torch.default.fp16_reduction": E("fp16 products may accumulate in fp16", "flag"),
-        "torch.default.bf16_reduction": E("bf16 products may accumulate in bf16", "flag"),
-        "torch.default.deterministic": E("Only deterministic algorithms are used", "flag"),
-        "torch.default.cudnn_deterministic": E("cuDNN is deterministic", "flag"),
-        "torch.default.cudnn_benchmark": E("cuDNN chooses algorithms by timing", "flag"),
-        "torch.default.flush_denormal": E("The CPU flushes subnormal numbers to zero", "flag"),
+        "torch.default.matmul_tf32": _flag("TF32 is allowed in products", "TF32 is not allowed in products"),
+        "torch.default.cudnn_tf32": _flag(
+            "TF32 is allowed in convolutions", "TF32 is not allowed in convolutions"
+        ),
+        "torch.default.fp16_reduction": _flag(
+            "fp16 products may accumulate in fp16", "fp16 products do not accumulate in fp16"
+        ),
+        "torch.default.bf16_reduction": _flag(
+            "bf16 products may accumulate in bf16", "bf16 products do not accumulate in bf16"
+        ),
+        "torch.default.deterministic": _flag(
+            "Only deterministic algorithms are used", "Nondeterministic algorithms are allowed"
+        ),
+        "torch.default.cudnn_deterministic": _flag("cuDNN is deterministic", "cuDNN may be nondeterministic"),
+        "torch.default.cudnn_benchmark": _flag(
+            "cuDNN chooses algorithms by timing", "cuDNN does not choose algorithms by timing"
+        ),
+        "torch.default.flush_denormal": _flag(
+            "The CPU flushes subnormal numbers to zero", "The CPU keeps subnormal numbers"
+        ),
         "torch.device.count": E("GPUs that torch can use", "number"),
         "torch.device.N.name": E("Model of torch's device"),
         "torch.device.N.uuid": E("UUID of torch's device", identifying=True),
@@ -240,7 +263,7 @@ BY_PROBE: dict[str, dict[str, Entry]] = {
         "site.NAME": E("Site fact"),
         "artifact.NAME": E("Model, engine or data", "digest"),
     },
-    "inventory": {"probe.NAME": E("Probe ran to its end", "flag", HEALTH)},
+    "inventory": {"probe.NAME": _flag("Probe ran to its end", "Probe stopped early", HEALTH)},
 }
 # What a condition may also name: the device that a case would run on.
 DEVICE = {
@@ -278,9 +301,9 @@ def entry_of(name: str) -> Entry:
     return ENTRIES.get(pattern_of(name) or "", Entry(name))
 
 
-def title_of(name: str) -> str:
+def title_of(name: str, *, denied: bool = False) -> str:
     pattern = pattern_of(name) or ""
-    meaning = entry_of(name).meaning
+    meaning = entry_of(name).denial if denied else entry_of(name).meaning
     return (
         f"{meaning} {name.split('.', 1)[1].removesuffix(pattern.partition('NAME')[2])}"
         if "NAME" in pattern

@@ -5,6 +5,7 @@ from typing import Any
 
 from validation.iq import catalogue
 from validation.iq.evaluation import evaluate, unchecked
+from validation.iq.fact import title_for
 from validation.model.facts import Facts, value_of
 
 Draft = dict[str, Any]
@@ -33,7 +34,7 @@ def draft_tests(facts: Facts, loaded: Iterable[str]) -> dict[str, list[Draft]]:
 
 
 def _test(title: str, fact: str, expect: Any) -> Draft:
-    return {"title": title, "fact": fact, "expect": expect}
+    return {"title": title_for(fact, expect, title), "fact": fact, "expect": expect}
 
 
 def _pin(facts: Facts, name: str, title: str = "", shown_as: str = "") -> Draft:
@@ -46,9 +47,7 @@ def _pin(facts: Facts, name: str, title: str = "", shown_as: str = "") -> Draft:
         plain = evaluate(name, expect, facts).truth and expect not in ("present", "absent")
     except ValueError:
         plain = False
-    return _test(
-        title or catalogue.title_of(name), shown_as or name, expect if plain else {"equals": str(value)}
-    )
+    return _test(title, shown_as or name, expect if plain else {"equals": str(value)})
 
 
 def _memory(facts: Facts, names: list[str], title: str, shown_as: str) -> Draft:

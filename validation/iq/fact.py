@@ -1,5 +1,6 @@
 """The test of one fact."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,7 +9,7 @@ from pydantic import ValidationInfo, field_validator
 from validation.iq import catalogue
 from validation.iq.evaluation import clauses, evaluate, wording
 from validation.model.base import Text
-from validation.model.facts import Facts
+from validation.model.facts import Fact, Facts
 from validation.model.inputs import Freeze
 from validation.model.protocol import Check, Kind, Test
 from validation.model.results import Judgement, Reason, Verdict, inconclusive
@@ -19,6 +20,19 @@ METHOD = (
     "Versions are ordered as their makers order them. A name with * stands for every match, and needs "
     "at least one. A fact that could not be read is inconclusive and never passes."
 )
+
+
+def title_for(name: str, expect: Any, title: str = "") -> str:
+    """A flag's title is a statement, so it follows the expectation. One in a person's own words stays."""
+    said = catalogue.title_of(name)
+    if not catalogue.entry_of(name).denial:
+        return title or said
+    denied, one = catalogue.title_of(name, denied=True), name.replace("*", "0")
+    stacks = ({"gpu.count": Fact(value=1, source=""), one: Fact(value=v, source="")} for v in (True, False))
+    on, off = (bool(evaluate(name, expect, facts).truth) for facts in stacks)
+    fitting = f"Value of {name}" if on == off else said if on else denied
+    drafted = re.fullmatch(rf"({re.escape(said)}|{re.escape(denied)}|)( \(GPU \d+\))?", title)
+    return fitting + (drafted[2] or "") if drafted else title
 
 
 class FactTest(Test):
@@ -41,7 +55,7 @@ class FactTest(Test):
         yield Check(
             {"fact": self.fact, "expect": self.expect},
             f"{self.fact}: {wording(self.fact, self.expect)}",
-            title=self.title or catalogue.title_of(self.fact),
+            title=title_for(self.fact, self.expect, self.title),
         )
 
 
