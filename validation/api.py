@@ -88,9 +88,15 @@ def inventory(*, python: StrPath | None = None) -> dict[str, Value]:
 
 
 def check(
-    protocol: StrPath, *, python: StrPath | None = None, device: str | None = None, only: Sequence[str] = ()
+    protocol: StrPath,
+    *,
+    python: StrPath | None = None,
+    device: str | None = None,
+    only: Sequence[str] = (),
+    encoding: str | None = None,
 ) -> Outcome:
     """A dry run of a file, or of the library's iq, oq or pq. It is never evidence."""
+    from validation.model.encoding import stating
     from validation.model.progress import Progress
     from validation.suite.loading import Protocol, in_library, locate
     from validation.workflow.dry_run import dry_run
@@ -98,15 +104,16 @@ def check(
     from validation.workflow.workspace import Workspace
 
     path = locate(name := os.fspath(protocol))
-    results = dry_run(
-        Protocol(path),
-        ad_hoc(_text(python), device),
-        Progress(),
-        detect=device is None,
-        only=[only] if isinstance(only, str) else only,
-        # A workspace logs each dry run of its approved protocols.
-        workspace=None if in_library(name) else Workspace.around(path.parent),
-    ).results
+    with stating(encoding, path.parent):
+        results = dry_run(
+            Protocol(path),
+            ad_hoc(_text(python), device),
+            Progress(),
+            detect=device is None,
+            only=[only] if isinstance(only, str) else only,
+            # A workspace logs each dry run of its approved protocols.
+            workspace=None if in_library(name) else Workspace.around(path.parent),
+        ).results
     return Outcome(
         verdict=results.verdict.value,
         tests=tuple(
@@ -119,11 +126,13 @@ def check(
 
 def status(workspace: StrPath, *, target: str | None = None) -> Status:
     """Is one target, or one node as FLEET/NODE, right now what was qualified?"""
+    from validation.model.encoding import stating
     from validation.workflow.status import status
     from validation.workflow.workspace import Workspace
 
     place = Workspace.open(Path(workspace))
-    found = status(place, *place.target(target))
+    with stating(None, place.root):
+        found = status(place, *place.target(target))
     changes = tuple(Change(fact=c.fact, before=c.before, after=c.after) for c in found.changes)
     return Status(state=found.state, message=found.message, changes=changes)
 

@@ -21,7 +21,7 @@ from validation.model.table_reading import read_table
 from validation.model.yamlfile import compose, read_yaml
 from validation.records import certificates, entry
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"]
 TABLE = "Id;Label;Prediction;Größe\n1;Iris;IRIS;é\n2;Iris;Lilie;é\n"
 
 
@@ -88,7 +88,7 @@ def test_requirements_within_content_controls_and_nested_tables_are_read(tmp_pat
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-def test_the_targets_files_may_have_any_encoding(tmp_path, encoding, ending):
+def test_the_targets_files_may_be_any_unicode(tmp_path, encoding, ending):
     context, path = SimpleNamespace(file=lambda name: path), tmp_path / "file"
 
     def saved(*lines):
@@ -151,7 +151,8 @@ def test_locale_zone_and_path_change_nothing(tmp_path, bare, locale, zone):
         language, encoding = locale.split(".")
         subprocess.run(["localedef", "-i", language, "-f", encoding, tmp_path / locale], check=True)
     (folder / "é t.csv").write_text(TABLE, "cp1252")
-    (row,) = qualify("error-rates", folder / "é t.csv", "--json", env=env, expect=0).json["rows"]
+    words = "error-rates", folder / "é t.csv", "--encoding", "cp1252", "--json"
+    (row,) = qualify(*words, env=env, expect=0).json["rows"]
     assert (row["n"], row["errors"]) == (2, 1)
     tests = "[{id: I, fact: python.version, expect: '>=3.9'}]"
     (folder / "é p.yaml").write_text(f"{{id: I, kind: IQ, title: İı, tests: {tests}}}", "utf-8")

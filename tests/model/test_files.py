@@ -50,7 +50,7 @@ def test_a_mistake_names_file_and_line(tmp_path, old, new, message):
     assert f"{tmp_path / 'p.yaml'}, {message}" in str(refusal.value)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
 def test_encodings_and_line_endings_change_nothing(tmp_path, encoding):
     saved = frozen(tmp_path, PROTOCOL.replace("\n", "\r\n").encode(encoding))
     assert saved == frozen(tmp_path, PROTOCOL)

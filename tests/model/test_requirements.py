@@ -50,7 +50,7 @@ def read(path, scheme=None):
     [
         ("yaml", lambda path, rows: path.write_text(YAML, "utf-8")),
         ("csv", as_csv),
-        ("csv", lambda path, rows: as_csv(path, rows, ";", "cp1252")),
+        ("csv", lambda path, rows: as_csv(path, rows, ";", "utf-8-sig")),
         ("csv", lambda path, rows: as_csv(path, rows, "\t", "utf-16")),
         ("xlsx", as_xlsx),
         ("docx", as_docx),

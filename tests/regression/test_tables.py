@@ -20,7 +20,7 @@ SAVED = {
     "mark and CRLF": PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
     "old Mac": PLAIN.replace("\n", "\r").encode(),
     "UTF-16 with tabs": PLAIN.replace(",", "\t").encode("utf-16"),
-    "Windows-1252": PLAIN.encode("cp1252"),
+    "UTF-32": PLAIN.encode("utf-32"),
     "German Excel": "sep=;\nID;Label;Size\n1;café;1,5\n2;NA;20\n".encode(),
     "title and empty rows": "Results, line 4\n\n,,\nid,label,size\n\n1,café,1.5\n,,\n \n2,NA,20\n\n".encode(),
     "spaces and quotes": ' id , "label", size\n1, "café", 1.5\n2 ,NA , 20'.encode(),
@@ -81,7 +81,7 @@ def test_of_two_sheets_with_data_none_is_chosen_silently(tmp_path):
         (b"PK\x03\x04 cut off", "damaged"),
         (b"PAR1 cut off", "damaged"),
         (b"\xd0\xcf\x11\xe0", "Save it as .xlsx"),
-        (bytes(range(256)), "not a text file"),
+        (bytes(range(256)), "line 1: this is not Unicode text"),
     ],
 )
 def test_a_bad_table_is_refused_with_its_place(tmp_path, text, said):

@@ -39,7 +39,8 @@ def test_every_command_shows_examples_that_parse():
         lines = re.findall(rf"(?m)^ +qualify {name}\b(.*)", shown.partition("Examples:")[2])
         assert len(lines) == len(EXAMPLES[name]) > 0
         for line in lines:
-            command.make_context(name, shlex.split(line.partition(" > ")[0]))  # raises if it does not parse
+            own = line.partition(" > ")[0].partition(" --encoding ")[0]  # which is the root's option
+            command.make_context(name, shlex.split(own))  # raises if it does not parse
 
 
 def test_importing_the_package_loads_nothing_else():

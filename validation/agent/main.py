@@ -16,7 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-from . import entry, janitor
+from . import entry, janitor, textfile
 from .context import FAULT, Context, FaultError, NotMeasuredError
 
 MAX_TEXT = 4000
@@ -144,6 +144,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     faulthandler.enable()
     context = Context(scratch, plan["inputs"], plan["folder"], plan["staged"], plan["root"], plan["checked"])
+    textfile.stated = plan["encoding"]
     if plan["staged"]:
         link_neighbours(context, [name for name, item in plan["inputs"].items() if not item["on_target"]])
     for name in CACHES:

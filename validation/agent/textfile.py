@@ -1,7 +1,8 @@
-"""Users' text files on the target, which has none of the controller's readers."""
+"""The one place where users' bytes become text, for the controller too."""
 
 from __future__ import annotations
 
+import codecs
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -11,29 +12,65 @@ from typing import Any, TypeVar
 from .context import NotMeasuredError
 
 T = TypeVar("T")
+_STRAY = re.compile("[\0\udc80-\udcff]")
+stated: str | None = None  # on the target: the encoding that came with the plan
+
+
+class NotTextError(NotMeasuredError):
+    """The message names the line, and quotes none of it."""
+
+
+def _foreign(raw: bytes) -> bool:
+    """Whether it is no UTF-8. With one stray byte, or most words whole, it is damaged UTF-8."""
+    text = raw.decode("utf-8", "surrogateescape")
+    if not (strays := len(_STRAY.findall(text))):
+        return False
+    words = re.findall("[^\x01-\x7f]+", text)
+    broken = [word for word in words if _STRAY.search(word)]
+    return 2 * len(broken) > len(words) and (strays > 1 or len(broken[0]) == 1)
+
+
+def decode(raw: bytes, name: str, other: str | None, *, growing: bool = False, nuls: bool = False) -> str:
+    """Unicode or, if it is none, the `other` encoding that a person stated.
+
+    A `growing` file is being written, so it may end within a character. Without `nuls`, a NUL is no text.
+    """
+    encoding: str = json.detect_encoding(raw)
+    if other and encoding == "utf-8" and _foreign(raw):
+        encoding = other
+    try:
+        text = codecs.getincrementaldecoder(encoding)().decode(raw, final=not growing)
+        if nuls or "\0" not in text.rstrip("\0"):
+            return text
+        before = text.partition("\0")[0]
+    except UnicodeError as cause:
+        # utf-8-sig reports a place in the bytes after its mark.
+        read = cause.object[: cause.start] if isinstance(cause, UnicodeDecodeError) else b""
+        before = read.decode(encoding, "ignore")
+    line = 1 + len(re.findall(r"\r\n?|\n", before))
+    if other and encoding != other:
+        raise NotTextError(
+            f"{name}, line {line}: the file is Unicode but for this line, so {other} would garble it. "
+            "Retype the line, and save the file as UTF-8."
+        )
+    raise NotTextError(
+        f"{name}, line {line}: this is not {other or 'Unicode'} text. Save it as UTF-8, or state its "
+        "encoding, such as cp1252 or cp1250: give --encoding NAME, or put `encoding: NAME` in system.yaml."
+    )
 
 
 def read_text(path: Path, name: str, growing: bool = False) -> str:
-    """UTF-8, UTF-16 or Windows-1252, with every line ending in a line feed.
-
-    A `growing` file is being written, so it may end within a character.
-    """
+    """A file on the target, with every line ending in a line feed."""
     try:
         raw = path.read_bytes()
     except OSError as cause:
         raise NotMeasuredError(f"Cannot read {name} on the target: {cause.strerror}.") from cause
-    encoding = json.detect_encoding(raw)
-    try:
-        try:
-            text = raw.decode(encoding)
-        except UnicodeDecodeError as cause:
-            if growing and cause.end == len(cause.object):
-                text = raw.decode(encoding, "ignore")
-            else:
-                text = raw.decode("cp1252" if encoding == "utf-8" else encoding)
-    except UnicodeDecodeError as cause:
-        raise NotMeasuredError(f"{name} is not a text file. Save it as UTF-8.") from cause
-    return re.sub(r"\r\n?", "\n", text)
+    return re.sub(r"\r\n?", "\n", decode(raw, name, stated, growing=growing))
+
+
+def text_of(value: Any) -> str:
+    """A label or an ID, which NumPy may hold as bytes."""
+    return decode(value, "A label or ID in the data", stated) if isinstance(value, bytes) else str(value)
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -44,11 +81,11 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def json_lines(path: Path, name: str, convert: Callable[[Any, int], T], keys: str) -> Iterator[T]:
     """`convert` takes each line's value and number, and raises ValueError for a wrong one."""
-    decode = json.JSONDecoder(object_pairs_hook=_unique).decode
+    parse = json.JSONDecoder(object_pairs_hook=_unique).decode
     for number, line in enumerate(read_text(path, name).split("\n"), 1):
         try:
             if line.strip():
-                yield convert(decode(line.lstrip("\ufeff")), number)
+                yield convert(parse(line.lstrip("\ufeff")), number)
         except (ValueError, RecursionError) as cause:
             raise NotMeasuredError(
                 f"{name}, line {number}: {getattr(cause, 'msg', cause)}. "

@@ -5,6 +5,7 @@ import gc
 import os
 import signal
 import sys
+from itertools import takewhile
 from typing import NoReturn
 
 INTERRUPTED = 130
@@ -12,8 +13,13 @@ _SHARED = {"--json": 0, "--python": 1, "--device": 1, "--target": 1, "--as": 1, 
 
 
 def _arranged(words: list[str]) -> list[str]:
-    """Lets the options that many commands share stand before the command too."""
+    """Lets the options that many commands share stand before the command too, and --encoding anywhere."""
     front: list[str] = []
+    for at, word in enumerate(takewhile("--".__ne__, words)):
+        if word.partition("=")[0] == "--encoding" and ("=" in word or words[at + 1 :]):
+            end = at + (1 if "=" in word else 2)
+            front, words = words[at:end], words[:at] + words[end:]
+            break
     back: list[str] = []
     while words and (words[0].partition("=")[0] in _SHARED or words[0] == "-C"):
         size = 1 if "=" in words[0] else 1 + _SHARED.get(words[0], 1)

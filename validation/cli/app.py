@@ -45,13 +45,21 @@ def _version(asked: bool) -> None:
 
 @app.callback()
 def options(
+    context: typer.Context,
     folder: Annotated[
         Path | None, typer.Option("-C", metavar="DIR", help="The workspace to work in.")
+    ] = None,
+    encoding: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Of the files that are not Unicode: cp1250. Any command takes it."),
     ] = None,
     version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
 ) -> None:
     """Qualify an AI compute stack, and issue signed Word documents. To see it work: qualify demo DIR"""
+    from validation.model.encoding import stating
+
     invocation.folder = folder
+    context.with_resource(stating(encoding, folder or Path()))
 
 
 _COMMANDS: tuple[Callable[..., None], ...] = (

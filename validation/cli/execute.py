@@ -38,10 +38,12 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Try a protocol as a dry run, which is never evidence. Needs no workspace."""
+    from validation.model import encoding
     from validation.suite.loading import Protocol, locate
     from validation.workflow.dry_run import dry_run, note_result
 
-    found = workspace_if_any()
+    if not (found := workspace_if_any()):
+        encoding.command.folder = Path(protocol).parent  # its data may lie outside its workspace
     stated_here = found and (target or nodes or not (python or launcher))
     if found and stated_here and (members := fleet.members_of(found, target, nodes, python, device)):
         fleet.check(found, members, found.protocol_or_library(protocol), only or (), as_json)

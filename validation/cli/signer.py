@@ -34,9 +34,11 @@ Reason = Annotated[str, typer.Option("--reason", help="Why, for the audit trail.
 
 def stated(text: str, option: str) -> str:
     """Text for the records, which hold Unicode only."""
+    from validation.model.userfile import typed
+
     if not text.strip():
         raise InputError(f"{option} is empty. Say it in your own words.")
-    return text.strip().encode(errors="replace").decode()
+    return typed(text.strip(), option)
 
 
 def place_of(request: Path | None) -> Place:
@@ -59,9 +61,9 @@ def passphrase(
     file: Path | None, prompt: str, *, new: bool = False, option: str = "--passphrase-file"
 ) -> str:
     if file:
-        from validation.model.yamlfile import read_text
+        from validation.model.userfile import decoded, read_bytes
 
-        return next(iter(read_text(file).splitlines()), "")
+        return next(iter(decoded(read_bytes(file), file, nuls=True).splitlines()), "")
     if not sys.stdin.isatty():
         raise InputError(f"There is no terminal to ask for a passphrase. Give {option} FILE.")
     return ask(prompt, hide_input=True, confirmation_prompt=new)

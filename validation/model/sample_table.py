@@ -14,6 +14,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from validation.model.encoding import stated
 from validation.model.errors import InputError
 from validation.model.inputs import Input
 from validation.model.table import name_key
@@ -67,7 +68,7 @@ def _line(value: object) -> bytes:
 
 def prepared(path: Path, frozen: Input, needs: tuple[str, ...] = ()) -> bytes:
     """A line of JSON that describes the table, then a line for each column. Raises InputError."""
-    table, names = _prepared(path, frozen)
+    table, names = _prepared(path, frozen, stated(path))
     for name in needs:
         if name_key(name) not in map(name_key, names):
             raise InputError(f"{path} has no column '{name}'; it has: {', '.join(names)}. Name one of those.")
@@ -75,7 +76,8 @@ def prepared(path: Path, frozen: Input, needs: tuple[str, ...] = ()) -> bytes:
 
 
 @functools.lru_cache(maxsize=2)
-def _prepared(path: Path, frozen: Input) -> tuple[bytes, list[str]]:
+def _prepared(path: Path, frozen: Input, encoding: str | None) -> tuple[bytes, list[str]]:
+    """The `encoding` only tells the cache that the same bytes may now be other text."""
     rows = read_table(path, (), frozen.sheet)
     if rows.sha256 != frozen.sha256:
         raise InputError(f"{path} changed while it was in use. Restore it, and try again.")

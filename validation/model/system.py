@@ -16,6 +16,7 @@ from pydantic import (
 
 from validation.model import hostlist
 from validation.model.base import Identifier, Model, Text
+from validation.model.encoding import checked
 from validation.model.workload import Workload
 from validation.model.yamlfile import Command, OneOrMore, Variable
 
@@ -203,6 +204,7 @@ class System(Described):
     risk_scheme: dict[Text, Risk] = Field(
         default_factory=dict
     )  # the site's ratings, and what each stands for
+    encoding: Annotated[Text, AfterValidator(checked)] | None = None  # of the files that are not Unicode
     documents: Documents = Field(default_factory=Documents)
     targets: Annotated[dict[Identifier, Target], Field(min_length=1)]
     workloads: dict[Identifier, Workload] = Field(default_factory=dict)

@@ -56,7 +56,8 @@ def parse(path: Path, raw: bytes, missing: Missing, sheet: str | None) -> Found:
 
 
 def _utf8(path: Path, raw: bytes) -> bytes:
-    return raw if raw.isascii() else decoded(raw, path).replace("\ufeff", "").encode()
+    plain = raw.isascii() and b"\0" not in raw  # which spares a large table two copies
+    return raw if plain else decoded(raw, path).replace("\ufeff", "").encode()
 
 
 def _check_size(path: Path, rows: int, columns: int, most: int = MAX_CELLS) -> None:
@@ -291,9 +292,8 @@ def _json(path: Path, text: bytes) -> Found:
         for name, cells in columns.items():
             cells.append(as_text(row.get(name)))
         lines.append(line)
-    arrays = [
-        pa.chunked_array([[c.encode(errors="replace") for c in x]], pa.string()) for x in columns.values()
-    ]
+    encoded = ([cell.encode(errors="backslashreplace") for cell in cells] for cells in columns.values())
+    arrays = [pa.chunked_array([cells], pa.string()) for cells in encoded]
     return Found(list(columns), arrays, lines, "item" if listed else "line")
 
 

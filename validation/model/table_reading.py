@@ -16,6 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from validation.agent import numerals
 from validation.model.base import sha256
 from validation.model.errors import InputError
 from validation.model.table import EMPTY, name_key
@@ -25,7 +26,6 @@ from validation.model.yamlfile import suggest
 
 Array = Any
 NO_NUMBER = EMPTY | {"na", "n/a", "null", "none", "-"}
-_GROUPED = r"[-+]?[1-9]\d{{0,2}}([{0}]\d{{3}})+"
 
 
 class NoColumnError(InputError):
@@ -115,21 +115,12 @@ class Rows:
             with suppress(pa.ArrowException):
                 return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
         codes, values = _coded(column)
-        texts = [re.sub(r"[\s'’]", "", value).replace("−", "-") for value in values]
-        comma = _decimal_comma(texts)
-        grouping, numbers = "." if comma or (comma is None and self.found.decimal_comma) else ",", []
-        for code, text in enumerate(texts):
-            try:
-                if comma is None and grouping in text:  # 1.234 among semicolons, or 1,234 elsewhere
-                    raise ValueError
-                numbers.append(np.nan if text.casefold() in NO_NUMBER else _number(text, grouping))
-            except ValueError as cause:
-                raise self.error(
-                    int(np.argmax(codes == code)),
-                    f"'{values[code][:40]}' in '{name}' is not a number, or can be read in two ways. "
-                    "Write it like 1234.5.",
-                ) from cause
-        return np.array(numbers)[codes]
+        cells = ["nan" if value.strip().casefold() in NO_NUMBER else value for value in values]
+        try:
+            return np.array(numerals.numbers(cells, self.found.decimal_comma))[codes]
+        except numerals.NumeralError as cause:
+            row = int(np.argmax(codes == cause.at))
+            raise self.error(row, f"'{values[cause.at][:40]}' in '{name}' {cause}") from cause
 
     def days(self, name: str) -> Array:
         """Ordinals of the dates as written, without their times; 0 where a cell is empty."""
@@ -171,21 +162,6 @@ def _coded(column: Any) -> tuple[Array, list[str]]:
     except (OverflowError, ValueError):  # a date that Python cannot hold
         texts = values.cast(pa.string()).to_pylist()
     return encoded.indices.to_numpy(), [text if type(text) is str else as_text(text) for text in texts]
-
-
-def _decimal_comma(texts: Sequence[str]) -> bool | None:
-    """From the first number that can be read in only one way."""
-    for text in texts:
-        if re.search(r"[.,]", text) and not re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text):
-            return text.count(".") > 1 or (text.count(",") == 1 and text.rfind(",") > text.rfind("."))
-    return None
-
-
-def _number(text: str, grouping: str) -> float:
-    whole, point, fraction = text.removesuffix("%").partition("," if grouping == "." else ".")
-    if "_" in text or (grouping in whole and not re.fullmatch(_GROUPED.format(grouping), whole)):
-        raise ValueError(text)
-    return float(whole.replace(grouping, "") + "." * len(point) + fraction) / (100 if "%" in text else 1)
 
 
 def _day(text: str, forms: Sequence[str]) -> int | None:

@@ -1,13 +1,15 @@
 """A user's file as bytes, as text or as an archive, within a limit. docs/limits.md lists them."""
 
-import codecs
 import copy
 import io
 import os
+import re
 import zipfile
 import zlib
 from pathlib import Path
 
+from validation.agent.textfile import NotTextError, decode
+from validation.model.encoding import stated
 from validation.model.errors import InputError
 
 MAX_TEXT_FILE = 16 << 20
@@ -31,15 +33,18 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_FILE) -> bytes:
     return b"".join(chunks)
 
 
-def decoded(raw: bytes, path: Path) -> str:
-    """Text as editors save it: UTF-8, UTF-16 with a byte-order mark, or Windows-1252."""
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
-        try:
-            return raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    raise InputError(f"{path} is not a text file. Save it as UTF-8.")
+def decoded(raw: bytes, path: Path | str, *, nuls: bool = False) -> str:
+    """`path` is the file that it came from, or words for another source."""
+    other = stated(path if isinstance(path, Path) else None)
+    try:
+        return decode(raw, str(path), other, nuls=nuls)
+    except NotTextError as cause:
+        raise InputError(str(cause)) from cause
+
+
+def typed(text: str, place: str) -> str:
+    """An argument or a file's name, whose bytes Python keeps if they are not in the locale's encoding."""
+    return decoded(os.fsencode(text), place) if re.search("[\udc80-\udcff]", text) else text
 
 
 def checked_archive(raw: bytes, limit: int) -> zipfile.ZipFile:

@@ -19,6 +19,7 @@ from yaml.parser import ParserError
 from yaml.reader import ReaderError
 from yaml.scanner import ScannerError
 
+from validation.model.encoding import NULLS
 from validation.model.errors import InputError
 from validation.model.userfile import decoded, read_bytes
 
@@ -27,7 +28,6 @@ Place = Sequence[str | int]
 
 # These count what aliases stand for, since those can multiply a small file without limit.
 MAX_VALUES, MAX_CHARACTERS, MAX_DEPTH = 500_000, 50_000_000, 50
-_NULLS = {"", "~", "null", "Null", "NULL"}
 _PASTED_SPACE = re.compile(r"^ *-?[\xa0\u202f]|:[\xa0\u202f]", re.MULTILINE)
 
 
@@ -232,7 +232,7 @@ class _Builder:
             raise _mistake(node, f"'{node.tag}' is read as a YAML tag", "Put the value in quotes.")
         assert isinstance(node, yaml.ScalarNode)
         text = self._text(node)
-        return text if node.style else None if text in _NULLS else _Unquoted(text)
+        return text if node.style else None if text in NULLS else _Unquoted(text)
 
     def _text(self, node: yaml.ScalarNode) -> str:
         text: str = node.value

@@ -14,6 +14,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from validation.model.base import Model, canonical
 from validation.model.errors import InputError
+from validation.model.userfile import decoded
 from validation.records import certificates
 from validation.records.disk import replace_file
 from validation.records.home import home
@@ -174,7 +175,7 @@ def save(path: Path, stored: StoredKey) -> None:
 def load(path: Path) -> StoredKey:
     try:
         schema: TypeAdapter[StoredKey] = TypeAdapter(Annotated[StoredKey, Field(discriminator="type")])
-        return schema.validate_json(path.read_bytes())
+        return schema.validate_json(decoded(path.read_bytes(), path))
     except OSError as cause:
         raise InputError(f"Cannot read the key {path}: {cause.strerror}. Check the path.") from cause
     except ValidationError as cause:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from validation.model.errors import InputError
+from validation.model.userfile import decoded
 from validation.selection.usage import Call, Log, Used
 
 Event = dict[str, Any]
@@ -29,7 +30,8 @@ class _Op:
 def read_trace(path: Path) -> Log:
     try:
         raw = path.read_bytes()
-        events = json.loads(gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw)["traceEvents"]
+        text = decoded(gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw, path)
+        events = json.loads(text)["traceEvents"]
         return _summed(path, [event for event in events if event.get("ph") == "X"])
     except json.JSONDecodeError as cause:
         raise InputError(

@@ -14,6 +14,7 @@ from typing import IO, Any
 from pydantic import ValidationError
 
 from validation.agent.files import members, samples_in
+from validation.model.encoding import stated
 from validation.model.inputs import Input, is_table
 from validation.model.progress import Progress
 from validation.model.protocol import Request
@@ -195,6 +196,7 @@ class Session:
             "root": str(_absolute(self.folder).parent) if self.folder.name == "protocols" else "",
             "inputs": inputs,
             "folder": str(self.folder.resolve()),
+            "encoding": stated(None if self.folder == Path() else self.folder),
             "staged": staged,
             "files": list(sizes.items()),
             "steps": [{"op": s.request.op, "args": s.request.args, "device": s.device} for s in steps],

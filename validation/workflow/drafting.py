@@ -12,6 +12,7 @@ import yaml
 
 from validation import iq
 from validation.model import defaults
+from validation.model.encoding import stated
 from validation.model.errors import InputError, UnreachableError
 from validation.model.facts import Facts, value_of
 from validation.model.hostlist import compress
@@ -125,8 +126,8 @@ def survey(target: Target, progress: Progress, *, detect: bool) -> Survey:
     if lost:
         raise UnreachableError(f"Nothing can be drafted without the target. {lost.message}")
     device = {"device": (default_device(inventory.facts),)} if detect else {}
-    stated, reached = (each.model_copy(update=device) for each in (target, session.target))
-    return Survey(stated, inventory.facts, iq.loaded_by_stack(inventory.facts), reached)
+    named, reached = (each.model_copy(update=device) for each in (target, session.target))
+    return Survey(named, inventory.facts, iq.loaded_by_stack(inventory.facts), reached)
 
 
 def with_workload(
@@ -260,6 +261,7 @@ def _system(folder: Path, found: Survey, given: Mapping[str, Any], workloads: Ma
         "risk": "high",
         "gamp_category": 5,
         "environment": "",
+        **({"encoding": encoding} if (encoding := stated()) else {}),
         "documents": {"set": "full"},
         **given,
         "targets": {TARGET: target},

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..context import NotMeasuredError
+from ..textfile import text_of
 from .outputs import are_probabilities
 from .recording import Recording
 
@@ -21,8 +22,7 @@ Rule = dict[str, Any]  # `by` (text, number, threshold, best or none), `classes`
 
 def class_key(value: Any) -> str:
     """1 and 1.0 are one class, as are Cat and cat. Empty for a missing value."""
-    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-    text = " ".join(unicodedata.normalize("NFKC", text).replace("\u200b", "").casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", text_of(value)).replace("\u200b", "").casefold().split())
     whole = re.fullmatch(r"([-+]?\d{1,30})([.,]0*)?", text, re.ASCII)
     return str(int(whole[1])) if whole else "" if text == "nan" else text
 
@@ -36,7 +36,7 @@ def coded_labels(labels: Any) -> tuple[Any, list[str]]:
     distinct, codes = np.unique(
         labels.astype(np.int8) if labels.dtype.kind == "b" else labels, return_inverse=True
     )
-    texts = [v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in distinct.tolist()]
+    texts = list(map(text_of, distinct.tolist()))
     spelt: dict[str, str] = {}
     for at in np.argsort(-np.bincount(codes), kind="stable").tolist():
         key = class_key(texts[at])

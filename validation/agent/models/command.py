@@ -21,11 +21,13 @@ import numpy as np
 
 from ..context import Context, FaultError, NotMeasuredError
 from ..entry import needs
+from ..numerals import NumeralError, numbers
 from ..textfile import read_text
 from .data import Batch, Files, Items, Table, size_of
 from .running import Source
 
 TIMEOUT_S = 3600
+_MARKED = re.compile(r"[-+]?(\d+[.,]\d+|\d{1,3}(\.\d{3})+(,\d+)?)([eE][-+]?\d+)?")
 
 
 class CommandError(FaultError):
@@ -94,6 +96,19 @@ def _value(text: str, missing: Any = math.nan) -> Any:
         return text
 
 
+def _with_points(rows: list[list[str]], column: int, name: str) -> None:
+    """Respells the numbers in a column among semicolons."""
+    marked = [at for at, row in enumerate(rows) if _MARKED.fullmatch(row[column].strip())]
+    try:
+        for at, number in zip(marked, numbers([rows[at][column] for at in marked], semicolons=True)):
+            rows[at][column] = repr(number)
+    except NumeralError as cause:
+        raise NotMeasuredError(
+            f"Row {marked[cause.at] + 1} of the command's output: '{name}' can be read in two ways. "
+            "Write numbers like 1234.5, and part the cells with commas."
+        ) from cause
+
+
 def _read_rows(path: Path) -> list[dict[str, str]]:
     if not path.is_file():
         raise CommandError("The command wrote no file to {output}.")
@@ -109,10 +124,8 @@ def _read_rows(path: Path) -> list[dict[str, str]]:
     if short := [number for number, row in enumerate(rows, 1) if len(row) != len(names)]:
         raise CommandError(f"Row {short[0]} of the command's output has other columns than its header.")
     if delimiter == ";":
-        rows = [
-            [re.sub(r"^([-+]?\d+),(\d+(e[-+]?\d+)?)$", r"\1.\2", cell, flags=re.I) for cell in row]
-            for row in rows
-        ]
+        for at in (at for at, name in enumerate(names) if name != "id"):
+            _with_points(rows, at, names[at])
     return [{name: cell.strip() for name, cell in zip(names, row) if name} for row in rows]
 
 

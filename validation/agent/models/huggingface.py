@@ -10,6 +10,7 @@ from typing import Any
 
 from ..context import Context, NotMeasuredError
 from ..entry import needs
+from ..textfile import read_text
 from .data import Batch
 from .running import PythonModel
 
@@ -47,7 +48,7 @@ def load_folder(context: Context, name: str, options: dict[str, Any]) -> Any:
 def texts_of(batch: Batch) -> list[list[str]]:
     """One list of texts, or two for a model of pairs."""
     if isinstance(batch[0], Path):
-        return [[path.read_text("utf-8-sig") for path in batch]]
+        return [[read_text(path, batch.samples.place([row])) for path, row in zip(batch, batch.rows)]]
     if isinstance(batch[0], dict) and len(batch[0]) > 2:
         raise NotMeasuredError(
             f"The model reads text, and the data has {', '.join(batch[0])}. "

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import textfile
 from ..context import Context, NotMeasuredError
 from ..models.data import Samples, load_samples, numbered
 from . import drivers, harness
@@ -66,7 +67,9 @@ def _run(context: Context, command: list[str], folder: Path) -> Data:
     if done.returncode:
         raise NotMeasuredError(f"The command ended with status {done.returncode}. Run it by hand to see why.")
     try:
-        report = json.loads((folder / "report.json").read_bytes())
+        report = json.loads(
+            textfile.decode((folder / "report.json").read_bytes(), "report.json", textfile.stated)
+        )
     except (OSError, ValueError) as cause:
         raise _broken("is missing, or is not JSON") from cause
     if not isinstance(report, dict) or report.get("contract") != CONTRACT:

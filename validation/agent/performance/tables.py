@@ -11,6 +11,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ..context import NotMeasuredError
+from ..numerals import DOUBTFUL, NumeralError, numbers
 from ..textfile import read_text
 
 TIME = re.compile(
@@ -18,15 +19,6 @@ TIME = re.compile(
 )
 NO_TIME = "is neither seconds nor a time such as 2025-03-01T14:30:00.250Z"
 NO_READING = ("", "-", "na", "n/a", "[n/a]", "nan")
-NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-
-
-def number(cell: str, delimiter: str) -> float:
-    # Beside semicolons a comma is a decimal mark. Elsewhere it could as well group thousands.
-    text = cell.replace(",", ".") if delimiter == ";" else cell
-    if not NUMBER.fullmatch(text) or not math.isfinite(float(text)):
-        raise ValueError("is not a plain number, such as 1234.5")
-    return float(text)
 
 
 def _day(text: str) -> str:
@@ -44,24 +36,18 @@ def _day(text: str) -> str:
     return f"{year}-{month:0>2}-{day:0>2}"
 
 
-def moment(cell: str, delimiter: str) -> float:
-    """Seconds, or a date and time, which without a zone is the target's local time."""
-    found = TIME.fullmatch(cell)
-    day = found and _day(found[1])
+def moment(cell: str) -> float | None:
+    """A date and time, which without a zone is the target's local time. None for anything else."""
+    if not (found := TIME.fullmatch(cell)):
+        return None
+    day, (_, hour, minute, second, fraction, half, zone) = _day(found[1]), found.groups("")
+    hours = int(hour) % 12 + 12 * (half == "PM") if half else int(hour)
+    zone = "+00:00" if zone in ("Z", "UTC") else zone and f"{zone[:3]}:{zone[3:].lstrip(':') or '00'}"
     try:
-        if not found:
-            return number(cell, delimiter)
-        _, hour, minute, second, fraction, half, zone = found.groups("")
-        hours = int(hour) % 12 + 12 * (half == "PM") if half else int(hour)
-        zone = "+00:00" if zone in ("Z", "UTC") else zone and f"{zone[:3]}:{zone[3:].lstrip(':') or '00'}"
         whole = datetime.fromisoformat(f"{day}T{hours:02}:{minute}:{second}{zone}")
         return whole.timestamp() + float(f"0.{fraction}0")
     except (ValueError, OverflowError):
         raise ValueError(NO_TIME) from None
-
-
-def _watts(cell: str, delimiter: str) -> float:
-    return number(cell.removesuffix("W").rstrip(), delimiter)  # as nvidia-smi writes them
 
 
 def _key(name: str) -> str:
@@ -78,9 +64,10 @@ def read_timed(
     lines = read_text(path, name, growing).split("\n")
     if growing:
         del lines[-1]
+    found: list[dict[int, str]] = [{} for _ in columns]
     try:
         header, delimiter, names = _header(lines, name, columns)
-        found, places = [], [names.index(_key(column)) for column in columns]
+        places = [names.index(_key(column)) for column in columns]
         for line, row in enumerate(csv.reader(lines[header + 1 :], delimiter=delimiter), header + 2):
             if any(cell.strip() for cell in row[len(names) :]):
                 raise NotMeasuredError(
@@ -88,10 +75,12 @@ def read_timed(
                 )
             cells = [row[place].strip() if place < len(row) else "" for place in places]
             if any(cell.strip() for cell in row) and not (growing and cells[-1].lower() in NO_READING):
-                found.append(_values(cells, columns, delimiter, f"{name}, line {line}"))
+                for own, cell in zip(found, cells):
+                    own[line] = cell
     except csv.Error as cause:
         raise NotMeasuredError(f"{name} is not a table of text. Save it as CSV.") from cause
-    return sorted(found)
+    read = (_values(own, not at, delimiter == ";", name, columns[at]) for at, own in enumerate(found))
+    return sorted(zip(*read))
 
 
 def _header(lines: list[str], name: str, columns: Sequence[str]) -> tuple[int, str, list[str]]:
@@ -107,11 +96,26 @@ def _header(lines: list[str], name: str, columns: Sequence[str]) -> tuple[int, s
     )
 
 
-def _values(cells: list[str], columns: Sequence[str], delimiter: str, place: str) -> tuple[float, ...]:
-    values: list[float] = []
-    for cell, column in zip(cells, columns):
+def _values(cells: dict[int, str], is_time: bool, semicolons: bool, name: str, column: str) -> list[float]:
+    """A column, by line. It is read as a whole, since one cell can settle another's decimal mark."""
+
+    def refusal(line: int, problem: object) -> NotMeasuredError:
+        return NotMeasuredError(f"{name}, line {line}: '{column}' {problem}")
+
+    values = {}
+    for line, cell in cells.items() if is_time else ():
         try:
-            values.append((_watts if values else moment)(cell, delimiter))
+            if (time := moment(cell)) is not None:
+                values[line] = time
         except ValueError as cause:
-            raise NotMeasuredError(f"{place}: '{column}' {cause}. Correct it.") from cause
-    return tuple(values)
+            raise refusal(line, f"{cause}. Correct it.") from cause
+    lines = [line for line in cells if line not in values]
+    texts = [cells[line] if is_time else cells[line].removesuffix("W") for line in lines]  # as nvidia-smi's
+    try:
+        values.update(zip(lines, numbers(texts, semicolons)))
+    except NumeralError as cause:
+        timelike = is_time and not re.fullmatch(r"[-+\d.,]+", texts[cause.at])
+        raise refusal(lines[cause.at], f"{NO_TIME}. Correct it." if timelike else cause) from cause
+    if endless := [line for line in lines if not math.isfinite(values[line])]:
+        raise refusal(endless[0], DOUBTFUL)
+    return [values[line] for line in cells]

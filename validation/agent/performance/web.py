@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 
 from ..context import Context, NotMeasuredError
 from ..probes.variables import SECRET
+from ..textfile import read_text
 from .log import QueryError
 
 IDENTITY_S = 30
@@ -30,10 +31,7 @@ def secret(context: Context, source: dict[str, Any]) -> str:
     else:
         place = f"The file {source['file']}"
         context.secrets.append(os.path.normpath(Path(source["file"]).expanduser().absolute()))
-        try:
-            value = Path(source["file"]).expanduser().read_text("utf-8-sig")
-        except (OSError, UnicodeDecodeError):
-            raise NotMeasuredError(f"{place} cannot be read as text on the target. Check it.") from None
+        value = read_text(Path(source["file"]).expanduser(), source["file"])
     value = value.strip()
     if not value or not value.isprintable():
         raise NotMeasuredError(f"{place} holds no secret of one line on the target. Put it there.")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..inflating import inflated
+from ..textfile import text_of
 
 
 def pack(array: Any) -> str:
@@ -28,5 +29,5 @@ def unpack(text: str) -> Any:
 def coded(values: Any) -> dict[str, Any]:
     """The distinct values as text, and each sample's index among them."""
     distinct, codes = np.unique(values, return_inverse=True)
-    texts = [v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in distinct.tolist()]
+    texts = list(map(text_of, distinct.tolist()))
     return {"values": texts, "codes": pack(codes)}

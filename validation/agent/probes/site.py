@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
+from .. import textfile
 from ..files import members
 from . import hashing
 from .report import Report, UnreadableError
@@ -47,12 +48,15 @@ def _artifact(name: str, report: Report) -> str:
     return hashing.listing_digest({member: digests[file] for member, file in files.items()})
 
 
-def _text(file: IO[bytes]) -> str:
+def _text(file: IO[bytes], name: str) -> str:
     raw = file.read(MAX_READ + 1)
     if len(raw) > MAX_READ:
         raise UnreadableError("Too long: more than 1 MiB. Record it under `artifacts`.")
-    encoding = "utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return raw.decode(encoding, "backslashreplace").replace("\r\n", "\n").strip("\0 \t\n")
+    try:  # the kernel's files part their fields with NULs
+        text = textfile.decode(raw, name, textfile.stated, nuls=True)
+    except textfile.NotTextError as cause:
+        raise UnreadableError(f"Not text: {cause}") from cause
+    return text.replace("\r\n", "\n").strip("\0 \t\n")
 
 
 def _output(command: list[str], timeout_s: float, environ: Mapping[str, str]) -> str:
@@ -69,7 +73,7 @@ def _output(command: list[str], timeout_s: float, environ: Mapping[str, str]) ->
         if done.returncode:
             raise UnreadableError(f"Failed: the command ended with status {done.returncode}.")
         output.seek(0)
-        return _text(output)
+        return _text(output, "the command's output")
 
 
 def _value(fact: Mapping[str, Any], environ: Mapping[str, str]) -> str | float:
@@ -77,7 +81,7 @@ def _value(fact: Mapping[str, Any], environ: Mapping[str, str]) -> str | float:
         text = _output(fact["command"], fact["timeout_s"], environ)
     else:
         with Path(fact["file"]).expanduser().open("rb") as file:
-            text = _text(file)
+            text = _text(file, Path(fact["file"]).name)
     if fact["pattern"]:
         found = re.search(fact["pattern"], text, re.MULTILINE)
         if not found:

@@ -15,6 +15,7 @@ from validation.model.inputs import Freeze
 from validation.model.protocol import Check, Kind
 from validation.model.results import Judgement, Reason, decided, inconclusive
 from validation.model.usage import State
+from validation.model.userfile import decoded
 from validation.model.workload import STACK_FACTS
 from validation.oq.models.common import Data, listed
 from validation.oq.models.outputs import Outputs
@@ -41,7 +42,7 @@ class ReadsList(Model):
 def read_list(path: Path) -> ReadsList:
     """Raises ValueError."""
     try:
-        return ReadsList.model_validate_json(path.read_bytes())
+        return ReadsList.model_validate_json(decoded(path.read_bytes(), path))
     except (OSError, ValidationError) as cause:
         raise ValueError(
             f"{path} is missing, or no list of reads. Write it: `qualify reference --reads`."

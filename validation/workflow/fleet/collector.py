@@ -6,9 +6,10 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from validation.model.encoding import stated, stating
 from validation.model.errors import QualifyError
 from validation.model.facts import Change
 from validation.model.progress import Progress
@@ -53,6 +54,7 @@ class Work:
     published: bool | None
     nodes: list[Unit]
     across: Unit | None
+    encoding: str | None = field(default_factory=stated)
 
 
 class _Collector:
@@ -160,7 +162,7 @@ def main() -> None:
     work: Work = pickle.load(sys.stdin.buffer)  # from the command that started this, over a pipe
     launch.payload()  # now, before the tool can be upgraded under it
     try:
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), stating(work.encoding, None):
             _Collector(work).collect()
     except (QualifyError, OSError) as cause:
         work.batch.note("error", work.mask.text(str(cause)))
