@@ -151,6 +151,15 @@ def test_a_manual_step_is_carried_out_here_or_on_a_request(site, reader, tmp_pat
     assert "outside Git" in carry_out(Reader(Requested(tmp_path / "private.zip")).get("/steps/main")).alert
 
 
+def test_attachments_keep_their_names(site, reader):
+    names = ["Сигнал.png", "Экран.png", "Größe 2.png", "चेतावनी.png", "تصویر\u200cها.png", "Ж" * 200 + ".png"]
+    with_manual_step(site)
+    files = [(BytesIO(name.encode()), name) for name in (*names, "../a\u202egnp.exe")]
+    assert "As expected" in reader.get("/steps/main").sign(QA, "executed", attachments=files, **STEP).text
+    recorded = site.workspace.records().ledger.nodes[-1].subjects
+    assert recorded.keys() - {"root"} == {f"evidence/{name}" for name in (*names, "agnp.exe")}
+
+
 @pytest.mark.parametrize(
     ("typed", "words"),
     [

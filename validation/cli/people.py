@@ -117,7 +117,7 @@ def enrol(
     place, site, name = (
         place_of(request),
         _site_key(pkcs12, pkcs11, token, key_label, issuers),
-        " ".join(name.split()),
+        " ".join(stated(name, "NAME").split()),
     )
     check_name(name)
     view = place.records().view

@@ -1,6 +1,7 @@
 """X.509: public keys, chains, and the workspace's own authority."""
 
 import functools
+import warnings
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -21,6 +22,8 @@ PADDING, HASH = padding.PKCS1v15(), hashes.SHA256()
 MIN_BITS = 2048
 PERSON_YEARS, ROOT_YEARS = 10, 50
 _UNREADABLE = (ValueError, TypeError, UnsupportedAlgorithm, x509.InvalidVersion, x509.DuplicateExtension)
+# X.509 allows a common name 64 characters, and cryptography counts its bytes.
+warnings.filterwarnings("ignore", "Attribute's length must be >= 1 and <= 64", UserWarning)
 
 
 def encode(certificate: x509.Certificate) -> str:
@@ -124,7 +127,7 @@ def issue(name: str, key: str, issuer: str | None, sign: Sign, *, authority: boo
     """A certificate for `key`, signed by `issuer`'s key, or by its own if there is no issuer."""
     from asn1crypto.x509 import Certificate
 
-    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name)])
+    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, name, _validate=False)])
     today = datetime.now(UTC)
     issuer_key = decode_key(key_of(issuer) if issuer else key)
     usage = x509.KeyUsage(True, True, False, False, False, authority, authority, False, False)

@@ -31,9 +31,12 @@ def slug(target: str) -> str:
     return target.replace("/", ".")
 
 
+JOINERS = dict.fromkeys((0x200C, 0x200D))  # invisible, and part of names in Persian and Indic scripts
+
+
 def name_key(name: str) -> str:
     """Names that differ only in case, spacing or Unicode form are one person."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name.translate(JOINERS)).casefold().split())
 
 
 @dataclass(frozen=True, eq=False, slots=True)

@@ -1,5 +1,6 @@
 """What a person does on the page. Each form is posted to the address that showed it."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -8,8 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, cast
 
 from flask import Blueprint, g, redirect, request, url_for
+from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import Conflict, RequestEntityTooLarge, TooManyRequests
-from werkzeug.utils import secure_filename
 
 from validation.documents.release_records import Investigation
 from validation.model.base import sha256
@@ -64,15 +65,21 @@ def _typed(field: str, remedy: str = "") -> str:
     return text
 
 
+def _uploads(field: str) -> list[tuple[str, FileStorage]]:
+    """Each with its own name, less any folders."""
+    files = (file for file in request.files.getlist(field) if file.filename)
+    return [(re.split(r"[/\\]", str(file.filename))[-1], file) for file in files]
+
+
 @contextmanager
 def _uploaded(field: str) -> Iterator[list[Path]]:
     with TemporaryDirectory() as folder:
         paths = []
-        for number, file in enumerate(each for each in request.files.getlist(field) if each.filename):
-            # Each has a folder of its own, and a name that cannot lead out of it.
-            name = Path(str(file.filename))
-            plain = (secure_filename(name.stem)[:100] or "file", secure_filename(name.suffix)[:20])
-            paths.append(Path(folder, str(number), ".".join(filter(None, plain))))
+        for number, (name, file) in enumerate(_uploads(field)):
+            # Each has a folder of its own, and a name that any disk takes, with room for a reply's.
+            plain = Path(re.sub(r'[\x00-\x1f<>:"|?*]', "_", name).strip(". ") or "file")
+            stem = plain.stem.encode()[:160].decode(errors="ignore")
+            paths.append(Path(folder, str(number), stem + plain.suffix[:10]))
             paths[-1].parent.mkdir()
             file.save(paths[-1])
         if sum(path.stat().st_size for path in paths) > MAX_UPLOAD:
@@ -215,7 +222,8 @@ def perform(name: str) -> Any:
 
         def work(place: Place, actor: Actor) -> tuple[str, str]:
             step = performing.find_step(place, name, chosen, files)
-            node = performing.perform(place, actor, name, step, observed, result == "pass", files)
+            names = [own for own, _ in _uploads("attachments")]
+            node = performing.perform(place, actor, name, step, observed, result == "pass", files, names)
             return node.hash, url_for("pages.steps", name=name)
 
         return _signed(lambda view: binding.of_target(view, name), work)

@@ -132,7 +132,7 @@ def item(reading: Reading, name: str) -> str:
 
 def _download(data: bytes, name: str) -> Response:
     """Never shown in the page's origin, whatever it holds."""
-    plain = re.sub(r"[^\w.-]+", "_", name)
+    plain = re.sub(r"[^\w.\xa0-\U0010ffff-]+", "_", name)
     return send_file(BytesIO(data), "application/octet-stream", as_attachment=True, download_name=plain)
 
 

@@ -1,11 +1,14 @@
 """A person carries out a manual step, and signs what they observed."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from validation.model.errors import InputError
 from validation.model.protocol import Case, Specification
+from validation.model.userfile import typed
 from validation.records.events import Performed
 from validation.records.graph import Node
 from validation.records.state import Document, View
@@ -14,6 +17,9 @@ from validation.workflow.acting import acting
 from validation.workflow.exchange import RequestFile
 from validation.workflow.place import Place
 from validation.workflow.workspace import Workspace
+
+# Control characters, and those that reorder text, so that one type of file could pass for another.
+_UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,9 @@ def perform(
     observed: str,
     as_expected: bool,
     attachments: Sequence[Path],
+    names: Sequence[str] = (),
 ) -> Node:
+    """`names` are those under which the attachments were uploaded."""
     if attachments and isinstance(place, RequestFile) and place.has_store:
         raise InputError(
             "This workspace keeps attachments outside Git, so a reply cannot carry one. "
@@ -67,13 +75,13 @@ def perform(
         )
     kept = "elsewhere" if isinstance(place, Workspace) and place.store else "evidence"
     attached: dict[str, bytes] = {}
-    for path in attachments:
-        name = f"{kept}/{''.join(filter(str.isprintable, path.name))}"
-        if name in attached:
-            raise InputError(f"Two attachments are named {path.name}. Rename one.")
+    for path, given in zip(attachments, names or [path.name for path in attachments], strict=True):
+        own = unicodedata.normalize("NFC", _UNSEEN.sub("", typed(given, f"The name of {path}")))
+        if (name := f"{kept}/{own or 'file'}") in attached:
+            raise InputError(f"Two attachments are named {own}. Rename one.")
         attached[name] = path.read_bytes()
         if not attached[name]:
-            raise InputError(f"{path.name} is empty. Attach the file that shows the result.")
+            raise InputError(f"{own} is empty. Attach the file that shows the result.")
     event = Performed(
         protocol=step.protocol.node.hash,
         target=target,

@@ -9,11 +9,11 @@ from validation.records import certificates, clock
 from validation.records.events import Founded, KeyRequested, Revoked, RolesRequested
 from validation.records.graph import Node
 from validation.records.policy import JUDGING_ROLES, Need, Role
-from validation.records.state import RECOVERY, Adopted, Item, Person, State, View, name_key
+from validation.records.state import JOINERS, RECOVERY, Adopted, Item, Person, State, View, name_key
 
 Request = KeyRequested | RolesRequested
 AUTHORISED = Need(meaning="authorised", by=("administrator",))
-MAX_NAME = 64  # bytes, in an X.509 common name
+MAX_NAME = 64  # characters, in an X.509 common name
 
 
 def topic_of(name: str) -> str:
@@ -30,8 +30,8 @@ def person_from(node: Node, name: str, roles: Collection[Role], chain: tuple[str
 
 
 def check_name(name: str) -> None:
-    if not name.strip() or not name.isprintable() or len(name.encode()) > MAX_NAME:
-        raise RefusedError(f"A name is printable text of 1 to {MAX_NAME} bytes. Shorten or retype it.")
+    if not name_key(name) or not name.translate(JOINERS).isprintable() or len(name) > MAX_NAME:
+        raise RefusedError(f"A name is printable text of 1 to {MAX_NAME} characters. Shorten or retype it.")
     if name_key(name) == name_key(RECOVERY):
         raise RefusedError(f"'{RECOVERY}' is reserved. Use the person's own name.")
 
