@@ -156,8 +156,8 @@ class Book:
         event = events.Rendered(kind=kind, id=id, **usual | stated)
         return self.add(event, by, **{"rendered": {}} | dict(evidence))
 
-    def draft(self, id="P", *cases, rule=None, **stated):
-        frozen = specification(*cases, id=id, outliers=rule)
+    def draft(self, id="P", *cases, rule=None, frozen=(), **stated):
+        frozen = specification(*cases, id=id, outliers=rule, **dict(frozen))
         return self.render("protocol", id, evidence={"specification": frozen}, **stated)
 
     def protocol(self, *arguments, **stated):
@@ -211,7 +211,7 @@ class Book:
         usual = {"id": "DEV-1", "targets": targets, "basis": hashes(*ended), "retests": hashes(*retests)}
         return self.render("deviation", **usual | stated)
 
-    def change(self, release, scope=(), facts=None, probes=(), cites=(), **stated):
+    def change(self, release, scope=(), facts=None, probes=(), cites=(), seen=None, **stated):
         """`scope` maps PROTOCOL:TEST to its action."""
         blank = {"kind": "oq", "title": "", "verifies": (), "risk": "low", "reason": "", "probes": probes}
         tests = [
@@ -220,7 +220,7 @@ class Book:
         ]
         impact = Impact(changes=(), rules={}, standing=False, tests=tests)
         evidence = {"assessment": Assessment(impact=impact, path="drift", reason="")}
-        evidence |= {"inventory": facts or inventory(), "changes": Changes(changes=())}
+        evidence |= {"inventory": facts or inventory(), "changes": seen or Changes(changes=())}
         usual = {"id": "CHG-1", "targets": ("main",), "basis": hashes(release), "cites": hashes(*cites)}
         return self.render("change", evidence=evidence, **usual | {"path": "drift"} | stated)
 

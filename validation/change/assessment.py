@@ -57,6 +57,7 @@ class Assessment(Model):
     rollback: str | None = None  # the release whose configuration it returns to
     unplanned: tuple[str, ...] = ()  # what happened, and no approved request described
     unrealised: tuple[str, ...] = ()  # what a request described, and did not happen
+    earlier: tuple[str, ...] = later(())  # what QA ruled on earlier versions
 
 
 def check_adjustment(tests: Sequence[Decision], repeat: Sequence[str], omit: Sequence[str]) -> None:
@@ -68,18 +69,26 @@ def check_adjustment(tests: Sequence[Decision], repeat: Sequence[str], omit: Seq
         raise InputError(f"{fixed[0].id} cannot be omitted. {fixed[0].reason}")
 
 
-def adjusted(tests: Iterable[Decision], approval: Signature | None) -> tuple[Decision, ...]:
+def widened(tests: Iterable[Decision], approval: Signature) -> tuple[Decision, ...]:
+    repeated = {"action": "repeat", "reason": f"Widened by {approval.by}."}
+    return tuple(
+        test.model_copy(update=repeated)
+        if test.action != "repeat" and test.among(approval.event.repeat)
+        else test
+        for test in tests
+    )
+
+
+def adjusted(tests: Sequence[Decision], approval: Signature | None) -> tuple[Decision, ...]:
     if approval is None:
         return tuple(tests)
-    event, found = approval.event, []
-    for test in tests:
-        if test.action != "repeat" and test.among(event.repeat):
-            test = test.model_copy(update={"action": "repeat", "reason": f"Widened by {approval.by}."})
-        elif test.action != "omit" and not test.required and test.among(event.omit):
-            reason = f"Narrowed by {approval.by}: {event.comment}"
-            test = test.model_copy(update={"action": "omit", "reason": reason})
-        found.append(test)
-    return tuple(found)
+    omitted = {"action": "omit", "reason": f"Narrowed by {approval.by}: {approval.event.comment}"}
+    return tuple(
+        test.model_copy(update=omitted)
+        if test is wider and test.action != "omit" and not test.required and test.among(approval.event.omit)
+        else wider
+        for test, wider in zip(tests, widened(tests, approval), strict=True)
+    )
 
 
 def assessment_in(records: Records, change: Document) -> Assessment:

@@ -87,10 +87,8 @@ def unforeseen(records: Records, change: Document, runs: Iterable[Run]) -> set[s
     return found
 
 
-def objections(
-    view: View, records: Records, runs: Sequence[Run], facts: Facts, others: Facts
-) -> Iterator[str]:
-    """Against releasing these runs as `view` stands. `facts` and `others` are what would be released."""
+def misfits(view: View, records: Records, runs: Sequence[Run], facts: Facts, others: Facts) -> Iterator[str]:
+    """Why these runs make no release as `view` stands. `facts` and `others` are what would be released."""
     target = runs[0].event.target
     summary, change = view.release(target), view.open_change(target)
     release = Release(records, summary, target) if summary else None
@@ -140,4 +138,4 @@ def check_summary(records: Records, summary: Document) -> Iterator[str]:
         if not acceptable(requirements, list(results.values())):
             yield "It is a release, but a requirement or a case has no result."
         own = Release(records, summary, summary.event.targets[0])
-        yield from objections(view, records, runs, own.facts, own.surroundings)
+        yield from misfits(view, records, runs, own.facts, own.surroundings)

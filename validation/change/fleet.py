@@ -140,7 +140,8 @@ def check_report(records: Records, report: Document) -> Iterator[str]:
     found = survey(replace(records, seen=report.node.past), nodes, requirements)
     if wrong := set(event.targets) - {standing.target for standing in found.released}:
         yield f"It releases {min(wrong)}, which its runs and the approved outlier rule do not allow."
-    if event.outcome != found.outcome:
+    # Releasing no node, though all passed, claims nothing.
+    if event.outcome != found.outcome and (event.outcome, found.outcome) != (None, Verdict.PASS):
         yield f"It says {event.outcome}, but its nodes' results give {found.outcome}."
     if found.asks_decision and not event.window:
         yield "It releases a node that changed, and asks for no decision on the work done meanwhile."

@@ -1,13 +1,13 @@
 """What a target was released on, and what has been recorded about it since."""
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from validation.agent.files import combined
 from validation.change.rules import Rules
-from validation.model.facts import Change, Changes, Fact, Facts, Inventory, Value
+from validation.model.facts import Change, Changes, Fact, Facts, Inventory, Value, changes, same, value_of
 from validation.model.protocol import Specification
 from validation.model.results import Results
 from validation.model.system import Requirement, Requirements, fleet_of
@@ -18,6 +18,7 @@ from validation.records.graph import Node
 from validation.records.reading import Records
 from validation.records.state import RULES, Document, Run
 
+T = TypeVar("T", Node, Run, Document)
 _PAPER = ("protocol.", "requirement.")
 
 
@@ -144,9 +145,9 @@ class Release:
         return {run.protocol.event.id: Tested(self.records, run) for run in runs}
 
     @property
-    def seen(self) -> str:
+    def last_run(self) -> Node:
         """When its configuration was last observed."""
-        return max(each.run.node.time for each in self.tested.values())
+        return max((run.node for run in self.runs), key=lambda node: node.index)
 
     @functools.cached_property
     def facts(self) -> Facts:
@@ -179,3 +180,86 @@ class Release:
     def changes_seen(self) -> list[Change]:
         distinct = {node.evidence("changes"): node for node in self.departures()}.values()
         return [c for node in distinct for c in changes_in(self.records, node)]
+
+    def sightings(self) -> Iterator[tuple[Node, list[Change]]]:
+        """Every difference from this release that was recorded. One that was seen again counts once."""
+        yield from self.overlooked.items()
+        first = {node.evidence("changes"): node for node in reversed(self.departures())}
+        for node in reversed(first.values()):
+            yield node, changes_in(self.records, node)
+
+    @functools.cached_property
+    def overlooked(self) -> dict[Node, list[Change]]:
+        """Differences that were recorded while it awaited approval, or on a clone that lacked it."""
+        view, summary = self.records.view, self.summary
+        change = next((document for document in view.cited(summary) if document.event.kind == "change"), None)
+        found = unassessed(
+            self.records,
+            self.target,
+            change or summary,
+            [d for d in view.releases(self.target) if d.node.index < summary.node.index],
+            lambda: {**self.facts, **self.surroundings},
+        )
+        approval = view.approval(summary)
+        for name in view.of_kind("protocol"):
+            for run in _beyond(view.state.attempts.get((name, self.target), []), summary.node.past):
+                # A run that knew of the approval is compared with this release as it starts.
+                if run.event.nodes or (approval and approval.node.within(run.node.past)):
+                    continue
+                for ending in view.counted(run.endings):
+                    facts = self.records.parsed(ending.node, "inventory", Inventory).facts
+                    if facts and (moved := changes(self.facts, facts)):
+                        found[ending.node] = moved
+        return dict(sorted(found.items(), key=lambda pair: pair[0].index))
+
+
+def _beyond(things: Sequence[T], past: int) -> Iterator[T]:
+    """Those, newest first, that are not among `past`."""
+    oldest = (~past & (past + 1)).bit_length() - 1
+    for thing in reversed(things):
+        if (node := thing if isinstance(thing, Node) else thing.node).index < oldest:
+            return
+        if not node.within(past):
+            yield thing
+
+
+def unassessed(
+    records: Records,
+    target: str,
+    document: Document,
+    releases: Sequence[Document],
+    facts: Callable[[], Facts],
+) -> dict[Node, list[Change]]:
+    """How the checks against `releases` that `document` did not know of differ from it, and from `facts`."""
+    view, past = records.view, document.node.past | document.node.bit
+    names = [release.node.hash for release in releases]
+    recorded = [node for name in names for node in _beyond(view.state.checks.get((name, target), []), past)]
+    recorded += [change.node for name in names for change in _beyond(view.state.about.get(name, []), past)]
+    if not (recorded := [node for node in recorded if node.within(view.seen) and node.evidence("changes")]):
+        return {}
+    if document.event.kind == "change":
+        known = changes_in(records, document.node)
+    else:  # a node's report assesses what had been seen before it
+        before = Release.of(replace(records, seen=past & ~document.node.bit), target)
+        known = before.changes_seen() if before and fleet_of(target) else []
+    known, values, found = [c for c in known if not is_paper(c.fact)], facts(), {}
+    for node in recorded:
+        result = node.event.result if isinstance(node.event, Checked) else "differed"
+        if result == "differed":
+            seen = [c for c in changes_in(records, node) if not any(_covers(k, c) for k in known)]
+        elif result == "matched" and node.time > document.node.time and document.event.kind == "change":
+            seen = [
+                Change(fact=c.fact, before=c.after, after=c.before) for c in known if c.note != "rolled back"
+            ]
+        else:
+            continue
+        moved = [Change(fact=c.fact, before=value_of(values, c.fact), after=c.after) for c in seen]
+        if moved := [c for c in moved if not is_paper(c.fact) and not same(c.before, c.after)]:
+            found[node] = moved
+    return found
+
+
+def _covers(known: Change, seen: Change) -> bool:
+    """A spot check's words depend on how many samples it ran."""
+    spotted = seen.fact.startswith("outputs.") and "rolled back" not in (known.note, seen.note)
+    return known.fact == seen.fact and (spotted or same(known.after, seen.after))

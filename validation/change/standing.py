@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from validation.change.checking import acceptable, facts_of
+from validation.change.gate import replaced
 from validation.change.release import Release, changes_in, is_paper, newest, surroundings_of
 from validation.model.base import Digest, Model, digest_of
 from validation.model.coverage import trace
-from validation.model.facts import Change, Facts, changes, configuration, value_of
+from validation.model.facts import Change, Facts, changes, configuration, same, value_of
 from validation.model.results import Results, Verdict
 from validation.model.system import Requirement
 from validation.model.usage import SEEN
@@ -132,7 +133,7 @@ class Judge:
         for check in release.departures():
             for seen in (c for c in changes_in(self.records, check) if not is_paper(c.fact)):
                 now = value_of(tested, seen.fact)
-                if oldest < check.index and (first or _differs(seen.after, now)):
+                if oldest < check.index and (first or not same(seen.after, now)):
                     return "changed", f"{seen.fact} changed after it was tested."
                 undone = Change(fact=seen.fact, before=seen.after, after=now, note="rolled back")
                 moved |= {seen.fact: undone} if seen.fact not in moved else {}
@@ -153,13 +154,8 @@ def _approved(view: View, found: Standing) -> bool:
     """Whether nothing has come up that only a new release can lift."""
     assert found.release
     accepted = view.cited(found.release.summary)
-    return not found.release.checks("outlier") and all(
-        d in accepted or d.event.retests for d in found.deviations
-    )
-
-
-def _differs(one: object, other: object) -> bool:
-    return sorted(one) != sorted(other) if isinstance(one, list) and isinstance(other, list) else one != other
+    held = found.release.checks("outlier") or any(replaced(found.release))
+    return not held and all(d in accepted or d.event.retests for d in found.deviations)
 
 
 def _follows_protocol(change: Change) -> bool:

@@ -6,13 +6,17 @@ from datetime import timedelta
 from itertools import groupby
 from typing import Literal
 
+from validation.change import gate
 from validation.change.assessment import Window
-from validation.change.release import Release
+from validation.change.release import Release, is_paper
 from validation.change.rules import Schedule
 from validation.model.system import fleet_of
 from validation.records import clock
+from validation.records.events import Performed
+from validation.records.graph import Node
 from validation.records.reading import Records
-from validation.records.state import Document, Run, View, slug
+from validation.records.state import Document, Run, slug
+from validation.records.times import Times
 
 State = Literal[
     "qualified", "unknown", "in_requalification", "changed", "blocked", "not_qualified", "retired"
@@ -29,90 +33,112 @@ class Period:
 
 
 def window(release: Release) -> Window:
-    departures = release.departures()
-    matched = release.checks("matched")
+    times, matched = Times(release.records.ledger.state.graph), _matches(release)
+    departures = sorted({*release.overlooked, *release.departures()}, key=lambda node: node.index)
     # A difference that a later check no longer found was a passing edit of a document.
-    later = [node for node in departures if not matched or node.index > matched[-1].index]
+    later = [node for node in departures if not matched or not node.within(matched[-1].past)]
     return Window(
-        last_matched=matched[-1].time if matched else release.seen,
-        first_differed=later[0].time if later else clock.now(),
+        last_matched=times.earliest(matched[-1] if matched else release.last_run),
+        first_differed=times.latest(later[0]) if later else clock.now(),
     )
 
 
-def _approved_at(view: View, document: Document | None) -> str:
-    approval = view.approval(document) if document else None
-    return approval.node.time if approval else FOR_EVER
-
-
-def _under(release: Release, start: str, end: str, matches_now: bool) -> Iterator[Period]:
-    """While one release was in force."""
-    view = release.records.view
-    matched = set(release.checks("matched"))
-    points = sorted([*matched, *release.departures()], key=lambda node: node.index)
-    seen = [(node.time, node in matched) for node in points]
-    seen += [(clock.written(clock.moment(clock.now()) + timedelta(seconds=1)), True)] * matches_now
-    assessed = next((document.node.time for document in view.assessments(release.summary)), FOR_EVER)
-    since, held = release.seen, True
-    for time, holds in [*seen, (FOR_EVER, None)]:
-        state: State
-        if not held:
-            state = "in_requalification" if since >= assessed else "changed"
-            why = f"It was found to differ from {release.label}."
-        elif holds:
-            state, why = "qualified", f"It matched {release.label} before and after."
-        else:
-            found = "was not checked again" if holds is None else f"differed at {time}"
-            state, why = "unknown", f"It matched {release.label} at {since}, and {found}."
-        if max(since, start) < min(time, end):
-            yield Period(max(since, start), min(time, end), state, why)
-        since, held = max(since, time), bool(holds)
-
-
-def cleared(view: View, run: Run, target: str) -> str:
-    """When a node next took part in a fabric run that passed. A retest may have left it out."""
-    for later in view.attempts(run.protocol.event.id, target):
-        ending = view.completion(later)
-        if (
-            ending
-            and ending.event.outcome == "pass"
-            and target in ending.event.nodes
-            and run.node.within(later.node.past)
-        ):
-            return ending.node.time
-    return FOR_EVER
-
-
-def _blocked(view: View, run: Run, target: str, releases: list[Document]) -> Period:
-    """Until the deviation is closed by a retest, or a release accepts it."""
-    deviation = view.deviation(run)
-    end = _approved_at(view, deviation)
-    released = next((_approved_at(view, r) for r in releases if run.node.within(r.node.past)), FOR_EVER)
-    if deviation and not deviation.event.retests:
-        end = released
-    elif run.event.nodes:
-        end = max(end, min(cleared(view, run, target), released))
-    return Period(run.node.time, end, "blocked", f"{view.deviation_label(run)} was open.")
-
-
-def periods(records: Records, target: str, *, matches_now: bool = False) -> list[Period]:
-    view = records.view
-    releases = list(view.releases(target))[::-1]
-    times = [*(_approved_at(view, release) for release in releases), FOR_EVER]
-    # Later layers win.
-    layers = [
-        period
-        for release, start, end in zip(releases, times, times[1:], strict=False)
-        for period in _under(Release(records, release, target), start, end, matches_now and end == FOR_EVER)
+def _matches(release: Release) -> list[Node]:
+    """Once its stack has differed, no check restores a release, even from a clone that did not know."""
+    differed = [node for node, found in release.sightings() if not all(is_paper(c.fact) for c in found)]
+    return [
+        node
+        for node in release.checks("matched")
+        if all(node.within(d.past) or (node.time < d.time and not d.within(node.past)) for d in differed)
     ]
-    layers += [_blocked(view, run, target, releases) for run in view.deviating(target)]
-    for release, end in zip(releases, times[1:], strict=True):
-        odd = Release(records, release, target).checks("outlier")[:1]
-        layers += [
-            Period(node.time, max(end, node.time), "blocked", "It was an outlier in its fleet.")
-            for node in odd
-        ]
+
+
+class _Timeline:
+    """What is bad begins as early as it can have, and what is good as late."""
+
+    def __init__(self, records: Records, target: str) -> None:
+        self.records, self.view, self.target = records, records.view, target
+        self.times = Times(records.ledger.state.graph)
+        self.releases = list(self.view.releases(target))[::-1]
+
+    def approved_at(self, document: Document | None) -> str:
+        approval = self.view.approval(document) if document else None
+        return self.times.latest(approval.node) if approval else FOR_EVER
+
+    def under(self, release: Release, start: str, end: str, matches_now: bool) -> Iterator[Period]:
+        """While one release was in force."""
+        times, matched = self.times, set(_matches(release))
+        points = sorted([*matched, *release.overlooked, *release.departures()], key=lambda node: node.index)
+        seen = [(times.earliest(n), True) if n in matched else (times.latest(n), False) for n in points]
+        seen.sort(key=lambda point: point[0])
+        seen += [(clock.written(clock.moment(clock.now()) + timedelta(seconds=1)), True)] * matches_now
+        assessments = self.view.assessments(release.summary)
+        assessed = next((times.latest(document.node) for document in assessments), FOR_EVER)
+        since, held = times.earliest(release.last_run), True
+        for time, holds in [*seen, (FOR_EVER, None)]:
+            state: State
+            if not held:
+                state = "in_requalification" if since >= assessed else "changed"
+                why = f"It was found to differ from {release.label}."
+            elif holds:
+                state, why = "qualified", f"It matched {release.label} before and after."
+            else:
+                found = "was not checked again" if holds is None else f"differed at {time}"
+                state, why = "unknown", f"It matched {release.label} at {since}, and {found}."
+            if max(since, start) < min(time, end):
+                yield Period(max(since, start), min(time, end), state, why)
+            since, held = max(since, time), bool(holds)
+
+    def deviating(self, run: Run) -> Period:
+        """Until the deviation is closed by a retest, or a release accepts it."""
+        view, deviation = self.view, self.view.deviation(run)
+        end = self.approved_at(deviation)
+        released = self.approved_at(next((r for r in self.releases if run.node.within(r.node.past)), None))
+        if deviation and not deviation.event.retests:
+            end = released
+        elif run.event.nodes:
+            retest = gate.cleared(view, run, self.target)
+            end = max(end, min(self.times.latest(retest.node) if retest else FOR_EVER, released))
+        # A manual step failed when it was signed, not when a run took it up.
+        steps = [n for n in run.performed if isinstance(n.event, Performed) and not n.event.as_expected]
+        start = min(map(self.times.earliest, (run.node, *steps)))
+        return Period(start, end, "blocked", f"{view.deviation_label(run)} was open.")
+
+    def objected(self, release: Release, start: str, end: str, asked: bool) -> Iterator[Period]:
+        if release.summary is self.releases[-1]:
+            found = gate.objections(release)
+        else:
+            found = gate.flaws(release) if asked else [*gate.replaced(release)]
+            found += [gate.Objection("It was an outlier.", "", n) for n in release.checks("outlier")[:1]]
+        shown = {*release.overlooked, *release.departures()}  # as are deviations, by layers of their own
+        for objection in reversed(found):
+            if (
+                objection.state != "unseen"
+                and objection.command != "deviation"
+                and objection.since not in shown
+            ):
+                since = self.times.earliest if objection.state == "blocked" else self.times.latest
+                yield Period(
+                    min(max(start, since(objection.since)), end), end, objection.state, objection.why
+                )
+
+
+def periods(
+    records: Records, target: str, *, matches_now: bool = False, asked: tuple[str, str] = ("", "")
+) -> list[Period]:
+    """Verdicts are recomputed for the release in force, and for those in force at the times `asked`."""
+    line = _Timeline(records, target)
+    times = [*map(line.approved_at, line.releases), FOR_EVER]
+    # Later layers win.
+    layers: list[Period] = []
+    for summary, start, end in zip(line.releases, times, times[1:], strict=False):
+        release = Release(records, summary, target)
+        layers += line.under(release, start, end, matches_now and end == FOR_EVER)
+        layers += line.objected(release, start, end, start < asked[1] and asked[0] < end)
+    layers += map(line.deviating, line.view.deviating(target))
     layers.append(Period(ALWAYS, times[0], "not_qualified", "No release had been approved."))
-    layers.append(Period(_approved_at(view, view.retired(target)), FOR_EVER, "retired", "It was retired."))
+    retired = line.view.retired(target)
+    layers.append(Period(line.approved_at(retired), FOR_EVER, "retired", "It was retired."))
     cuts = sorted({time for period in layers for time in (period.start, period.end)})
     place, on_top = {time: number for number, time in enumerate(cuts)}, [layers[-2]] * (len(cuts) - 1)
     for period in layers:
@@ -130,17 +156,19 @@ def overdue(release: Release, schedule: Schedule) -> dict[str, str]:
     view, target = release.records.view, release.target
     reviews = (view.approved(f"REV-{name}") for name in (slug(target), fleet_of(target) or target))
     review = max([list(view.releases(target))[-1], *filter(None, reviews)], key=lambda d: d.node.index)
-    checked = max([release.seen, *(node.time for node in release.checks("matched")[-1:])])
+    approval = view.approval(review)
+    assert approval
     duties = {
-        "check": ("A check", checked, schedule.check_every_days),
-        "review": ("The periodic review", _approved_at(view, review), schedule.review_every_days),
+        "check": ("A check", [release.last_run, *release.checks("matched")][-1], schedule.check_every_days),
+        "review": ("The periodic review", approval.node, schedule.review_every_days),
     }
     for name, tested in release.tested.items():
         runs = reversed(view.attempts(name, target))
         whole = (r for r in runs if (e := view.completion(r)) and not e.event.carried)
-        duties[name] = (f"A run of {name}", next(whole, tested.run).node.time, schedule.rerun_every_days)
+        duties[name] = (f"A run of {name}", next(whole, tested.run).node, schedule.rerun_every_days)
+    times = Times(view.state.graph)
     due = {
-        key: (what, clock.written(clock.moment(last) + timedelta(days=days)))
+        key: (what, clock.written(clock.moment(times.earliest(last)) + timedelta(days=days)))
         for key, (what, last, days) in duties.items()
         if days
     }

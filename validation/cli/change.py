@@ -216,7 +216,7 @@ def deviation(
 
     place = workspace()
     if not items:
-        found = deviating.deviations(place.records().view)
+        found = deviating.deviations(place.records())
         rows = [(d.id, d.protocol, d.target, d.outcome, d.state, d.next and f"next: {d.next}") for d in found]
         if not as_json:
             say_table(rows)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from validation.cli.common import AsJson, TargetName, emit, say, say_table, workspace
+from validation.cli.common import AsJson, TargetName, emit, finish, say, say_table, workspace
 from validation.cli.signer import (
     As,
     PassphraseFile,
@@ -44,7 +44,8 @@ def pending(request: Request = None, as_json: AsJson = False) -> None:
         emit({"pending": found})
         return
     for each in found:
-        say(f"{each.item}: {each.title}\n  to be {', then '.join(each.needs)}")
+        needs = f"cannot be signed. {each.refusal}" if each.refusal else f"to be {', then '.join(each.needs)}"
+        say(f"{each.item}: {each.title}\n  {needs}")
         if each.file:
             say(f"  read {each.file}")
     if not found:
@@ -98,11 +99,8 @@ def sign(
             else pending_for(place, who.person, alone=alone)
         )
     if not tasks:
-        done(
-            place,
-            as_json,
-            f"Nothing awaits the signature of {who.person.name}. See `qualify pending`.",
-            signed=[],
+        _signed(
+            place, as_json, f"Nothing awaits the signature of {who.person.name}. See `qualify pending`.", []
         )
         return
     say(f"{who.person.name} is about to sign:", aside=True)
@@ -117,9 +115,23 @@ def sign(
     scope = (tuple(stated(test, "A test's name") for test in tests or ()) for tests in (repeat, omit))
     rulings = signing.Rulings(decision and stated(decision, "--decision"), *scope)
     made = signing.sign(place, who.unlock(), tasks, comment=comment, reject=bool(words), rulings=rulings)
-    done(place, as_json, "\n".join(map(_told, made)), signed=made)
-    if not as_json:
+    _signed(place, as_json, "\n".join(map(_told, made)), made, all_pending=all_pending)
+
+
+def _signed(place: Place, as_json: bool, message: str, made: list[Made], *, all_pending: bool = True) -> None:
+    """Also says what `--pending` had to pass over."""
+    from validation.workflow.pending import refused
+
+    found = refused(place.records()) if all_pending else {}
+    lines = [f"{label} cannot be signed. {objection}" for label, objection in found.items()]
+    reasons = {label: str(objection) for label, objection in found.items()}
+    done(place, as_json, "\n".join([message, *lines]), signed=made, refused=reasons)
+    if not as_json and (made or found):
         _say_next(place)
+    if any(objection.command == "verify" for objection in found.values()):
+        finish("fail")
+    if found and not made:
+        finish("inconclusive")
 
 
 def _told(made: Made) -> str:
@@ -214,10 +226,18 @@ def import_reply(
 
     place = workspace()
     nodes = exchange.import_reply(place, file)
+    signed = exchange.signatures_in(place.records(), nodes)
     signers = ", ".join(dict.fromkeys(node.actor for node in nodes))
-    message = (
+    lines = [
         f"Added {len(nodes)} entries by {signers}."
         if nodes
         else "The records already hold all of this reply."
-    )
-    done(place, as_json, message, entries=[node.hash for node in nodes])
+    ]
+    for each in signed:
+        void = f" This does not count. {each.void}" if each.void else ""
+        lines.append(f"{each.label}: {each.meaning} by {each.by}.{void}")
+    done(place, as_json, "\n".join(lines), entries=[node.hash for node in nodes], signed=signed)
+    if not as_json:
+        _say_next(place)
+    if any(each.void for each in signed):
+        finish("fail")

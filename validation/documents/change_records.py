@@ -124,6 +124,7 @@ def assessment(
     points = [_WAITS.get(path, "The tests wait for this assessment's approval.")]
     if found.window and path != "standing":
         points.append(f"QA must decide on the work done since {moment(found.window.last_matched)}.")
+    points += found.earlier
     if found.unplanned:
         points.append(f"What happened goes beyond {', '.join(requests)}.")
     if unknown := [t for t in impact.tests if t.reason.startswith("No approved rule")]:

@@ -50,8 +50,13 @@ def configuration(facts: Facts) -> dict[str, Value]:
     return {name: sorted(v) if isinstance(v, list) else v for name, v in known.items() if v is not None}
 
 
+def same(one: Value, other: Value) -> bool:
+    """The order of a list is no difference."""
+    return sorted(one) == sorted(other) if isinstance(one, list) and isinstance(other, list) else one == other
+
+
 def changes(before: Facts, after: Facts) -> list[Change]:
-    """Every configuration fact that differs. The order of a list is no difference."""
+    """Every configuration fact that differs."""
     found = []
     for name in sorted(before.keys() | after.keys()):
         old, new = before.get(name), after.get(name)
@@ -63,7 +68,7 @@ def changes(before: Facts, after: Facts) -> list[Change]:
         # Such as a serial number that only root may read.
         if any(fact.value is None and fact.role == "context" for fact in (old, new) if fact):
             continue
-        if (sorted(was) == sorted(now)) if isinstance(was, list) and isinstance(now, list) else was == now:
+        if same(was, now):
             continue
         if old is None or new is None:
             found.append(Change(fact=name, before=was, after=now, note="removed" if old else "added"))

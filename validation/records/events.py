@@ -163,6 +163,7 @@ class RunEnded(Model):
     carried_from: Digest | None = None  # the ended run that holds their results
     job: str = ""  # Slurm's number
     nodes: tuple[Text, ...] = ()  # for a run across a fleet: those that took part
+    lost: bool = later(False)  # what it measured is gone, so it may have failed
 
 
 class Checked(Model):

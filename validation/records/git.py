@@ -1,5 +1,6 @@
 """Git carries the records and adds nothing to their validity, so its failures are only warnings."""
 
+import functools
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -33,6 +34,13 @@ class Repository:
     @property
     def exists(self) -> bool:
         return (self.root / ".git").exists()
+
+    @functools.cached_property
+    def folder(self) -> Path | None:
+        """Git's own. A worktree or submodule has a file that says where."""
+        if (own := self.root / ".git").is_file():
+            return next(map(Path, self._lines("rev-parse", "--absolute-git-dir")), None)
+        return own if own.is_dir() else None
 
     def _git(self, *words: str, author: str | None = None, timeout: float | None = None) -> str:
         os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # or a missing git would fail the import

@@ -6,6 +6,7 @@ the same after ten years as after a day.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from validation.records.events import Event
 
@@ -65,6 +66,16 @@ class Graph:
             lowest = entries & -entries
             yield self.nodes[lowest.bit_length() - 1]
             entries ^= lowest
+
+    def alongside(self, node: Node) -> int:
+        """The entries that neither came before this one nor knew of it."""
+        found, reach = (node.bit - 1) & ~node.past, node.sequence
+        for later in islice(self.nodes, node.index + 1, None):
+            if later.sequence > reach + 1:  # its parents all knew of it
+                break
+            if not node.within(later.past):
+                found, reach = found | later.bit, max(reach, later.sequence)
+        return found
 
     def add(self, node: Node, vetoes: Iterable[str] = ()) -> None:
         """`vetoes` are the topics on which this entry overrules those parallel to it."""

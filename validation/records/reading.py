@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar, cast
+from typing import ClassVar, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 
@@ -55,7 +55,8 @@ class Records:
     problems: list[Remark] = field(default_factory=list)
     store: Files | None = None  # evidence that is held outside Git
     seen: int | None = None  # to look at them as an earlier entry did
-    sound: set[str] = field(default_factory=set)  # the entries whose verdicts this process has recomputed
+    sound: set[str] = field(default_factory=set)  # what this process has recomputed, and found no fault in
+    is_request: ClassVar[bool] = False
 
     @property
     def view(self) -> View:

@@ -133,7 +133,9 @@ def deviations(reading: Reading) -> str:
     def listed() -> list[Any]:
         view = reading.view
         runs = {view.label(run): run for runs in view.state.deviating.values() for run in runs}
-        found = sorted(deviating.deviations(view), key=lambda d: (d.state == "open", d.opened), reverse=True)
+        found = sorted(
+            deviating.deviations(reading.records), key=lambda d: (d.state == "open", d.opened), reverse=True
+        )
         return [(each, runs[each.run]) for each in found]
 
     return render(reading, "deviations.html", deviations=paged(reading.once("deviations", listed)))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from validation.change import plans, timeline
-from validation.change.assessment import Assessment, Impact, adjusted, assessment_in
+from validation.change.assessment import Assessment, Impact, adjusted, assessment_in, widened
 from validation.change.checking import unforeseen
 from validation.change.impact import Uses, assess, subjects
 from validation.change.release import Release, changes_in, is_paper, rules_in
@@ -14,7 +14,7 @@ from validation.model.facts import Change, Changes, Inventory, changes
 from validation.model.system import applies_to, fleet_of
 from validation.model.usage import ANYTHING
 from validation.records.events import Path
-from validation.records.state import RULES, Document, slug
+from validation.records.state import RULES, Document, Signature, slug
 from validation.records.writing import Actor
 from validation.suite.planning import plan
 from validation.suite.rehearsing import only_calls, rehearsals, rehearse
@@ -220,6 +220,23 @@ def _rollback(release: Release, inventory: Inventory, found: Sequence[Change]) -
     )
 
 
+def _rulings(release: Release) -> dict[Document, Signature]:
+    """The approvals of the open change's versions that added to it."""
+    view = release.records.view
+    approvals = {version: view.approval(version) for version in view.assessments(release.summary)}
+    return {v: a for v, a in approvals.items() if a and (a.event.decision or a.event.repeat or a.event.omit)}
+
+
+def _ruled(label: str, approval: Signature) -> str:
+    event = approval.event
+    said = {
+        f"widened the scope to {', '.join(event.repeat)}, which still holds": event.repeat,
+        f"omitted {', '.join(event.omit)}, which does not hold for this version": event.omit,
+        f"decided on the work done until then: {event.decision}": event.decision,
+    }
+    return f"On {label}, {approval.by} {'; and '.join(text for text, given in said.items() if given)}"
+
+
 def record_assessment(
     workspace: Workspace,
     actor: Actor,
@@ -247,7 +264,11 @@ def record_assessment(
                 impact = impact.model_copy(update={"tests": adjusted(impact.tests, approval)})
     elif impact.standing:
         path = "standing"
-    earlier = view.open_change(release.target)
+    earlier, rulings = view.open_change(release.target), _rulings(release)
+    for approval in rulings.values():
+        impact = impact.model_copy(update={"tests": widened(impact.tests, approval)})
+    if rulings and stack and path == "standing":
+        path = "drift"  # QA has ruled on this change, and must see what came on top of it
     said = [
         stated.reason,
         earlier and assessment_in(release.records, earlier).reason,
@@ -262,6 +283,7 @@ def record_assessment(
         rollback=_rollback(release, inventory, found),
         unplanned=tuple(unplanned) if requests else (),
         unrealised=tuple(unrealised),
+        earlier=tuple(_ruled(view.label(version), approval) for version, approval in rulings.items()),
     )
     name = earlier.event.id if earlier else _next_id(release)
     return _record(

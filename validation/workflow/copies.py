@@ -18,7 +18,7 @@ from validation.workflow.authoring import Draft
 from validation.workflow.blocks import block_of
 from validation.workflow.identity import signer_of
 from validation.workflow.package import check_destination
-from validation.workflow.pending import draft_path, draft_task, drafts_in, find_item, open_items
+from validation.workflow.pending import draft_path, draft_task, drafts_in, find_item, open_items, refusal
 from validation.workflow.place import Place
 from validation.workflow.rendering import control_of
 from validation.workflow.workspace import Workspace
@@ -30,17 +30,19 @@ class Awaiting:
     title: str
     needs: list[str]
     file: Path | None
+    refusal: str | None = None  # why it can only be rejected
 
 
 def awaiting(place: Place) -> list[Awaiting]:
-    view, found = place.records().view, {}
+    records, found = place.records(), {}
+    view = records.view
     for item in open_items(view):
         file = (
             _reading_copy(place, item, draft_path(place, view, item)) if isinstance(item, Document) else None
         )
         needs = list(map(str, outstanding(view, item)))
         key = item.event.id if isinstance(item, Document) else item.node.hash
-        found[key] = Awaiting(view.label(item), describe(view, item), needs, file)
+        found[key] = Awaiting(view.label(item), describe(view, item), needs, file, refusal(records, item))
     if isinstance(place, Workspace):
         policy = view.policy if view.state.founding else default_policy()
         for draft in drafts_in(place):

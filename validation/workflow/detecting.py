@@ -235,7 +235,8 @@ def differences(workspace: Workspace, release: Release, present: Present) -> lis
         seen.fact: Change(
             fact=seen.fact, before=seen.after, after=value_of(now, seen.fact), note="rolled back"
         )
-        for seen in release.changes_seen()
+        for _, recorded in release.sightings()
+        for seen in recorded
         if seen.fact not in named and seen.note != "rolled back" and not is_paper(seen.fact)
     }
     return sorted([*found, *back.values()], key=lambda change: change.fact)

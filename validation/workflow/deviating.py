@@ -8,11 +8,12 @@ from validation.documents.release_records import Investigation
 from validation.model.base import canonical
 from validation.model.errors import InputError, WaitingError
 from validation.model.system import fleet_of
+from validation.records.reading import Records
 from validation.records.rules.control import is_retest, reviewer_of
 from validation.records.state import Document, Run, View
 from validation.records.writing import Actor
 from validation.workflow.acting import acting
-from validation.workflow.pending import signers
+from validation.workflow.pending import can_be_signed, signers
 from validation.workflow.rendering import write_record
 from validation.workflow.reporting import described
 from validation.workflow.workspace import Workspace
@@ -35,10 +36,20 @@ def _all(view: View) -> list[Run]:
     return list(dict.fromkeys(run for target in view.state.deviating for run in view.deviating(target)))
 
 
-def deviations(view: View) -> list[Deviation]:
-    found = []
+def report_on(records: Records, run: Run) -> Document | None:
+    """The report that closed a run's deviation, or that still can."""
+    document = records.view.deviation(run)
+    return (
+        document
+        if document and (records.view.approval(document) or can_be_signed(records, document))
+        else None
+    )
+
+
+def deviations(records: Records) -> list[Deviation]:
+    view, found = records.view, []
     for run in _all(view):
-        document, ending = view.deviation(run), run.endings[0]
+        document, ending = report_on(records, run), run.endings[0]
         closed = document and view.approval(document)
         step = "" if closed else signers(view, document) if document else "an engineer writes it up"
         found.append(
@@ -86,6 +97,13 @@ def write_up(
     with acting(workspace, actor) as transaction:
         view, records = transaction.view, transaction.records
         runs = sorted({_named(view, name) for name in names}, key=lambda run: run.node.index)
+        name = view.deviation_label(runs[0])
+        for run in runs:
+            if (other := report_on(records, run)) and other.event.id != name:
+                raise InputError(
+                    f"{view.label(other)} covers {view.deviation_label(run)}, and awaits signature. "
+                    f"Reject it first, or revise it by naming {other.event.id} as well."
+                )
         targets, reviewers = (
             sorted({run.event.target for run in runs}),
             {*filter(None, map(reviewer_of, runs))},
@@ -104,7 +122,7 @@ def write_up(
             workspace,
             transaction,
             actor,
-            view.deviation_label(runs[0]),
+            name,
             release_records.deviation(found, shown, later, facts, reviewer),
             f"Investigation of {', '.join(map(view.label, runs))}",
             {"evidence/investigation": canonical(found)},

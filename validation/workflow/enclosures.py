@@ -17,6 +17,8 @@ from validation.workflow.verifying import Verification
 class Enclosed(Records):
     """A request's records, in which older evidence is absent and not lost."""
 
+    is_request = True
+
     def evidence(self, node: Node, role: str) -> bytes:
         try:
             self.files.read(evidence_path(str(node.evidence(role))))

@@ -18,7 +18,7 @@ from validation.suite.judging import Observations, judges
 from validation.suite.measuring import steps_of
 from validation.suite.planning import resolve
 
-PRINTED = "The target printed to standard output. The text is kept apart from the measurements."
+PRINTED = "The target printed to standard output. The text is kept outside Git."
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Measured:
     job: str = ""
     members: Members | None = None  # of a run across a fleet
     lost: str = ""  # why its node gave no more
+    gone: bool = False  # whatever it had measured
 
 
 def end_run(
@@ -63,8 +64,8 @@ def end_run(
         "evidence/usage": canonical(usage),
         f"{sensitive}/observations": canonical(observed),
     }
-    if measured.printed:
-        attached[f"{sensitive}/output"] = measured.printed.encode()
+    if measured.printed and records.store:
+        attached["elsewhere/output"] = measured.printed.encode()
     if measured.members:
         attached["evidence/members"] = canonical(measured.members)
     failed, inconclusive = counted(results, aborted=aborted)
@@ -82,6 +83,7 @@ def end_run(
         inconclusive=inconclusive,
         carried=measured.carried,
         carried_from=carried_from,
+        lost=measured.gone,
     )
     transaction.append(actor, event, attached)
     return results

@@ -4,11 +4,14 @@ A request holds every entry, so the same rules apply on the signer's machine, an
 of what is open or in force. A reply holds only new files, and joins the records as a parallel branch does.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
+from validation.change import gate
+from validation.change.release import Release
 from validation.model.base import sha256
 from validation.model.errors import DamagedError, InputError
 from validation.model.progress import Progress
@@ -17,14 +20,16 @@ from validation.records.events import Issued
 from validation.records.files import Archive, Overlay, evidence_path
 from validation.records.graph import Node
 from validation.records.home import home
+from validation.records.policy import Meaning
 from validation.records.reading import ENTRY, HEAD, RECORD, Records, read
-from validation.records.state import Item
+from validation.records.state import Document, Item, Signature, View
 from validation.records.writing import UNFOUNDED, Transaction
 from validation.workflow.document_checks import check_issued
 from validation.workflow.enclosures import Enclosed, enclosures
 from validation.workflow.package import check_destination, write_archive
 from validation.workflow.pending import open_items
 from validation.workflow.place import Place
+from validation.workflow.refusing import unsound
 from validation.workflow.workspace import Workspace
 
 REQUEST, REPLY = "request/", "reply/"
@@ -99,8 +104,55 @@ def import_reply(workspace: Workspace, path: Path) -> list[Node]:
             transaction.nodes.append(node)
         if lacking := next(checks.check_issues(ledger.view), None):
             raise DamagedError(f"{path} was not imported. {lacking}")
+        for signature in _signatures(ledger.view, transaction.nodes):
+            item = ledger.state.items[signature.event.item]
+            for found in unsound(transaction.records, item) if signature.event.meaning != "rejected" else ():
+                if found.state == "unseen" or found.command == "verify":
+                    error = InputError if found.state == "unseen" else DamagedError
+                    raise error(f"{path} was not imported, as it signs {ledger.view.label(item)}. {found}")
     workspace.reread()
     return transaction.nodes
+
+
+@dataclass(frozen=True)
+class Imported:
+    label: str
+    meaning: Meaning
+    by: str
+    void: str  # why it does not count
+
+
+def _signatures(view: View, nodes: Iterable[Node]) -> list[Signature]:
+    return [view.state.signatures[node.hash] for node in nodes if node.hash in view.state.signatures]
+
+
+def signatures_in(records: Records, nodes: Iterable[Node]) -> list[Imported]:
+    """The records may have moved on since the request was written."""
+    view = records.view
+    return [
+        Imported(
+            view.label(view.state.items[each.event.item]), each.event.meaning, each.by, _void(records, each)
+        )
+        for each in _signatures(view, nodes)
+    ]
+
+
+def _void(records: Records, signature: Signature) -> str:
+    view = records.view
+    item = view.state.items[signature.event.item]
+    if not view.counts(signature.node):
+        return "A rejection or revocation overruled it, or what it rests on."
+    if not isinstance(item, Document) or signature.event.meaning == "rejected":
+        return ""
+    if signature.completes and item.event.released:
+        releases = (Release(records, item, target) for target in item.event.targets)
+        return next((str(found) for release in releases for found in gate.at_approval(release)), "")
+    if signature.completes and item.event.kind == "deviation":
+        closers = {view.deviation(view.state.runs[name]) for name in item.event.basis} - {item}
+        return next((f"{view.label(other)} had closed the deviation." for other in closers if other), "")
+    latest = view.document(item.event.id)
+    in_force = item.event.kind != "change" and view.approved(item.event.id) is item
+    return f"{view.label(latest)} has replaced it." if latest and latest is not item and not in_force else ""
 
 
 def _checked(reply: Records, node: Node, files: dict[str, bytes]) -> dict[str, bytes]:

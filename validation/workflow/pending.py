@@ -5,16 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from validation.change.gate import Objection
 from validation.model.errors import InputError, RefusedError, WaitingError
 from validation.model.system import PAPERS
 from validation.model.yamlfile import suggest
 from validation.records.events import KeyRequested, RolesRequested
 from validation.records.policy import INDEPENDENT, Meaning
+from validation.records.reading import Records
 from validation.records.rules import people, signing
 from validation.records.state import RULES, Document, Item, Person, View, name_key
 from validation.records.trail import describe
 from validation.workflow.authoring import Draft, draft_of, intended, protocol_drafts, rules_draft
 from validation.workflow.place import Place
+from validation.workflow.refusing import lapsed, objection_to
 from validation.workflow.study import study_files
 from validation.workflow.workspace import Workspace
 
@@ -36,7 +39,23 @@ def open_items(view: View) -> list[Item]:
     if view.overruled:
         newest = {document for name in view.state.documents if (document := view.document(name))}
     items = (item for item in view.state.items.values() if item in newest or not isinstance(item, Document))
-    return [item for item in items if not signing.closed(view, item)]
+    return [item for item in items if not lapsed(view, item)]
+
+
+def refusal(records: Records, item: Item) -> str | None:
+    """Why an open item can only be rejected, and the way on."""
+    objection = objection_to(records, item)
+    return str(objection) if objection else None
+
+
+def can_be_signed(records: Records, item: Item) -> bool:
+    return not lapsed(records.view, item) and not objection_to(records, item)
+
+
+def refused(records: Records) -> dict[str, Objection]:
+    """The open items that can only be rejected, by label."""
+    view = records.view
+    return {view.label(item): why for item in open_items(view) if (why := objection_to(records, item))}
 
 
 def signers(view: View, item: Item) -> str:
@@ -81,7 +100,7 @@ def find_item(view: View, name: str) -> Item:
 
 
 def _task(view: View, item: Item, person: Person, alone: bool) -> Task:
-    if why := signing.closed(view, item):
+    if why := lapsed(view, item):
         raise RefusedError(f"{view.label(item)} cannot be signed: {why}.")
     try:
         need = signing.check_signer(view, item, person, alone=alone)
@@ -142,7 +161,8 @@ def _authors(place: Place, person: Person) -> Workspace | None:
 
 
 def pending_for(place: Place, person: Person, *, alone: bool = False) -> list[Task]:
-    view, workspace = place.records().view, _authors(place, person)
+    records, workspace = place.records(), _authors(place, person)
+    view = records.view
     drafts = drafts_in(workspace) if workspace else []
     revised = {draft.id for draft in drafts}
     tasks: list[Task] = []
@@ -154,8 +174,10 @@ def pending_for(place: Place, person: Person, *, alone: bool = False) -> list[Ta
         if last and not approving.issuperset(signing.unapproved_basis(view, item)):
             continue
         with suppress(RefusedError):
-            tasks.append(_task(view, item, person, alone))
-            approving |= {item} if last else set()
+            task = _task(view, item, person, alone)
+            if not objection_to(records, item):
+                tasks.append(task)
+                approving |= {item} if last else set()
     return tasks + [draft_task(view, draft) for draft in drafts]
 
 

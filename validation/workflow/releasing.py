@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from validation.change.assessment import assessment_in, scope_of
-from validation.change.checking import acceptable, objections
+from validation.change.checking import acceptable, misfits
 from validation.change.release import Release, surroundings_of
 from validation.documents import change_records, inputs, release_records, workload_records
 from validation.model.base import canonical
 from validation.model.coverage import overall
-from validation.model.errors import InputError, WaitingError
+from validation.model.errors import DamagedError, InputError, WaitingError
 from validation.model.facts import Facts, Inventory
 from validation.model.results import Verdict
 from validation.model.system import Requirements
@@ -20,6 +20,7 @@ from validation.workflow import papers
 from validation.workflow.acting import acting
 from validation.workflow.fleet import reporting
 from validation.workflow.fleet.members import members
+from validation.workflow.refusing import objection_to
 from validation.workflow.rendering import control_of, record_version, with_content
 from validation.workflow.reporting import described, write_report
 from validation.workflow.workspace import Workspace
@@ -140,6 +141,7 @@ def summarise(
             specifications, (r for run in shown for r in run.results.results)
         )
         points = release_records.points(view, change, deviations, last, released)
+        points[1:1] = assessment_in(records, change).earlier if change else ()
         points[:0] = workload_records.uncompared(specifications)
         if before:
             known = workload_records.references_in(each.specification for each in before.tested.values())
@@ -182,6 +184,9 @@ def summarise(
             outcome=outcome,
             released=released,
         )
+        if released and (objection := objection_to(records, document)):
+            error = DamagedError if objection.command == "verify" else WaitingError
+            raise error(f"No release can be drafted. {objection}")
         papers.write_extracts(workspace, transaction, actor, summary, view.label(document))
         return document
 
@@ -205,7 +210,12 @@ def _check(
     view = records.view
     if (change := view.open_change(runs[0].event.target)) and view.rejected(change):
         raise WaitingError(f"{view.label(change)} was rejected. Go on with `qualify requalify`.")
-    if objection := next(objections(view, records, runs, facts, others), None):
+    if not change and (release := Release.of(records, runs[0].event.target)) and release.overlooked:
+        fact = next(iter(release.overlooked.values()))[0].fact
+        raise WaitingError(
+            f"{fact} was found to differ from {release.label}. Go on with `qualify requalify`."
+        )
+    if objection := next(misfits(view, records, runs, facts, others), None):
         remedy = (
             "Go on with `qualify requalify`."
             if view.release(runs[0].event.target)

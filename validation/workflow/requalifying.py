@@ -5,20 +5,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from validation.change import gate
 from validation.change.assessment import assessment_in, scope_of
 from validation.change.checking import unfit
-from validation.change.release import Release, changes_in
-from validation.model.facts import Change
+from validation.change.release import Release, changes_in, unassessed
+from validation.model.facts import Change, Facts
 from validation.model.results import Verdict, conclude
 from validation.model.system import Target
-from validation.records.rules import control, signing
+from validation.records.rules import control
 from validation.records.state import Document, View, summary_id
 from validation.records.writing import Actor
 from validation.workflow import running
 from validation.workflow.assessing import Stated, record_assessment, used_late
 from validation.workflow.authoring import protocol_drafts
 from validation.workflow.detecting import contents_of, differences, observe_present, released
-from validation.workflow.pending import open_items, signers
+from validation.workflow.deviating import report_on
+from validation.workflow.pending import can_be_signed, open_items, signers
 from validation.workflow.pins import revise_pins
 from validation.workflow.releasing import completed_run, summarise
 from validation.workflow.workload.proposing import draft_missing, revise_reads
@@ -58,9 +60,15 @@ def requalify(
     present = observe_present(workspace, release, target, thorough=True)
     found, change = differences(workspace, release, present), release.records.view.open_change(name)
     if not found and not change:
+        for objection in (each for each in gate.objections(release) if each.state != "unseen"):
+            if objection.state == "changed":  # only the records differ, and the files are as tested
+                return Stop("approval", f"{objection.why} Have its file approved: `qualify sign --pending`.")
+            return Stop(
+                "unqualified", f"Nothing has changed, but {release.label} does not stand. {objection}"
+            )
         return Stop("unchanged", f"Nothing has changed since {release.label}.")
     revised: list[str] = []
-    if not change or _outdated(release, change, found, stated):
+    if not change or _outdated(release, change, found, stated, present.inventory.facts):
         actor()  # before any file is edited
         revised = revise_pins(workspace, release, found, present.inventory.facts)
         revised += draft_missing(workspace, name, target)
@@ -74,8 +82,14 @@ def requalify(
     return replace(stop, changes=found, revised=revised)
 
 
-def _outdated(release: Release, change: Document, found: Sequence[Change], stated: Stated) -> bool:
+def _outdated(
+    release: Release, change: Document, found: Sequence[Change], stated: Stated, facts: Facts
+) -> bool:
     view = release.records.view
+    if unassessed(
+        release.records, release.target, change, list(view.releases(release.target)), lambda: facts
+    ):
+        return True
     if changes_in(release.records, change.node) != list(found):
         return True
     if used_late(release, change) & set(assessment_in(release.records, change).impact.unused):
@@ -116,16 +130,21 @@ def _go_on(
         )
 
     scope, runs = scope_of(release.records, change, view.approval(change)), list[running.Completed]()
+    owed = dict(gate.runs_owed(release.records, name))
     due = [
         protocol.event.id
         for protocol in view.protocols(name)
-        if not (run := completed_run(view, protocol, name)) or unfit(run, release, change, scope)
+        if protocol.event.id in owed
+        or not (run := completed_run(view, protocol, name))
+        or unfit(run, release, change, scope)
+        or gate.overturned(release.records, run)
     ]
     if due:
         order = running.prepare(workspace, due, name, target.python, ",".join(target.device))
         runs = running.run(workspace, actor(), replace(order, change=change.node.hash))
-    view = workspace.records().view
-    if unwritten := [run for run in view.open_deviations(name) if not view.deviation(run)]:
+    records = workspace.records()
+    view = records.view
+    if unwritten := [run for run in view.open_deviations(name) if not report_on(records, run)]:
         message = (
             f"{', '.join(map(view.deviation_label, unwritten))} must be written up by an engineer. "
             "Find the cause, "
@@ -133,7 +152,7 @@ def _go_on(
         )
         return stop("deviation", f"{message}\n{running.about_changed_outputs(runs)}".strip(), runs=runs)
     summary = view.document(summary_id(name))
-    current = summary and change.node.hash in summary.event.cites and not signing.closed(view, summary)
+    current = summary and change.node.hash in summary.event.cites and can_be_signed(records, summary)
     if runs or not current:
         if not (text := conclusion(runs)):
             message = "An engineer must conclude, in their own words: qualify requalify --conclusion TEXT"

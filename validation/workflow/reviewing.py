@@ -26,7 +26,7 @@ def _history(release: Release, since: str, matches_now: bool) -> review_records.
             trends.setdefault(run.protocol.event.id, []).append(
                 (view.label(run), Tested(records, run).results)
             )
-    periods = timeline.periods(records, target, matches_now=matches_now)
+    periods = timeline.periods(records, target, matches_now=matches_now, asked=(since, now))
     return review_records.History(
         view=view,
         target=target,

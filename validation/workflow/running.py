@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from validation import iq
+from validation.change import gate
 from validation.change.assessment import Decision, scope_of
 from validation.change.checking import may_carry, moved_since
 from validation.change.release import Release, Tested
@@ -32,7 +33,7 @@ from validation.workflow.observing import look
 from validation.workflow.performing import steps_in
 from validation.workflow.privacy import Mask
 from validation.workflow.reporting import write_report
-from validation.workflow.spool import Spool, Spooled
+from validation.workflow.spool import Spool, Spooled, abort_lost
 from validation.workflow.targets import overridden
 from validation.workflow.workspace import Workspace
 
@@ -172,7 +173,7 @@ def _execute(workspace: Workspace, actor: Actor, order: Order, spool: Spool, mas
         session = Session(first.target, specification.inputs, approved.paths, approved.folder, first.printed)
         observed, carried = Observations(steps={}, lost=lost), tuple[str, ...]()
         if not lost:
-            carriable = may_carry(Tested(records, start), release, scope) if release and scope else {}
+            carriable = _carriable(Tested(records, start), release, scope) if release and scope else {}
             baselines = observed_in(records, start.event.baselines) if carriable else {}
             observed, carried = execution.measure(
                 start.node.hash, session, specification, carriable, baselines
@@ -186,6 +187,7 @@ def _execute(workspace: Workspace, actor: Actor, order: Order, spool: Spool, mas
         with acting(workspace, actor) as transaction:
             results = end_run(transaction, actor, transaction.view.state.runs[start.node.hash], measured)
             label = transaction.view.label(start)
+        workspace.keep_output(label, printed)
         completed.append(Completed(label, specification.id, results, observed, printed))
     # Apart from the results, so that a broken template cannot cost a measurement.
     progress.stage("Writing the reports")
@@ -193,6 +195,14 @@ def _execute(workspace: Workspace, actor: Actor, order: Order, spool: Spool, mas
         for start in starts:
             write_report(workspace, transaction, actor, transaction.view.state.runs[start.node.hash])
     return completed
+
+
+def _carriable(tested: Tested, release: Release, scope: Sequence[Decision]) -> dict[str, Decision]:
+    found, name = may_carry(tested, release, scope), tested.specification.id
+    if found and gate.overturned(tested.records, release.tested[name].run):
+        return {}
+    owed = {test for protocol, test, _ in gate.widened(tested.records, release.target) if protocol == name}
+    return {test: decision for test, decision in found.items() if test not in owed}
 
 
 def _compare(
@@ -219,10 +229,12 @@ def _compare(
 
 def _start(workspace: Workspace, actor: Actor, order: Order, spool: Spool) -> list[Run]:
     with acting(workspace, actor) as transaction:
-        return [
+        starts = [
             begin(transaction, actor, order, approved, order.target_name, number, spool=spool.folder.name)
             for number, approved in enumerate(order.protocols, next_number(transaction.view))
         ]
+        abort_lost(workspace, transaction, actor, starts)
+        return starts
 
 
 def next_number(view: View) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from validation.documents.sealing import content_digest, seal
-from validation.model.errors import DamagedError, InputError, RefusedError
+from validation.model.errors import DamagedError, InputError, RefusedError, WaitingError
 from validation.records import certificates
 from validation.records.disk import replace_file
 from validation.records.events import External, Issued, KeyRequested, RolesRequested, Signed
@@ -22,6 +22,7 @@ from validation.workflow.blocks import block_at, native_meaning
 from validation.workflow.identity import signer_of
 from validation.workflow.pending import Task, draft_path, find_item
 from validation.workflow.place import Place
+from validation.workflow.refusing import lapsed, objection_to
 from validation.workflow.workspace import Workspace
 
 
@@ -150,7 +151,12 @@ def add_signature(
     attached: Mapping[str, bytes] | None = None,
     rulings: Rulings | None = None,
 ) -> Signature:
-    asked, chain = item.node.event, tuple[str, ...]()
+    view, asked, chain = transaction.view, item.node.event, tuple[str, ...]()
+    if why := lapsed(view, item):
+        raise RefusedError(f"{view.label(item)} cannot be signed: {why}.")
+    if meaning != "rejected" and (found := objection_to(transaction.records, item)):
+        error = DamagedError if found.command == "verify" else WaitingError
+        raise error(f"{view.label(item)} cannot be signed. {found}")
     if meaning == "authorised" and isinstance(asked, KeyRequested | RolesRequested):
         chain = _certified(transaction, actor, item, asked)
     event = Signed(

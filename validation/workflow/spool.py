@@ -1,12 +1,14 @@
 """Keeps a run's observations on disk as they arrive, so that a run that is killed can still be recorded."""
 
 import secrets
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from pydantic import Field, ValidationError
 
+from validation.change.gate import unfinished
 from validation.model.base import Digest, Model, canonical
 from validation.model.facts import Change, Inventory
 from validation.model.results import Observation
@@ -14,6 +16,8 @@ from validation.model.usage import Used
 from validation.records.state import Run, View
 from validation.records.writing import Actor, Transaction
 from validation.workflow.workspace import Workspace
+
+LOST = "What it had measured is not in this clone, so it may have failed."
 
 
 class Finished(Model):
@@ -55,7 +59,7 @@ class Spool:
     @classmethod
     def create(cls, workspace: Workspace) -> "Spool":
         """Call under the workspace's lock, or the new folder could be taken for an abandoned one."""
-        spool = cls(workspace.local / "runs" / secrets.token_hex(8))
+        spool = cls(workspace.kept / "runs" / secrets.token_hex(8))
         spool.folder.mkdir(mode=0o700, parents=True)
         spool.lock.acquire()
         return spool
@@ -73,7 +77,7 @@ class Spool:
 def abandoned(workspace: Workspace, view: View) -> dict[Spool, list[Run]]:
     """The spools whose command is gone, each with the runs that it left without an end."""
     found = {}
-    for folder in (workspace.local / "runs").glob("*"):
+    for folder in (workspace.kept / "runs").glob("*"):
         spool = Spool(folder)
         with suppress(Timeout, OSError), spool.lock:
             runs = view.state.all_runs()
@@ -103,3 +107,21 @@ def abort_abandoned(workspace: Workspace, transaction: Transaction, actor: Actor
                 aborted=True,
             )
     return [spool.folder for spool in found]
+
+
+def abort_lost(workspace: Workspace, transaction: Transaction, actor: Actor, starts: Sequence[Run]) -> None:
+    """Ends the unfinished runs that these repeat, if this clone has nothing of them, as deviations."""
+    from validation.suite.judging import Observations
+    from validation.workflow.ending import Measured, end_run
+
+    view, lost = transaction.view, dict[Run, None]()
+    for start in starts:
+        for run in unfinished(view, start.event.target):
+            name, folder = run.protocol.event.id, run.event.spool.partition("/")[0]
+            here = any((workspace.kept / kind / folder).exists() for kind in ("runs", "batches"))
+            if not here and (name == start.protocol.event.id or not view.approved(name)):
+                lost[run] = None
+    for run in lost:
+        measured = Measured(Inventory(facts={}), Observations(steps={}), lost=LOST, gone=True)
+        end_run(transaction, actor, run, measured, aborted=True)
+        workspace.progress.warn(f"{view.label(run)} never ended. {LOST} That is {view.deviation_label(run)}.")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
-from validation.change import timeline
+from validation.change import gate, timeline
 from validation.change.release import Release, changes_in, rules_in
 from validation.model.errors import UnreachableError
 from validation.model.facts import Change
@@ -14,7 +14,9 @@ from validation.records.events import Noticed
 from validation.records.reading import Records
 from validation.records.rules.signing import closed
 from validation.records.state import View, summary_id
+from validation.records.times import Times
 from validation.workflow.detecting import differences, observe_present, spot_check_is_off, unrecorded_names
+from validation.workflow.pending import refusal
 from validation.workflow.spot_check import Spot
 from validation.workflow.workspace import Workspace
 
@@ -73,13 +75,14 @@ def status(workspace: Workspace, name: str, target: Target) -> Status:
 def recorded_status(records: Records, name: str) -> Status:
     """As of the last check that was recorded. The target is not asked."""
     release = Release.of(records, name)
-    seen = [*release.checks("matched", "unreachable"), *release.departures()] if release else []
+    checks = release.checks("matched", "unreachable") if release else []
+    seen = [*checks, *release.overlooked, *release.departures()] if release else []
     last = max(seen, key=lambda node: node.index, default=None)
 
     def look(release: Release) -> list[Change]:
         if last and last in release.checks("unreachable"):
             raise UnreachableError(f"It gave no answer at {last.time}.")
-        found = changes_in(records, last) if last else []
+        found = release.overlooked.get(last) or changes_in(records, last) if last else []
         in_force = {f"protocol.{d.event.id}": d.event.source for d in records.view.protocols(name)}
         tested = {f"protocol.{key}": each.run.protocol.event.source for key, each in release.tested.items()}
         return found or [
@@ -88,7 +91,7 @@ def recorded_status(records: Records, name: str) -> Status:
             if tested.get(fact) != in_force.get(fact)
         ]
 
-    checked = last.time if last else release.seen if release else None
+    checked = last.time if last else release.last_run.time if release else None
     return replace(status_by(records, name, look), checked=checked)
 
 
@@ -99,11 +102,12 @@ def failed_dry_runs(release: Release, unsealed: Iterable[Noticed]) -> dict[str, 
     sealed = (node.event for node in nodes[first:] if isinstance(node.event, Noticed))
     own = (notice for notice in (*sealed, *unsealed) if notice.target == release.target)
     last = {notice.about: notice for notice in sorted(own, key=lambda notice: notice.time)}
+    times = Times(view.state.graph)
     return {
         name: notice
         for name, notice in last.items()
         if notice.what == "failed_dry_run"
-        if not ((run := view.last_run(name, release.target)) and run.node.time > notice.time)
+        if not ((run := view.last_run(name, release.target)) and times.earliest(run.node) > notice.time)
     }
 
 
@@ -133,6 +137,8 @@ def _status_by(records: Records, name: str, look: Callable[[Release], list[Chang
     if release is None:
         newest = view.latest(view.state.fleets.get(name, ())) or view.document(summary_id(name))
         if newest and newest.event.released and not closed(view, newest):
+            if not fleet_of(name) and (why := refusal(records, newest)):
+                return Status(name, "not_qualified", f"{view.label(newest)} cannot be approved. {why}")
             return Status(
                 name, "awaiting_signature", f"{view.label(newest)} is not approved yet: `qualify pending`."
             )
@@ -151,11 +157,10 @@ def _status_by(records: Records, name: str, look: Callable[[Release], list[Chang
             found,
             label,
         )
-    if why := _blocked(view, release):
-        return Status(name, "blocked", why, found, label)
-    if change:
-        message = f"{view.label(change)} is open. To go on: qualify requalify"
-        return Status(name, "in_requalification", message, found, label)
+    objections = gate.objections(release)
+    if objection := next((each for each in objections if each.state != "unseen"), None):
+        assert objection.state != "unseen"
+        return Status(name, objection.state, str(objection), found, label)
     if lapsed := timeline.overdue(release, rules_in(records).schedule):
         return Status(
             name, "overdue", " ".join([f"It is what {label} qualified.", *lapsed.values()]), summary=label
@@ -163,6 +168,7 @@ def _status_by(records: Records, name: str, look: Callable[[Release], list[Chang
     remarks = [" It was accepted with a deviation."] * any(
         run.endings[-1].event.outcome != "pass" for run in release.runs
     )
+    remarks += [" Its verdicts were not all recomputed, since evidence is held elsewhere."] * bool(objections)
     remarks += [" It was not independently approved."] * any(
         not signature.event.independent for signature in view.signatures(release.summary)
     )
@@ -180,38 +186,11 @@ def _last_loss(view: View, target: str) -> str:
     return ""
 
 
-def _blocked(view: View, release: Release) -> str | None:
-    target, summary = release.target, release.summary
-    if runs := view.open_deviations(target):
-        return f"Open: {', '.join(map(view.deviation_label, runs))}. See `qualify deviation`."
-    if view.open_change(target):
-        return None
-    if release.checks("outlier"):
-        return "It is an outlier among its peers. Mend it and test it again: `qualify run --nodes`."
-    for run in view.deviating(target):
-        deviation = view.deviation(run)
-        if deviation and not deviation.event.retests and not run.node.within(summary.node.past):
-            return (
-                f"{view.label(deviation)} accepts a result that {release.label} did not. A new summary must."
-            )
-        left_out = run.event.nodes and timeline.cleared(view, run, target) == timeline.FOR_EVER
-        if left_out and not run.node.within(summary.node.past):
-            return f"It took part in {view.label(run)}, which did not pass, and in no retest of it."
-    for name in release.tested:
-        last = view.last_run(name, target)
-        if last and not last.endings:
-            return f"{view.label(last)} is unfinished. Wait for it, or repeat it: `qualify run`."
-    newer = view.approved(summary.event.id)
-    if newer and newer is not summary and not fleet_of(target):
-        return f"{view.label(newer)} is approved with the outcome {newer.event.outcome}."
-    return None
-
-
 def status_at(records: Records, name: str, start: str, end: str, ask: Callable[[str], Status]) -> Status:
     """The worst state from `start` to `end`. For the time since the last check, the target is asked."""
 
     def within(matches_now: bool) -> list[timeline.Period]:
-        periods = timeline.periods(records, name, matches_now=matches_now)
+        periods = timeline.periods(records, name, matches_now=matches_now, asked=(start, end))
         return [period for period in periods if period.start < end and start < period.end]
 
     found = within(False)

@@ -57,4 +57,4 @@ def _join(workspace: Workspace, remote: str) -> None:
 
 def _running(workspace: Workspace) -> bool:
     ended = abandoned(workspace, workspace.records().view)
-    return len(ended) < len(list((workspace.local / "runs").glob("*")))
+    return len(ended) < len(list((workspace.kept / "runs").glob("*")))

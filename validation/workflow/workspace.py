@@ -1,8 +1,9 @@
 """A workspace on disk: the files that people edit, and the records beside them."""
 
 import functools
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,11 +32,15 @@ class Workspace(Place):
         self.root = root.absolute()
         self.progress = progress or Progress()
         self.local = self.root / ".qualify"  # this clone's own state, which Git ignores
-        self.drafts, self.notices = self.root / "drafts", self.local / "notices"
+        self.drafts = self.root / "drafts"
         self.templates, self.rules_file = self.root / "templates", self.root / "change-rules.yaml"
         self.references = self.root / "references"
         self.folder = Folder(self.root / "records")
         self.git = Repository(self.root)
+        # What is not recorded yet lies where `git clean` does not reach.
+        self.kept = self.git.folder / "qualify" if self.git.folder else self.local
+        self.notices = self.kept / "notices"
+        self._sound: set[str] = set()
         self._cache = CachedFolder(self.folder)
         self._journal = Journal(self.folder.path, self.local)
         self._lock = FileLock(self.local / "lock")
@@ -140,14 +145,30 @@ class Workspace(Place):
             return
         try:
             self._journal.recover()
+            self._move_unrecorded()
             yield
         finally:
             self._lock.release()
+
+    def _move_unrecorded(self) -> None:
+        """From before the workspace was in Git, or from the first release of this tool."""
+        for name in ("runs", "batches", "notices") if self.kept != self.local else ():
+            for path in (self.local / name).glob("*"):
+                with suppress(OSError):
+                    (self.kept / name).mkdir(parents=True, exist_ok=True)
+                    shutil.move(path, self.kept / name)
+
+    def keep_output(self, label: str, printed: str) -> None:
+        """What a workload prints may quote its samples, so it never enters Git."""
+        if printed:
+            replace_file(path := self.kept / "output" / f"{label}.txt", printed.encode(), private=True)
+            self.progress.aside(f"What the target printed in {label} is in {path}.")
 
     def records(self) -> Records:
         with self.locked():
             records = self._cache.read(Folder(self.store) if self.store else None)
         records.require_sound()
+        records.sound = self._sound
         return records
 
     def reread(self) -> None:

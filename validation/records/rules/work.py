@@ -177,7 +177,9 @@ def end(view: View, node: Node, event: RunEnded, actor: Person) -> None:
             raise RefusedError("Results are carried only under a change, from a run of the last release.")
         node.rely_on(approval.node, embed=False)
     node.rely_on(run.node)
-    if not run.endings and (event.failed or event.outcome in (Verdict.FAIL, Verdict.INCONCLUSIVE)):
+    if not run.endings and (
+        event.failed or event.lost or event.outcome in (Verdict.FAIL, Verdict.INCONCLUSIVE)
+    ):
         for target in (run.event.target, *event.nodes):
             view.state.deviating.setdefault(target, []).append(run)
     run.endings.append(Ending(node, event))

@@ -37,7 +37,7 @@ class Batch:
         """With the descriptor that keeps it alive. Call under the workspace's lock."""
         import fcntl  # not on a reviewer's Windows laptop, which loads this module
 
-        batch = cls(workspace.local / "batches" / secrets.token_hex(8))
+        batch = cls(workspace.kept / "batches" / secrets.token_hex(8))
         batch.folder.mkdir(mode=0o700, parents=True)
         lock = os.open(batch.folder / "lock", os.O_RDWR | os.O_CREAT, 0o600)
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -46,7 +46,7 @@ class Batch:
     @classmethod
     def all(cls, workspace: Workspace) -> list["Batch"]:
         with workspace.locked():
-            return [cls(folder) for folder in sorted((workspace.local / "batches").glob("*"))]
+            return [cls(folder) for folder in sorted((workspace.kept / "batches").glob("*"))]
 
     @property
     def alive(self) -> bool:

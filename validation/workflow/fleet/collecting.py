@@ -50,7 +50,12 @@ def _check(transaction: Transaction, actor: Actor, runs: Sequence[Run], inventor
 
 
 def _record(
-    transaction: Transaction, actor: Actor, batch: Batch, runs: Sequence[Run], stopped: str
+    workspace: Workspace,
+    transaction: Transaction,
+    actor: Actor,
+    batch: Batch,
+    runs: Sequence[Run],
+    stopped: str,
 ) -> list[Ended]:
     unit, ended = runs[0].event.spool, []
     lines, genuine = batch.read(unit, str(runs[0].event.collector))
@@ -78,6 +83,7 @@ def _record(
             lost=lost,
         )
         results = end_run(transaction, actor, run, measured, aborted=bool(lost))
+        workspace.keep_output(transaction.view.label(run), finished.printed)
         ended.append(
             Ended(transaction.view.label(run), run.protocol.event.id, run.event.target, job, results, lost)
         )
@@ -139,7 +145,7 @@ def _record_units(
     with acting(workspace, actor) as transaction:
         units = _units(transaction.view, batch)  # again: another command may have collected some
         for name in (name for name in names if name in units):
-            for ended in _record(transaction, actor, batch, units[name], stopped):
+            for ended in _record(workspace, transaction, actor, batch, units[name], stopped):
                 each(ended)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from validation.change import plans, timeline
 from validation.change.assessment import Window, assessment_in
 from validation.change.fleet import Roster, Survey, survey
-from validation.change.release import is_paper
+from validation.change.release import Release, is_paper
 from validation.change.standing import Standing
 from validation.documents import change_records, fleet_figures, fleet_records
 from validation.documents.inputs import Section
@@ -17,9 +17,10 @@ from validation.model.system import Requirements, fleet_of
 from validation.records import clock
 from validation.records.reading import Records
 from validation.records.state import Document, fleet_id
-from validation.records.writing import Actor
+from validation.records.writing import Actor, Transaction
 from validation.workflow import papers
 from validation.workflow.acting import acting
+from validation.workflow.checks import append_check
 from validation.workflow.fleet.collecting import hold_outliers
 from validation.workflow.fleet.members import Members
 from validation.workflow.rendering import write_record
@@ -70,11 +71,20 @@ def _changed(records: Records, fleet: str, found: Survey) -> list[Section]:
     return sections
 
 
+def _record_overlooked(transaction: Transaction, actor: Actor, members: Members) -> None:
+    """As checks against each node's present release, which is where a survey looks."""
+    for release in filter(None, (Release.of(transaction.records, name) for name in members.hosts)):
+        for node, found in release.overlooked.items():
+            if not any(node.within(check.past) for check in release.departures()):
+                append_check(transaction, actor, release, "differed", found)
+
+
 def summarise(
     workspace: Workspace, actor: Actor, members: Members, conclusion: str, untested: Sequence[str] = ()
 ) -> Document:
     requirements, fleet = workspace.requirements, members.fleet
     with acting(workspace, actor, workspace.root / "system.yaml", workspace.requirements_file) as transaction:
+        _record_overlooked(transaction, actor, members)
         records, view = transaction.records, transaction.view
         found = survey(records, list(members.hosts), requirements)
         hold_outliers(transaction, actor, found)

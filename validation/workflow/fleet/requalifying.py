@@ -7,7 +7,6 @@ from dataclasses import replace
 from validation.change.fleet import survey
 from validation.change.release import Release, changes_in, surroundings_of
 from validation.model.facts import Facts, value_of
-from validation.records.rules import signing
 from validation.records.state import fleet_id
 from validation.records.tool import this_tool
 from validation.records.writing import Actor
@@ -15,6 +14,7 @@ from validation.suite.kinds import compares_outputs
 from validation.workflow.detecting import Present
 from validation.workflow.fleet import collecting, reporting, starting, watching
 from validation.workflow.fleet.members import Members
+from validation.workflow.pending import can_be_signed
 from validation.workflow.pins import revise_pins
 from validation.workflow.requalifying import Stop, awaiting, protocols_to_approve
 from validation.workflow.status import Status
@@ -101,7 +101,9 @@ def requalify(
         collecting.follow(workspace, actor(), starting.start(workspace, actor(), planned), each)
     view = workspace.records().view
     report = view.document(fleet_id(members.fleet))
-    written = report and not signing.closed(view, report) and {*some.names} <= {*report.event.targets}
+    written = (
+        report and can_be_signed(workspace.records(), report) and {*some.names} <= {*report.event.targets}
+    )
     if planned or not written:
         if not (text := conclusion()):
             return stop(

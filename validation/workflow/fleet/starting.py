@@ -21,6 +21,7 @@ from validation.workflow.fleet.collecting import unended
 from validation.workflow.fleet.collector import Task, Unit, Work
 from validation.workflow.fleet.members import Members
 from validation.workflow.running import Approved, Order
+from validation.workflow.spool import abort_lost
 from validation.workflow.workspace import Workspace
 
 # This very copy of the tool, whatever the current folder holds.
@@ -119,6 +120,7 @@ def start(workspace: Workspace, actor: Actor, planned: Plan) -> Batch:
         workspace.progress.stage("Recording the start")
         with acting(workspace, actor) as transaction:
             units, across, last = record_starts(transaction, actor, planned, batch, public)
+            abort_lost(workspace, transaction, actor, unended(transaction.view, batch))
         work = Work(
             batch, key, order.target, order.in_force, mask, running.publish(workspace, last), units, across
         )

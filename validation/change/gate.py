@@ -1,0 +1,266 @@
+"""Whether a release stands, from all that the records hold. Whatever says "qualified" asks here.
+
+The rules in `records` decide which entries are valid, and can never be tightened: old records must
+still open. So a release can be validly approved, and still not stand.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from validation.change.assessment import assessment_in
+from validation.change.checking import check_summary
+from validation.change.release import Release, is_paper
+from validation.model.errors import InputError
+from validation.model.system import fleet_of
+from validation.records.events import Performed
+from validation.records.graph import Node
+from validation.records.reading import Records
+from validation.records.rejudging import Rejudging
+from validation.records.state import Document, Ending, Run, View
+
+SUMMARISE = "summarise --conclusion TEXT"
+
+
+@dataclass(frozen=True)
+class Objection:
+    why: str
+    command: str  # of `qualify`: the next step
+    since: Node
+    # `unseen`: the evidence is held elsewhere, so that it was not checked here.
+    state: Literal["changed", "blocked", "in_requalification", "unseen"] = "blocked"
+
+    def __str__(self) -> str:
+        return f"{self.why} To go on: qualify {self.command}" if self.command else self.why
+
+
+def objections(release: Release, *, recompute: bool = True) -> list[Objection]:
+    """Against an approved release, or against approving a drafted one. In the order of mending them."""
+    checks = [_changed, _open_deviations, _unrun, _in_requalification, _unaccepted, replaced]
+    return [found for check in [_false] * recompute + checks for found in _asked(check, release)]
+
+
+def flaws(release: Release) -> list[Objection]:
+    """The objections that nothing mends, so that the release never stood."""
+    return [found for check in (_false, replaced) for found in _asked(check, release)]
+
+
+def _asked(check: Callable[[Release], Iterable[Objection]], release: Release) -> Iterator[Objection]:
+    try:
+        yield from check(release)
+    except InputError as cause:
+        yield Objection(str(cause), "", release.summary.node, "unseen")
+
+
+def at_approval(release: Release) -> list[Objection]:
+    """What the approver could have known, and what was recorded on another clone meanwhile."""
+    records = release.records
+    approval = records.view.approval(release.summary)
+    assert approval
+    seen = approval.node.past | approval.node.bit | records.ledger.state.graph.alongside(approval.node)
+    return objections(replace(release, records=replace(records, seen=seen)), recompute=False)
+
+
+def doubts(records: Records, runs: Iterable[Run], *, relied_on: bool = True) -> Iterator[Objection]:
+    """Recomputes the runs' verdicts, and those that they carry forward."""
+    view, waiting = records.view, [(run, ending.node) for run in runs for ending in run.endings]
+    while waiting:
+        run, node = waiting.pop()
+        if origin := getattr(node.event, "carried_from", None):
+            waiting.append((view.state.runs[origin], view.state.graph.by_hash[origin]))
+        if node.hash in records.sound:
+            continue
+        (found := Rejudging(records)).check([node])
+        if not (found.problems or found.overturned or found.unseen):
+            records.sound.add(node.hash)
+        for problem in found.problems[:1]:
+            yield Objection(str(problem), "verify", node)
+        for finding in found.overturned[:relied_on]:
+            yield Objection(str(finding), f"run {run.protocol.event.id}", node)
+        for remark in found.unseen[:relied_on]:
+            yield Objection(f"{remark.place} cannot be recomputed here. {remark.message}", "", node, "unseen")
+
+
+def overturned(records: Records, run: Run) -> bool:
+    """Whether a judgement that was corrected since no longer gives one of its passes."""
+    return any(objection.command.startswith("run ") for objection in doubts(records, [run]))
+
+
+def _false(release: Release) -> Iterator[Objection]:
+    """A false verdict in another run may hide a failure. Each is recomputed before the next release."""
+    records, summary, target = release.records, release.summary, release.target
+    view = records.view
+    yield from doubts(records, release.runs)
+    attempts = [view.attempts(name, target) for name in view.of_kind("protocol")]
+    if view.approval(summary):
+        others = [runs[-1] for runs in attempts if runs and view.release(target) is summary]
+    else:
+        last = view.release(target)
+        others = [run for runs in attempts for run in runs if not (last and run.node.within(last.node.past))]
+        others += view.released_on(last, target) if last else []
+    yield from doubts(records, (run for run in others if run not in release.runs), relied_on=False)
+    if summary.event.kind == "summary" and summary.node.hash not in records.sound:
+        (found := Rejudging(records)).guarded(release.label, check_summary(records, summary))
+        yield from (Objection(str(problem), "verify", summary.node) for problem in found.problems[:1])
+        if not (found.problems or found.unseen):
+            records.sound.add(summary.node.hash)
+
+
+def _changed(release: Release) -> Iterator[Objection]:
+    records, target = release.records, release.target
+    view = records.view
+    if view.assessments(release.summary):
+        return
+    command = "requalify" if view.release(target) else "run"
+    for node, found in release.sightings():
+        if stack := [change.fact for change in found if not is_paper(change.fact)]:
+            why = f"{stack[0]} was found to differ from {release.label} at {node.time}."
+            yield Objection(why, command, node, "changed")
+            return
+    tested = {run.protocol.event.id: run.protocol.event.source for run in release.runs}
+    in_force = {protocol.event.id: protocol.event.source for protocol in view.protocols(target)}
+    if names := sorted({name for name, _ in tested.items() ^ in_force.items()}):
+        why = f"The {names[0]} that is in force is not what {release.label} tested."
+        withdrawals = view.state.withdrawals.get(names[0], [])
+        approvals = filter(None, map(view.approval, (*view.state.documents[names[0]], *withdrawals)))
+        yield Objection(why, command, max((s.node for s in approvals), key=lambda n: n.index), "changed")
+
+
+def _open_deviations(release: Release) -> Iterator[Objection]:
+    """A draft's own are closed before it is approved."""
+    view = release.records.view
+    cited = view.cited(release.summary)
+    if runs := [run for run in view.open_deviations(release.target) if view.deviation(run) not in cited]:
+        yield Objection(f"Open: {', '.join(map(view.deviation_label, runs))}.", "deviation", runs[0].node)
+
+
+def failed_steps(view: View, protocol: str, target: str) -> list[Node]:
+    """Manual steps that were not as expected, and that no run has yet made a deviation of."""
+    performed = view.performed(view.state.documents[protocol][-1], target)
+    withdrawals = filter(None, map(view.approval, view.state.withdrawals.get(protocol, ())))
+    settled = [] if view.approved(protocol) else [approval.node for approval in withdrawals]
+    return [
+        node
+        for node in performed
+        if isinstance(node.event, Performed) and not node.event.as_expected
+        if not any(node.within(approval.past) for approval in settled)
+    ]
+
+
+def unfinished(view: View, target: str) -> list[Run]:
+    attempts = (run for name in view.of_kind("protocol") for run in view.attempts(name, target))
+    return [run for run in attempts if not any(ending.node.within(view.seen) for ending in run.endings)]
+
+
+def widened(records: Records, target: str) -> Iterator[tuple[str, str, Objection]]:
+    """Each protocol and test that QA added to a change's scope, and that has not been measured since."""
+    view = records.view
+    for versions in view.of_kind("change").values() if not fleet_of(target) else ():
+        if versions[0].event.targets != (target,) or versions[0].event.path == "proposed":
+            continue
+        rulings = [(version, s) for version in versions for s in view.counted(version.signatures)]
+        for version, signature in (pair for pair in rulings if pair[1].event.repeat):
+            later = [s.event.omit for _, s in rulings if signature.node.within(s.node.past)]
+            for test in assessment_in(records, version).impact.tests:
+                asked = test.among(signature.event.repeat) and not any(map(test.among, later))
+                if (
+                    asked
+                    and view.approved(test.protocol)
+                    and not _measured(view, version, test.protocol, test.id)
+                ):
+                    why = (
+                        f"{signature.by} widened {view.label(version)} to {test.id}, which has not run since."
+                    )
+                    yield test.protocol, test.id, Objection(why, f"run {test.protocol}", signature.node)
+
+
+def _measured(view: View, change: Document, protocol: str, test: str) -> bool:
+    runs = (
+        run for run in view.attempts(protocol, change.event.targets[0]) if change.node.within(run.node.past)
+    )
+    return any((ending := view.completion(run)) and test not in ending.event.carried for run in runs)
+
+
+def runs_owed(records: Records, target: str) -> Iterator[tuple[str, Objection]]:
+    """The protocols that must run before anything stands."""
+    view = records.view
+    node = f" --nodes {target.partition('/')[2]}" * bool(fleet_of(target))
+
+    def command(protocol: str, otherwise: str) -> str:
+        return f"run {protocol}{node}" if view.approved(protocol) else otherwise
+
+    for run in unfinished(view, target):
+        name, why = run.protocol.event.id, f"{view.label(run)} is unfinished. Wait for it, or repeat it."
+        yield name, Objection(why, command(name, f"run{node}"), run.node)
+    for name in (name for name, own in view.state.performed if own == target):
+        for step in failed_steps(view, name, target)[:1]:
+            assert isinstance(step.event, Performed)
+            why = f"{step.actor} signed {name}:{step.event.case} as not as expected. A run must take that up."
+            yield name, Objection(why, command(name, f"sign {name}"), step)
+    for name, _, objection in widened(records, target):
+        yield name, objection
+
+
+def _unrun(release: Release) -> Iterator[Objection]:
+    """An open change makes these runs itself."""
+    if not release.records.view.assessments(release.summary):
+        yield from (objection for _, objection in runs_owed(release.records, release.target))
+
+
+def _in_requalification(release: Release) -> Iterator[Objection]:
+    view = release.records.view
+    for change in view.assessments(release.summary)[-1:]:
+        yield Objection(f"{view.label(change)} is open.", "requalify", change.node, "in_requalification")
+
+
+def cleared(view: View, run: Run, target: str) -> Ending | None:
+    """The next fabric run that a node took part in, and that passed. A retest may have left it out."""
+    for later in view.attempts(run.protocol.event.id, target):
+        ending = view.completion(later)
+        passed = ending and ending.event.outcome == "pass" and target in ending.event.nodes
+        if passed and run.node.within(later.node.past):
+            return ending
+    return None
+
+
+def _unaccepted(release: Release) -> Iterator[Objection]:
+    """What did not pass, and what only another release or run can settle."""
+    view, target, summary = release.records.view, release.target, release.summary
+    for check in release.checks("outlier")[:1]:
+        yield Objection("It is an outlier among its peers. Mend it, and test it again.", "run --nodes", check)
+    for run in (run for run in view.deviating(target) if not run.node.within(summary.node.past)):
+        deviation = view.deviation(run)
+        if deviation and not deviation.event.retests:
+            why = (
+                f"{view.label(deviation)} accepts a result that {release.label} did not. A new summary must."
+            )
+            yield Objection(why, SUMMARISE, run.node)
+        elif run.event.nodes and not cleared(view, run, target):
+            why = f"It took part in {view.label(run)}, which did not pass, and in no retest of it."
+            yield Objection(why, "run --nodes", run.node)
+        elif not view.approval(summary):
+            yield Objection(
+                f"{release.label} does not mention {view.deviation_label(run)}.", SUMMARISE, run.node
+            )
+    newer = view.approved(summary.event.id)
+    if newer and not newer.event.released and newer.node.index > summary.node.index and not fleet_of(target):
+        why = f"{view.label(newer)} is approved with the outcome {newer.event.outcome}."
+        yield Objection(why, SUMMARISE, newer.node)
+
+
+def replaced(release: Release) -> Iterator[Objection]:
+    """By what was written after it and, perhaps on another clone, before its approval could be known."""
+    view, summary = release.records.view, release.summary
+    approval = view.approval(summary)
+    names = {summary.event.id, *(document.event.id for document in view.cited(summary))}
+    others = [version for name in sorted(names) for version in view.state.documents[name]]
+    if last := View(view.state, summary.node.past).release(release.target):
+        others += view.assessments(last)
+    for other in others:
+        known = other is summary or other.node.within(summary.node.past)
+        if known or (approval and approval.node.within(other.node.past)) or not view.counts(other.node):
+            continue
+        if not (other.event.released and view.approval(other)):  # the same release, made on two clones
+            why = f"{view.label(other)} was written before {release.label} was approved, and overtakes it."
+            yield Objection(why, SUMMARISE, summary.node)
+            return

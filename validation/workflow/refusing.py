@@ -1,0 +1,85 @@
+"""Why an open item cannot be signed, though the rules would admit the signature. It can be rejected."""
+
+from collections.abc import Iterator
+
+from validation.change import gate
+from validation.change.gate import SUMMARISE, Objection
+from validation.change.release import Release
+from validation.records.events import Performed, WithdrawalProposed
+from validation.records.reading import Records
+from validation.records.rules import control, signing
+from validation.records.state import Document, Item, View
+from validation.workflow.recomputing import recomputed
+
+
+def objection_to(records: Records, item: Item) -> Objection | None:
+    """A request lacks what is held outside Git. Its reply is recomputed when it is imported."""
+    found = (*_dropped_steps(records, item), *_overtaken(records.view, item))
+    for objection in found or (*unsound(records, item), *_against_release(records, item)):
+        if objection.state != "unseen" or not records.is_request:
+            return objection
+    return None
+
+
+def unsound(records: Records, item: Item) -> Iterator[Objection]:
+    """Recomputes every verdict that a document states."""
+    if not isinstance(item, Document):
+        return
+    view, event = records.view, item.event
+    names = [name for report in view.basis(item) for name in report.event.basis] or event.basis
+    runs = [view.state.runs[name] for name in names if name in view.state.runs]
+    if event.kind != "change":
+        yield from gate.doubts(records, runs, relied_on=event.kind != "deviation")
+        yield from gate.doubts(records, (view.state.runs[name] for name in event.retests))
+    if item.node.hash not in records.sound:
+        found = recomputed(records, [item.node])
+        remarks = [*found.problems, *found.overturned]
+        yield from (Objection(str(remark), "verify", item.node) for remark in remarks)
+        yield from (Objection(str(remark), "", item.node, "unseen") for remark in found.unseen)
+        if not (remarks or found.unseen):
+            records.sound.add(item.node.hash)
+
+
+def _against_release(records: Records, item: Item) -> Iterator[Objection]:
+    if isinstance(item, Document) and item.event.kind in control.RELEASES and item.event.released:
+        for target in item.event.targets:
+            yield from gate.objections(Release(records, item, target))
+
+
+def lapsed(view: View, item: Item) -> str | None:
+    """Why an item is open no longer."""
+    if why := signing.closed(view, item):
+        return why
+    if isinstance(item, Document) and item.event.kind == "deviation":
+        for run in (view.state.runs[name] for name in item.event.basis if name in view.state.runs):
+            if (other := view.deviation(run)) and view.approval(other):
+                return f"{view.label(other)} has closed {view.deviation_label(run)} already"
+    return None
+
+
+def _overtaken(view: View, item: Item) -> Iterator[Objection]:
+    for document in signing.unapproved_basis(view, item):
+        if why := lapsed(view, document):
+            command = "deviation" if document.event.kind == "deviation" else SUMMARISE
+            yield Objection(f"It rests on {view.label(document)}, but {why}.", command, item.node)
+
+
+def _dropped_steps(records: Records, item: Item) -> Iterator[Objection]:
+    """Removing a manual step must not take its failure along."""
+    view, event = records.view, item.node.event
+    if isinstance(item, Document) and item.event.kind == "protocol":
+        name = item.event.id
+    elif isinstance(event, WithdrawalProposed):
+        name = event.protocol
+    else:
+        return
+    targets = [target for own, target in view.state.performed if own == name and view.approved(name)]
+    for step in (step for target in targets for step in gate.failed_steps(view, name, target)):
+        assert isinstance(step.event, Performed)
+        kept = records.specification(item).cases if isinstance(item, Document) else ()
+        if not any(case.id == step.event.case and case.judge.startswith("manual/") for case in kept):
+            why = (
+                f"It removes {name}:{step.event.case}, which {step.actor} signed as not as expected. "
+                "Run the approved version first, so that this becomes a deviation."
+            )
+            yield Objection(why, f"run {name}", step)
