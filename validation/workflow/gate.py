@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
+from validation.change.gate import objections
 from validation.change.release import Release
 from validation.documents.text import visible
 from validation.model.base import canonical
@@ -82,10 +83,8 @@ def gate(
 
 def _try(workspace: Workspace, release: Release, target: Target, found: Status) -> list[Line]:
     view = release.records.view
-    lines = [
-        Line("target", view.deviation_label(run), Verdict.FAIL, "The deviation is open.")
-        for run in view.open_deviations(release.target)
-    ]
+    blocks = (objection for objection in objections(release) if objection.state == "blocked")
+    lines = [Line("target", release.label, Verdict.FAIL, str(objection)) for objection in blocks]
     tests: dict[str, list[str]] = {}
     for test in impact_of(
         workspace, release, found.changes, observe_present(workspace, release, target)
