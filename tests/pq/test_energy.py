@@ -81,6 +81,13 @@ def test_a_gpus_energy_cannot_meet_a_whole_system_limit(tmp_path):
     assert_result(judged(tmp_path, limits, repeat(window), **METER)["T/energy-system"], "fail", "5 J")
 
 
+def test_power_is_the_windows_energy_over_its_length(tmp_path):
+    window = hundred_seconds(gpu_energy=series([0, 100], [5, 30_005]))
+    for limit, verdict in ((310, "pass"), (290, "fail")):
+        found = judged(tmp_path, {"power_w": {"gpu": {"at_most": limit}}}, repeat(window))
+        assert_result(found["T/power-gpu"], verdict, "300 W")
+
+
 def test_sensors_that_disagree_widen_the_interval(tmp_path):
     window = hundred_seconds(gpu_energy=series([0, 100], [0, 18_700]), gpu_power=steady(327))
     found = judged(tmp_path, {"energy_j_per_sample": {"gpu": {"at_most": 2}}}, repeat(window))

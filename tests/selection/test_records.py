@@ -9,20 +9,24 @@ import pytest
 from tests.change.support import FOUND
 from tests.selection.support import STUDY, Bench, set_boards
 from tests.support.command import qualify
-from tests.support.lab import ENGINEER, QA, actor
+from tests.support.lab import ENGINEER, QA, actor, git
 from tests.web.support import Reader
-from validation.documents import study_report
+from validation.documents import study_plan, study_report
+from validation.model.base import canonical
 from validation.model.errors import DamagedError, InputError, RefusedError, WaitingError
+from validation.model.exhibits import Table
 from validation.model.results import Verdict
 from validation.model.yamlfile import read_yaml
 from validation.records.certificates import fingerprint
 from validation.selection import deciding
+from validation.selection.award import Threshold
 from validation.web.sources import Live
 from validation.workflow.deviating import write_up
 from validation.workflow.package import export
 from validation.workflow.pending import drafts_in
-from validation.workflow.reissuing import regenerates
+from validation.workflow.reissuing import regenerates, reissue
 from validation.workflow.study import adopting, awarding
+from validation.workflow.study.printed import misprints
 from validation.workflow.verifying import verify
 
 FILE = "studies/study.yaml"
@@ -219,6 +223,84 @@ def test_verify_recomputes_the_award(bench, doctor, problem):
     with doctor, mock.patch.object(study_report, "_bars", lambda *_: []):
         bench.award()
     assert problem in bench.problems()
+
+
+def each_misprint(record):
+    for number, section in enumerate(record.sections):
+        for at, exhibit in enumerate(section.exhibits):
+            if isinstance(exhibit, Table):
+                wrong = replace(exhibit, rows=[(*exhibit.rows[0][:-1], "9.99"), *exhibit.rows[1:]])
+            else:
+                wrong = replace(exhibit, series=[replace(exhibit.series[0], y=[9.99, 1])])
+            for shown in ([wrong], []):
+                own = replace(section, exhibits=[*section.exhibits[:at], *shown, *section.exhibits[at + 1 :]])
+                yield replace(
+                    record, sections=[*record.sections[:number], own, *record.sections[number + 1 :]]
+                )
+
+
+@pytest.mark.parametrize(("module", "function"), [(study_report, "report"), (study_plan, "plan")])
+def test_verify_checks_every_table_and_chart(bench, module, function):
+    real, sound = getattr(module, function), []
+
+    def wrong(*given):
+        sound.append(real(*given))
+        return next(each_misprint(sound[0]))
+
+    with mock.patch.object(module, function, wrong):
+        if function == "plan":
+            bench.edit(FILE, "Two boards.", "Both boards.")
+            bench.sign(ENGINEER, "S-1")
+        else:
+            bench.award()
+    assert "is not what the records give" in bench.problems()
+    found = [list(misprints(canonical(record), sound[0])) for record in each_misprint(sound[0])]
+    assert len(found) > 10 and all(found)
+
+
+def test_a_study_that_lists_in_its_own_order_or_is_issued_again_verifies(bench):
+    bench.edit(
+        FILE, "{w: A}", "{w: A}\n    facts: {python.version: {not: '2', matches: '3.*'}, os.name: present}"
+    )
+    bench.register()
+    reissue(bench.workspace, actor(ENGINEER), "S-1", "New template")
+    assert bench.problems() == ""
+
+
+def test_adopting_takes_every_threshold_along(bench, tmp_path):
+    bench.edit(FILE, "hours_per_day: 8}", "hours_per_day: 8, cap: 2500}")
+    bench.register()
+    with mock.patch.object(study_report, "_bars", lambda *_: []):
+        bench.issue()
+    winner = adopting.winner_of(bench.workspace, "S-1")
+    # The boards have no meter, so their study could not have had these.
+    metered = [
+        Threshold(metric=metric, workload=workload, limit=limit, verdict="pass")
+        for metric, workload, limit in (
+            ("power_w", "w", 75),
+            ("work_per_joule", "*", 4),
+            ("unit_cost", "*", 3),
+        )
+    ]
+    study = winner.study.model_copy(update={"meter": "cpu"})
+    winner = replace(winner, study=study, thresholds=[*winner.thresholds, *metered])
+    by_hand = adopting._carried(winner, [])[0]["costs.yaml"]["tests"]
+    assert len(by_hand) == 4  # a board's test can limit no power
+    model = "{id: A, model: {builtin: convnet}, limits: {throughput_per_s: {at_least: 1}}}"
+    (bench.root / "protocols/pq.yaml").write_text(f"{{id: PQ-1, kind: pq, title: T, tests: [{model}]}}")
+    winner = replace(winner, protocol=bench.workspace.protocols["PQ-1"])
+    new = adopting.adopt(bench.workspace, winner, tmp_path / "new", bench.workspace.target(None)[1])
+    cases = [case for name in ("PQ-1", "PQ-1-COSTS") for case in new.protocols[name].freeze().cases]
+    texts = {each.id: each.text for each in new.requirements}
+    for name, required, expected in (
+        ("S-1-T2", "Cost of ownership (EUR) at most 2500", "Cost of ownership (EUR) at most 2500"),
+        ("S-1-T3", "Mean power (W) for w at most 75", "Mean CPU power at most 75 W"),
+        ("S-1-T4", "over summed power (per J) at least 4", "CPU energy per sample at most 0.25 J"),
+        ("S-1-T5", "units of work (EUR) at most 3", "units of work (EUR) at most 3"),
+    ):
+        assert required in texts[name]
+        assert any(name in case.verifies and expected in case.expected for case in cases)
+    assert git(new.root, "status", "--porcelain", "protocols/costs.yaml") == ""
 
 
 def test_an_award_needs_the_study_in_force(bench):

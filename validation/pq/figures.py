@@ -181,10 +181,11 @@ def _work(window: Data, tokens: bool) -> int:
 
 
 def _energy(repeat: Data, asked: Data, rules: Data) -> Figure:
-    window = repeat["windows"][-1]
+    window, metric = repeat["windows"][-1], asked["metric"]
     used = energy(window, asked["key"])
     basis = "; ".join(filter(None, (f"covers {used.covers}, from {used.source}", used.remark)))
-    each = _scaled(used.joules, 1 / _work(window, "token" in asked["metric"]))
+    over = queries_of(window).seconds if metric == "power_w" else _work(window, "token" in metric)
+    each = _scaled(used.joules, 1 / over)
     return Figure(each, basis, f"{used.source} ({used.covers})")
 
 
@@ -265,6 +266,7 @@ def available(data: Data, rules: Data) -> list[Data]:
     wanted = {
         "max_rate_per_s": "trials" in repeat["windows"][0],
         "time_to_quality_s": trained,
+        "power_w": False,  # it follows from the energy and the throughput
         "sustained": not queries.open,
         "host_memory_mib": "host_memory_bytes" in repeat,
         "accelerator_share": "compute_split" in repeat,

@@ -106,6 +106,7 @@ class Limits(Model):
     accelerator_share: Limit | None = None
     energy_j_per_sample: dict[Scope, Limit] = Field(default_factory=dict)
     energy_j_per_token: dict[Scope, Limit] = Field(default_factory=dict)
+    power_w: dict[Scope, Limit] = Field(default_factory=dict)
     cost_per_run: Limit | None = None
     cost_per_million_samples: Limit | None = None
     cost_per_million_tokens: Limit | None = None

@@ -45,6 +45,7 @@ METRICS = QUALITY | {
     ),
     "energy_j_per_sample": Metric("energy", "{} energy per sample", "J", False, "scope"),
     "energy_j_per_token": Metric("token-energy", "{} energy per token", "J", False, "scope"),
+    "power_w": Metric("power", "mean {} power", "W", False, "scope"),
     "cost_per_run": Metric("run-cost", "cost per run", "{}", False),
     "cost_per_million_samples": Metric("cost", "cost per million samples", "{}", False),
     "cost_per_million_tokens": Metric("token-cost", "cost per million tokens", "{}", False),
@@ -53,7 +54,7 @@ TOKEN_METRICS = frozenset(name for name in METRICS if "token" in name)
 # What any workload that runs in the agent's own process can be limited in, beside its quality and times.
 RESOURCES = frozenset(
     ("throughput_per_s", "sustained", "host_memory_mib", "device_memory_mib", "other_processes")
-) | {"energy_j_per_sample", "cost_per_run", "cost_per_million_samples"}
+) | {"energy_j_per_sample", "power_w", "cost_per_run", "cost_per_million_samples"}
 SERVING = RESOURCES | {"latency_ms", "max_rate_per_s", "error_rate"}
 
 

@@ -25,7 +25,7 @@ OVERALL = {
 }
 _OWN = OVERALL | {POWER: Meaning("Mean power", "W", False)}
 # A user's own score has no fixed direction, and PQ's costs have each protocol's own prices and currency.
-_OF_PQ = {name: metric for name, metric in METRICS.items() if name != "score" and "cost" not in name}
+_OF_PQ = {n: metric for n, metric in METRICS.items() if n not in ("score", POWER) and "cost" not in n}
 
 
 def split(name: str) -> tuple[str, str | None]:

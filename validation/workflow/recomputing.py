@@ -25,6 +25,10 @@ def recomputed(records: Records, nodes: Sequence[Node] | None = None) -> Rejudgi
             rejudging.guarded(view.label(document), check_summary(records, document))
         elif document.event.kind == "fleet":
             rejudging.guarded(view.label(document), check_report(records, document))
+        elif document.event.kind == "study":
+            from validation.workflow.study.checking import check_study
+
+            rejudging.guarded(view.label(document), check_study(records, document))
         elif document.event.kind == "award":
             from validation.workflow.study.checking import check_award
 

@@ -13,11 +13,13 @@ from validation.model.protocol import Specification
 from validation.model.system import Requirement, Target
 from validation.model.yamlfile import read_yaml
 from validation.pq.limits import Limits
+from validation.pq.metrics import METRICS
+from validation.pq.timed import Timed
 from validation.records.rules.studies import overtaken
 from validation.records.state import Document
 from validation.selection import wording
 from validation.selection.award import Threshold
-from validation.selection.metrics import OVERALL, POWER, meaning, split
+from validation.selection.metrics import EFFICIENCY, OVERALL, POWER, TOTAL_COST, UNIT_COST, meaning, split
 from validation.selection.pins import pin_of
 from validation.selection.study import Candidate, Pin, Study
 from validation.selection.writing import yaml_bytes
@@ -28,6 +30,7 @@ from validation.workflow.study.registering import protocol_of
 from validation.workflow.workspace import Workspace
 
 _COMMENT = "Carried on from {}. Check it against what production needs, before signing."
+_ENERGY = {"throughput_per_s": "energy_j_per_sample", "tokens_per_s": "energy_j_per_token"}
 
 
 @dataclass(frozen=True)
@@ -63,11 +66,33 @@ def winner_of(workspace: Workspace, name: str) -> Winner:
     return Winner(document, label, registered.study, candidate, pins, thresholds, protocol, frozen)
 
 
+def _as_limit(study: Study, threshold: Threshold) -> tuple[str, str, float] | None:
+    """The workload, PQ metric and limit that say the same. A price, or a sum over tests, has none."""
+    name, limit = str(threshold.metric), threshold.limit or 0
+    if name not in OVERALL:
+        return threshold.workload, f"{POWER}.{study.meter}" if name == POWER else name, limit
+    if name == EFFICIENCY and limit and len(study.workloads) == 1 and study.work in _ENERGY:
+        return study.workloads[0].id, f"{_ENERGY[study.work]}.{study.meter}", 1 / limit
+    return None
+
+
+def _by_hand(winner: Winner, threshold: Threshold, name: str) -> dict[str, Any]:
+    required = wording.required(winner.study, threshold)
+    known = meaning(str(threshold.metric)).title
+    prices = "the prices that were paid and " * (threshold.metric in (TOTAL_COST, UNIT_COST))
+    do = (
+        f"Work out this figure as {winner.label} does, from {prices}what {winner.protocol.id} measures on "
+        f"this target: {known}."
+    )
+    steps = [{"do": do, "expect": required, "attachment": True}]
+    return {"id": name, "verifies": [name], "type": "manual", "title": known, "steps": steps}
+
+
 def _tighten(limits: dict[str, Any], name: str, limit: float) -> None:
     metric, key = split(name)
     own = limits.setdefault(metric, {})
     own = own.setdefault(key, {}) if key else own
-    side, stricter = ("at_least", max) if meaning(name).higher_is_better else ("at_most", min)
+    side, stricter = ("at_least", max) if METRICS[metric].higher_is_better else ("at_most", min)
     if "reference" in own:
         stated = next(
             found for _, _, found in Limits.model_validate({metric: {key: own} if key else own}).each()
@@ -79,7 +104,7 @@ def _tighten(limits: dict[str, Any], name: str, limit: float) -> None:
 
 
 def _carried(winner: Winner, known: Sequence[Requirement]) -> tuple[dict[str, Any], list[Requirement]]:
-    """The winner's tests alone, with each threshold as a requirement and a limit."""
+    """Protocols by file: the winner's tests, with each threshold as a requirement and a limit or a step."""
     data = read_yaml(winner.protocol.path).data
     wanted = {pin.test for pin in winner.pins.values()}
     tests = {test["id"]: copy.deepcopy(test) for test in data["tests"] if test["id"] in wanted}
@@ -87,20 +112,30 @@ def _carried(winner: Winner, known: Sequence[Requirement]) -> tuple[dict[str, An
         tests[case.test]["verifies"] = list(case.verifies)
     verified = {name for test in tests.values() for name in test["verifies"]}
     requirements = [requirement for requirement in known if requirement.id in verified]
-    limited = (t for t in winner.thresholds if t.metric not in (*OVERALL, POWER) and t.limit is not None)
-    for number, threshold in enumerate(limited, 1):
-        test, name = tests[winner.pins[threshold.workload].test], f"{winner.study.id[:56]}-T{number}"
-        _tighten(test["limits"], str(threshold.metric), threshold.limit or 0)
-        test["verifies"].append(name)
+    steps, limitable = [], {t.id: t.METRICS for t in winner.protocol.tests if isinstance(t, Timed)}
+    for number, threshold in enumerate((t for t in winner.thresholds if t.limit is not None), 1):
+        name = f"{winner.study.id[:56]}-T{number}"
+        found = _as_limit(winner.study, threshold)
+        if found and split(found[1])[0] in limitable[winner.pins[found[0]].test]:
+            test = tests[winner.pins[found[0]].test]
+            _tighten(test["limits"], *found[1:])
+            test["verifies"].append(name)
+        else:
+            steps.append(_by_hand(winner, threshold, name))
         requirements.append(Requirement(id=name, text=f"{wording.required(winner.study, threshold)}."))
     purpose = (
         f"{winner.candidate.id} won {winner.label} (entry {winner.award.node.hash[:16]}) on these tests."
     )
     kept = {key: value for key, value in data.items() if key not in ("targets", "tests", "known_limitations")}
-    return kept | {
-        "purpose": f"{data.get('purpose') or ''} {purpose}".strip(),
-        "tests": [*tests.values()],
-    }, requirements
+    timed = kept | {"purpose": f"{data.get('purpose') or ''} {purpose}".strip(), "tests": [*tests.values()]}
+    # Apart, since these steps need what the timed tests measure.
+    costs = {
+        "id": f"{winner.protocol.id[:58]}-COSTS",
+        "kind": "pq",
+        "title": "Cost and efficiency",
+        "tests": steps,
+    }
+    return {"pq.yaml": timed} | ({"costs.yaml": costs} if steps else {}), requirements
 
 
 def _copy_inputs(winner: Winner, new: Workspace) -> list[Path]:
@@ -122,7 +157,7 @@ def _copy_inputs(winner: Winner, new: Workspace) -> list[Path]:
 
 def adopt(workspace: Workspace, winner: Winner, folder: Path, target: Target) -> Workspace:
     drafting.check_free(folder)
-    protocol, carried = _carried(winner, workspace.requirements)
+    protocols, carried = _carried(winner, workspace.requirements)
     found = drafting.survey(target, workspace.progress, detect=False)
     site = workspace.system.model_dump(mode="json", include={"risk", "risk_scheme"}, exclude_defaults=True)
     if workspace.store and workspace.system.privacy:
@@ -140,13 +175,14 @@ def adopt(workspace: Workspace, winner: Winner, folder: Path, target: Target) ->
     listed = [each.model_copy(update={"id": renamed.get(each.id, each.id)}) for each in drafted] + carried
     stated = {"requirements": [each.model_dump(exclude_defaults=True) for each in listed]}
     new.requirements_file.write_bytes(yaml_bytes(_COMMENT.format(winner.label), stated))
-    timed.write_bytes(yaml_bytes(_COMMENT.format(winner.label), protocol))
+    for name, protocol in protocols.items():
+        paths.append(timed.with_name(name))
+        paths[-1].write_bytes(yaml_bytes(_COMMENT.format(winner.label), protocol))
     new.commit(
         f"Carry on from {winner.label}",
         "qualify",
         new.requirements_file,
         *paths,
-        timed,
         *_copy_inputs(winner, new),
     )
     return new

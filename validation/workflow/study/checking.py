@@ -1,4 +1,4 @@
-"""`verify` for awards: each is computed again from the study and the runs as they stood."""
+"""`verify` for studies: an award is computed again from the study and the runs as they stood."""
 
 import json
 import math
@@ -6,16 +6,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from validation.documents import study_plan, study_report
+from validation.model.base import sha256
 from validation.model.errors import DamagedError
 from validation.records.reading import Records, Remark
 from validation.records.rules.studies import overtaken
 from validation.records.state import Document, View
 from validation.selection.award import Award
 from validation.selection.deciding import basis_of, decide, versions_of
+from validation.selection.study import Registered
 from validation.suite.judging import MALFORMED
 from validation.workflow.study import packages
+from validation.workflow.study.printed import misprints
 
-_WORDING = ("why", "label", "stack")
+_WORDING = ("why", "label")
 
 
 def _differences(was: Any, now: Any, place: str) -> Iterator[str]:
@@ -37,7 +41,7 @@ def check_award(records: Records, document: Document) -> Iterator[str]:
         d for d in records.view.state.documents[document.event.id] if d.node.index < document.node.index
     ]
     then, event = replace(records, seen=document.node.past), document.event
-    opened = packages.all_opened(packages.kept_in(records, document.node))
+    opened = packages.all_opened(kept := packages.kept_in(records, document.node))
     for before in (d for d in earlier[-1:] if then.view.counts(d.node)):
         for root, older in packages.all_opened(packages.kept_in(records, before.node)).items():
             if not packages.extends(opened.get(root), older):
@@ -45,7 +49,8 @@ def check_award(records: Records, document: Document) -> Iterator[str]:
     versions = versions_of(then, records.view.cited(document)[0].event.id)
     try:
         award, stored = decide(then, versions, opened), records.parsed(document.node, "award", Award)
-        printed = dict(json.loads(records.evidence(document.node, "content"))["facts"]).get("Winner")
+        content = records.evidence(document.node, "content")
+        printed = dict(json.loads(content)["facts"]).get("Winner")
     except MALFORMED as cause:
         raise DamagedError(f"Its study or its content is malformed: {cause!r}.") from cause
     ranking = award.rankings[-1]
@@ -56,7 +61,23 @@ def check_award(records: Records, document: Document) -> Iterator[str]:
     if printed != (ranking.winner or "None"):
         yield f"It prints {printed} as the winner, but the study and its runs give {ranking.winner}."
     found = _differences(stored.model_dump(mode="json"), award.model_dump(mode="json"), "award")
-    yield from filter(None, [next(found, None)])
+    if difference := next(found, None):
+        yield difference
+        return
+    # From the stored figures, which round as they did. The rest of the context is only in prose.
+    context = study_report.Context(versions, {root: sha256(data) for root, data in kept.items()}, 0, (), ())
+    yield from misprints(content, study_report.report(stored, context))
+
+
+def check_study(records: Records, document: Document) -> Iterator[str]:
+    view, node = replace(records, seen=document.node.past).view, document.node
+    versions = (d.node for d in view.state.documents[document.event.id] if d.node.index < node.index)
+    if any(all(d.evidence(role) == node.evidence(role) for role in ("study", "content")) for d in versions):
+        return  # it was issued again, with what was checked then
+    before = view.approved(document.event.id)
+    previous = records.parsed(before.node, "study", Registered) if before else None
+    due = study_plan.plan(records.parsed(node, "study", Registered), previous)
+    yield from misprints(records.evidence(node, "content"), due)
 
 
 def superseded_awards(view: View) -> Iterator[Remark]:
