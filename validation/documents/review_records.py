@@ -85,7 +85,7 @@ def _events(history: History) -> list[Section]:
         (
             view.deviation_label(run),
             view.label(run.protocol),
-            moment(run.node.time),
+            moment(run.began),
             disposition(view, view.deviation(run)),
         )
         for run in view.deviating(history.target)

@@ -161,6 +161,7 @@ class RunEnded(Model):
     inconclusive: int = 0  # likewise; none in an aborted run
     carried: tuple[str, ...] = ()  # tests that it did not measure
     carried_from: Digest | None = None  # the ended run that holds their results
+    began: Time | None = later(None)  # when its turn came, if it waited after its start
     job: str = ""  # Slurm's number
     nodes: tuple[Text, ...] = ()  # for a run across a fleet: those that took part
     lost: bool = later(False)  # what it measured is gone, so it may have failed

@@ -109,6 +109,12 @@ class Run:
     performed: list[Node]  # the manual steps that it takes up
     endings: list[Ending] = field(default_factory=list)
 
+    @property
+    def began(self) -> str:
+        """A command records all its starts at once, and then takes the protocols in turn."""
+        turns = (min(end.event.began, end.node.time) for end in self.endings[-1:] if end.event.began)
+        return max((self.node.time, *turns))
+
 
 @dataclass
 class State:

@@ -153,7 +153,7 @@ def attempts_of(
                 }
         except _VoidError as cause:
             seen = {"why": str(cause)}
-        about = {"run": run.node.hash, "started": run.node.time, "by": run.node.actor}
+        about = {"run": run.node.hash, "started": run.began, "by": run.node.actor}
         found.append(
             Attempt(candidate=candidate.id, workload=workload, label=records.view.label(run), **about, **seen)
         )

@@ -41,7 +41,7 @@ def runs(reading: Reading) -> str:
         view = reading.view
         return [
             showing.searchable(
-                r, view.label(r), view.label(r.protocol), r.event.target, r.node.time, outcome_of(view, r)
+                r, view.label(r), view.label(r.protocol), r.event.target, r.began, outcome_of(view, r)
             )
             for r in reversed(view.state.all_runs())
         ]

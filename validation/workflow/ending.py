@@ -34,6 +34,7 @@ class Measured:
     members: Members | None = None  # of a run across a fleet
     lost: str = ""  # why its node gave no more
     gone: bool = False  # whatever it had measured
+    began: str | None = None
 
 
 def end_run(
@@ -77,6 +78,7 @@ def end_run(
         judges=judges(specification),
         published=measured.published,
         notices=tuple(filter(None, (measured.lost, measured.printed and PRINTED))),
+        began=measured.began,
         job=measured.job,
         nodes=tuple(measured.members.configurations) if measured.members else (),
         failed=failed,

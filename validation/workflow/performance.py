@@ -159,7 +159,7 @@ def histories(
             words = title_of(kind, asked["key"]), unit(kind, rules).strip()
             history = found.setdefault(key, History(*key, *words, higher_is_better(kind, rules)))
             if fnmatchcase(name, metric or "*"):
-                point = _point(records.view.label(run), run.node.time, stack, one, asked)
+                point = _point(records.view.label(run), run.began, stack, one, asked)
                 history.points += [point] if point else []
     chosen = [history for history in found.values() if history.points]
     if not chosen:

@@ -21,7 +21,7 @@ from validation.workflow.workspace import Workspace
 def _attempt(view: View, run: Run) -> inputs.Attempt:
     ended = [ending.event for ending in run.endings if ending.node.within(view.seen)]
     outcome = ended[-1].outcome if ended else "aborted"
-    return inputs.Attempt(view.label(run), view.version(run.protocol), run.node.time, run.node.actor, outcome)
+    return inputs.Attempt(view.label(run), view.version(run.protocol), run.began, run.node.actor, outcome)
 
 
 def dry_runs(records: Records, protocol: str) -> int:
@@ -48,7 +48,7 @@ def described(records: Records, run: Run) -> inputs.Run:
         node=ending.event.node,
         devices=ending.event.devices,
         executor=run.node.actor,
-        started=run.node.time,
+        started=run.began,
         ended=ending.node.time,
         published=ending.event.published,
         notices=ending.event.notices,

@@ -167,8 +167,12 @@ def _execute(workspace: Workspace, actor: Actor, order: Order, spool: Spool, mas
     spool.add(Spooled(inventory=inventory))
     release = Release.of(workspace.records(), order.target_name)
     scope = () if lost or not release else _compare(workspace, actor, order, release, inventory)
-    execution, completed = Execution(first, order.in_force, inventory, spool, mask, progress), []
+    execution, completed = (
+        Execution(first, order.in_force, inventory, spool, mask, progress),
+        list[Completed](),
+    )
     for approved, start in zip(order.protocols, starts, strict=True):
+        began = spool.begin(start.node.hash) if completed else None  # the first began with the inventory
         specification, records = approved.specification, workspace.records()
         session = Session(first.target, specification.inputs, approved.paths, approved.folder, first.printed)
         observed, carried = Observations(steps={}, lost=lost), tuple[str, ...]()
@@ -182,7 +186,7 @@ def _execute(workspace: Workspace, actor: Actor, order: Order, spool: Spool, mas
         source = release.tested[specification.id] if release and carried else None
         printed = mask.text(session.printed)
         measured = Measured(
-            inventory, observed, published, printed, mask.usage(session.used), carried, source
+            inventory, observed, published, printed, mask.usage(session.used), carried, source, began=began
         )
         with acting(workspace, actor) as transaction:
             results = end_run(transaction, actor, transaction.view.state.runs[start.node.hash], measured)

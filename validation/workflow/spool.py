@@ -13,6 +13,7 @@ from validation.model.base import Digest, Model, canonical
 from validation.model.facts import Change, Inventory
 from validation.model.results import Observation
 from validation.model.usage import Used
+from validation.records import clock
 from validation.records.state import Run, View
 from validation.records.writing import Actor, Transaction
 from validation.workflow.workspace import Workspace
@@ -36,6 +37,7 @@ class Spooled(Model):
     run: str | None = None
     step: str | None = None
     observation: Observation | None = None
+    began: tuple[str, str] | None = None  # a run, and when its turn came
     # A fleet's:
     job: str = ""
     members: dict[str, Digest] | None = None
@@ -49,6 +51,10 @@ def spooled(data: bytes) -> list[Spooled]:
         for line in data.splitlines():
             lines.append(Spooled.model_validate_json(line))
     return lines
+
+
+def began_in(lines: Sequence[Spooled], run: Run) -> str | None:
+    return next((line.began[1] for line in lines if line.began and line.began[0] == run.node.hash), None)
 
 
 class Spool:
@@ -67,6 +73,10 @@ class Spool:
     def add(self, line: Spooled) -> None:
         with (self.folder / "seen").open("ab") as file:
             file.write(canonical(line) + b"\n")
+
+    def begin(self, run: str) -> str:
+        self.add(Spooled(began=(run, now := clock.now())))
+        return now
 
     def lines(self) -> list[Spooled]:
         with suppress(FileNotFoundError):
@@ -103,7 +113,7 @@ def abort_abandoned(workspace: Workspace, transaction: Transaction, actor: Actor
                 transaction,
                 actor,
                 run,
-                Measured(inventory, Observations(steps=steps), published),
+                Measured(inventory, Observations(steps=steps), published, began=began_in(lines, run)),
                 aborted=True,
             )
     return [spool.folder for spool in found]

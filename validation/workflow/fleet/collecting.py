@@ -19,7 +19,7 @@ from validation.workflow.acting import acting
 from validation.workflow.checks import append_check
 from validation.workflow.ending import Measured, end_run
 from validation.workflow.fleet.batch import Batch
-from validation.workflow.spool import Finished
+from validation.workflow.spool import Finished, began_in
 from validation.workflow.workspace import Workspace
 
 AT_ONCE, EVERY_S = 100, 60
@@ -81,6 +81,7 @@ def _record(
             job=job,
             members=members if members and set(members.configurations) <= set(run.event.nodes) else None,
             lost=lost,
+            began=began_in(lines, run),
         )
         results = end_run(transaction, actor, run, measured, aborted=bool(lost))
         workspace.keep_output(transaction.view.label(run), finished.printed)

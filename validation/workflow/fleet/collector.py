@@ -98,6 +98,7 @@ class _Collector:
             self.work.batch.spool(unit.name),
         )
         spool.add(Spooled(published=work.published, job=job))
+        spool.begin(unit.tasks[0].run)  # with the inventory
         first, peers = Session(targets[0]), None
         if unit is work.across:
             names = {host: name for name, host in unit.hosts.items()}
@@ -112,6 +113,8 @@ class _Collector:
         spool.add(Spooled(inventory=inventory))
         execution = Execution(first, work.in_force, inventory, spool, mask, Progress())
         for task in unit.tasks:
+            if task is not unit.tasks[0]:
+                spool.begin(task.run)
             if why := self._run(task, execution, spool, peers, job):
                 return Lost(why, job)
         return None
