@@ -52,6 +52,13 @@ _PART_11 = (
         "Versions, revision history and superseded copies",
         "Control distribution",
     ),
+    (
+        "11.30",
+        "Open systems: records stay authentic, whole and, where needed, confidential on their way",
+        "Digital signatures on every entry and issued document. Nothing is encrypted",
+        "Decide whether a hosted repository or e-mail makes the system open. If so, encrypt as needed, "
+        "and give recipients the root certificate by another way",
+    ),
     ("11.50*", "What a signature shows", "The signature block: name, time and meaning", _NONE),
     (
         "11.70",
@@ -66,17 +73,35 @@ _PART_11 = (
         "Check identities, and certify to the FDA",
     ),
     (
-        "11.200",
-        "Components of a signature",
+        "11.200(a)(1), (2)",
+        "Two components, used only by their owner",
         "A personal key, and a secret given at each signing",
         "Forbid sharing, and passphrase files for people",
     ),
     (
-        "11.300",
-        "Control of codes and passwords",
-        "Rotation, revocation and failed attempts are recorded",
-        "Set password ageing, act on losses, and watch failed attempts",
+        "11.200(a)(3)",
+        "Using another's signature takes two or more people",
+        "Each person makes their own key, and no administrator holds it. A new key for a reviewer or "
+        "approver takes an administrator and an approver",
+        "Let nobody hold both another's key and its secret, or both the recovery key and its passphrase. "
+        "Make no administrator an approver. Have a second person confirm every other new key, which one "
+        "administrator can authorise alone",
     ),
+    (
+        "11.300(a) to (c)",
+        "Codes and passwords are unique, are revised, and are withdrawn when lost",
+        "A name and a key belong to one person. New passphrases, new keys and revocations are recorded",
+        "Set password ageing. Revoke a lost key, and check who asks for its replacement",
+    ),
+    (
+        "11.300(d)",
+        "Unauthorised use is prevented, and attempts are detected and reported immediately and urgently",
+        "A failed attempt through this tool is noted on that machine, and enters the records with the next "
+        "signing there. Nobody is alerted, and guesses at a copied key file are not seen",
+        "Detect attempts, and report each at once to the security unit and, as appropriate, to management. "
+        "A later review of the audit trail does not do that",
+    ),
+    ("11.300(e)", "Tokens and cards are tested", _NONE, "Test them at first, and periodically"),
 )
 _ANNEX_11 = (
     (
