@@ -6,9 +6,11 @@ import struct
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pytest
+from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding
 from cryptography.hazmat.primitives.serialization import Encoding
@@ -18,12 +20,14 @@ from lxml import etree
 
 from tests.documents import examples
 from tests.documents.examples import APPROVED, AUTHORED, AWAITING, COMPLETE, TIME, signer, unzipped, zipped
-from tests.support import office
+from tests.support import dotnet, office, pki
 from validation.documents import block as blocks
 from validation.documents.inputs import Block, Signature
 from validation.documents.render import report_document
 from validation.documents.sealing import content_digest, seal, unseal
 from validation.model.errors import DamagedError
+from validation.records import timestamps
+from validation.records.policy import TimeAuthority
 
 BODY, TYPES, PROOF = "word/document.xml", "[Content_Types].xml", "customXml/item2.xml"
 SIGNATURE, RELATIONSHIPS = "_xmlsignatures/sig1.xml", "word/_rels/document.xml.rels"
@@ -44,6 +48,36 @@ def sign(docx, block=COMPLETE, name="Demo QA"):
 @pytest.fixture(scope="module")
 def signed(draft):
     return sign(draft)
+
+
+@pytest.fixture(scope="module")
+def stamped(draft, tmp_path_factory):
+    """With the folder of its time authority."""
+    folder = tmp_path_factory.mktemp("authority")
+    pki.authority(folder)
+    with pki.time_authority(folder) as url:
+        stamp = partial(timestamps.request, TimeAuthority(url=url, root=(folder / "ca.pem").read_text()))
+        return seal(
+            draft, COMPLETE, b"", dataclasses.replace(signer(), stamp=stamp), TIME, "approved"
+        ), folder
+
+
+def under(*groups):
+    """A signer whose issuer's name has these parts, each a mapping of OIDs to values."""
+    name = x509.Name(
+        x509.RelativeDistinguishedName(
+            x509.NameAttribute(x509.ObjectIdentifier(oid), value) for oid, value in group.items()
+        )
+        for group in groups
+    )
+    own, key = signer().chain[0], examples.key("Demo QA")
+    dates = own.not_valid_before_utc, own.not_valid_after_utc
+    builder = x509.CertificateBuilder(name, own.subject, key.public_key(), 1, *dates)
+    return dataclasses.replace(signer(), chain=(builder.sign(key, hashes.SHA256()),))
+
+
+def canonical(element):
+    return etree.tostring(etree.fromstring(etree.tostring(element)), method="c14n")
 
 
 def edited(docx, name, old, new):
@@ -122,10 +156,6 @@ def test_a_document_in_format_1_still_verifies():
 
 def test_the_signature_holds_under_an_independent_canonicalisation(signed):
     root = examples.tree(signed, SIGNATURE)
-
-    def canonical(element):
-        return etree.tostring(etree.fromstring(etree.tostring(element)), method="c14n")
-
     value = base64.b64decode(root.findtext("{*}SignatureValue"))
     signer().chain[0].public_key().verify(value, canonical(root[0]), padding.PKCS1v15(), hashes.SHA256())
     stated = {item.get("URI"): item.findtext("{*}DigestValue") for item in root[0].iter("{*}Reference")}
@@ -137,19 +167,118 @@ def test_the_signature_holds_under_an_independent_canonicalisation(signed):
     assert issuer == examples.root().public_bytes(Encoding.DER)
 
 
-@pytest.mark.needs("soffice")
-def test_libreoffice_accepts_the_signature_until_the_text_is_edited(draft, signed, tmp_path):
+def test_the_manifests_empty_elements_are_self_closed_as_dotnet_demands(signed):
+    xml = unzipped(signed)[SIGNATURE].decode()
+    c14n = re.escape('<Transform Algorithm="http://www.w3.org/TR/2001/REC-xml-c14n-20010315"/>')
+    reference = (
+        r'<Reference URI="/[^"]+">(<Transforms><Transform Algorithm="[^"]+/RelationshipTransform">'
+        rf"(<mdssi:RelationshipReference [^<>]+/>)+</Transform>{c14n}</Transforms>)?"
+        r'<DigestMethod Algorithm="[^"]+"/><DigestValue>[^<]+</DigestValue></Reference>'
+    )
+    assert re.search(f"<Manifest>({reference})+</Manifest>", xml)
+    assert "RelationshipReference" in xml
+
+
+# As .NET prints them, which the slow test below asks it.
+ISSUERS = {
+    'SERIALNUMBER=07, CN=Issuing CA, O="Labs, Inc.", S=Bayern, C=DE': [
+        {"2.5.4.6": "DE"},
+        {"2.5.4.8": "Bayern"},
+        {"2.5.4.10": "Labs, Inc."},
+        {"2.5.4.3": "Issuing CA"},
+        {"2.5.4.5": "07"},
+    ],
+    'OID.1.2.3.4=Süd & Co, E=ca@example.org, OU=" QA", CN="The ""A"" CA", L=L\'Aquila, DC=org': [
+        {"0.9.2342.19200300.100.1.25": "org"},
+        {"2.5.4.7": "L'Aquila"},
+        {"2.5.4.3": 'The "A" CA'},
+        {"2.5.4.11": " QA"},
+        {"1.2.840.113549.1.9.1": "ca@example.org"},
+        {"1.2.3.4": "Süd & Co"},
+    ],
+    "dnQualifier=x, I=x, G=x, Phone=x, POBox=x, PostalCode=x, Description=x, STREET=x, SN=x + T=x": [
+        {"2.5.4.4": "x", "2.5.4.12": "x"},
+        *({f"2.5.4.{number}": "x"} for number in (9, 13, 17, 18, 20, 42, 43, 46)),
+    ],
+}
+
+
+@pytest.mark.parametrize("spelt", ISSUERS)
+def test_the_issuer_is_spelt_as_windows_spells_it(draft, spelt):
+    docx = seal(draft, COMPLETE, b"", under(*ISSUERS[spelt]), TIME, "approved")
+    assert examples.tree(docx, SIGNATURE).findtext(".//{*}X509IssuerName") == spelt
+    assert unseal(docx).shows(COMPLETE)
+
+
+@pytest.mark.slow
+@pytest.mark.needs("pwsh", "openssl")
+@pytest.mark.skipif(not dotnet.ASSEMBLY, reason="needs QUALIFY_TEST_WPF")
+def test_microsofts_verifier_accepts_the_signature_until_the_text_is_edited(draft, signed, stamped, tmp_path):
+    examples_of_each_kind = sorted((Path(__file__).parents[2] / "records").glob("**/*.docx"))
+    sound = [
+        *(seal(draft, COMPLETE, b"", under(*name), TIME, "approved <&> für 李") for name in ISSUERS.values()),
+        signed,
+        stamped[0],
+        *(sign(path.read_bytes()) for path in examples_of_each_kind),
+    ]
+    files = [
+        *sound,
+        edited(signed, BODY, b"FAIL", b"PASS"),
+        edited(signed, RELATIONSHIPS, b"styles.xml", b"x"),
+    ]
+    for index, docx in enumerate(files):
+        (tmp_path / f"{index}.docx").write_bytes(docx)
+    found = dotnet.signatures(*(tmp_path / f"{index}.docx" for index in range(len(files))))
+    assert [answer["result"] for answer in found] == ["Success"] * len(sound) + ["InvalidSignature"] * 2
+    for docx, answer in zip(sound, found, strict=False):
+        assert examples.tree(docx, SIGNATURE).findtext(".//{*}X509IssuerName") == answer["issuer"]
+        content = [name for name in unzipped(docx) if not re.match(r"\[|_xmlsignatures|.*\.rels$", name)]
+        assert sorted(answer["parts"]) == sorted(f"/{name}" for name in content)
+
+
+@pytest.mark.needs("openssl")
+def test_the_time_stamp_is_over_the_signature_value_and_cannot_be_dropped(stamped, signed):
+    docx, folder = stamped
+    root = examples.tree(docx, SIGNATURE)
+    stamp = root.find(
+        ".//{*}UnsignedSignatureProperties/{http://uri.etsi.org/01903/v1.3.2#}SignatureTimeStamp"
+    )
+    (folder / "token").write_bytes(base64.b64decode(stamp.findtext("{*}EncapsulatedTimeStamp")))
+    (folder / "value").write_bytes(canonical(root.find("{*}SignatureValue")))
+    checked = "-data", "value", "-in", "token", "-token_in", "-CAfile", "ca.pem"
+    assert b"OK" in pki.openssl("ts", "-verify", *checked, cwd=folder)
+    assert unseal(docx).stamp.token == (folder / "token").read_bytes()
+    written = re.search(b"<xd:SignatureTimeStamp>.*</xd:SignatureTimeStamp>", unzipped(docx)[SIGNATURE])[0]
+    refused(edited(docx, SIGNATURE, written, b""), "time stamp was altered")
+    place = b"<xd:CertificateValues>"
+    refused(edited(signed, SIGNATURE, place, written + place), "time stamp was altered")
+
+
+@pytest.mark.parametrize("left_over", [(), (("[trash]/0000.dat", bytes(40)),)])
+def test_what_sharepoint_adds_is_refused_and_explained(signed, left_over):
+    forms = b'<FormTemplates xmlns="http://schemas.microsoft.com/sharepoint/v3/contenttype/forms"/>'
+    added = "customXml/item3.xml", b"<?mso-contentType?>" + forms
+    refused(zipped(unzipped(signed), added, *left_over), "The likely cause is SharePoint")
+    with pytest.raises(DamagedError) as other:
+        unseal(zipped(unzipped(signed), ("customXml/item3.xml", b"<a/>"), *left_over))
+    assert "SharePoint" not in str(other.value)
+
+
+@pytest.mark.needs("soffice", "openssl")
+def test_libreoffice_accepts_the_signature_until_the_text_is_edited(draft, signed, stamped, tmp_path):
     alone = dataclasses.replace(signer(), chain=signer().chain[:1])
     files = {
         "signed": signed,
         "no-chain": seal(draft, COMPLETE, b"", alone, TIME, "approved <&> für 李"),
+        "stamped": stamped[0],
+        "site": seal(draft, COMPLETE, b"", under(*next(iter(ISSUERS.values()))), TIME, "approved"),
         "edited": edited(signed, BODY, b"FAIL", b"PASS"),
         "draft": draft,
     }
     for name, docx in files.items():
         (tmp_path / f"{name}.docx").write_bytes(docx)
     found = office.signatures(*(tmp_path / f"{name}.docx" for name in files))
-    assert [[intact for intact, _ in signatures] for signatures in found] == [[True], [True], [False], []]
+    assert [[intact for intact, _ in signatures] for signatures in found] == [[True]] * 4 + [[False], []]
     assert "CN=Demo QA" in found[0][0][1]
 
 

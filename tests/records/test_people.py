@@ -1,8 +1,12 @@
+import re
+from pathlib import Path
+
 import pytest
 
+from tests.support.command import qualify
 from tests.support.lab import ENGINEER, QA, actor
 from validation.model.errors import RefusedError
-from validation.records import certificates, clock
+from validation.records import certificates, clock, keys
 from validation.records.events import KeyRequested, PassphraseChanged, Revoked, RolesRequested, Signed
 from validation.records.state import RECOVERY
 from validation.workflow import people
@@ -22,6 +26,23 @@ def revoke(lab, name, by=ENGINEER):
 
 def ask_roles(lab, by, name, *wanted):
     return people.propose(lab.workspace, actor(by), RolesRequested(person=name, roles=wanted, reason="Asked"))
+
+
+@pytest.mark.parametrize("options", [["--json"], []])
+def test_the_recovery_passphrase_is_shown_once_and_stored_nowhere(at, tmp_path, options):
+    lab, home = at("drafted"), {"QUALIFY_HOME": tmp_path / "home"}
+    (tmp_path / "own").write_text("correct horse")
+    enrol = "people", "enrol", ENGINEER, "--passphrase-file", tmp_path / "own"
+    ran = qualify("-C", lab.root, *enrol, *options, env=home, expect=0)
+    [passphrase] = re.findall(r"(?:[a-z2-9]{5}-){5}[a-z2-9]{5}", ran.out + ran.err)
+    [key] = (tmp_path / "home/recovery").iterdir()
+    assert str(key) in ran.out
+    assert not options or (Path(ran.json["recovery_key"]), ran.json["recovery_passphrase"]) == (
+        key,
+        passphrase,
+    )
+    assert not any(passphrase.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert keys.load(key).unlock(passphrase).public == certificates.key_of(lab.view.state.founding.recovery)
 
 
 def test_a_request_grants_nothing_until_an_administrator_signs(at):

@@ -21,7 +21,7 @@ from validation.cli.signer import (
     place_of,
     stated,
 )
-from validation.model.errors import InputError
+from validation.model.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
     from validation.records.keys import Pkcs12Key, TokenKey
@@ -99,7 +99,7 @@ def enrol(
     key_label: KeyLabel = None,
     issuers: Issuers = None,
     recovery_folder: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where founding writes its key.")
+        Path | None, typer.Option(metavar="DIR", help="Where founding writes the recovery key.")
     ] = None,
     passphrase_file: PassphraseFile = None,
     request: Request = None,
@@ -136,10 +136,16 @@ def enrol(
         )
         return
     key, recovery = people.new_recovery_key(place, recovery_folder)
-    people.found(place, actor, key, _roles(role))
+    try:
+        people.found(place, actor, key, _roles(role))
+    except RefusedError:
+        recovery.key.unlink()  # nobody was told its passphrase, and it could be taken for the real one
+        raise
+    shown = "is in recovery_passphrase." if as_json else f"is:\n  {recovery.passphrase}"
     message = (
-        f"{name} founded the workspace. Move these two files offline, and keep them apart:\n"
-        f"  {recovery.key}\n  {recovery.passphrase}\n"
+        f"{name} founded the workspace. Move its recovery key offline:\n  {recovery.key}\n"
+        f"The key's passphrase {shown}\n"
+        "It is shown only now and is stored nowhere. Write it down, and keep it apart from the key.\n"
         "Next, the approver enrols: qualify people enrol 'THEIR NAME' --role qa"
     )
     done(place, as_json, message, recovery_key=recovery.key, recovery_passphrase=recovery.passphrase)

@@ -1,7 +1,7 @@
 """The native Office signature (ECMA-376 Part 2, with XAdES), in the shape that Word writes.
 
-The XML is written in canonical form. Checking one means writing it again from its few free fields and
-comparing bytes, which leaves no room for a wrapped, unsigned or ignored element.
+The XML is built and digested in canonical form. Checking one means writing it again from its few free
+fields and comparing bytes, which leaves no room for a wrapped, unsigned or ignored element.
 """
 
 from __future__ import annotations
@@ -37,6 +37,29 @@ _XADES = "http://uri.etsi.org/01903/v1.3.2#"
 _MDSSI = f'xmlns:mdssi="{_OPC}/digital-signature"'
 _C14N = 'Algorithm="http://www.w3.org/TR/2001/REC-xml-c14n-20010315"'
 _TARGET = 'Target="#idPackageSignature"'
+_EMPTY = re.compile(rb'"></[\w:]+>')  # text escapes ">", so this ends an element with attributes only
+# Windows' words for the parts of a name. It writes any other as OID.1.2.3.
+_KEYWORDS = {
+    "0.9.2342.19200300.100.1.25": "DC",
+    "1.2.840.113549.1.9.1": "E",
+    "2.5.4.3": "CN",
+    "2.5.4.4": "SN",
+    "2.5.4.5": "SERIALNUMBER",
+    "2.5.4.6": "C",
+    "2.5.4.7": "L",
+    "2.5.4.8": "S",
+    "2.5.4.9": "STREET",
+    "2.5.4.10": "O",
+    "2.5.4.11": "OU",
+    "2.5.4.12": "T",
+    "2.5.4.13": "Description",
+    "2.5.4.17": "PostalCode",
+    "2.5.4.18": "POBox",
+    "2.5.4.20": "Phone",
+    "2.5.4.42": "G",
+    "2.5.4.43": "I",
+    "2.5.4.46": "dnQualifier",
+}
 
 
 @dataclass(frozen=True)
@@ -49,11 +72,40 @@ class Details:
     meaning: str
 
 
-def signed(parts: Parts, details: Details, sign: Callable[[bytes], bytes]) -> bytes:
-    return _signature(_references(parts), details, sign)
+@dataclass(frozen=True)
+class Stamp:
+    """An RFC 3161 token, and the SHA-256 that it must be over. Whose it is, is the caller's question."""
+
+    token: bytes
+    digest: str
 
 
-def check(parts: Parts, xml: bytes) -> Details:
+def spelt(name: x509.Name) -> str:
+    """As Office writes a name, which is not RFC 4514."""
+
+    def part(attribute: x509.NameAttribute[str | bytes]) -> str:
+        oid, value = attribute.oid.dotted_string, attribute.value
+        if isinstance(value, bytes):
+            value = f"#{value.hex().upper()}"
+        elif not value or value != value.strip() or set(value) & set(',+="\n<>#;'):
+            value = '"' + value.replace('"', '""') + '"'
+        return f"{_KEYWORDS.get(oid, f'OID.{oid}')}={value}"
+
+    return ", ".join(" + ".join(map(part, group)) for group in reversed(name.rdns))
+
+
+def signed(
+    parts: Parts, details: Details, sign: Callable[[bytes], bytes], stamp: Callable[[str], bytes] | None
+) -> bytes:
+    return _self_closed(_signature(_references(parts), details, sign, stamp))
+
+
+def _self_closed(canonical: bytes) -> bytes:
+    """The same XML. Microsoft's verifier refuses an end tag on an empty element of the manifest."""
+    return _EMPTY.sub(b'"/>', canonical)
+
+
+def check(parts: Parts, xml: bytes) -> tuple[Details, Stamp | None]:
     """`parts` is everything outside `_xmlsignatures/`."""
     root = parse(xml, SIGNATURE)
     references = _references(parts)
@@ -66,6 +118,7 @@ def check(parts: Parts, xml: bytes) -> Details:
             meaning=root.findtext(".//{*}SignatureComments", ""),
         )
         value = b64decode(root.findtext("{*}SignatureValue", ""))
+        token = b64decode(root.findtext(".//{*}EncapsulatedTimeStamp", ""))
         key = x509.load_der_x509_certificate(details.chain[0]).public_key()
     except Exception as cause:  # cryptography has many errors for a malformed certificate
         raise DamagedError(
@@ -84,9 +137,10 @@ def check(parts: Parts, xml: bytes) -> Details:
             ) from cause
         return value
 
-    if _signature(references, details, verified) != xml:
+    canonical = _signature(references, details, verified, (lambda _: token) if token else None)
+    if xml != canonical and xml != _self_closed(canonical):  # the first release wrote it with end tags
         raise DamagedError(f"The Office signature is broken: {SIGNATURE} was altered.")
-    return details
+    return details, Stamp(token, _to_stamp(value)) if token else None
 
 
 @dataclass(frozen=True)
@@ -177,7 +231,16 @@ def _alone(element: str, namespaces: str = "") -> bytes:
     return f'{name} xmlns="{_DSIG}"{namespaces}{element.removeprefix(name)}'.encode()
 
 
-def _signature(references: dict[str, _Reference], details: Details, sign: Callable[[bytes], bytes]) -> bytes:
+def _to_stamp(value: bytes) -> str:
+    return hashlib.sha256(_alone(_tag("SignatureValue", _base64(value)))).hexdigest()
+
+
+def _signature(
+    references: dict[str, _Reference],
+    details: Details,
+    sign: Callable[[bytes], bytes],
+    stamp: Callable[[str], bytes] | None,
+) -> bytes:
     package, office = _package_object(references, details), _office_object(details)
     properties = _signed_properties(details)
     signed_info = _tag(
@@ -192,23 +255,22 @@ def _signature(references: dict[str, _Reference], details: Details, sign: Callab
             _digested(_digest(_alone(properties, f' xmlns:xd="{_XADES}"'))),
         ),
     )
-    issuers = "".join(_tag("xd:EncapsulatedX509Certificate", _base64(der)) for der in details.chain[1:])
-    unsigned = _tag("xd:UnsignedSignatureProperties", _tag("xd:CertificateValues", issuers))
+    value, unsigned = sign(_alone(signed_info)), []
+    if stamp:
+        token = _tag("xd:EncapsulatedTimeStamp", _base64(stamp(_to_stamp(value))))
+        unsigned.append(_tag("xd:SignatureTimeStamp", _tag(f"CanonicalizationMethod {_C14N}"), token))
+    if issuers := [_tag("xd:EncapsulatedX509Certificate", _base64(der)) for der in details.chain[1:]]:
+        unsigned.append(_tag("xd:CertificateValues", *issuers))
+    if unsigned:
+        properties += _tag("xd:UnsignedProperties", _tag("xd:UnsignedSignatureProperties", *unsigned))
     signature = _tag(
         f'Signature xmlns="{_DSIG}" Id="idPackageSignature"',
         signed_info,
-        _tag("SignatureValue", _base64(sign(_alone(signed_info)))),
+        _tag("SignatureValue", _base64(value)),
         _tag("KeyInfo", _tag("X509Data", _tag("X509Certificate", _base64(details.chain[0])))),
         package,
         office,
-        _tag(
-            "Object",
-            _tag(
-                f'xd:QualifyingProperties xmlns:xd="{_XADES}" {_TARGET}',
-                properties,
-                _tag("xd:UnsignedProperties", unsigned) if issuers else "",
-            ),
-        ),
+        _tag("Object", _tag(f'xd:QualifyingProperties xmlns:xd="{_XADES}" {_TARGET}', properties)),
     )
     return f'<?xml version="1.0" encoding="UTF-8"?>{signature}'.encode()
 

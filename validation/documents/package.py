@@ -32,6 +32,7 @@ _END = struct.Struct("<4s4H2LH")
 _SHARED = struct.Struct("<5H3L2H")  # the fields that an entry's two headers have in common
 _DIRECTORY = struct.Struct("<4sH26s3H2L")
 _HARMLESS_FLAGS = 0x0806  # the compression level, and names in UTF-8
+_SHAREPOINT = re.compile(rb"schemas\.microsoft\.com/(sharepoint/|office/2006/metadata/)")
 
 
 def write(parts: Parts) -> bytes:
@@ -104,6 +105,20 @@ def _inflated(data: bytes, size: int) -> bytes | None:
     except zlib.error:
         return None
     return unpacked if stream.eof and not stream.unused_data else None
+
+
+def marked_by_sharepoint(docx: bytes) -> bool:
+    """Only to explain a refusal, so any archive will do. Rendering drops such parts from a template."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(docx)) as archive:
+            items = [
+                entry
+                for entry in archive.infolist()[:MOST_PARTS]
+                if entry.filename.lower().startswith("customxml/") and entry.compress_type in (0, 8)
+            ]
+            return any(_SHAREPOINT.search(archive.open(entry).read(4096)) for entry in items)
+    except Exception:  # zipfile has many errors for a damaged archive
+        return False
 
 
 def parse(xml: bytes, name: str) -> etree._Element:

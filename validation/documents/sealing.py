@@ -54,6 +54,7 @@ class Seal:
     time: str
     meaning: str
     block: bytes = field(repr=False)
+    stamp: office.Stamp | None = field(repr=False)
 
     def shows(self, block: Block) -> bool:
         return self.block == blocks.written(block)
@@ -77,25 +78,37 @@ def sealed(parts: Parts, block: Block, proof: bytes, signer: Signer | None, time
     for name, (addition, closing) in _ADDITIONS.items():
         parts[name] = parts[name].removesuffix(closing) + addition + closing
     chain = tuple(certificate.public_bytes(Encoding.DER) for certificate in signer.chain)
-    parts[PROOF] = _proof_part(proof, _pins(parts, chain))
-    details = office.Details(chain, signer.chain[0].issuer.rfc4514_string(), time, meaning)
-    return parts | office.ORIGIN | {office.SIGNATURE: office.signed(parts, details, signer.sign)}
+    parts[PROOF] = _proof_part(proof, _pins(parts, chain, stamped=bool(signer.stamp)))
+    details = office.Details(chain, office.spelt(signer.chain[0].issuer), time, meaning)
+    signature = office.signed(parts, details, signer.sign, signer.stamp)
+    return parts | office.ORIGIN | {office.SIGNATURE: signature}
 
 
 def unseal(docx: bytes) -> Seal:
-    parts = _read(docx)
+    try:
+        return _unsealed(_read(docx))
+    except DamagedError as cause:
+        if package.marked_by_sharepoint(docx):
+            raise DamagedError(
+                f"{cause} The likely cause is SharePoint, which adds its own parts to a Word file that is "
+                "uploaded. Get the original from the workspace, and file it there inside a ZIP."
+            ) from cause
+        raise
+
+
+def _unsealed(parts: Parts) -> Seal:
     signature = _signature_of(parts)
     _, block, _ = blocks.split(parts[BODY])
     covered = {name: data for name, data in parts.items() if name not in _SIGNATURE_PARTS}
-    details = office.check(covered, signature)
-    proof = _proof_of(parts[PROOF], _pins(covered, details.chain))
+    details, stamp = office.check(covered, signature)
+    proof = _proof_of(parts[PROOF], _pins(covered, details.chain, stamped=bool(stamp)))
     for name, (addition, closing) in _ADDITIONS.items():
         if not parts[name].endswith(addition + closing):
             raise DamagedError(f"The Office signature is broken: {name} does not lead to it.")
     if not blocks.holds_only_text(block):
         raise DamagedError("The signature block holds more than status and signatures.")
     certificate = x509.load_der_x509_certificate(details.chain[0])
-    return Seal(_digest(_unsigned(parts)), proof, certificate, details.time, details.meaning, block)
+    return Seal(_digest(_unsigned(parts)), proof, certificate, details.time, details.meaning, block, stamp)
 
 
 def _read(docx: bytes) -> Parts:
@@ -152,10 +165,12 @@ def _digest(unsigned: Parts) -> str:
     return sha256(listing.encode()).hexdigest()
 
 
-def _pins(parts: Parts, chain: tuple[bytes, ...]) -> dict[str, str]:
+def _pins(parts: Parts, chain: tuple[bytes, ...], *, stamped: bool) -> dict[str, str]:
     """What an Office signature covers loosely or not at all. The proof part, which it covers, pins them."""
     loose = {name: parts[name] for name in sorted(parts) if name == TYPES or name.endswith(".rels")}
-    return {name: sha256(data).hexdigest() for name, data in (loose | {"chain": b"".join(chain)}).items()}
+    # A time stamp is made after the signature, so only that there is one can be pinned.
+    loose["chain"] = b"".join(chain) + b"stamped" * stamped
+    return {name: sha256(data).hexdigest() for name, data in loose.items()}
 
 
 def _proof_part(proof: bytes, pins: dict[str, str]) -> bytes:
@@ -176,6 +191,6 @@ def _proof_of(xml: bytes, pins: dict[str, str]) -> bytes:
         return proof
     for name, digest in pins.items():
         if f'<pin of="{name}" sha256="{digest}"/>'.encode() not in head:
-            what = "its certificate chain" if name == "chain" else name
+            what = "its certificate chain or time stamp" if name == "chain" else name
             raise DamagedError(f"The document changed after it was signed: {what} was altered.")
     raise DamagedError(f"{PROOF} holds more than the proof.")

@@ -2,8 +2,10 @@
 
 import hashlib
 import secrets
+import threading
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -22,6 +24,7 @@ from validation.records.writing import Key
 
 BITS = 3072
 MIN_PASSPHRASE = 8
+_ONE_LOGIN = threading.Lock()  # a token's login belongs to the whole process
 
 
 class WrongPassphraseError(InputError):
@@ -113,34 +116,48 @@ class TokenKey(Model):
     label: str | None = None
     issuers: Path | None = None
 
-    def unlock(self, passphrase: str) -> Key:
+    @contextmanager
+    def _private(self, pin: str) -> Iterator[Any]:
+        """Logs in for one use, so that the next must give the PIN too."""
         import pkcs11
-        from pkcs11 import Attribute, KeyType, Mechanism, ObjectClass
 
         try:
-            session = pkcs11.lib(str(self.module)).get_token(token_label=self.token).open(user_pin=passphrase)
-            private: Any = session.get_key(ObjectClass.PRIVATE_KEY, KeyType.RSA, label=self.label)
-            numbers = (
-                int.from_bytes(private[part]) for part in (Attribute.PUBLIC_EXPONENT, Attribute.MODULUS)
-            )
-            public = certificates.encode_key(rsa.RSAPublicNumbers(*numbers).public_key())
-            stored = list(session.get_objects({Attribute.CLASS: ObjectClass.CERTIFICATE}))
-            found = [x509.load_der_x509_certificate(item[Attribute.VALUE]) for item in stored]
+            with _ONE_LOGIN, ExitStack() as on_failure:
+                library = pkcs11.lib(str(self.module))
+                # That ends the session of a refused login, and finds a token that is plugged in again.
+                on_failure.callback(library.finalize)
+                with library.get_token(token_label=self.token).open(user_pin=pin) as session:
+                    yield session.get_key(pkcs11.ObjectClass.PRIVATE_KEY, pkcs11.KeyType.RSA, self.label)
+                on_failure.pop_all()
         except (pkcs11.PinIncorrect, pkcs11.PinLenRange, pkcs11.PinInvalid) as cause:
             raise WrongPassphraseError("The token's PIN is wrong.") from cause
-        except (pkcs11.PKCS11Error, RuntimeError) as cause:
+        except (pkcs11.PinLocked, pkcs11.PinExpired) as cause:
+            raise WrongPassphraseError(
+                "The token's PIN is locked or has expired. Set a new one with the token's own tools."
+            ) from cause
+        except RuntimeError as cause:  # which all of the library's errors are
             raise InputError(
                 f"Cannot use an RSA key on the token '{self.token}' through {self.module} "
                 f"({type(cause).__name__}). Plug the token in, and check --pkcs11, --token and --key-label."
             ) from cause
 
+    def unlock(self, passphrase: str) -> Key:
+        from pkcs11 import Attribute, AttributeTypeInvalid, Mechanism, ObjectClass
+
+        with self._private(passphrase) as private:
+            numbers = (
+                int.from_bytes(private[part]) for part in (Attribute.PUBLIC_EXPONENT, Attribute.MODULUS)
+            )
+            public = certificates.encode_key(rsa.RSAPublicNumbers(*numbers).public_key())
+            stored = list(private.session.get_objects({Attribute.CLASS: ObjectClass.CERTIFICATE}))
+            found = [x509.load_der_x509_certificate(item[Attribute.VALUE]) for item in stored]
+            again = None  # a PIV card's signature key wants the PIN once more, within each signature
+            with suppress(AttributeTypeInvalid):  # not every token has the attribute
+                again = passphrase if private[Attribute.ALWAYS_AUTHENTICATE] else None
+
         def sign(data: bytes) -> bytes:
-            try:
-                return bytes(private.sign(data, mechanism=Mechanism.SHA256_RSA_PKCS))
-            except pkcs11.PKCS11Error as cause:
-                raise InputError(
-                    f"The token refused to sign ({type(cause).__name__}). Plug it in again."
-                ) from cause
+            with self._private(passphrase) as private:
+                return bytes(private.sign(data, mechanism=Mechanism.SHA256_RSA_PKCS, pin=again))
 
         return Key(public, sign, _site_chain(public, found, self.issuers))
 

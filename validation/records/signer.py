@@ -13,3 +13,4 @@ class Signer:
     name: str
     chain: tuple[x509.Certificate, ...]  # the signer's own first, the root last
     sign: Sign
+    stamp: Callable[[str], bytes] | None = None  # gets an RFC 3161 token over a SHA-256, given in hex

@@ -1,35 +1,45 @@
-"""RFC 3161 time stamps: an outside witness that an entry, and all before it, existed by some time."""
+"""RFC 3161 time stamps: an outside witness that an entry or a signature existed by some time."""
 
 import asyncio
 import logging
+import warnings
 from datetime import datetime
+from time import monotonic
 
 from validation.model.errors import DamagedError, UnreachableError
 from validation.records.policy import TimeAuthority
 
 TIMEOUT_S = 10
+_silent_until: dict[str, float] = {}  # one signing asks once for each document, and should wait only once
 
 
-def request(authority: TimeAuthority, entry: str) -> bytes:
-    from pyhanko.sign.timestamps import HTTPTimeStamper
+def request(authority: TimeAuthority, digest: str) -> bytes:
+    with warnings.catch_warnings(action="ignore"):  # pyHanko imports algorithms that cryptography deprecates
+        from pyhanko.sign.timestamps import HTTPTimeStamper
 
+    asked = monotonic()
     try:
+        if asked < _silent_until.get(authority.url, asked):
+            raise TimeoutError("It did not answer just now.")
         stamper = HTTPTimeStamper(authority.url, timeout=TIMEOUT_S)
-        token = bytes(asyncio.run(stamper.async_timestamp(bytes.fromhex(entry), "sha256")).dump())
-        stamped_at(token, authority, entry)
+        token = bytes(asyncio.run(stamper.async_timestamp(bytes.fromhex(digest), "sha256")).dump())
+        stamped_at(token, authority, digest)
     except Exception as cause:
+        if monotonic() - asked >= TIMEOUT_S:
+            _silent_until[authority.url] = monotonic() + 3 * TIMEOUT_S
         raise UnreachableError(
             f"No valid time stamp came from {authority.url}: {cause} Try `qualify timestamp` later."
         ) from cause
     return token
 
 
-def stamped_at(token: bytes, authority: TimeAuthority, entry: str) -> datetime:
+def stamped_at(token: bytes, authority: TimeAuthority, digest: str) -> datetime:
     """Judged offline, and as of its own time, so that it outlives the authority's certificate."""
-    from asn1crypto import cms, pem, x509
-    from pyhanko.sign.validation.generic_cms import validate_tst_signed_data
-    from pyhanko.sign.validation.status import TimestampSignatureStatus
-    from pyhanko_certvalidator import ValidationContext
+    with warnings.catch_warnings(action="ignore"):
+        from asn1crypto import cms, pem, x509
+        from pyhanko.sign.validation.generic_cms import validate_tst_signed_data
+        from pyhanko.sign.validation.status import TimestampSignatureStatus
+        from pyhanko_certvalidator import ValidationContext
 
     logging.getLogger("pyhanko").setLevel(logging.CRITICAL)  # it would log a traceback for each bad token
     try:
@@ -38,11 +48,13 @@ def stamped_at(token: bytes, authority: TimeAuthority, entry: str) -> datetime:
         time: datetime = info["gen_time"].native
         root = x509.Certificate.load(pem.unarmor(authority.root.encode())[2])
         context = ValidationContext(trust_roots=[root], moment=time, allow_fetching=False)
-        fields = asyncio.run(validate_tst_signed_data(signed, context, lambda _: bytes.fromhex(entry)))
+        fields = asyncio.run(validate_tst_signed_data(signed, context, lambda _: bytes.fromhex(digest)))
         status = TimestampSignatureStatus(**fields)
         sha256 = info["message_imprint"]["hash_algorithm"]["algorithm"].native == "sha256"
     except Exception as cause:
         raise DamagedError("The time stamp is unreadable.") from cause
     if not (sha256 and status.intact and status.valid and status.trusted):
-        raise DamagedError("The time stamp is not the policy's authority's, or is for another entry.")
+        raise DamagedError(
+            "The time stamp is not the policy's authority's, or is for another entry or signature."
+        )
     return time

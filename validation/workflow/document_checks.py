@@ -3,7 +3,7 @@
 from validation.documents.sealing import Seal, unseal
 from validation.model.base import sha256
 from validation.model.errors import DamagedError
-from validation.records import certificates
+from validation.records import certificates, timestamps
 from validation.records.excerpt import carried, replay
 from validation.records.ledger import Ledger
 from validation.records.state import Document, Signature, View
@@ -34,7 +34,12 @@ def _check(seal: Seal, view: View, signature: Signature | None) -> Document:
 def check_alone(docx: bytes) -> tuple[Ledger, Document]:
     seal = unseal(docx)
     ledger = replay(seal.proof)
-    return ledger, _check(seal, ledger.view, ledger.state.signatures.get(ledger.nodes[-1].hash))
+    document = _check(seal, ledger.view, ledger.state.signatures.get(ledger.nodes[-1].hash))
+    if seal.stamp:  # among the records, the hash of the issued file covers it
+        if not (authority := ledger.view.policy.time_authority):
+            raise DamagedError("It has a time stamp, but the policy names no authority.")
+        timestamps.stamped_at(seal.stamp.token, authority, seal.stamp.digest)
+    return ledger, document
 
 
 def check_issued(docx: bytes, view: View, signature: Signature) -> None:

@@ -1,15 +1,17 @@
 """Turns a name and a secret into someone who can sign, and logs each attempt that fails."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
-from validation.model.errors import InputError, RefusedError
+from validation.model.errors import InputError, RefusedError, UnreachableError
 from validation.model.yamlfile import suggest
-from validation.records import certificates, clock, keys
+from validation.records import certificates, clock, keys, timestamps
 from validation.records.signer import Signer
-from validation.records.state import RECOVERY, Person
+from validation.records.state import RECOVERY, Person, Signature, View
 from validation.records.writing import UNFOUNDED, Actor
 from validation.workflow.place import Place
 
@@ -72,3 +74,21 @@ def wait_s(place: Place, person: Person) -> int:
 
 def signer_of(person: Person, actor: Actor) -> Signer:
     return Signer(person.name, tuple(map(certificates.decode, person.chain)), actor.key.sign)
+
+
+def sealed_by(
+    place: Place, view: View, signature: Signature, actor: Actor, seal: Callable[[Signer], bytes]
+) -> bytes:
+    """A file that will be issued gets a time stamp of its own, with which it outlives its certificate."""
+    signer = signer_of(signature.signer, actor)
+    authority = View(view.state, signature.node.past).policy.time_authority
+    if authority and signature.completes:
+        try:
+            return seal(replace(signer, stamp=partial(timestamps.request, authority)))
+        except UnreachableError:
+            place.progress.warn(
+                f"The Word file of {view.label(view.state.items[signature.event.item])} has no time stamp, "
+                f"since {authority.url} gave none. It is valid, but Word will call its signature expired "
+                f"after {signature.signer.expires[:10]}."
+            )
+    return seal(signer)

@@ -4,12 +4,11 @@ import secrets
 from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from validation.model.errors import InputError, RefusedError
 from validation.records import certificates, events, keys
-from validation.records.disk import replace_file
 from validation.records.home import home
 from validation.records.policy import Role, default_policy
 from validation.records.rules import people, signing
@@ -22,12 +21,13 @@ from validation.workflow.signing import add_signature
 from validation.workflow.workspace import Workspace
 
 FOUNDER: tuple[Role, ...] = ("administrator", "engineer")
+_LEGIBLE = "abcdefghjkmnpqrstuvwxyz23456789"  # nothing that handwriting confuses, such as l and 1
 
 
 @dataclass(frozen=True)
 class Recovery:
     key: Path
-    passphrase: Path
+    passphrase: str = field(repr=False)  # stored nowhere
 
 
 def _check_outside(place: Place, folder: Path) -> None:
@@ -43,6 +43,8 @@ def new_key(place: Place, passphrase: str, site: keys.Pkcs12Key | keys.TokenKey 
     stored: keys.StoredKey
     if site:
         stored, key = site, site.unlock(passphrase)
+        if key.chain:
+            certificates.validated(key.chain)
     else:
         private = keys.generate()
         stored, key = keys.OwnKey.lock(private, passphrase), keys.in_memory(private)
@@ -54,13 +56,12 @@ def new_recovery_key(workspace: Workspace, folder: Path | None) -> tuple[Key, Re
     """With a passphrase of its own, since it must outlive the founder's."""
     folder = (folder or home() / "recovery").absolute()
     _check_outside(workspace, folder)
-    private, passphrase = keys.generate(), secrets.token_urlsafe(24)
+    private = keys.generate()
+    passphrase = "-".join("".join(secrets.choice(_LEGIBLE) for _ in range(5)) for _ in range(6))
     key = keys.in_memory(private)
-    stem = f"recovery-{certificates.key_id(key.public)[:8]}"
-    written = Recovery(folder / f"{stem}.key", folder / f"{stem}.passphrase")
-    keys.save(written.key, keys.OwnKey.lock(private, passphrase))
-    replace_file(written.passphrase, f"{passphrase}\n".encode(), private=True)
-    return key, written
+    path = folder / f"recovery-{certificates.key_id(key.public)[:8]}.key"
+    keys.save(path, keys.OwnKey.lock(private, passphrase))
+    return key, Recovery(path, passphrase)
 
 
 def found(

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from validation.documents.sealing import content_digest, seal
@@ -19,7 +20,7 @@ from validation.records.writing import Actor, Transaction
 from validation.workflow.acting import acting
 from validation.workflow.authoring import Draft, submit
 from validation.workflow.blocks import block_at, native_meaning
-from validation.workflow.identity import signer_of
+from validation.workflow.identity import sealed_by
 from validation.workflow.pending import Task, draft_path, find_item
 from validation.workflow.place import Place
 from validation.workflow.refusing import lapsed, objection_to
@@ -186,7 +187,7 @@ def _certified(
             return current.chain
         name, key = current.name, current.key
     elif request.chain:
-        return request.chain
+        return certificates.validated(request.chain)
     else:
         key = request.public_key
     assert view.state.founding is not None
@@ -194,10 +195,8 @@ def _certified(
         raise RefusedError(
             f"This workspace uses a site's PKI, so {name} must enrol with --pkcs12 or --pkcs11."
         )
-    return (
-        certificates.issue(name, key, issuer.chain[0], actor.key.sign, authority=administers),
-        *issuer.chain,
-    )
+    issued = certificates.issue(name, key, issuer.chain[0], actor.key.sign, authority=administers)
+    return certificates.validated((issued, *issuer.chain), dated=False)
 
 
 def _sealed(
@@ -213,10 +212,9 @@ def _sealed(
         rendered = transaction.records.evidence(item.node, "rendered")
         if content_digest(rendered) != item.event.content:
             raise DamagedError(f"The stored {view.label(item)} is not the content that its entry names.")
-        proof, signer = excerpt(transaction.records, node), signer_of(signature.signer, actor)
-        signed = seal(
-            rendered, block_at(view, signature), proof, signer, node.time, native_meaning(signature)
-        )
+        proof, block = excerpt(transaction.records, node), block_at(view, signature)
+        sealing = partial(seal, rendered, block, proof, time=node.time, meaning=native_meaning(signature))
+        signed = sealed_by(place, view, signature, actor, sealing)
         copies[draft_path(place, view, item)] = None if signature.completes else signed
         if signature.completes:
             # The hash keeps apart the files of two clones that approved one document.
