@@ -1,5 +1,6 @@
 """What a certificate is good for, as OpenSSL sees it, and which chains are taken into the records."""
 
+import asyncio
 import datetime
 import ipaddress
 import subprocess
@@ -134,6 +135,13 @@ def test_administrators_succeed_each_other_until_the_root_must_sign(monkeypatch,
 def test_an_administrator_still_enrols_people_when_a_predecessors_certificate_has_expired():
     book = founded(made(ENGINEER, made("Second", made(RECOVERY, (), CA), CA, days=-1), CA))
     assert len(authorise(book, QA, "qa")) == 4
+
+
+def test_a_chain_is_checked_inside_an_event_loop_too(administrator):
+    async def notebook():
+        return certificates.validated(administrator)
+
+    assert asyncio.run(notebook()) == administrator
 
 
 def usage(**stated):

@@ -141,13 +141,13 @@ def validated(chain: tuple[str, ...], *, dated: bool = True) -> tuple[str, ...]:
 
     An administrator's own certificate decides how long they may issue, so their chains are not `dated`.
     """
-    import asyncio
-
     from asn1crypto.x509 import Certificate
     from pyhanko_certvalidator import ValidationContext, errors, policy_decl
     from pyhanko_certvalidator.authority import CertTrustAnchor
     from pyhanko_certvalidator.path import ValidationPath
     from pyhanko_certvalidator.validate import async_validate_path
+
+    from validation.records.awaiting import awaited
 
     own, *issuers = path = [Certificate.load(b64decode(text)) for text in chain]
     try:
@@ -159,7 +159,7 @@ def validated(chain: tuple[str, ...], *, dated: bool = True) -> tuple[str, ...]:
             time_tolerance=timedelta(minutes=5) if dated else timedelta(days=365 * ROOT_YEARS),
         )
         # The root is also a link, so that its own limits count. Many have signed themselves with SHA-1.
-        asyncio.run(async_validate_path(context, ValidationPath(anchor, issuers[::-1], own)))
+        awaited(async_validate_path(context, ValidationPath(anchor, issuers[::-1], own)))
         if own.key_usage_value and not {"digital_signature", "non_repudiation"} & own.key_usage_value.native:
             raise errors.ValidationError("Its key usage does not include signing")
         for link in path:

@@ -1,12 +1,12 @@
 """RFC 3161 time stamps: an outside witness that an entry or a signature existed by some time."""
 
-import asyncio
 import logging
 import warnings
 from datetime import datetime
 from time import monotonic
 
 from validation.model.errors import DamagedError, UnreachableError
+from validation.records.awaiting import awaited
 from validation.records.policy import TimeAuthority
 
 TIMEOUT_S = 10
@@ -22,7 +22,7 @@ def request(authority: TimeAuthority, digest: str) -> bytes:
         if asked < _silent_until.get(authority.url, asked):
             raise TimeoutError("It did not answer just now.")
         stamper = HTTPTimeStamper(authority.url, timeout=TIMEOUT_S)
-        token = bytes(asyncio.run(stamper.async_timestamp(bytes.fromhex(digest), "sha256")).dump())
+        token = bytes(awaited(stamper.async_timestamp(bytes.fromhex(digest), "sha256")).dump())
         stamped_at(token, authority, digest)
     except Exception as cause:
         if monotonic() - asked >= TIMEOUT_S:
@@ -48,7 +48,7 @@ def stamped_at(token: bytes, authority: TimeAuthority, digest: str) -> datetime:
         time: datetime = info["gen_time"].native
         root = x509.Certificate.load(pem.unarmor(authority.root.encode())[2])
         context = ValidationContext(trust_roots=[root], moment=time, allow_fetching=False)
-        fields = asyncio.run(validate_tst_signed_data(signed, context, lambda _: bytes.fromhex(digest)))
+        fields = awaited(validate_tst_signed_data(signed, context, lambda _: bytes.fromhex(digest)))
         status = TimestampSignatureStatus(**fields)
         sha256 = info["message_imprint"]["hash_algorithm"]["algorithm"].native == "sha256"
     except Exception as cause:
