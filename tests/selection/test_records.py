@@ -293,7 +293,7 @@ def test_adopting_takes_every_threshold_along(bench, tmp_path):
     cases = [case for name in ("PQ-1", "PQ-1-COSTS") for case in new.protocols[name].freeze().cases]
     texts = {each.id: each.text for each in new.requirements}
     for name, required, expected in (
-        ("S-1-T2", "Cost of ownership (EUR) at most 2500", "Cost of ownership (EUR) at most 2500"),
+        ("S-1-T2", "Cost of ownership (EUR) at most 2,500", "Cost of ownership (EUR) at most 2,500"),
         ("S-1-T3", "Mean power (W) for w at most 75", "Mean CPU power at most 75 W"),
         ("S-1-T4", "over summed power (per J) at least 4", "CPU energy per sample at most 0.25 J"),
         ("S-1-T5", "units of work (EUR) at most 3", "units of work (EUR) at most 3"),

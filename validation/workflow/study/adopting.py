@@ -185,4 +185,4 @@ def adopt(workspace: Workspace, winner: Winner, folder: Path, target: Target) ->
         *paths,
         *_copy_inputs(winner, new),
     )
-    return new
+    return Workspace(folder, workspace.progress)  # which has not read the drafted requirements
