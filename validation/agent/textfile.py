@@ -13,6 +13,8 @@ from .context import NotMeasuredError
 
 T = TypeVar("T")
 _STRAY = re.compile("[\0\udc80-\udcff]")
+_ENDING = re.compile(r"\r\n?|\n")
+_STATE = "give --encoding NAME, or put `encoding: NAME` in system.yaml."
 stated: str | None = None  # on the target: the encoding that came with the plan
 
 
@@ -36,26 +38,35 @@ def decode(raw: bytes, name: str, other: str | None, *, growing: bool = False, n
     A `growing` file is being written, so it may end within a character. Without `nuls`, a NUL is no text.
     """
     encoding: str = json.detect_encoding(raw)
-    if other and encoding == "utf-8" and _foreign(raw):
+    if other and encoding == "utf-8" and _foreign(raw.replace(b"\0", b" ") if nuls else raw):
         encoding = other
     try:
         text = codecs.getincrementaldecoder(encoding)().decode(raw, final=not growing)
-        if nuls or "\0" not in text.rstrip("\0"):
-            return text
-        before = text.partition("\0")[0]
     except UnicodeError as cause:
         # utf-8-sig reports a place in the bytes after its mark.
         read = cause.object[: cause.start] if isinstance(cause, UnicodeDecodeError) else b""
-        before = read.decode(encoding, "ignore")
-    line = 1 + len(re.findall(r"\r\n?|\n", before))
-    if other and encoding != other:
+        raise _refusal(_place(name, read.decode(encoding, "ignore")), encoding, other) from None
+    if not nuls and "\0" in (text.rstrip("\0") if growing else text):
         raise NotTextError(
-            f"{name}, line {line}: the file is Unicode but for this line, so {other} would garble it. "
+            f"{_place(name, text.partition(chr(0))[0])}: it holds a NUL character. Remove it or, if the file "
+            f"is UTF-16 without a byte-order mark, state utf-16-le: {_STATE}"
+        )
+    return text
+
+
+def _place(name: str, before: str) -> str:
+    return f"{name}, line {len(_ENDING.split(before))}"
+
+
+def _refusal(place: str, encoding: str, other: str | None) -> NotTextError:
+    if other and encoding != other:
+        return NotTextError(
+            f"{place}: the file is Unicode but for this line, so {other} would garble it. "
             "Retype the line, and save the file as UTF-8."
         )
-    raise NotTextError(
-        f"{name}, line {line}: this is not {other or 'Unicode'} text. Save it as UTF-8, or state its "
-        "encoding, such as cp1252 or cp1250: give --encoding NAME, or put `encoding: NAME` in system.yaml."
+    return NotTextError(
+        f"{place}: this is not {other or 'Unicode'} text. Save it as UTF-8, or state its encoding, "
+        f"such as cp1252 or cp1250: {_STATE}"
     )
 
 

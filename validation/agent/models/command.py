@@ -27,7 +27,7 @@ from .data import Batch, Files, Items, Table, size_of
 from .running import Source
 
 TIMEOUT_S = 3600
-_MARKED = re.compile(r"[-+]?(\d+[.,]\d+|\d{1,3}(\.\d{3})+(,\d+)?)([eE][-+]?\d+)?")
+_MARKED = re.compile(r"[-+]?(\d+[.,]\d+|\d{1,3}([.\s]\d{3})+(,\d+)?)([eE][-+]?\d+)?")
 
 
 class CommandError(FaultError):
