@@ -123,7 +123,7 @@ def test_status_notices_a_new_version_and_impact_spares_the_tests(demo):
     changes = qualify("-C", folder, "status", "--json", expect=1).json["changes"]
     assert ("package.unrelated", "1.0", "1.1") in [(c["fact"], c["before"], c["after"]) for c in changes]
     repeated = qualify("-C", folder, "impact", "--json").json["repeat"]
-    assert [test["id"] for test in repeated if test["kind"] != "iq"] == ["WL-01"]
+    assert [test["id"] for test in repeated if test["kind"] != "iq"] == ["WL-01", "WL-04"]
     install(python, "unrelated", "1.0")
 
 

@@ -70,7 +70,7 @@ def test_a_changed_library_opens_a_deviation_and_a_new_reference_leads_on(here):
         "WL-04",
     ]
     stop = site.requalify()
-    assert [r.id for run in stop.runs[1:] for r in run.results.results if not r.carried] == ["WL-01"]
+    assert [r.id for run in stop.runs[1:] for r in run.results.results if not r.carried] == ["WL-01", "WL-04"]
     site.approve()
     assert site.status().state == "qualified"
 
