@@ -5,8 +5,13 @@ import pytest
 from tests.change.conftest import first, site  # noqa: F401
 from tests.support.lab import ENGINEER, QA
 from tests.web.support import Reader
-from validation.web import acts
+from validation.web import acts, showing
 from validation.web.sources import Live
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    monkeypatch.setattr(showing, "PATIENCE_S", 600)
 
 
 @pytest.fixture

@@ -138,7 +138,8 @@ def test_a_manual_step_is_carried_out_here_or_on_a_request(site, reader, tmp_pat
     refused = carry_out(steps, b"x" * 101)
     assert refused.status == 413 and refused.tree.get_element_by_id("observed").text == "It sounded."
     assert "As expected It sounded." in carry_out(steps).text
-    assert "has changed" in carry_out(steps).alert  # a second click signs nothing more
+    assert "As expected It sounded." in carry_out(steps).text  # a second click signs nothing more
+    assert "has changed" in carry_out(steps, b"another picture").alert
 
     write_request(site.workspace, tmp_path / "request.zip")
     carry_out(Reader(source := Requested(tmp_path / "request.zip")).get("/steps/main"))

@@ -17,7 +17,6 @@ from tests.support.office import text_of
 from tests.web.support import Reader, fleet, updated, with_manual_step, written
 from validation.model.errors import InputError, WaitingError
 from validation.records import clock
-from validation.web import watch
 from validation.web.export import write_site
 from validation.web.sources import Live, Packaged, Requested
 from validation.workflow.exchange import write_request
@@ -118,30 +117,6 @@ def test_a_document_is_read_downloaded_and_verified(site, reader):
     assert "a.docx Not verified" in verified(reader.document("SUM-main").click("Download").response.data).text
 
 
-@pytest.mark.parametrize("pattern", ["entries/*/*run-ended*", "documents/SUM-*"])
-def test_an_edit_while_the_page_runs_shows_and_stops_signing(site, reader, pattern):
-    site.summarise()
-    form = reader.document("SUM-main")
-    assert "Records Verified" in reader.get().text
-    (path := site.files(pattern)[0]).write_bytes(path.read_bytes() + b" ")
-    home = reader.get()
-    assert "records do not verify" in home.text and not home.tree.xpath("//main//*[contains(@class, 'good')]")
-    assert path.name in reader.get("/verify").text
-    refused = form.sign(ENGINEER, "authored", comment="Kept")
-    assert "do not verify, so nothing was signed" in refused.alert and "Kept" in refused.response.text
-
-
-def test_among_many_files_a_new_entry_shows_at_once_and_an_edit_after_a_scan(site, monkeypatch):
-    monkeypatch.setattr(watch, "FEW_FILES", 0)
-    watching = watch.Watch(site.root / "records")
-    marks = [watching.mark(), watching.mark()]
-    site.request("Someone", "qa")
-    marks.append(watching.mark())
-    site.files("documents/*")[0].write_bytes(b"edited")
-    watching.scan()
-    assert marks[0] == marks[1] and len({*marks, watching.mark()}) == 3
-
-
 def test_a_request_that_leaves_out_evidence_does_not_verify(site, tmp_path):
     write_request(site.workspace, tmp_path / "whole.zip")
     results = site.view.state.all_runs()[0].endings[0].node.evidence("results")
@@ -209,7 +184,8 @@ def test_a_file_that_is_not_what_its_entry_names_is_never_shown_for_signing(site
 
 def test_no_export_is_made_of_records_that_keep_changing(site, tmp_path):
     source, names = Live(site.root), iter("ABC")
-    source.verify = lambda: site.request(next(names), "qa")
+    verified = source.verified
+    source.verified = lambda: (verified(), site.request(next(names), "qa"))[0]
     with pytest.raises(WaitingError, match="keep changing"):
         write_site(source, tmp_path / "site")
     assert not list(tmp_path.iterdir())

@@ -47,12 +47,9 @@ class CachedFolder:
         if not known.items() <= stamps.items():
             known, ledger = {}, Ledger()
         records = Records(self.folder, ledger, store=store)
-        fresh = records.parse(stamps.keys() - known.keys())
-        if fresh and known and fresh[0][1].statement.predicate.sequence <= ledger.nodes[-1].sequence:
-            # A merge brought older entries. Every clone must see them in the same order.
+        if not records.extend(fresh := stamps.keys() - known.keys()):
             records = Records(self.folder, store=store)
-            fresh = records.parse(stamps)
-        records.add(fresh)
+            records.extend(fresh := set(stamps))
         records.check_heads()
         self._known = None if records.problems else (stamps, records.ledger)
         if self._known and len(fresh) >= WORTH_SAVING:

@@ -1,7 +1,8 @@
 """What `verify` checks beyond the rules of each entry: files, clocks, and loose ends."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Set as AbstractSet
 from datetime import timedelta
 from itertools import chain
 
@@ -16,7 +17,7 @@ from validation.records.state import RECOVERY, Document, Run, View
 CLOCK_TOLERANCE = timedelta(minutes=5)
 
 
-def _compare(files: Files, name: str, digest: str) -> Remark | None:
+def compare(files: Files, name: str, digest: str) -> Remark | None:
     try:
         if sha256(files.read(name)) != digest:
             return Remark("altered", name, "The file is not the one that its entry names.")
@@ -27,31 +28,51 @@ def _compare(files: Files, name: str, digest: str) -> Remark | None:
     return None
 
 
-def check_files(records: Records) -> tuple[list[Remark], list[Remark]]:
-    """Problems and findings. Every file is named by an entry, and every named file is there, unchanged."""
-    kept: dict[str, str] = {}
-    held: dict[str, str] = {}
-    for node in records.ledger.nodes:
-        for name, digest in node.subjects.items():
-            if name != "root":
-                path = name if name.startswith("documents/") else evidence_path(digest)
-                (held if name.startswith("elsewhere/") else kept)[path] = digest
-    present = {name for name in records.files.names() if not name.startswith("entries/")}
-    kept |= {name: held[name] for name in present & held.keys()}  # an export may include them
-    problems = [remark for name, digest in kept.items() if (remark := _compare(records.files, name, digest))]
-    problems += [
-        Remark("foreign", name, "No entry names this file. Move it out, or into records/notes/.")
-        for name in sorted(present - kept.keys())
-        if not HEAD.fullmatch(name) and not ASIDE.fullmatch(name)
-    ]
-    away = held.keys() - present
-    if records.store:
-        found = (_compare(records.store, name, held[name]) for name in sorted(away))
-        problems += [Remark(r.kind, f"store: {r.place}", r.message) for r in found if r]
-    elif away:
+class Named:
+    """The files that entries name. Every file must be one of them, and each must be there, unchanged."""
+
+    def __init__(self) -> None:
+        self.kept: dict[str, str] = {}
+        self.held: dict[str, str] = {}  # outside Git, though an export may include them
+        self._included: set[str] = set()
+
+    def add(self, nodes: Iterable[Node]) -> set[str]:
+        paths = set()
+        for node in nodes:
+            for name, digest in node.subjects.items():
+                if name != "root":
+                    paths.add(path := name if name.startswith("documents/") else evidence_path(digest))
+                    (self.held if name.startswith("elsewhere/") else self.kept)[path] = digest
+        return paths
+
+    def check_all(self, records: Records) -> list[Remark]:
+        present = {name for name in records.files.names() if not name.startswith("entries/")}
+        return self.check(records, self.kept.keys() | self.held.keys(), present)
+
+    def check(self, records: Records, named: AbstractSet[str], present: AbstractSet[str]) -> list[Remark]:
+        """Of some files that are named, and some that are there."""
+        self._included |= {name for name in present if name in self.held}
+        self._included |= {name for name in named if name in self.held and name in self.kept}
+        here = sorted(name for name in named if name in self.kept or name in self._included)
+        found = (compare(records.files, name, self.kept.get(name) or self.held[name]) for name in here)
+        foreign = [
+            Remark("foreign", name, "No entry names this file. Move it out, or into records/notes/.")
+            for name in sorted(present)
+            if name not in self.kept and name not in self.held
+            if not HEAD.fullmatch(name) and not ASIDE.fullmatch(name)
+        ]
+        away = {name for name in named if name in self.held} - self._included
+        return [*filter(None, found), *foreign, *self.check_store(records, away)]
+
+    def check_store(self, records: Records, names: Iterable[str]) -> list[Remark]:
+        found = (compare(store, name, self.held[name]) for name in sorted(names) if (store := records.store))
+        return [Remark(r.kind, f"store: {r.place}", r.message) for r in found if r]
+
+    def findings(self, records: Records) -> list[Remark]:
+        if records.store or not (away := self.held.keys() - self._included):
+            return []
         message = f"{len(away)} files of evidence are held elsewhere, so their verdicts were not recomputed."
-        return problems, [Remark("held_elsewhere", "", f"{message} Name their folder with --store.")]
-    return problems, []
+        return [Remark("held_elsewhere", "", f"{message} Name their folder with --store.")]
 
 
 def check_issues(view: View) -> Iterator[Remark]:
@@ -61,34 +82,40 @@ def check_issues(view: View) -> Iterator[Remark]:
                 yield Remark("missing", view.label(document), "It is fully signed, but no file was issued.")
 
 
-def check_clocks(records: Records) -> tuple[list[Remark], list[Remark]]:
-    state, view = records.ledger.state, records.view
-    wrong: dict[Node, str] = {}
-    problems = []
-    horizon = clock.written(clock.moment(clock.now()) + CLOCK_TOLERANCE)
-    for node in state.graph.nodes:
-        for parent in filter(None, map(state.graph.by_hash.get, node.parents)):
-            if node.time < parent.time:
-                wrong[node] = f"The clock ran backwards: {node.time} follows {parent.time}."
-        if node.time > horizon:
-            wrong[node] = f"It is dated {node.time}, which is in the future by this machine's clock."
-        if isinstance(node.event, events.TimeStamped):
-            try:
-                if difference := _check_stamp(records, node, node.event):
-                    wrong[node] = difference
-            except DamagedError as cause:
-                problems.append(Remark("invalid", node.path, str(cause)))
-    explained = {
-        n.event.entry
-        for n in state.graph.nodes
-        if isinstance(n.event, events.Acknowledged) and view.counts(n)
-    }
-    findings = [
-        Remark("clock", node.path, f"{text} Explain it with `qualify acknowledge {node.hash[:16]}`.")
-        for node, text in wrong.items()
-        if node.hash not in explained
-    ]
-    return problems, findings
+class Clocks:
+    def __init__(self) -> None:
+        self._contradicted: dict[str, str] = {}  # by a time authority
+
+    def add(self, records: Records, nodes: Iterable[Node]) -> list[Remark]:
+        """Problems: time stamps that are not genuine."""
+        problems = []
+        for node in nodes:
+            if isinstance(node.event, events.TimeStamped):
+                try:
+                    if difference := _check_stamp(records, node, node.event):
+                        self._contradicted[node.hash] = difference
+                except DamagedError as cause:
+                    problems.append(Remark("invalid", node.path, str(cause)))
+        return problems
+
+    def findings(self, view: View) -> list[Remark]:
+        graph, wrong, explained = view.state.graph, dict[Node, str](), set()
+        horizon = clock.written(clock.moment(clock.now()) + CLOCK_TOLERANCE)
+        for node in graph.nodes:
+            for parent in filter(None, map(graph.by_hash.get, node.parents)):
+                if node.time < parent.time:
+                    wrong[node] = f"The clock ran backwards: {node.time} follows {parent.time}."
+            if node.time > horizon:
+                wrong[node] = f"It is dated {node.time}, which is in the future by this machine's clock."
+            if node.hash in self._contradicted:
+                wrong[node] = self._contradicted[node.hash]
+            if type(node.event) is events.Acknowledged and view.counts(node):
+                explained.add(node.event.entry)
+        return [
+            Remark("clock", node.path, f"{text} Explain it with `qualify acknowledge {node.hash[:16]}`.")
+            for node, text in wrong.items()
+            if node.hash not in explained
+        ]
 
 
 def _check_stamp(records: Records, node: Node, event: events.TimeStamped) -> str | None:

@@ -1,5 +1,6 @@
 """Where records are read from: a folder or a ZIP archive. Neither is trusted."""
 
+import functools
 import os
 import zipfile
 import zlib
@@ -81,6 +82,9 @@ class Archive:
         if max(sizes, default=0) > MAX_FILE or sum(sizes) > MAX_ARCHIVE:
             raise DamagedError(f"{path} unpacks to more than any real package.")
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return _reopened, (self.path, self.prefix)
+
     def names(self, folder: str = "") -> list[str]:
         start = self.prefix + (f"{folder}/" if folder else "")
         return [name.removeprefix(self.prefix) for name in self._names if name.startswith(start)]
@@ -101,6 +105,12 @@ class Archive:
             ValueError,
         ) as cause:
             raise DamagedError(f"{name} is damaged in {self.path}.") from cause
+
+
+@functools.lru_cache(maxsize=1)
+def _reopened(path: Path, prefix: str) -> Archive:
+    """In a process that helps to verify it."""
+    return Archive(path, prefix)
 
 
 @dataclass(frozen=True)

@@ -176,6 +176,23 @@ class Repository:
             self._git("reset", "--quiet", "--keep", before)
             raise
 
+    def reference_files(self) -> list[Path]:
+        """Where Git keeps what `tips` reads. Each is replaced whenever it changes."""
+        own, common, *_ = [*self._lines("rev-parse", "--git-dir", "--git-common-dir"), ".git", ".git"]
+        shared = ("config", "packed-refs", "refs/heads", "refs/remotes", "reftable")
+        return [self.root / own / "HEAD", *(self.root / common / name for name in shared)]
+
+    def tips(self) -> list[str]:
+        """The commits that `witnessed` reads."""
+        name = self._upstream(remote) if (remote := self.remote()) else None
+        return self._lines("rev-parse", "HEAD", *([f"refs/remotes/{name}"] if name else []))
+
+    def entries_between(self, old: list[str], new: list[str]) -> set[str]:
+        """Each entry that was added or removed by a commit that only the `new` tips reach."""
+        options = "--format=", "--name-only", "--no-renames", "--full-history", "-m", "--root"
+        names = self._git("log", *options, *new, "--not", *old, "--", "records/entries").splitlines()
+        return set(filter(ENTRY.fullmatch, (name.removeprefix("records/") for name in names)))
+
     def witnessed(self) -> dict[str, str]:
         """Each entry that Git knows of, here or as last fetched, and where."""
         self._git("rev-parse", "--git-dir")

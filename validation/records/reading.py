@@ -119,6 +119,14 @@ class Records:
                 self.problems.append(Remark("invalid", name, str(refusal)))
                 self.ledger.state.graph.add(node)
 
+    def extend(self, names: Iterable[str]) -> bool:
+        """Adds entries, unless a merge brought older ones: every clone must see them in the same order."""
+        fresh, nodes = self.parse(names), self.ledger.nodes
+        if fresh and nodes and fresh[0][1].statement.predicate.sequence <= nodes[-1].sequence:
+            return False
+        self.add(fresh)
+        return True
+
     def parse(self, names: Iterable[str]) -> list[tuple[str, Entry]]:
         """The named entries, parents first."""
         entries = []
@@ -163,6 +171,6 @@ def entry_names(files: Files) -> list[str]:
 
 def read(files: Files, store: Files | None = None) -> Records:
     records = Records(files, store=store)
-    records.add(records.parse(entry_names(files)))
+    records.extend(entry_names(files))
     records.check_heads()
     return records

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import assert_never
 
 from validation.records import certificates, events
 from validation.records.graph import Node
 from validation.records.policy import Policy
 from validation.records.rules import people
-from validation.records.state import Document, Item, Person, Run, View
+from validation.records.state import Document, Item, Person, Run, Signature, View
 
 
 @dataclass(frozen=True)
@@ -35,18 +36,37 @@ class _Told:
     why: str = ""
 
 
+@dataclass(frozen=True)
+class End:
+    """What ended a version's time in force: a later version, or a withdrawal."""
+
+    item: Item
+    approval: Signature
+
+    @property
+    def withdrawn(self) -> bool:
+        return not isinstance(self.item, Document)
+
+
 def trail(view: View) -> Iterator[Line]:
-    for node in view.state.graph.nodes:
-        told = _tell(view, node)
-        yield Line(
-            node.sequence,
-            node.time,
-            node.actor,
-            node.event.type,
-            **vars(told),
-            entry=node.hash,
-            counts=view.counts(node),
-        )
+    return (line_of(view, node) for node in view.state.graph.nodes)
+
+
+def line_of(view: View, node: Node) -> Line:
+    told = vars(_tell(view, node))
+    common = node.sequence, node.time, node.actor, node.event.type
+    return Line(*common, **told, entry=node.hash, counts=view.counts(node))
+
+
+def ended_by(view: View, item: Item) -> End | None:
+    """Whichever came first, so that a later version does not hide a withdrawal."""
+    if not isinstance(item, Document) or not view.approval(item):
+        return None
+    name, own = item.event.id, item.node
+    later = (d for d in view.state.documents[name] if d.node.index > own.index and view.approval(d))
+    withdrawals = (w for w in view.state.withdrawals.get(name, ()) if not w.node.within(own.past))
+    ends = [End(by, approval) for by in (*islice(later, 1), *withdrawals) if (approval := view.approval(by))]
+    return min(ends, key=lambda end: end.approval.node.index, default=None)
 
 
 def policy_text(policy: Policy) -> str:

@@ -1,6 +1,9 @@
 """What a person does on the page. Each form is posted to the address that showed it."""
 
+import functools
+import hmac
 import re
+import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -17,7 +20,7 @@ from validation.model.base import sha256
 from validation.model.errors import DamagedError, InputError, QualifyError, RefusedError
 from validation.model.progress import Progress
 from validation.model.system import fleet_of
-from validation.records import certificates, keys
+from validation.records import keys
 from validation.records.disk import replace_file
 from validation.records.home import home
 from validation.records.policy import Role
@@ -47,6 +50,7 @@ from validation.workflow.workspace import Workspace
 routes = Blueprint("acts", __name__)
 WRONG_S, VERIFY_S = 1, 600
 ROLES = ("qa", "reviewer", "engineer")
+_SECRET = secrets.token_bytes()
 
 
 class _Warnings(Progress):
@@ -102,21 +106,42 @@ def _unlocked(place: Place) -> Actor:
         raise InputError(f"{cause} The attempt is logged in the audit trail. Nothing was signed.") from cause
 
 
-def _record(work: Callable[[Place], tuple[str, str]], name: str) -> Any:
+def _submission() -> bytes:
+    """Names one showing of a form, and all that was sent with it. The passphrase cannot be told from it."""
+    files = []
+    for field, file in request.files.items(multi=True):
+        files.append((field, file.filename, sha256(file.stream.read())))
+        file.stream.seek(0)
+    sent = request.path, [*request.form.items(multi=True)], files
+    return hmac.digest(_SECRET, ascii(sent).encode(), "sha256")
+
+
+def _act(view: Callable[..., str]) -> Callable[..., Any]:
+    """`view` records something, and returns the address to show next."""
+
+    @functools.wraps(view)
+    def once(**arguments: Any) -> Any:
+        address = desk().answers.to(_submission(), functools.partial(view, **arguments))
+        return pages.remembering(redirect(address, 303), " ".join(_typed("name").split()))
+
+    return once
+
+
+def _record(work: Callable[[Place], tuple[str, str]]) -> str:
     """Between a fetch and a publication. `work` returns its entry, and the address to show next."""
     with desk().acting:
         synced, progress = desk().sync(), _Warnings()
-        verified = desk().verified(VERIFY_S)
-        if not (verified and verified.result.valid):
-            raise DamagedError("The records do not verify, so nothing was signed. See Verify.")
+        with desk().reading(VERIFY_S) as reading:
+            if not reading.verified.valid:
+                raise DamagedError("The records do not verify, so nothing was signed. See Verify.")
         entry, address = work(desk().source.place(progress))
         desk().warnings = entry, progress.said
         if synced and not synced.failure:
             desk().sync()
-    return pages.remembering(redirect(f"{address}?done={entry}", 303), name)
+    return f"{address}?done={entry}"
 
 
-def _signed(shown: Callable[[View], str], work: Callable[[Place, Actor], tuple[str, str]]) -> Any:
+def _signed(shown: Callable[[View], str], work: Callable[[Place, Actor], tuple[str, str]]) -> str:
     def bound(place: Place) -> tuple[str, str]:
         actor = _unlocked(place)
         # One lock spans the comparison and the signature, so that nothing can come between them.
@@ -128,7 +153,7 @@ def _signed(shown: Callable[[View], str], work: Callable[[Place, Actor], tuple[s
                 )
             return work(place, actor)
 
-    return _record(bound, _typed("name"))
+    return _record(bound)
 
 
 def _workspace(place: Place) -> Workspace:
@@ -144,7 +169,8 @@ def _at(item: str) -> str:
 
 
 @routes.post("/items/<name>")
-def sign(name: str) -> Any:
+@_act
+def sign(name: str) -> str:
     meaning = _typed("meaning", "Choose what your signature means.")
     reject = meaning == "rejected"
     comment = _typed("comment", "A rejection needs its reason. Write it as the comment." if reject else "")
@@ -170,7 +196,8 @@ def sign(name: str) -> Any:
 
 
 @routes.post("/deviations/<name>")
-def write_up(name: str) -> Any:
+@_act
+def write_up(name: str) -> str:
     accept = _typed("disposition", "Say whether the run was retested, or its results stand.") == "accept"
     found = Investigation(
         cause=_typed("cause", "Say what the cause was."),
@@ -193,7 +220,8 @@ def write_up(name: str) -> Any:
 
 
 @routes.post("/conclusion/<path:name>")
-def conclude(name: str) -> Any:
+@_act
+def conclude(name: str) -> str:
     conclusion = _typed("conclusion", "The summary needs your conclusion, in your own words.")
     name = fleet_of(name) or name
     untested = [line.strip() for line in _typed("untested").splitlines() if line.strip()]
@@ -210,8 +238,9 @@ def conclude(name: str) -> Any:
 
 
 @routes.post("/steps/<path:name>")
-def perform(name: str) -> Any:
-    with desk().reading() as reading:
+@_act
+def perform(name: str) -> str:
+    with desk().reading(VERIFY_S) as reading:
         showing.known_target(reading, name)
     chosen, observed = _typed("step", "Choose the step."), _typed("observed", "Say what you observed.")
     if (result := _typed("result")) not in ("pass", "fail"):
@@ -230,7 +259,8 @@ def perform(name: str) -> Any:
 
 
 @routes.post("/people")
-def enrol() -> Any:
+@_act
+def enrol() -> str:
     name, passphrase = " ".join(_typed("name").split()), request.form.get("passphrase", "")
     check_name(name)
     if (role := _typed("role")) not in ROLES:
@@ -249,7 +279,7 @@ def enrol() -> Any:
         )
         return item.node.hash, _at(item.node.hash)
 
-    return _record(work, name)
+    return _record(work)
 
 
 @routes.post("/")
@@ -263,11 +293,10 @@ def verify() -> Any:
     with _uploaded("document") as files:
         if len(files) != 1 or files[0].suffix.lower() != ".docx":
             raise InputError("Choose one signed Word file (.docx).")
-        with desk().reading() as reading:
-            founding, records = reading.view.state.founding, reading.records
-            anchors = verifying.Anchors(certificates.fingerprint(founding.root) if founding else None)
-            g.uploaded = files[0].name, verifying.verify(files[0], anchors, records.files)
-    return pages.verification()
+        with showing.verified_reading() as reading:
+            result, missing = verifying.verify_as_part(files[0], reading.records)
+            g.uploaded = files[0].name, result
+            return pages.verified_page(reading, missing)
 
 
 @routes.post("/request")

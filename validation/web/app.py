@@ -15,7 +15,7 @@ from validation.model.facts import sides
 from validation.records import clock
 from validation.records.trail import describe, remarks
 from validation.web import acts, documents, pages, results, showing
-from validation.web.desk import Desk
+from validation.web.desk import Desk, StillCheckingError
 from validation.web.guard import MAX_BODY, POLICY, same
 from validation.workflow.blocks import signed_by
 from validation.workflow.pending import signers
@@ -62,7 +62,13 @@ def create_app(desk: Desk, links: showing.Links | None = None) -> Flask:
     links, csrf = links or showing.Links(), secrets.token_urlsafe(24)
     app.jinja_env.filters.update(moment=moment, reworded=_reworded)
     app.jinja_env.globals.update(
-        desk=desk, csrf=csrf, policy=POLICY, links=links, link=links.to, now=clock.now
+        desk=desk,
+        csrf=csrf,
+        new_act=lambda: secrets.token_urlsafe(12),
+        policy=POLICY,
+        links=links,
+        link=links.to,
+        now=clock.now,
     )
     for function in (describe, grouped, measured_in, remarks, sides, signed_by, signers):
         app.add_template_global(function)
@@ -71,7 +77,7 @@ def create_app(desk: Desk, links: showing.Links | None = None) -> Flask:
 
     @app.before_request
     def admit() -> None:
-        g.desk, g.links = desk, links
+        g.desk, g.links, g.verified = desk, links, None
         if request.method == "POST":
             if not same(request.form.get("csrf", ""), csrf):
                 raise Forbidden("The form did not come from this page. Open the page again.")
@@ -94,6 +100,9 @@ def _explained(error: Exception) -> tuple[str, int]:
 
 def _refused(app: Flask, error: Exception) -> tuple[Any, int]:
     """A refused form is shown again on its own page, with what was typed."""
+    if isinstance(error, StillCheckingError):
+        g.refusal = str(error) if request.method == "POST" else None
+        return render_template("checking.html"), 503
     g.refusal, status = _explained(error)
     if request.method == "POST" and status != 403:
         try:

@@ -1,8 +1,9 @@
-"""What the page's threads share: the records as last read, their verification, and the remote's state.
+"""What the page's threads share: the records as last verified, and the remote's state.
 
 All of it is derived from the records, and is derived again when they change.
 """
 
+import functools
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
@@ -10,27 +11,40 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from validation.model.errors import RefusedError
-from validation.records import clock
-from validation.records.reading import Records, Remark
+from validation.model.errors import DamagedError, QualifyError, RefusedError, WaitingError
+from validation.records.reading import Records
 from validation.records.state import View
-from validation.web.sources import Live, Source
+from validation.web.answers import Answers
+from validation.web.sources import Live, Source, Verified
 from validation.workflow.syncing import Synced, sync
-from validation.workflow.verifying import Verification
 
 T = TypeVar("T")
 SYNC_EVERY_S = 60
 MOST_KEPT = 200
 
 
+class StillCheckingError(WaitingError):
+    pass
+
+
 @dataclass
 class Reading:
-    """The records at one moment, and what has been worked out from them."""
+    """The records at one moment, their verification, and what has been worked out from them."""
 
-    records: Records
-    view: View
-    mark: object
+    verified: Verified
+    begun: float
     _kept: dict[Hashable, Any] = field(default_factory=dict)
+
+    @property
+    def records(self) -> Records:
+        """Entries that are damaged add up to no state at all."""
+        if (records := self.verified.records) is None or records.problems:
+            raise DamagedError(f"Nothing can be shown of these records. {self.verified.problems[0]}")
+        return records
+
+    @functools.cached_property
+    def view(self) -> View:
+        return self.records.view
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
         value: T = self._kept.pop(key) if key in self._kept else work()
@@ -40,21 +54,13 @@ class Reading:
         return value
 
 
-@dataclass(frozen=True)
-class Verified:
-    result: Verification
-    time: str
-    mark: object
-    begun: float
-
-
 class Desk:
     def __init__(self, source: Source | None, *, read_only: bool = False) -> None:
         self._source, self._read_only = source, read_only
         self.acting = threading.Lock()  # one act at a time, which also keeps guesses from running in parallel
         self.synced: Synced | None = None
         self.warnings: tuple[str, list[str]] = ("", [])  # the last act's entry, and what it warned of
-        self.last_verified: Verified | None = None
+        self.answers = Answers()
         self._reading: Reading | None = None
         self._readers, self._syncing, self._starting = threading.RLock(), threading.Lock(), threading.Lock()
         self._threads: dict[str, threading.Thread] = {}
@@ -72,22 +78,37 @@ class Desk:
 
     def open(self, source: Source) -> None:
         with self.acting, self._readers:
-            self._source, self._reading, self.last_verified = source, None, None
+            if checking := self._threads.get("_verify"):
+                checking.join()
+            self._source, self._reading = source, None
 
     @property
     def read_only(self) -> bool:
         return self._read_only or (self.is_open and self.source.kind == "package")
 
     @contextmanager
-    def reading(self) -> Iterator[Reading]:
-        """Readers take turns, since reading new entries extends the ledger that they share."""
-        with self._readers:
-            mark = self.source.mark()
-            if self._reading is None or self._reading.mark != mark:
-                self._reading = None
-                records = self.source.records()
-                self._reading = Reading(records, records.view, mark)
-            yield self._reading
+    def reading(self, patience_s: float) -> Iterator[Reading]:
+        """The only way to the records. No file was touched between their verification and this call.
+
+        Readers take turns, and wait for a verification, since it extends the ledger that they share.
+        Nothing runs while nobody asks.
+        """
+        asked = time.monotonic()
+        while True:
+            with self._readers:
+                checking = self._threads.get("_verify")
+                if not (checking and checking.is_alive()):
+                    if (reading := self._reading) and (reading.begun > asked or self._holds(reading)):
+                        yield reading
+                        return
+                    self._reading, checking = None, self._in_background(self._verify)
+            checking.join(max(0, asked + patience_s - time.monotonic()))
+            if checking.is_alive():
+                raise StillCheckingError("The records are still being verified. Try again in a moment.")
+
+    def _holds(self, reading: Reading) -> bool:
+        """What stopped a verification may have passed, so that one is tried again."""
+        return reading.verified.records is not None and not self.source.changed()
 
     def _in_background(self, work: Callable[[], object]) -> threading.Thread:
         with self._starting:
@@ -97,32 +118,20 @@ class Desk:
                 thread.start()
             return thread
 
-    def _mark(self) -> object:
-        return self.source.path, self.source.mark(closely=True), self.synced.failure if self.synced else ""
-
-    def verified(self, patience_s: float) -> Verified | None:
-        """Of the records as they are, or None if that takes longer. Nothing runs while nobody asks."""
-        asked, mark = time.monotonic(), self._mark()
-        while not ((last := self.last_verified) and (last.mark == mark or last.begun > asked)):
-            if (left := asked + patience_s - time.monotonic()) <= 0:
-                return None
-            self._in_background(self._verify).join(left)
-        return last
-
     def _verify(self) -> None:
-        found = self._verification()
-        if not found.result.valid and isinstance(self.source, Live):
+        begun, found = time.monotonic(), self._verified()
+        if not found.valid and isinstance(self.source, Live):
             with self._syncing:  # between a fetch and its merge, the fetched entries count as missing
-                found = self._verification()
-        self.last_verified = found
+                found = self._verified() if found.records and self.source.changed() else found
+        self._reading = Reading(found, begun)
 
-    def _verification(self) -> Verified:
-        begun, mark, now = time.monotonic(), self._mark(), clock.now()
+    def _verified(self) -> Verified:
         try:
-            result = self.source.verify()
+            return self.source.verified()
+        except QualifyError as cause:
+            return Verified.failed(str(cause))
         except Exception as cause:  # whatever stops a verification, it is no pass, and someone is waiting
-            result = Verification(problems=[Remark("damaged", "", f"They could not be checked: {cause}")])
-        return Verified(result, now, mark, begun)
+            return Verified.failed(f"They could not be checked: {cause}")
 
     def sync(self) -> Synced | None:
         if isinstance(self.source, Live) and not self.read_only:

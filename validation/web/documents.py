@@ -14,9 +14,10 @@ from validation.documents.sealing import content_digest
 from validation.model.errors import DamagedError, InputError
 from validation.records.rules import control, signing
 from validation.records.state import Document, Item, View
+from validation.records.trail import ended_by, line_of
 from validation.web import showing, word
 from validation.web.desk import Reading
-from validation.web.pages import awaiting, lines
+from validation.web.pages import awaiting
 from validation.web.showing import page, paged, render
 from validation.web.sources import Requested
 from validation.workflow import binding, copies, following
@@ -34,28 +35,27 @@ def state_of(view: View, item: Item) -> str:
         return "lapsed" if signing.closed(view, item) else "awaiting signature"
     if not isinstance(item, Document):
         return "approved"
-    if (current := view.approved(item.event.id)) is not item:
-        return "superseded" if current else "withdrawn"
+    if end := ended_by(view, item):
+        return "withdrawn" if end.withdrawn else "superseded"
     return block_of(view, item).status.lower()
 
 
 routes.add_app_template_global(state_of)
+routes.add_app_template_global(ended_by)
 
 
 @routes.get("/documents")
 @page()
 def documents(reading: Reading) -> str:
-    def listed() -> list[tuple[str, Document]]:
-        view = reading.view
-        found = (item for item in reversed(view.state.items.values()) if isinstance(item, Document))
-        return [
-            showing.searchable(
-                d, view.label(d), d.event.title, d.event.kind, d.event.number, state_of(view, d)
-            )
-            for d in found
-        ]
+    view = reading.view
 
-    found = showing.searched(reading.once("documents", listed))
+    def listed() -> list[Document]:
+        return [item for item in reversed(view.state.items.values()) if isinstance(item, Document)]
+
+    def words(one: Document) -> showing.Words:
+        return view.label(one), one.event.title, one.event.kind, one.event.number, state_of(view, one)
+
+    found = showing.searched(reading, "documents", reading.once("documents", listed), words)
     return render(reading, "documents.html", documents=paged(found, 20))
 
 
@@ -117,7 +117,7 @@ def item(reading: Reading, name: str) -> str:
     if isinstance(found, Document):
         about = reading.once(found, lambda: _about_document(reading, found))
     else:
-        about = {"line": lines(reading)[-1 - found.node.index][1]}
+        about = {"line": line_of(view, found.node)}
     return render(
         reading,
         "item.html",

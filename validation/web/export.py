@@ -1,23 +1,47 @@
 """The read-only pages as plain files, for an inspector who has only a browser."""
 
 import shutil
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
 from validation.model.base import sha256
-from validation.model.errors import InputError, WaitingError
+from validation.model.errors import WaitingError
 from validation.model.progress import Progress
+from validation.records.checks import Named
+from validation.records.files import Files
 from validation.records.reading import Records
 from validation.web.app import create_app
 from validation.web.desk import Desk
 from validation.web.showing import Links
-from validation.web.sources import Source
-from validation.workflow.package import check_outside_records
+from validation.web.sources import Source, Verified
+from validation.workflow.package import check_destination
 from validation.workflow.place import Place
 from validation.workflow.verifying import Verification
 from validation.workflow.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class _Without:
+    files: Files
+    hidden: frozenset[str]
+
+    def names(self, folder: str = "") -> list[str]:
+        return [name for name in self.files.names(folder) if name not in self.hidden]
+
+    def read(self, name: str) -> bytes:
+        if name in self.hidden:
+            raise FileNotFoundError(name)
+        return self.files.read(name)
+
+
+def _without_held(records: Records) -> Records:
+    """Wherever it lies: a package can hold it among the other evidence."""
+    (named := Named()).add(records.ledger.nodes)
+    return replace(
+        records, files=_Without(records.files, frozenset(named.held.keys() - named.kept)), store=None
+    )
 
 
 class _Frozen(Source):
@@ -26,26 +50,23 @@ class _Frozen(Source):
     def __init__(self, source: Source) -> None:
         self.path, self.kind, self._source = source.path, "export", source
         for _ in range(3):
-            before = source.mark(closely=True)
-            self._records, self._verified = replace(source.records(), store=None), source.verify()
-            if source.mark(closely=True) == before:
+            found = source.verified()
+            if not source.changed():
+                self._verified = replace(found, records=found.records and _without_held(found.records))
                 return
         raise WaitingError("The records keep changing. Export them once the run has ended.")
 
-    def mark(self, *, closely: bool = False) -> object:
-        return None
+    def changed(self) -> bool:
+        return False
+
+    def verified(self) -> Verified:
+        return self._verified
 
     def place(self, progress: Progress | None = None) -> Place:
         return self._source.place(progress)
 
     def workspace(self) -> Workspace | None:
         return self._source.workspace()
-
-    def records(self) -> Records:
-        return self._records
-
-    def verify(self) -> Verification:
-        return self._verified
 
 
 class _Files(Links):
@@ -68,10 +89,7 @@ class _Files(Links):
 
 
 def write_site(source: Source, folder: Path) -> Verification:
-    if workspace := source.workspace():
-        check_outside_records(workspace, folder)
-    if folder.exists():
-        raise InputError(f"{folder} exists. Choose another name, or remove it.")
+    check_destination(source.workspace(), folder)
     frozen, links = _Frozen(source), _Files()
     app = create_app(Desk(frozen, read_only=True), links)
     app.config["PROPAGATE_EXCEPTIONS"] = True  # a page that fails must fail the export
@@ -89,4 +107,4 @@ def write_site(source: Source, folder: Path) -> Verification:
         partial.rename(folder)
     finally:
         shutil.rmtree(scratch)
-    return frozen.verify()
+    return frozen.verified().in_full()

@@ -1,16 +1,20 @@
 """The pages about the whole: home, a target, people, the audit trail and verification."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote
 
-from flask import Blueprint, g, make_response, render_template, request
+from flask import Blueprint, make_response, render_template, request
 from werkzeug.exceptions import NotFound
 
-from validation.model.errors import QualifyError
+from validation.model.errors import DamagedError
 from validation.model.system import fleet_of
 from validation.records import certificates, clock
+from validation.records.graph import Node
+from validation.records.reading import Remark
 from validation.records.state import Document
-from validation.records.trail import Line, trail
+from validation.records.trail import Line, line_of
 from validation.web import showing
 from validation.web.desk import Reading
 from validation.web.showing import desk, page, paged, render
@@ -23,8 +27,10 @@ routes = Blueprint("pages", __name__)
 
 
 def _overview(reading: Reading) -> tuple[list[overview.Standing], list[overview.Fleet]]:
-    minute = clock.now()[:16]  # something may have become overdue
-    return reading.once(minute, lambda: overview.overview(reading.records, showing.targets(reading)))
+    def found() -> tuple[list[overview.Standing], list[overview.Fleet]]:
+        return overview.overview(reading.records, showing.targets(reading), verified=reading.verified.valid)
+
+    return reading.once(clock.now()[:16], found)  # each minute, something may have become overdue
 
 
 def remembering(response: Any, name: str) -> Any:
@@ -45,7 +51,7 @@ def open_deviations(reading: Reading) -> list[Any]:
 
 
 @routes.get("/")
-@page(verified=True)
+@page(fetches=True)
 def home(reading: Reading) -> Any:
     (single, fleets), (own, others) = _overview(reading), awaiting(reading)
     shown = render(
@@ -69,17 +75,14 @@ def traced(reading: Reading, name: str) -> dict[str, tracing.Traced]:
 
 
 @routes.get("/targets/<path:name>")
-@page(verified=True)
+@page(fetches=True)
 def target(reading: Reading, name: str) -> str:
     showing.known_target(reading, name)
     single, fleets = _overview(reading)
     if fleet := next((fleet for fleet in fleets if fleet.name == name), None):
-        nodes = [
-            showing.searchable(node, node.status.target)
-            for node in fleet.nodes
-            if request.args.get("state") in (None, node.status.state)
-        ]
-        return render(reading, "fleet.html", fleet=fleet, nodes=paged(showing.searched(nodes)))
+        nodes = [node for node in fleet.nodes if request.args.get("state") in (None, node.status.state)]
+        found = showing.searched(reading, None, nodes, lambda node: [node.status.target])
+        return render(reading, "fleet.html", fleet=fleet, nodes=paged(found))
     everyone = (*single, *(node for fleet in fleets for node in fleet.nodes))
     steps = reading.once(("steps", name), lambda: performing.manual_steps(Snapshot(reading.records), name))
     return render(
@@ -148,26 +151,25 @@ def people(reading: Reading) -> str:
     return render(reading, "people.html", requests=requests, key_id=certificates.key_id)
 
 
-def _searchable(line: Line) -> tuple[str, Line]:
-    words = line.time, line.who, line.type, line.item, line.what, line.old, line.new, line.why, line.entry
-    return showing.searchable(line, *words)
-
-
-def lines(reading: Reading) -> list[tuple[str, Line]]:
-    """Newest first."""
-    return reading.once("trail", lambda: [*map(_searchable, trail(reading.view))][::-1])
-
-
 @routes.get("/trail")
 @page()
 def audit_trail(reading: Reading) -> str:
-    unrecorded = [_searchable(line) for line in reversed(desk().source.unrecorded())]
-    found = showing.searched(unrecorded) + showing.searched(lines(reading))
+    def told(row: Node | Line) -> Line:
+        return row if isinstance(row, Line) else line_of(reading.view, row)
+
+    def words(row: Node | Line) -> showing.Words:
+        line = told(row)
+        return line.time, line.who, line.type, line.item, line.what, line.old, line.new, line.why, line.entry
+
+    found: list[Node | Line] = [
+        *showing.searched(reading, None, desk().source.unrecorded()[::-1], words),
+        *showing.searched(reading, "trail", reading.records.ledger.nodes[::-1], words),
+    ]
     if since := request.args.get("since"):
-        found = [line for line in found if line.time[:10] >= since]
+        found = [row for row in found if row.time[:10] >= since]
     if until := request.args.get("until"):
-        found = [line for line in found if line.time[:10] <= until]
-    return render(reading, "trail.html", lines=paged(found))
+        found = [row for row in found if row.time[:10] <= until]
+    return render(reading, "trail.html", lines=paged(found), told=told)
 
 
 @routes.get("/entries/<name>")
@@ -175,18 +177,23 @@ def audit_trail(reading: Reading) -> str:
 def entry(reading: Reading, name: str) -> str:
     if (node := reading.view.state.graph.by_hash.get(name)) is None:
         raise NotFound("These records hold no such entry. Search the audit trail.")
-    return render(reading, "entry.html", node=node, line=lines(reading)[-1 - node.index][1])
+    return render(reading, "entry.html", node=node, line=line_of(reading.view, node))
+
+
+def verified_page(reading: Reading, missing: Sequence[Remark] = ()) -> str:
+    """It must also work when the records cannot be read. `missing` is what an upload has shown."""
+    result = reading.once(("in full", clock.now()[:16]), reading.verified.in_full)
+    result = replace(result, problems=[*result.problems, *missing])
+    try:
+        return render(reading, "verify.html", result=result)
+    except DamagedError:
+        return render_template("verify.html", result=result)
 
 
 @routes.get("/verify")
-def verification() -> str:
-    """It must also work when the records cannot be read."""
-    g.verified = desk().verified(showing.PATIENCE_S)
-    try:
-        with desk().reading() as reading:
-            return render(reading, "verify.html")
-    except QualifyError:
-        return render_template("verify.html")
+@page()
+def verification(reading: Reading) -> str:
+    return verified_page(reading)
 
 
 @routes.get("/request")

@@ -37,16 +37,18 @@ def requirement(reading: Reading, requirement: str, name: str) -> str:
 @routes.get("/runs")
 @page()
 def runs(reading: Reading) -> str:
-    def listed() -> list[tuple[str, Run]]:
+    def words(run: Run) -> showing.Words:
         view = reading.view
-        return [
-            showing.searchable(
-                r, view.label(r), view.label(r.protocol), r.event.target, r.began, outcome_of(view, r)
-            )
-            for r in reversed(view.state.all_runs())
-        ]
+        return (
+            view.label(run),
+            view.label(run.protocol),
+            run.event.target,
+            run.began,
+            outcome_of(view, run),
+        )
 
-    return render(reading, "runs.html", runs=paged(showing.searched(reading.once("runs", listed)), 20))
+    listed = reading.once("runs", lambda: reading.view.state.all_runs()[::-1])
+    return render(reading, "runs.html", runs=paged(showing.searched(reading, "runs", listed, words), 20))
 
 
 def outcome_of(view: View, run: Run) -> str:
@@ -141,6 +143,8 @@ def deviation(reading: Reading, name: str) -> str:
 @page()
 def trends(reading: Reading, name: str) -> str:
     def drawn(trend: trending.Trend) -> tuple[Any, str]:
+        if not trend.plotted:
+            return None, ""
         chart = trending.chart(trend)
         return chart, showing.picture(png(chart))
 

@@ -2,7 +2,8 @@
 
 import functools
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 from urllib.parse import unquote
@@ -17,7 +18,9 @@ from validation.web.desk import Desk, Reading
 from validation.workflow.overview import target_names
 
 T = TypeVar("T")
-PAGE, PATIENCE_S = 50, 3
+Words = Iterable[str | None]
+PAGE = 50
+PATIENCE_S, REMOTE_S = 10, 3  # how long a page waits for a verification, and for a fetch
 
 
 def _address(endpoint: str, **arguments: Any) -> str:
@@ -50,8 +53,15 @@ def desk() -> Desk:
     return found
 
 
-def page(*, verified: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Gives a view the records. With `verified`, it first waits a little for their verification."""
+@contextmanager
+def verified_reading() -> Iterator[Reading]:
+    with desk().reading(PATIENCE_S) as reading:
+        g.verified = reading.verified
+        yield reading
+
+
+def page(*, fetches: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Gives a view the verified records. One that `fetches` first waits a little for the remote."""
 
     def decorate(view: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(view)
@@ -59,10 +69,9 @@ def page(*, verified: bool = False) -> Callable[[Callable[..., Any]], Callable[.
             if not desk().is_open:
                 return redirect(url_for("pages.request_file"))
             g.endpoint = f"{view.__module__.rpartition('.')[2]}.{view.__name__}"
-            if verified:
-                g.syncing = not desk().sync_if_due(PATIENCE_S)
-                g.verified = desk().verified(PATIENCE_S)
-            with desk().reading() as reading:
+            if fetches:
+                g.syncing = not desk().sync_if_due(REMOTE_S)
+            with verified_reading() as reading:
                 return view(reading, **arguments)
 
         return show
@@ -133,12 +142,15 @@ def paged(rows: Sequence[T], size: int = PAGE) -> Paged[T]:
     return Paged(rows[(number - 1) * size : number * size], number, pages, len(rows))
 
 
-def searchable(thing: T, *words: str | None) -> tuple[str, T]:
-    return " ".join(filter(None, words)).casefold(), thing
+def searched(reading: Reading, key: Hashable, rows: Sequence[T], words: Callable[[T], Words]) -> Sequence[T]:
+    """Those whose text holds every word of the query. The texts are worked out only for a search."""
+    if not (query := request.args.get("q", "").casefold().split()):
+        return rows
 
+    def texts() -> list[tuple[str, T]]:
+        return [(" ".join(filter(None, words(row))).casefold(), row) for row in rows]
 
-def searched(rows: Sequence[tuple[str, T]]) -> list[T]:
-    """Those whose text holds every word of the query."""
-    for word in request.args.get("q", "").casefold().split():
-        rows = [row for row in rows if word in row[0]]
-    return [row[1] for row in rows]
+    found = texts() if key is None else reading.once(("texts", key), texts)
+    for word in query:
+        found = [pair for pair in found if word in pair[0]]
+    return [pair[1] for pair in found]

@@ -1,28 +1,56 @@
 """What the page can be opened on: a workspace, a signing request, or an exported package."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from validation.model.errors import InputError
+from validation.model.errors import InputError, RefusedError
 from validation.model.progress import Progress
-from validation.records.cache import stamp
+from validation.records import clock
 from validation.records.files import Archive, Files, Folder
-from validation.records.reading import Records, read
+from validation.records.git import GitError
+from validation.records.reading import Records, Remark
 from validation.records.trail import Line
-from validation.web.watch import Watch
-from validation.workflow import history, package
-from validation.workflow.enclosures import verify_request
-from validation.workflow.exchange import REQUEST, RequestFile
-from validation.workflow.place import Place, Snapshot
-from validation.workflow.verifying import Verification, verify
+from validation.web.watch import Scan, Touched, Watch
+from validation.workflow import history, package, verifying
+from validation.workflow.enclosures import verify_reply, verify_request
+from validation.workflow.exchange import RequestFile
+from validation.workflow.place import Place
+from validation.workflow.verifier import Verifier
+from validation.workflow.verifying import Verification, verification_of
 from validation.workflow.workspace import Workspace
 
 
-def _stamped(path: Path) -> object:
-    with suppress(OSError):
-        return stamp(str(path.resolve()))
-    return None
+@dataclass(frozen=True)
+class Verified:
+    """Records, and what was found on checking those very records. Pages show no others."""
+
+    records: Records | None  # None if they cannot be read at all
+    problems: list[Remark]
+    in_full: Callable[[], Verification]  # with the findings, which take longer
+    time: str
+
+    @property
+    def valid(self) -> bool:
+        return not self.problems
+
+    @classmethod
+    def of(cls, verifier: Verifier, beside: Verification) -> "Verified":
+        """`beside` has what was found outside the records."""
+
+        def in_full() -> Verification:
+            result = verification_of(verifier)
+            result.add(beside.problems, beside.findings)
+            return result
+
+        return cls(verifier.records, [*verifier.problems, *beside.problems], in_full, clock.now())
+
+    @classmethod
+    def failed(cls, why: str) -> "Verified":
+        result = Verification(problems=[Remark("damaged", "", why)])
+        return cls(None, result.problems, lambda: replace(result), clock.now())
 
 
 class Source(ABC):
@@ -30,18 +58,16 @@ class Source(ABC):
     kind: str
 
     @abstractmethod
-    def mark(self, *, closely: bool = False) -> object:
-        """Differs whenever the records do."""
+    def changed(self) -> bool:
+        """Whether any file was touched since `verified` began. It stays so until that is asked again."""
+
+    @abstractmethod
+    def verified(self) -> Verified:
+        """The records as they are. Nobody may read what it returned before meanwhile."""
 
     @abstractmethod
     def place(self, progress: Progress | None = None) -> Place:
         """A new one each time, as each command has, so that an act shares nothing with the readers."""
-
-    def records(self) -> Records:
-        return self.place().records()
-
-    def verify(self) -> Verification:
-        return verify(self.path)
 
     def unrecorded(self) -> list[Line]:
         return []
@@ -51,26 +77,87 @@ class Source(ABC):
         return None
 
 
+class _Gathered:
+    """What a watch has told, kept until it is verified. None stands for everything."""
+
+    def __init__(self, path: Path) -> None:
+        self._watch = Watch(path)
+        self._touched: Touched | None = None
+
+    def any(self) -> bool:
+        more = self._watch.touched()
+        self._touched = None if more is None or self._touched is None else self._touched | more
+        return self._touched != {}
+
+    def take(self) -> Touched | None:
+        self.any()
+        touched, self._touched = self._touched, {}
+        return touched
+
+
+def _any_touched(scans: Iterable[Scan]) -> bool:
+    return sum(bool(scan.touched()) for scan in scans) > 0  # each is asked, so that none tells twice
+
+
 class Live(Source):
     kind = "workspace"
 
     def __init__(self, root: Path) -> None:
         self.path, self._reader = root, Workspace(root)
-        self._watch = Watch(self._reader.folder.path)
+        self._records = _Gathered(self._reader.folder.path)
+        self._store: tuple[Path, _Gathered] | None = None
+        self._verifier: Verifier | None = None
+        self._edited = self._beside()
+        self._stale = True
+        self._references: list[Scan] = []
+        self._tips: list[str] = []  # of Git, while all that they hold is known to be here
 
-    def mark(self, *, closely: bool = False) -> object:
+    def _beside(self) -> dict[Path, Scan]:
         files = (self.path / "system.yaml", *sorted(self.path.glob("requirements.*")))
-        return self._watch.mark(closely=closely), *map(_stamped, files)
+        return {path: Scan(path) for path in files}
+
+    def changed(self) -> bool:
+        if _any_touched(self._edited.values()) or set(self.path.glob("requirements.*")) - self._edited.keys():
+            self._edited, self._stale = self._beside(), True
+            vars(self._reader).pop("system", None)  # it may name another store by now
+        self._stale |= _any_touched(self._references) or self._reader.git.exists != bool(self._references)
+        moved = verifying.store_of(self._reader) != (self._store and self._store[0])
+        return self._stale or moved or self._records.any() or bool(self._store and self._store[1].any())
+
+    def verified(self) -> Verified:
+        with self._reader.locked():
+            self.changed()
+            verifier, self._verifier, self._stale = self._verifier, None, False
+            if (store := verifying.store_of(self._reader)) != (self._store and self._store[0]):
+                self._store, verifier = (store, _Gathered(store / "evidence")) if store else None, None
+            touched, held = self._records.take(), self._store[1].take() if self._store else {}
+            in_store = {f"evidence/{name}": there for name, there in (held or {}).items()}
+            if not verifier or touched is None or held is None or not verifier.extend(touched, in_store):
+                verifier, self._tips = Verifier(self._reader.folder, Folder(store) if store else None), []
+            found = Verified.of(verifier, self._against_git(verifier))
+            self._verifier = verifier
+        return found
+
+    def _against_git(self, verifier: Verifier) -> Verification:
+        git, result = self._reader.git, Verification()
+        if git.exists != bool(self._references):
+            self._references = [*map(Scan, git.reference_files())] if git.exists else []
+        known, self._tips = self._tips, []
+        tips = git.tips() if git.exists else []
+        with suppress(GitError):
+            if known and tips and (tips == known or verifier.has(git.entries_between(known, tips))):
+                self._tips = tips
+                return result
+        in_git = verifying.witnessed(self._reader, result)
+        result.add(verifying.lost(in_git, set(self._reader.folder.names("entries"))))
+        self._tips = [] if result.problems or result.findings else tips
+        return result
 
     def place(self, progress: Progress | None = None) -> Workspace:
         return Workspace(self.path, progress)
 
     def workspace(self) -> Workspace:
         return self.place()
-
-    def records(self) -> Records:
-        vars(self._reader).pop("system", None)  # it may name another store by now
-        return self._reader.records()
 
     def unrecorded(self) -> list[Line]:
         return history.noticed(self._reader)
@@ -82,19 +169,25 @@ class Requested(Source):
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self.opened = RequestFile(self.path)
+        self._files: list[Scan] = []
 
-    def mark(self, *, closely: bool = False) -> object:
-        return _stamped(self.path), _stamped(self.opened.reply)
+    def changed(self) -> bool:
+        if _any_touched(self._files):
+            self._files = []
+        return not self._files
+
+    def verified(self) -> Verified:
+        reply = self.opened.reply
+        self._files = [Scan(self.path), Scan(reply)]
+        self.opened = self.place()
+        if self.opened.reply != reply:  # another request has taken its name
+            return self.verified()
+        result, records = verify_request(self.opened.request), self.opened.records()
+        result.add(verify_reply(records, self.opened.request))
+        return Verified(records, result.problems, lambda: replace(result), clock.now())
 
     def place(self, progress: Progress | None = None) -> RequestFile:
         return RequestFile(self.path, progress)
-
-    def records(self) -> Records:
-        self.opened = self.place()
-        return self.opened.records()
-
-    def verify(self) -> Verification:
-        return verify_request(Archive(self.path, REQUEST))
 
     def unrecorded(self) -> list[Line]:
         return history.noticed(self.opened)
@@ -109,11 +202,21 @@ class Packaged(Source):
             raise InputError(
                 f"{path} is no exported package. Name a workspace with -C, and a request with --request."
             )
-        self._watch = Watch(self.path / "records") if path.is_dir() else None
+        self._files = _Gathered(self.path)
 
-    def mark(self, *, closely: bool = False) -> object:
-        return self._watch.mark(closely=closely) if self._watch else _stamped(self.path)
+    def changed(self) -> bool:
+        return self._files.any()
+
+    def verified(self) -> Verified:
+        self._files.take()
+        files, top = self._opened()
+        verifier = Verifier(files)
+        return Verified.of(verifier, Verification(problems=list(package.check(top, verifier.records))))
+
+    def _opened(self) -> tuple[Files, Files]:
+        if self.path.is_dir():
+            return Folder(self.path / "records"), Folder(self.path)
+        return Archive(self.path, "records/"), Archive(self.path)
 
     def place(self, progress: Progress | None = None) -> Place:
-        files: Files = Folder(self.path / "records") if self._watch else Archive(self.path, "records/")
-        return Snapshot(read(files))
+        raise RefusedError("A package can only be read. Sign in its workspace.")

@@ -1,5 +1,10 @@
 """Checks a signed Word file against the entries, its own or a workspace's. Nothing is rendered."""
 
+import copyreg
+from dataclasses import dataclass, replace
+
+from cryptography import x509
+
 from validation.documents.sealing import Seal, unseal
 from validation.model.base import sha256
 from validation.model.errors import DamagedError
@@ -8,6 +13,21 @@ from validation.records.excerpt import carried, replay
 from validation.records.ledger import Ledger
 from validation.records.state import Document, Signature, View
 from validation.workflow.blocks import block_at, native_meaning
+
+
+def _certificate(text: str) -> x509.Certificate:
+    return certificates.decode(text)
+
+
+copyreg.pickle(x509.Certificate, lambda certificate: (_certificate, (certificates.encode(certificate),)))
+
+
+@dataclass(frozen=True)
+class Opened:
+    """An intact document, small enough to pass between processes."""
+
+    seal: Seal
+    entries: list[str]
 
 
 def entries_in(seal: Seal) -> list[str]:
@@ -42,9 +62,17 @@ def check_alone(docx: bytes) -> tuple[Ledger, Document]:
     return ledger, document
 
 
-def check_issued(docx: bytes, view: View, signature: Signature) -> None:
+def opened(docx: bytes) -> Opened:
     seal = unseal(docx)
-    embedded = entries_in(seal)
-    if embedded[-1] != signature.node.hash or not view.state.graph.by_hash.keys() >= set(embedded):
+    return Opened(replace(seal, proof=b""), entries_in(seal))
+
+
+def check_opened(document: Opened, view: View, signature: Signature) -> None:
+    known = view.state.graph.by_hash
+    if document.entries[-1] != signature.node.hash or not all(name in known for name in document.entries):
         raise DamagedError("It embeds entries that these records lack.")
-    _check(seal, view, signature)
+    _check(document.seal, view, signature)
+
+
+def check_issued(docx: bytes, view: View, signature: Signature) -> None:
+    check_opened(opened(docx), view, signature)

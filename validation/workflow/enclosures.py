@@ -1,9 +1,8 @@
 """The evidence that travels with a signing request: all that is open or in force, and what that rests on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from validation.model.base import sha256
-from validation.model.errors import DamagedError, InputError
+from validation.model.errors import InputError
 from validation.records import checks
 from validation.records.files import Files, evidence_path
 from validation.records.graph import Node
@@ -77,18 +76,24 @@ def enclosures(view: View) -> dict[str, str]:
     }
 
 
+def _altered(files: Files, wanted: Mapping[str, str], remedy: str) -> list[Remark]:
+    names = (name for name, digest in sorted(wanted.items()) if checks.compare(files, name, digest))
+    return [Remark("altered", name, f"The file is missing or altered. {remedy}") for name in names]
+
+
+def verify_reply(records: Records, request: Files) -> list[Remark]:
+    """The files of the entries that were signed on top of a request."""
+    sent, named = set(request.names("entries")), checks.Named()
+    named.add(node for node in records.ledger.nodes if node.path not in sent)
+    return _altered(records.files, named.kept, "Remove the reply, and sign again.")
+
+
 def verify_request(files: Files) -> Verification:
     """The entries say what must be enclosed, so leaving out awkward evidence shows."""
     records, result = Enclosed(**vars(read(files))), Verification()
     view, wanted = records.view, enclosures(records.view)
     result.add(records.problems)
-    for name, digest in sorted(wanted.items()):
-        try:
-            if sha256(files.read(name)) == digest:
-                continue
-        except (FileNotFoundError, DamagedError):
-            pass
-        result.add([Remark("altered", name, "The file is missing or altered. Ask for the request again.")])
+    result.add(_altered(files, wanted, "Ask for the request again."))
     rejudging = recomputed(records)
     result.add([*rejudging.problems, *checks.check_issues(view)], [*rejudging.findings, *undermined(records)])
     limits = (

@@ -59,10 +59,14 @@ def target_names(view: View, system: System | None) -> list[str]:
     return sorted(set(names))
 
 
-def overview(records: Records, names: Iterable[str]) -> tuple[list[Standing], list[Fleet]]:
+def _unverified(records: Records, target: str) -> Standing:
+    return Standing(Status(target, "unknown", "The records do not verify, so they establish no state."), [])
+
+
+def overview(records: Records, names: Iterable[str], *, verified: bool) -> tuple[list[Standing], list[Fleet]]:
     grouped: dict[str | None, dict[State, list[Standing]]] = {}
     single = []
-    for found in (standing(records, name) for name in names):
+    for found in ((standing if verified else _unverified)(records, name) for name in names):
         if fleet := fleet_of(found.status.target):
             grouped.setdefault(fleet, {}).setdefault(found.status.state, []).append(found)
         else:

@@ -65,12 +65,21 @@ def write_archive(path: Path, files: Iterable[tuple[str, bytes]]) -> None:
         partial.unlink(missing_ok=True)
 
 
-def check_outside_records(workspace: Workspace, path: Path) -> None:
-    if path.resolve().is_relative_to(workspace.folder.path.resolve()):
-        raise InputError(f"{path} lies in records/, which holds signed files only. Choose another place.")
+def check_outside_records(workspace: Workspace | None, path: Path) -> None:
+    """Anybody's records, and any unpacked package: one more file there, and they no longer verify."""
+    place, own = path.resolve(), workspace.folder.path.resolve() if workspace else None
+    for folder in (place, *place.parents):
+        if folder == own or ((folder / "entries").is_dir() and (folder / "heads").is_dir()):
+            raise InputError(f"{path} lies in records/, which holds signed files only. Choose another place.")
+        if (folder / "system.yaml").exists():
+            return
+        if (folder / INDEX).exists() and (folder / "records/entries").is_dir():
+            raise InputError(
+                f"{path} lies in the package {folder}, which would no longer verify. Choose another place."
+            )
 
 
-def check_destination(workspace: Workspace, path: Path) -> None:
+def check_destination(workspace: Workspace | None, path: Path) -> None:
     check_outside_records(workspace, path)
     if path.exists():
         raise InputError(f"{path} exists. Choose another name, or remove it.")

@@ -1,17 +1,29 @@
 """Each judged figure over a target's runs, beside the limits that were approved for each run.
 
-It reads only results and protocols, so it needs none of the evidence that is held outside Git.
+Results and protocols are enough for most points. Only a result without its figure needs the observations.
 """
 
+import functools
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from validation import pq
 from validation.change.release import Tested
+from validation.model.errors import InputError
 from validation.model.exhibits import Chart, Series
-from validation.model.results import Result, Verdict
+from validation.model.protocol import Case
+from validation.model.results import Figure, Result, Verdict, figure_of
+from validation.pq.figures import figure
+from validation.pq.judging import unit as unit_of
+from validation.pq.metrics import METRICS
+from validation.pq.windows import UnmeasuredError
 from validation.records.clock import moment
 from validation.records.reading import Records
 from validation.records.state import Run
+from validation.suite.judging import MALFORMED, Observations
+from validation.suite.kinds import kind_of
+from validation.suite.planning import step_name
 
 
 @dataclass(frozen=True)
@@ -19,36 +31,70 @@ class Point:
     run: Run
     result: Result
     limits: dict[str, float]
+    figure: Figure | None  # None: there is none, or its observation is not at hand
 
 
 @dataclass(frozen=True)
 class Trend:
     protocol: str
-    points: list[Point] = field(default_factory=list)  # oldest first; some may have no figure
+    points: list[Point] = field(default_factory=list)  # oldest first
+
+    @property
+    def plotted(self) -> list[tuple[Point, Figure]]:
+        """Those in the newest unit."""
+        known = [(point, point.figure) for point in self.points if point.figure]
+        return [pair for pair in known if pair[1].unit == known[-1][1].unit]
+
+    @property
+    def listed(self) -> list[Point]:
+        """Newest first: the last three, and each that the plot cannot show."""
+        plotted = {point.run for point, _ in self.plotted}
+        return [p for at, p in enumerate(reversed(self.points)) if at < 3 or p.run not in plotted]
+
+
+class _Measured(Tested):
+    @functools.cached_property
+    def observed(self) -> Observations | None:
+        with suppress(InputError):
+            return self.records.parsed(self.run.endings[-1].node, "observations", Observations)
+        return None
+
+    def figure(self, case: Case, result: Result) -> Figure | None:
+        """A result has none if it failed on a condition, or was recorded before results kept theirs."""
+        if result.figure or kind_of(case.judge) not in pq.TIMED or not self.observed:
+            return result.figure
+        asked, seen = case.criterion, self.observed.steps.get(step_name(case, result.device))
+        if seen and seen.data:
+            with suppress(UnmeasuredError, *MALFORMED):
+                value, metric = figure(seen.data, asked, asked["rules"]).interval.estimate, asked["metric"]
+                return figure_of(
+                    value, unit_of(metric, asked["rules"]).strip(), METRICS[metric].higher_is_better
+                )
+        return None
 
 
 def trends(records: Records, target: str) -> list[Trend]:
     view, found = records.view, dict[tuple[str, str], Trend]()
     for (protocol, where), runs in view.state.attempts.items():
         for run in runs if where == target and runs[0].protocol.event.family == "pq" else ():
-            if not view.completion(run):
+            if not (ending := view.ending(run)):
                 continue
-            tested = Tested(records, run)
-            criteria = {case.id: case.criterion for case in tested.specification.cases}
+            tested = _Measured(records, run)
+            cases = {case.id: case for case in tested.specification.cases}
             for result in (result for result in tested.results.results if not result.carried):
-                asked = criteria[result.case]
+                if ending.event.outcome == "aborted" and result.verdict != Verdict.FAIL:
+                    continue
+                asked = cases[result.case].criterion
                 sides = {"Lower limit": asked.get("low"), "Upper limit": asked.get("high")}
                 limits = {name: limit for name, limit in sides.items() if isinstance(limit, int | float)}
                 trend = found.setdefault((protocol, result.id), Trend(protocol))
-                trend.points.append(Point(run, result, limits))
-    return [trend for trend in found.values() if any(point.result.figure for point in trend.points)]
+                trend.points.append(Point(run, result, limits, tested.figure(cases[result.case], result)))
+    return [trend for trend in found.values() if any(point.figure or point.limits for point in trend.points)]
 
 
 def chart(trend: Trend) -> Chart:
     """A verdict rests on an interval, so a point inside its limit need not be a pass: each is marked."""
-    figures = [point.result.figure for point in trend.points]
-    unit = next(figure.unit for figure in reversed(figures) if figure)
-    shown = [(p, f.value) for p, f in zip(trend.points, figures, strict=True) if f and f.unit == unit]
+    shown, unit = [(point, own.value) for point, own in trend.plotted], trend.plotted[-1][1].unit
     start = shown[0][0].run.node.time
     days = {p.run: (moment(p.run.node.time) - moment(start)).total_seconds() / 86_400 for p, _ in shown}
     span, scale = ("Days", 1) if max(days.values()) >= 2 else ("Hours", 24)

@@ -1,7 +1,7 @@
 """`verify`: a workspace, an exported package or one document. Offline, and with no cache."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,15 +9,14 @@ from pathlib import Path
 from validation.documents.sealing import unseal
 from validation.model.errors import DamagedError, InputError, QualifyError, UnreachableError
 from validation.records import certificates, checks
-from validation.records.events import Issued
 from validation.records.files import Archive, Files, Folder
 from validation.records.git import GitError
 from validation.records.ledger import Ledger
 from validation.records.reading import Records, Remark, read
-from validation.records.state import View
+from validation.records.trail import ended_by
 from validation.workflow import package
-from validation.workflow.document_checks import check_alone, check_issued, entries_in
-from validation.workflow.recomputing import recomputed, undermined
+from validation.workflow.document_checks import check_alone, entries_in
+from validation.workflow.verifier import Verifier
 from validation.workflow.workspace import Workspace
 
 
@@ -49,7 +48,7 @@ class Anchors:
 
 
 def verify(
-    path: Path, anchors: Anchors | None = None, context: Workspace | Files | None = None
+    path: Path, anchors: Anchors | None = None, context: Workspace | Records | None = None
 ) -> Verification:
     anchors, result = anchors or Anchors(), Verification()
     if not path.exists():
@@ -67,6 +66,30 @@ def verify(
         return result
     _check_root(ledger, pinned, result)
     return result
+
+
+def verification_of(verifier: Verifier) -> Verification:
+    """What the command would say of the records that it has checked."""
+    result = Verification()
+    _check_root(_summed_up(verifier, Anchors(), result).ledger, None, result)
+    return result
+
+
+def verify_as_part(path: Path, records: Records) -> tuple[Verification, list[Remark]]:
+    """Of a document that should come from these records; and what it shows to be missing from them."""
+    founding = records.view.state.founding
+    result = verify(path, Anchors(certificates.fingerprint(founding.root) if founding else None), records)
+    if not result.valid:
+        return result, []
+    embedded = entries_in(unseal(_document_bytes(path)))
+    if not founding or embedded[0] != records.ledger.nodes[0].hash:
+        result.add([Remark("foreign", "", "It is genuine, but comes from another workspace.")])
+        return result, []
+    if lacking := list(_lacking(path.name, embedded, records.ledger)):
+        message = "It is genuine, but these records lack its signature: they are behind, or were cut short."
+        result.problems.append(Remark("missing", "", message))
+        result.findings = [finding for finding in result.findings if finding.kind != "end_unknown"]
+    return result, lacking
 
 
 def _pinned(trust: str | None) -> set[str] | None:
@@ -108,41 +131,46 @@ def _verify_folder(path: Path, anchors: Anchors, result: Verification) -> Ledger
     else:
         workspace = Workspace(path.parent) if (path / "entries").is_dir() else Workspace.open(path)
     if anchors.store is None:
-        anchors = Anchors(anchors.trust, anchors.against, anchors.remote, _store_of(workspace))
+        anchors = Anchors(anchors.trust, anchors.against, anchors.remote, store_of(workspace))
     with workspace.locked() if workspace.local.is_dir() else nullcontext():
-        witnessed = _witnessed(workspace, anchors, result)
+        in_git = witnessed(workspace, result, fetch=anchors.remote)
         ledger = _verify_records(workspace.folder, anchors, result).ledger
-        present = set(workspace.folder.names("entries")) if witnessed else set()
-    for name, where in sorted((witnessed or {}).items()):
-        if name not in present:
-            advice = " If this clone is only behind, `git pull`." if "remote" in where else ""
-            result.add([Remark("missing", name, f"The entry is in {where}, but not here.{advice}")])
+        result.add(lost(in_git, set(workspace.folder.names("entries")) if in_git else ()))
     return ledger
 
 
-def _store_of(workspace: Workspace) -> Path | None:
+def lost(in_git: Mapping[str, str], present: Collection[str]) -> list[Remark]:
+    behind = " If this clone is only behind, `git pull`."
+    return [
+        Remark("missing", name, f"The entry is in {where}, but not here.{behind * ('remote' in where)}")
+        for name, where in sorted(in_git.items())
+        if name not in present
+    ]
+
+
+def store_of(workspace: Workspace) -> Path | None:
     try:
         return workspace.store if workspace.store and workspace.store.is_dir() else None
     except QualifyError:
         return None  # the records verify without system.yaml
 
 
-def _witnessed(workspace: Workspace, anchors: Anchors, result: Verification) -> dict[str, str] | None:
+def witnessed(workspace: Workspace, result: Verification, *, fetch: bool = False) -> dict[str, str]:
     git = workspace.git
     try:
-        if anchors.remote:
+        if fetch:
             remote = git.remote() if git.exists else None
             if remote is None:
                 raise InputError("--remote: the workspace has no Git remote. Add one with `git remote add`.")
             git.fetch(remote)
-        return git.witnessed() if git.exists else None
+        return git.witnessed() if git.exists else {}
     except GitError as cause:
-        if anchors.remote:
+        if fetch:
             raise UnreachableError(
                 f"Cannot fetch the remote ({cause}). Check it, or leave out --remote."
             ) from cause
         result.add([], [Remark("git_unavailable", "", f"Git's history was not compared: {cause}.")])
-        return None
+        return {}
 
 
 def _verify_package(files: Files, top: Files, anchors: Anchors, result: Verification) -> Ledger:
@@ -152,41 +180,29 @@ def _verify_package(files: Files, top: Files, anchors: Anchors, result: Verifica
 
 
 def _verify_records(files: Files, anchors: Anchors, result: Verification) -> Records:
-    records = read(files, Folder(anchors.store) if anchors.store else None)
-    view, graph = records.view, records.ledger.state.graph
-    result.add(records.problems)
-    result.add(*checks.check_files(records))
-    result.heads = sorted(graph.heads)
+    return _summed_up(Verifier(files, Folder(anchors.store) if anchors.store else None), anchors, result)
+
+
+def _summed_up(verifier: Verifier, anchors: Anchors, result: Verification) -> Records:
+    records = verifier.records
+    state = records.ledger.state
+    result.add(verifier.problems, verifier.findings())
+    result.heads = sorted(state.graph.heads)
     result.add(list(_missing_against(anchors.against, records.ledger)))
-    if view.state.founding is None:
+    if state.founding is None:
         empty = Remark("empty", "", "There is no valid founding entry, so nothing was verified.")
-        result.add([empty] if files.names() and result.problems else [], [] if result.problems else [empty])
+        problems = [empty] if records.files.names() and result.problems else []
+        result.add(problems, [] if result.problems else [empty])
         return records
-    rejudging = recomputed(records)
-    result.add(rejudging.problems, [*rejudging.findings, *undermined(records)])
-    result.add(*checks.check_clocks(records))
-    result.add([*checks.check_issues(view), *_check_documents(records, view)], list(checks.loose_ends(view)))
     if not anchors.against and not anchors.remote:
         message = (
             "Whether the newest entries were removed shows only against a head held elsewhere: "
             "--against, --remote."
         )
         result.add([], [Remark("end_unknown", "", message)])
-    issued = sum(len(document.issues) for versions in view.state.documents.values() for document in versions)
-    result.checked = {"entries": len(graph.nodes), "documents": issued, "verdicts": rejudging.recomputed}
+    issued = sum(len(document.issues) for versions in state.documents.values() for document in versions)
+    result.checked = {"entries": len(state.graph.nodes), "documents": issued, "verdicts": verifier.verdicts}
     return records
-
-
-def _check_documents(records: Records, view: View) -> Iterator[Remark]:
-    for node in (node for versions in view.state.documents.values() for d in versions for node in d.issues):
-        assert isinstance(node.event, Issued)
-        name = next(name for name in node.subjects if name.startswith("documents/"))
-        try:
-            check_issued(records.files.read(name), view, view.state.signatures[node.event.signature])
-        except FileNotFoundError:
-            pass  # the check of the files names it
-        except DamagedError as cause:
-            yield Remark("document", name, str(cause))
 
 
 def _missing_against(against: Sequence[str], ledger: Ledger) -> Iterator[Remark]:
@@ -199,14 +215,18 @@ def _missing_against(against: Sequence[str], ledger: Ledger) -> Iterator[Remark]
             except DamagedError as cause:
                 raise InputError(f"--against: {anchor} is no genuine document. {cause}") from cause
             wanted = entries_in(unseal(docx))
-        known = ledger.state.graph.by_hash
-        if lacking := [
-            name for name in wanted if name not in known and not any(k.startswith(name) for k in known)
-        ]:
-            message = (
-                f"It names entry {lacking[0][:16]}, which the records lack: they were cut short or rewritten."
-            )
-            yield Remark("missing", anchor, message)
+        yield from _lacking(anchor, wanted, ledger)
+
+
+def _lacking(anchor: str, wanted: Sequence[str], ledger: Ledger) -> Iterator[Remark]:
+    known = ledger.state.graph.by_hash
+    if lacking := [
+        name for name in wanted if name not in known and not any(k.startswith(name) for k in known)
+    ]:
+        message = (
+            f"It names entry {lacking[0][:16]}, which the records lack: they were cut short or rewritten."
+        )
+        yield Remark("missing", anchor, message)
 
 
 def _document_bytes(path: Path) -> bytes:
@@ -216,7 +236,7 @@ def _document_bytes(path: Path) -> bytes:
         raise InputError(f"There is no {path}. Check the path.") from cause
 
 
-def _verify_document(path: Path, context: Workspace | Files | None, result: Verification) -> Ledger:
+def _verify_document(path: Path, context: Workspace | Records | None, result: Verification) -> Ledger:
     ledger, document = check_alone(_document_bytes(path))
     view, label = ledger.view, ledger.view.label(document)
     result.checked = {"entries": len(ledger.nodes), "documents": 1}
@@ -227,8 +247,8 @@ def _verify_document(path: Path, context: Workspace | Files | None, result: Veri
             [Remark("unsigned", label, f"This copy is genuine, but it {state}: it is no issued document.")]
         )
     result.add([], [r for r in checks.loose_ends(view) if r.kind in ("not_independent", "recovery_key")])
-    result.add([], checks.check_clocks(Records(Folder(path), ledger))[1])
-    here = read(context.folder if isinstance(context, Workspace) else context).view if context else None
+    result.add([], checks.Clocks().findings(view))
+    here = (read(context.folder) if isinstance(context, Workspace) else context).view if context else None
     if here is None or not here.state.founding or here.state.graph.nodes[0].hash != ledger.nodes[0].hash:
         message = "A document cannot know what came later, such as a new version. Its workspace can: use -C."
         result.add([], [Remark("end_unknown", label, message)])
@@ -241,10 +261,10 @@ def _verify_document(path: Path, context: Workspace | Files | None, result: Veri
         result.add(
             [Remark("overruled", label, "A parallel rejection or revocation overruled its signature.")]
         )
-    elif (
-        signature.completes
-        and (current := here.approved(document.event.id)) is not here.state.items[document.node.hash]
-    ):
-        message = f"It is superseded by {here.label(current)}." if current else "It was withdrawn."
+    elif signature.completes and (end := ended_by(here, here.state.items[document.node.hash])):
+        message = "It was withdrawn." if end.withdrawn else ""
+        if current := here.approved(document.event.id):
+            message += f" It is superseded by {here.label(current)}."
+        message = message.strip() or "It was superseded, and its successor was withdrawn."
         result.add([], [Remark("superseded", label, message)])
     return ledger
