@@ -28,7 +28,7 @@ from tests.support import command
 ROOT = Path(__file__).resolve().parent.parent
 SCOPE = """model/results model/coverage stats/limits stats/deciding stats/outliers suite/judging
 records/rules/* records/ledger records/rejudging records/reading change/checking change/standing change/fleet
-workflow/document_checks pq/judging pq/fabric/judging pq/fabric/links"""
+workflow/document_checks workflow/verifier pq/judging pq/fabric/judging pq/fabric/links"""
 TESTS = """judgement stats model records/test_people.py records/test_signing.py records/test_tampering.py
 records/test_merging.py change/test_deviations.py change/test_requalify.py pq/test_judging.py
 cluster/test_fleet_report.py selection/test_records.py"""

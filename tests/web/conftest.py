@@ -23,6 +23,15 @@ def reader(site, monkeypatch):  # noqa: F811
     return Reader(Live(site.root))
 
 
+@pytest.fixture
+def held(site, tmp_path, monkeypatch):  # noqa: F811
+    """The workspace, after a run whose observations are held outside Git."""
+    monkeypatch.setenv("MISHAP", "assert False, 'a patient'")
+    site.edit("system.yaml", "risk: low\n", f"risk: low\nprivacy: {{store: {tmp_path / 'store'}}}\n")
+    site.run("OQ-001")
+    return site
+
+
 @pytest.fixture(scope="session")
 def chromium():
     from playwright.sync_api import sync_playwright

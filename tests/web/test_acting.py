@@ -1,5 +1,6 @@
 """What people do on the page, and when it refuses."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from io import BytesIO
 from unittest import mock
@@ -7,11 +8,14 @@ from unittest import mock
 import pytest
 
 from tests.change.test_deviations import FAILS, RAISES, REVIEWER, run_with
-from tests.support.lab import ENGINEER, PASSPHRASE, QA, Lab
+from tests.support.lab import ENGINEER, PASSPHRASE, QA, Lab, actor
 from tests.web.support import Reader, updated, with_manual_step
 from validation.records import clock
+from validation.records.events import WithdrawalProposed
+from validation.records.home import home
 from validation.web import acts
 from validation.web.sources import Live, Requested
+from validation.workflow import people
 from validation.workflow.exchange import import_reply, write_request
 
 FOUND = {"cause": "A timeout", "impact": "None", "action": "Looked into it"}
@@ -180,6 +184,54 @@ def test_a_bad_enrolment_is_refused(site, reader, typed, words):
     before, refused = entries(site), reader.get("/people").send(**fields)
     assert words in refused.alert and entries(site) == before
     assert refused.tree.get_element_by_id("name").value == fields["name"]
+
+
+def twice_at_once(send):
+    with ThreadPoolExecutor(2) as pool:
+        return [each.result() for each in [pool.submit(send), pool.submit(send)]]
+
+
+def test_a_form_that_is_sent_twice_is_one_act_with_one_answer(site, reader):
+    def keys():
+        return len(list(home().glob("keys/*")))
+
+    before, form = keys(), reader.get("/people")
+    fields = {"name": "New QA", "role": "qa", "passphrase": PASSPHRASE, "passphrase_again": PASSPHRASE}
+    assert all("Recorded." in seen.text for seen in twice_at_once(lambda: form.send(**fields)))
+    assert (keys() - before, len(site.files("entries/*/*key-requested*"))) == (1, 2)  # QA's is the other
+
+    form = reader.get("/conclusion/main")
+    summary, again = (form.sign(ENGINEER, conclusion="Fit.") for _ in range(2))
+    assert summary.text == again.text and len(site.view.state.documents["SUM-main"]) == 2
+    for seen in twice_at_once(lambda: summary.sign(ENGINEER, "authored")):
+        assert "signed as authored" in seen.text and not seen.alert
+    assert len(site.view.document("SUM-main").signatures) == 1
+    assert "passphrase is wrong" in summary.sign(ENGINEER, "authored", passphrase="a guess").alert
+
+
+def test_a_wrong_passphrase_that_is_sent_twice_at_once_is_one_attempt(site, reader, monkeypatch):
+    site.summarise()
+    summary = reader.document("SUM-main")
+    monkeypatch.setattr(acts, "WRONG_S", 1)
+    for seen in twice_at_once(lambda: summary.sign(ENGINEER, "authored", passphrase="a guess")):
+        assert "passphrase is wrong" in seen.alert
+    assert len(site.workspace.unsealed()) == 1
+
+
+def test_what_the_gate_refuses_says_why_and_can_only_be_rejected(site, reader):
+    with_manual_step(site)
+    reader.get("/steps/main").sign(
+        QA, "executed", attachments=(BytesIO(b"x"), "a.png"), **STEP | {"result": "fail"}
+    )
+    withdrawal = WithdrawalProposed(protocol="PQ-001", reason="Awkward")
+    label = site.view.label(people.propose(site.workspace, actor(ENGINEER), withdrawal))
+    home = reader.get(query_string={"me": QA})
+    [(_, _, state, why)] = home.rows("Awaiting others")
+    assert state == "Cannot be signed" and "signed as not as expected" in why
+    item = home.click(label)
+    assert why in item.text and item.tree.xpath("//button/text()") == ["Reject"]
+    assert "signed as not as expected" in item.sign(QA).alert
+    assert "signed as rejected" in item.sign(QA, "rejected", comment="Run it first").text
 
 
 def test_who_works_alone_must_say_so(tmp_path, bare):

@@ -1,6 +1,7 @@
 """What the pages show."""
 
 import json
+import shutil
 import zipfile
 from hashlib import sha256
 from io import BytesIO
@@ -12,15 +13,19 @@ from lxml import html
 
 from tests.change.support import BROKEN
 from tests.support.environments import install
-from tests.support.lab import ENGINEER, QA, Lab
+from tests.support.lab import ENGINEER, QA, Lab, actor
 from tests.support.office import text_of
 from tests.web.support import Reader, fleet, updated, with_manual_step, written
 from validation.model.errors import InputError, WaitingError
 from validation.records import clock
+from validation.records.events import WithdrawalProposed
 from validation.web.export import write_site
 from validation.web.sources import Live, Packaged, Requested
+from validation.workflow import people
 from validation.workflow.exchange import write_request
+from validation.workflow.package import export
 from validation.workflow.rendering import write_record
+from validation.workflow.verifying import verify
 
 EXAMPLE = Path(__file__).parents[2] / "records/cpu"
 
@@ -156,10 +161,8 @@ def test_a_workspace_without_records_and_an_exported_package_can_be_read(tmp_pat
         Packaged(tmp_path / "lab")
 
 
-def test_the_export_is_whole_and_leaves_held_evidence_out(site, tmp_path, monkeypatch):
-    monkeypatch.setenv("MISHAP", "assert False, 'a patient'")
-    site.edit("system.yaml", "risk: low\n", f"risk: low\nprivacy: {{store: {tmp_path / 'store'}}}\n")
-    site.run("OQ-001")
+def test_the_export_is_whole_and_leaves_held_evidence_out(held, tmp_path):
+    site = held
     folder = tmp_path / "site"
     assert write_site(Live(site.root), folder).valid
     for page in folder.glob("*.html"):
@@ -173,6 +176,53 @@ def test_the_export_is_whole_and_leaves_held_evidence_out(site, tmp_path, monkey
     for place, words in ((folder, "exists"), (site.root / "records/site", "signed files only")):
         with pytest.raises(InputError, match=words):
             write_site(Live(site.root), place)
+
+
+def test_an_export_neither_spoils_a_package_nor_copies_its_held_evidence(held, tmp_path):
+    export(held.workspace, tmp_path / "package.zip", with_held=True)
+    shutil.unpack_archive(tmp_path / "package.zip", package := tmp_path / "package")
+    for source in (Packaged(package), Live(held.root)):
+        for inside in ("site", "records/notes/site"):
+            with pytest.raises(InputError, match=r"would no longer verify|signed files only"):
+                write_site(source, package / inside)
+    assert write_site(Packaged(package), tmp_path / "site").valid and verify(package).valid
+    exported = {path.read_bytes() for path in tmp_path.glob("site/*")}
+    assert not exported & {path.read_bytes() for path in tmp_path.glob("store/evidence/*/*")}
+
+
+def test_an_export_of_an_altered_entry_says_so_on_every_page(site, tmp_path):
+    (entry := site.files("entries/*/*run-ended*")[0]).write_bytes(entry.read_bytes() + b" ")
+    assert not write_site(Live(site.root), tmp_path / "site").valid
+    pages = {path.name: path.read_text() for path in tmp_path.glob("site/*.html")}
+    assert all("records do not verify" in text and "Qualified" not in text for text in pages.values())
+    assert entry.name in pages["index.html"]
+
+
+def test_a_genuine_document_that_the_records_lack_is_not_called_theirs(site, tmp_path):
+    behind = site.copy(tmp_path / "behind")
+    site.summarise()
+    site.sign_all()
+    [newer] = site.files("documents/SUM-main-v2*")
+    said = (
+        Reader(Live(behind.root)).get("/verify").send(document=(BytesIO(newer.read_bytes()), "a.docx")).text
+    )
+    assert "a.docx Not verified" in said and "from these records" not in said
+    [problem] = behind.verify(against=[str(newer)]).problems
+    assert "The records Not verified" in said and problem.message in said
+
+
+def test_a_withdrawal_still_shows_after_a_later_version_is_approved(site, reader):
+    withdrawal = WithdrawalProposed(protocol="IQ-001", reason="It tests the wrong thing.")
+    site.sign(QA, site.view.label(people.propose(site.workspace, actor(ENGINEER), withdrawal)))
+    for version in ("3.8", "3.7"):
+        site.write_protocol(expect=f">={version}")
+        site.sign(ENGINEER, "IQ-001")
+        site.sign(QA, "IQ-001")
+    listed = reader.get("/documents", query_string={"q": "IQ-001 protocol"})
+    assert [row[-1].split()[0] for row in listed.rows("Documents")] == ["Approved", "Superseded", "Withdrawn"]
+    assert "It tests the wrong thing." in listed.click("IQ-001 v1").text
+    found = verify(site.files("documents/IQ-001-v1*")[0], context=site.workspace).findings
+    assert "It was withdrawn. It is superseded by IQ-001 v3." in [finding.message for finding in found]
 
 
 def test_a_file_that_is_not_what_its_entry_names_is_never_shown_for_signing(site, reader):

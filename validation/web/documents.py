@@ -23,6 +23,7 @@ from validation.web.sources import Requested
 from validation.workflow import binding, copies, following
 from validation.workflow.blocks import block_of
 from validation.workflow.pending import Task
+from validation.workflow.refusing import lapsed
 from validation.workflow.signing import needs_decision
 
 routes = Blueprint("documents", __name__)
@@ -32,7 +33,7 @@ def state_of(view: View, item: Item) -> str:
     if view.rejected(item):
         return "rejected"
     if not view.approval(item):
-        return "lapsed" if signing.closed(view, item) else "awaiting signature"
+        return "lapsed" if lapsed(view, item) else "awaiting signature"
     if not isinstance(item, Document):
         return "approved"
     if end := ended_by(view, item):
@@ -113,7 +114,7 @@ def _form(view: View, item: Item) -> dict[str, Any]:
 @page()
 def item(reading: Reading, name: str) -> str:
     view, found = reading.view, showing.item_named(reading.view, name)
-    why = signing.closed(view, found)
+    why = lapsed(view, found)
     if isinstance(found, Document):
         about = reading.once(found, lambda: _about_document(reading, found))
     else:

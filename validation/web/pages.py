@@ -40,7 +40,7 @@ def remembering(response: Any, name: str) -> Any:
 
 
 def awaiting(reading: Reading) -> tuple[list[Any], list[Any]]:
-    person = showing.me(reading.view)
+    person = showing.me(reading.view) if reading.verified.valid else None  # or nobody can sign
     return reading.once(("awaiting", person), lambda: overview.awaiting_of(reading.records, person))
 
 

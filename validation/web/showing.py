@@ -16,6 +16,7 @@ from validation.records.state import Item, Person, Run, View
 from validation.records.trail import headline
 from validation.web.desk import Desk, Reading
 from validation.workflow.overview import target_names
+from validation.workflow.pending import refusal
 
 T = TypeVar("T")
 Words = Iterable[str | None]
@@ -83,7 +84,18 @@ def render(reading: Reading, template: str, **context: Any) -> str:
     view = reading.view
     done = view.state.graph.by_hash.get(request.args.get("done", ""))
     context |= {"me": me(view), "done": done and (done, headline(view, [done]))}
-    return render_template(template, view=view, at_hand=functools.partial(_at_hand, reading), **context)
+    context |= {
+        "at_hand": functools.partial(_at_hand, reading),
+        "refusal": functools.partial(_refusal, reading),
+    }
+    return render_template(template, view=view, **context)
+
+
+def _refusal(reading: Reading, item: Item) -> str | None:
+    """Why an open item can only be rejected."""
+    if not reading.verified.valid:
+        return None  # every page says that, and offers no signing
+    return reading.once(("refusal", item), lambda: refusal(reading.records, item))
 
 
 def _at_hand(reading: Reading, digest: str) -> bool:

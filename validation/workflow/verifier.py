@@ -159,7 +159,8 @@ def _check_documents(records: Records, nodes: Sequence[Node], seals: _Openings) 
 def _recomputed(records: Records, indexes: Sequence[int]) -> _Recomputed:
     nodes = [records.ledger.nodes[index] for index in indexes]
     found = recomputed(records, nodes)
-    sound = records.sound.intersection(node.hash for node in nodes)
+    doubted = found.problems or found.overturned or found.unseen
+    sound = {node.hash for node in nodes if isinstance(node.event, RunEnded | Rendered) and not doubted}
     return _Recomputed(found.problems, found.findings, found.recomputed, sound)
 
 
