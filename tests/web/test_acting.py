@@ -220,11 +220,10 @@ def test_a_wrong_passphrase_that_is_sent_twice_at_once_is_one_attempt(site, read
 
 def test_what_the_gate_refuses_says_why_and_can_only_be_rejected(site, reader):
     with_manual_step(site)
-    reader.get("/steps/main").sign(
-        QA, "executed", attachments=(BytesIO(b"x"), "a.png"), **STEP | {"result": "fail"}
-    )
     withdrawal = WithdrawalProposed(protocol="PQ-001", reason="Awkward")
     label = site.view.label(people.propose(site.workspace, actor(ENGINEER), withdrawal))
+    failed = STEP | {"result": "fail", "attachments": (BytesIO(b"x"), "a.png")}
+    reader.get("/steps/main").sign(QA, "executed", **failed)
     home = reader.get(query_string={"me": QA})
     [(_, _, state, why)] = home.rows("Awaiting others")
     assert state == "Cannot be signed" and "signed as not as expected" in why

@@ -1,7 +1,6 @@
 """Trends of a simulated board that slows down, under a limit that is then revised."""
 
 import json
-import shutil
 from base64 import b64decode
 from pathlib import Path
 
@@ -11,7 +10,9 @@ import yaml
 from tests.pq.support import board
 from tests.support.lab import QA, Lab
 from tests.web.support import Reader
-from validation.web.sources import Live, Packaged
+from validation.records.files import Folder
+from validation.records.reading import read
+from validation.web.sources import Live
 from validation.workflow import trending
 
 
@@ -32,24 +33,19 @@ def test_each_figure_is_plotted_against_the_limit_of_its_own_run(tmp_path, bare)
         lab.sign_all()
         lab.run("PQ-1")
 
-    charts = {
-        c.caption.split()[0]: c for c in map(trending.chart, trending.trends(lab.workspace.records(), "main"))
-    }
+    found = trending.trends(lab.workspace.records(), "main")
+    charts = {t.points[0].result.id: trending.chart(t) for t in found if t.plotted}
     latency = {series.name: [round(y) for y in series.y] for series in charts["PQ-01/latency-p50"].series}
     assert latency == {"Pass": [2], "Fail": [8, 9], "Upper limit": [5, 6, 6]}
     assert any(chart.y_limits == {"Upper limit: 64": 64} for chart in charts.values())
-    pictures = Reader(Live(lab.root)).get("/targets/main").click("Trends").tree.xpath("//img/@src")
+    page = Reader(Live(lab.root)).get("/targets/main").click("Trends")
+    pictures = page.tree.xpath("//img/@src")
+    assert "so this figure does not count" in page.text
     assert [b64decode(source.partition(",")[2])[:4] for source in pictures] == [b"\x89PNG"] * len(charts)
 
 
-def test_results_from_before_they_kept_their_figure_have_trends_too(tmp_path):
-    example = shutil.copytree(Path(__file__).parents[2] / "records/gpu", tmp_path / "gpu")
-    records = Packaged(example).verified().records
-    found = {t.points[0].result.id: t.points[0].figure.value for t in trending.trends(records, "main")}
+def test_results_from_before_they_kept_their_figure_have_trends_too():
+    records = read(Folder(Path(__file__).parents[2] / "records/gpu/records"))
+    found = {t.points[0].result.case: t.plotted[0][1].value for t in trending.trends(records, "main")}
     # As its signed report prints them.
-    assert (found["PQ-01/accuracy"], round(found["PQ-01/latency-p50"], 2)) == (581 / 600, 1.11)
-
-    [run] = records.view.attempts("PQ-001", "main")
-    next(example.rglob(run.endings[0].node.evidence("observations"))).unlink()
-    page = Reader(Packaged(example)).get("/trends/main")
-    assert page.text.count("Not plotted, but listed below") == 5 and "581 of 600 samples" in page.text
+    assert list(found.values()) == [0.968, 1.92e-7, 1.11, 1.52, 61_000]

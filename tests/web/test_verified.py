@@ -29,7 +29,7 @@ def edit(path):
     """In place, leaving its size and its time of modification."""
     before, data = path.stat(), path.read_bytes()
     with path.open("r+b") as file:
-        file.write(bytes([data[0] ^ 1]))
+        file.write(bytes([data[file.seek(len(data) // 2)] ^ 1]))
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 

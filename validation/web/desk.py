@@ -101,7 +101,8 @@ class Desk:
                     if (reading := self._reading) and (reading.begun > asked or self._holds(reading)):
                         yield reading
                         return
-                    self._reading, checking = None, self._in_background(self._verify)
+                    self._reading = None
+                    checking = self._in_background(self._verify)
             checking.join(max(0, asked + patience_s - time.monotonic()))
             if checking.is_alive():
                 raise StillCheckingError("The records are still being verified. Try again in a moment.")

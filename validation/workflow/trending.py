@@ -1,29 +1,23 @@
 """Each judged figure over a target's runs, beside the limits that were approved for each run.
 
-Results and protocols are enough for most points. Only a result without its figure needs the observations.
+It reads only results and protocols, so it needs none of the evidence that is held outside Git.
 """
 
-import functools
-from contextlib import suppress
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from validation import pq
 from validation.change.release import Tested
-from validation.model.errors import InputError
 from validation.model.exhibits import Chart, Series
 from validation.model.protocol import Case
-from validation.model.results import Figure, Result, Verdict, figure_of
-from validation.pq.figures import figure
+from validation.model.results import Figure, Reason, Result, Verdict, figure_of
 from validation.pq.judging import unit as unit_of
 from validation.pq.metrics import METRICS
-from validation.pq.windows import UnmeasuredError
 from validation.records.clock import moment
 from validation.records.reading import Records
 from validation.records.state import Run
-from validation.suite.judging import MALFORMED, Observations
 from validation.suite.kinds import kind_of
-from validation.suite.planning import step_name
 
 
 @dataclass(frozen=True)
@@ -31,7 +25,7 @@ class Point:
     run: Run
     result: Result
     limits: dict[str, float]
-    figure: Figure | None  # None: there is none, or its observation is not at hand
+    figure: Figure | None
 
 
 @dataclass(frozen=True)
@@ -52,25 +46,16 @@ class Trend:
         return [p for at, p in enumerate(reversed(self.points)) if at < 3 or p.run not in plotted]
 
 
-class _Measured(Tested):
-    @functools.cached_property
-    def observed(self) -> Observations | None:
-        with suppress(InputError):
-            return self.records.parsed(self.run.endings[-1].node, "observations", Observations)
+def _figure(case: Case, result: Result) -> Figure | None:
+    """A result that failed on a condition, or is from an early release, has its figure only in print."""
+    asked = case.criterion
+    if result.figure or kind_of(case.judge) not in pq.TIMED or asked["metric"] not in METRICS:
+        return result.figure
+    unit, metric = unit_of(asked["metric"], asked["rules"]), METRICS[asked["metric"]]
+    printed = re.match(rf"(-?[0-9][0-9,.]*(e[-+]?[0-9]+)?){re.escape(unit)}(;|$)", result.actual)
+    if not printed or result.reason == Reason.NOT_MEASURED:
         return None
-
-    def figure(self, case: Case, result: Result) -> Figure | None:
-        """A result has none if it failed on a condition, or was recorded before results kept theirs."""
-        if result.figure or kind_of(case.judge) not in pq.TIMED or not self.observed:
-            return result.figure
-        asked, seen = case.criterion, self.observed.steps.get(step_name(case, result.device))
-        if seen and seen.data:
-            with suppress(UnmeasuredError, *MALFORMED):
-                value, metric = figure(seen.data, asked, asked["rules"]).interval.estimate, asked["metric"]
-                return figure_of(
-                    value, unit_of(metric, asked["rules"]).strip(), METRICS[metric].higher_is_better
-                )
-        return None
+    return figure_of(float(printed[1].replace(",", "")), unit.strip(), metric.higher_is_better)
 
 
 def trends(records: Records, target: str) -> list[Trend]:
@@ -79,7 +64,7 @@ def trends(records: Records, target: str) -> list[Trend]:
         for run in runs if where == target and runs[0].protocol.event.family == "pq" else ():
             if not (ending := view.ending(run)):
                 continue
-            tested = _Measured(records, run)
+            tested = Tested(records, run)
             cases = {case.id: case for case in tested.specification.cases}
             for result in (result for result in tested.results.results if not result.carried):
                 if ending.event.outcome == "aborted" and result.verdict != Verdict.FAIL:
@@ -88,7 +73,7 @@ def trends(records: Records, target: str) -> list[Trend]:
                 sides = {"Lower limit": asked.get("low"), "Upper limit": asked.get("high")}
                 limits = {name: limit for name, limit in sides.items() if isinstance(limit, int | float)}
                 trend = found.setdefault((protocol, result.id), Trend(protocol))
-                trend.points.append(Point(run, result, limits, tested.figure(cases[result.case], result)))
+                trend.points.append(Point(run, result, limits, _figure(cases[result.case], result)))
     return [trend for trend in found.values() if any(point.figure or point.limits for point in trend.points)]
 
 
