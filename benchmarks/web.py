@@ -2,11 +2,14 @@
 
 import os
 import re
+import statistics
 import sys
 import tempfile
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 from benchmarks.common import QUALIFY, command, compare, medians, seconds
@@ -43,8 +46,22 @@ def pages(lab: Lab) -> dict[str, str]:
 
 
 def settled(address: str) -> None:
-    while "Verified" not in (text := get(address)):
-        assert "Being checked" in text, text
+    while True:
+        try:
+            assert "Verified" in get(address)
+            return
+        except HTTPError as answer:
+            assert answer.code == 503  # being checked
+
+
+def after_a_write(lab: Lab, address: str, path: str) -> float:
+    """The page includes the verification of what was written."""
+    lab.request(f"Newcomer {time.time_ns()}", "qa")
+    began = time.perf_counter()
+    text = get(address + path)
+    taken = time.perf_counter() - began
+    assert "do not verify" not in text
+    return taken
 
 
 def page_times(young: Lab, old: Lab) -> list[bool]:
@@ -57,14 +74,13 @@ def page_times(young: Lab, old: Lab) -> list[bool]:
         for (name, one), other in zip(pages(young).items(), pages(old).values(), strict=True):
             few, many = medians(partial(get, small + one), partial(get, large + other), repeats=101)
             met.append(compare(f"{name} at 10,000 entries", many * 1e3, "at 100", few * 1e3, 2, "ms"))
-        after, again = [], []
-        for lab, address in ((young, small), (old, large)):
-            lab.request("Newcomer", "qa")
-            after.append(seconds(partial(get, f"{address}documents")))
-            again.append(seconds(partial(settled, address)))
-    print(f"From a write until the records are verified: {again[1]:.2g} s, at 100 entries {again[0]:.2g} s")
+        for name in ("home", "documents", "the audit trail"):
+            path = pages(young)[name]
+            turns = [(after_a_write(young, small, path), after_a_write(old, large, path)) for _ in range(7)]
+            few, many = (statistics.median(times) * 1e3 for times in zip(*turns, strict=True))
+            met.append(compare(f"{name} as the first page after a write", many, "at 100", few, 2, "ms"))
     print(f"From the start until the records are verified: {first[1]:.2g} s, at 100 entries {first[0]:.2g} s")
-    return [*met, compare("the first page after a write", after[1] * 1e3, "at 100", after[0] * 1e3, 2, "ms")]
+    return met
 
 
 def faults(address: str, paths: list[str], running: Future) -> tuple[int, int]:
