@@ -67,7 +67,7 @@ def checks(request, folder):
         ("limit-6", "fail", "Total 7"),
         ("numpy_true", "pass", "True"),
         ("on_device", "pass", "True"),
-        ("asserts", "fail", "arithmetic is off | checks.py, line 12"),
+        ("asserts", "fail", "AssertionError at checks.py:12: arithmetic is off"),
         ("forgets", "inconclusive", "Return True or False"),
         ("truthy", "inconclusive", "Return True or False"),
         ("exits", "inconclusive", "SystemExit"),

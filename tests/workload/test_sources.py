@@ -1,6 +1,7 @@
 """Systems as they are."""
 
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -65,15 +66,15 @@ def test_the_sentence_says_identical_equivalent_or_what_changed(systems):
     assert "patient-64" in site.told.asides[0] and "patient" not in site.observed.model_dump_json()
 
 
-def test_a_warning_is_shown_without_the_sample_that_it_quotes(systems):
-    mishap = (
-        "import logging, warnings; warnings.warn(f'Odd input {rows[0]}'); "
-        "logging.getLogger('lib').warning('Old file')"
-    )
-    found = systems[0].compared(MISHAP=mishap)
+def test_a_librarys_warning_is_recorded_in_its_own_words_and_shown_whole(systems):
+    found = systems[0].compared(MISHAP="np.nanmax([np.nan]); import warnings; warnings.warn(str(rows[0]))")
     assert found.verdict == "pass"
-    assert [text[:22] for text in found.outputs.warnings] == ["UserWarning: Odd input", "lib: Old file"]
-    assert f"{samples()[0, 0]:.4f}"[:-1] not in found.outputs.warnings[0]
+    library, own = found.outputs.warnings
+    assert re.fullmatch(
+        r"RuntimeWarning at model.py:11, in numpy/lib/\w+.py:\d+: All-NaN axis encountered", library
+    )
+    assert own == "UserWarning at model.py:11"
+    assert str(samples()[0, 0]) in systems[0].told.asides[1]
 
 
 @pytest.mark.parametrize(
@@ -97,10 +98,7 @@ def test_a_sample_that_fails_is_named_and_never_passes(systems, mishap, said):
 @pytest.mark.parametrize(
     ("mishap", "said"),
     [
-        (
-            "sys.exit('no licence for patient-3')",
-            "The command (python) exited with status 1. It said: no licence for …",
-        ),
+        ("sys.exit('no licence for patient-3')", "The command (python) exited with status 1."),
         ("os.abort()", "was ended by signal 6"),
         ("import time; time.sleep(60)", "did not end within 2 s"),
         ("del out[:2]", "wrote 88 rows for 90 samples, and none has the `id` of lines 90, 91"),
@@ -116,8 +114,9 @@ def test_a_command_that_goes_wrong_is_named_and_never_passes(systems, mishap, sa
 
 
 def test_a_commands_warning_is_shown_and_a_failure_fails_its_other_tests(systems):
-    found = systems[1].compared(MISHAP="import warnings; warnings.warn('Pickled by version 1.3.2')")
-    assert found.outputs.warnings == ("UserWarning: Pickled by version 1.3.2",)
+    found = systems[1].compared(MISHAP="import warnings; warnings.warn('By version 1.3.2', stacklevel=2)")
+    assert found.outputs.warnings == ("UserWarning at predict.py:11",)
+    assert "By version 1.3.2" in systems[1].told.asides[0]
     results = systems[1].check(MISHAP="sys.exit(3)") | systems[1].check("PQ-001", MISHAP="sys.exit(3)")
     assert {(r.verdict, "status 3" in r.actual) for r in results.values()} == {("fail", True)}
 

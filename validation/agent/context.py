@@ -18,7 +18,10 @@ FAULT = "workload_fault"  # the only key of the data of a test that failed befor
 
 
 class NotMeasuredError(Exception):
-    """The measurement could not begin. The message names the cause and a remedy."""
+    """The measurement could not begin. The message names the cause and a remedy.
+
+    It is recorded, so it quotes no sample and no other error. One that it is raised `from` is shown apart.
+    """
 
 
 class FaultError(NotMeasuredError):
@@ -55,6 +58,7 @@ class Context:
         self.services: list[dict[str, Any]] = []
         self.sorted: Sorted | None = None
         self.device = "cpu"
+        self.private = False  # once it has had a user's file, whatever it raises may quote that
         self.tell: Callable[[dict[str, Any]], None] = lambda message: None  # reaches the controller at once
         self.code_folders: list[Path] = []  # from which the user's modules are imported
         self._root, self._folder = f"{scratch}/files" if staged else "", folder

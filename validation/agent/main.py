@@ -16,7 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-from . import entry, janitor, textfile
+from . import entry, janitor, remarks, textfile
 from .context import FAULT, Context, FaultError, NotMeasuredError
 
 MAX_TEXT = 4000
@@ -84,7 +84,7 @@ def link_neighbours(context: Context, names: list[str]) -> None:
 
 
 def measure(step: dict[str, Any], context: Context) -> dict[str, Any]:
-    context.device = step["device"] or "cpu"
+    context.device, context.private = step["device"] or "cpu", step["private"]
     module, _, function = step["op"].partition(":")
 
     def operation() -> Any:
@@ -92,24 +92,38 @@ def measure(step: dict[str, Any], context: Context) -> dict[str, Any]:
         entry.refuse_unfrozen(context)
         return data
 
-    return attempt(operation, context.scratch)
+    return told(context, attempt(operation, context))
 
 
-def attempt(operation: Callable[[], Any], scratch: Path | None = None) -> dict[str, Any]:
-    """What it returned or why it did not, as an observation."""
+def told(context: Context, outcome: dict[str, Any]) -> dict[str, Any]:
+    if said := outcome.pop("said", ""):
+        context.tell({"aside": said})
+    return outcome
+
+
+def attempt(operation: Callable[[], Any], context: Context | None = None) -> dict[str, Any]:
+    """What it returned or why it did not, as an observation, and what is `said` to the terminal only."""
     try:
         return {"data": plain(operation())}
     except FaultError as cause:
         return {"data": {FAULT: plain(str(cause))}}
     except NotMeasuredError as cause:
-        return {"failure": "not_measured", "message": plain(str(cause))}
+        said = {"said": plain(remarks.in_full(cause.__cause__))} if cause.__cause__ else {}
+        return {"failure": "not_measured", "message": plain(str(cause)), **said}
     except (Exception, SystemExit) as cause:
         if isinstance(cause, ModuleNotFoundError) and cause.name in ("torch", "numpy"):
             message = f"The target lacks {cause.name}. Name an interpreter that has it."
             return {"failure": "not_measured", "message": message}
-        summary = f"{type(cause).__name__}: {cause}".splitlines()[0][:300]
-        trace = traceback.format_exc()[-MAX_TEXT:].replace(str(scratch or "\0"), "")
-        return plain({"failure": "raised", "message": summary, "trace": trace})  # type: ignore[no-any-return]
+        if context and context.private:
+            texts = {"message": remarks.raised(cause), "said": f"It raised {remarks.in_full(cause)}"}
+        else:
+            texts = {
+                "message": f"{type(cause).__name__}: {cause}".splitlines()[0][:300],
+                "trace": traceback.format_exc()[-MAX_TEXT:].replace(
+                    str(context.scratch if context else "\0"), ""
+                ),
+            }
+        return {"failure": "raised", **plain(texts)}
 
 
 def poisoned(device: str) -> bool:

@@ -57,7 +57,7 @@ def reads(context: Context) -> dict[str, Any]:
 def seen(context: Context, known: Collection[str] = ()) -> dict[str, Any]:
     """The reads that are `known` are named, and not looked at: the same command does that."""
     found, places, skipped = sorting.sort(context), Places(context.root), set(known)
-    states = places.states((found.own | found.system | found.unwatched) - skipped)
+    states = places.states((found.own | found.system | found.unwatched.keys()) - skipped)
     states |= dict.fromkeys(found.unsteady, UNSTEADY)
     read, others = environment.variables(context.environ, found.names[hooks.VARIABLE])
     calls = any(fact.startswith(CALLS) for fact in found.own)
@@ -69,7 +69,7 @@ def seen(context: Context, known: Collection[str] = ()) -> dict[str, Any]:
         "own": {fact: states.get(fact, "") for fact in sorted(found.own)},
         "system": {fact: states.get(fact, "") for fact in sorted(found.system)},
         "written": sorted(found.written),
-        "unwatched": {fact: short(str(states.get(fact))) for fact in sorted(found.unwatched)},
+        "unwatched": {name: short(str(states.get(fact))) for fact, name in sorted(found.unwatched.items())},
         "variables": read,
         "environment": others,
         "services": _identities(context),

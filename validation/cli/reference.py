@@ -67,7 +67,9 @@ def _answers(protocol: str, test: str, target: "tuple[Target, bool]", as_json: b
     from validation.workflow.reference import write_reference
 
     file = (common.invocation.folder or Path()) / protocol
-    path, content = write_reference(Protocol(file), test, target[0], detect=target[1])
+    path, content = write_reference(
+        Protocol(file), test, target[0], common.invocation.progress, detect=target[1]
+    )
     if as_json:
         common.emit({"path": str(path), "answers": len(content["answers"]), "made_on": content["made_on"]})
     else:

@@ -1,5 +1,7 @@
 """How a use case tells what it is doing. This base class stays silent."""
 
+from collections.abc import Callable
+
 
 class Progress:
     def stage(self, text: str, total: int | None = None) -> None:
@@ -22,3 +24,13 @@ class Progress:
 
     def warn(self, text: str) -> None:
         """Something that the user must hear, though the work goes on."""
+
+
+class Asides(Progress):
+    """For work that runs beside other work: it passes on only what a workload says."""
+
+    def __init__(self, hear: Callable[[str], None]) -> None:
+        self._hear = hear
+
+    def aside(self, text: str) -> None:
+        self._hear(text)

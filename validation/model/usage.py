@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from pydantic import Field
 
-from validation.agent.watching.states import FAMILIES, UNSTEADY, path_in
+from validation.agent.watching.states import FAMILIES, UNSTEADY, path_in, unnamed
 from validation.model.base import Model, later
 
 ANYTHING = "*"  # it called a service, or not all that it did was seen
@@ -52,7 +52,7 @@ class Usage(Model):
     unseen: tuple[str, ...] = later(())
     reads: dict[str, State] = later({})
     members: dict[str, dict[str, str]] = later({})
-    written: tuple[str, ...] = later(())
+    written: tuple[str, ...] = later(())  # digests of the paths
     hints: dict[str, str] = later({})  # the variables and unwatched files that were read
     environment: dict[str, str] = later({})
 
@@ -74,9 +74,11 @@ def compact(tests: Mapping[str, set[str]]) -> dict[str, tuple[str, ...]]:
 
 
 def together(reads: Iterable[Mapping[str, State]], written: Iterable[str]) -> dict[str, State]:
-    """What any of the processes wrote is no input of another."""
+    """What any of the processes wrote is no input of another. `written` is as `Usage` holds it."""
     found: dict[str, State] = {}
     outputs = set(written)
-    for fact, state in (pair for own in reads for pair in own.items() if path_in(pair[0]) not in outputs):
+    for fact, state in (
+        pair for own in reads for pair in own.items() if unnamed(path_in(pair[0])) not in outputs
+    ):
         found[fact] = state if found.get(fact, state) == state else UNSTEADY
     return found

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from validation.agent.watching.states import unnamed
 from validation.model.base import Model, Text
 from validation.model.facts import Facts
 from validation.model.protocol import Case, Specification
@@ -90,7 +91,7 @@ def usage_of(
     processes = {step: used.get(step) or [Used()] for own in steps.values() for step, _ in own}
     every = {id(process): process for own in processes.values() for process in own}
     names = {key: process.names for key, process in every.items()}
-    written = sorted({name for process in every.values() for name in process.written})
+    written = sorted({unnamed(name) for process in every.values() for name in process.written})
     reads, tests = together((process.reads for process in every.values()), written), {}
     for test, own in steps.items():
         keys = {id(process) for step, _ in own for process in processes[step]}

@@ -113,7 +113,8 @@ def trouble(every: Sequence[Data]) -> Observation:
     # One rank's end breaks its peers' connections, so their errors say least.
     causes = [rank for rank in failed if not stalled or not (every[rank].get("at") or [0, "", False])[2]]
     if causes:
-        rank = min(causes, key=lambda r: ("onnect" in every[r]["message"], every[r]["failure"] != "crashed"))
+        cut_off = {r for r in causes if every[r].get("cut_off") or "onnect" in every[r]["message"]}
+        rank = min(causes, key=lambda r: (r in cut_off, every[r]["failure"] != "crashed"))
         own = every[rank]
         message = f"At {_named([rank], every)}: {own['message']}"
         return Observation(failure=own["failure"], message=message, trace=own.get("trace", ""))

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import IO, Any
 
@@ -33,6 +33,7 @@ class Step:
 
 
 HASHING_S = 4 * 3600
+MAX_ASIDE = 20_000
 _WATCH_THEMSELVES = "models.reference:"  # their reads are part of their result
 
 
@@ -91,7 +92,7 @@ class Session:
         return ranks.observe(step.request, self.peers or {"": self.target}, on)
 
     def _run_once(self, steps: Sequence[Step], *, traced: bool = True) -> Iterator[Observation]:
-        agent = AgentProcess(launch.command(self.target), self._note)
+        agent = AgentProcess(launch.command(self.target), self.note)
         watched = [self.used.setdefault(step.name, []) for step in steps if step.name]
         asking = Step(Request(op="usage:seen", args={"known": list(self.known)}))
         used, done = Used(), len(steps)
@@ -105,9 +106,9 @@ class Session:
                 raise AgentLostError(
                     Reason.UNREACHABLE, f"The agent did not start. {lost}{said}", trace
                 ) from None
-            for number, step in enumerate(steps):
-                message = self._answer(agent, step.request.timeout_s)
-                self._note(str(message.get("printed", "")))
+            for number, (step, private) in enumerate(zip(steps, _private(steps), strict=True)):
+                message = self._answer(agent, step.request.timeout_s, private)
+                self.note(str(message.get("printed", "")))
                 if message.get("disturbed") and traced:
                     done = number
                     break
@@ -124,10 +125,10 @@ class Session:
         if done < len(steps):  # tracing would deny it its rights, or its own debugger
             yield from self._run_once(steps[done:], traced=False)
 
-    def _note(self, text: str) -> None:
+    def note(self, text: str) -> None:
         self.printed = (self.printed + text)[:MAX_TEXT]
 
-    def _answer(self, agent: AgentProcess, timeout_s: float) -> dict[str, Any]:
+    def _answer(self, agent: AgentProcess, timeout_s: float, private: bool) -> dict[str, Any]:
         """A step may take as long as it needs, if it keeps saying that it gets on."""
         told: dict[str, Any] = {}
         since = time.monotonic()
@@ -142,16 +143,18 @@ class Session:
             try:
                 message = agent.receive(timeout_s, tick, deadline)
             except AgentLostError as lost:
-                if "at" not in told:
-                    raise
                 seen = lost.observation
-                text = f"{seen.message} It had reached {told['at']!s:.40}."
-                raise AgentLostError(seen.failure or Reason.CRASHED, text, seen.trace) from None
+                if private and seen.trace:
+                    self.progress.aside(f"The target's standard error ended with: {seen.trace}")
+                text = seen.message + f" It had reached {told.get('at')!s:.40}." * ("at" in told)
+                raise AgentLostError(
+                    seen.failure or Reason.CRASHED, text, "" if private else seen.trace
+                ) from None
             if not isinstance(meanwhile := message.get("meanwhile"), dict):
                 return message
             try:
                 if "aside" in meanwhile:
-                    self.progress.aside(str(meanwhile["aside"])[:MAX_TEXT])
+                    self.progress.aside(str(meanwhile["aside"])[:MAX_ASIDE])
                 elif "chunk" in meanwhile and self.sink:
                     self.sink.write(base64.b64decode(meanwhile["chunk"]))
                 elif "done" in meanwhile:
@@ -199,9 +202,17 @@ class Session:
             "encoding": stated(None if self.folder == Path() else self.folder),
             "staged": staged,
             "files": list(sizes.items()),
-            "steps": [{"op": s.request.op, "args": s.request.args, "device": s.device} for s in steps],
+            "steps": [
+                {"op": step.request.op, "args": step.request.args, "device": step.device, "private": private}
+                for step, private in zip(steps, _private(steps), strict=True)
+            ],
         }
         return _chunks(launch.payload() + json.dumps(plan).encode() + b"\n", files, sizes)
+
+
+def _private(steps: Sequence[Step]) -> Iterator[bool]:
+    """From its first file of the user's on, what a process says may quote one, and is never recorded."""
+    return accumulate((bool(step.request.inputs) for step in steps), max)
 
 
 def _absolute(path: Path) -> Path:

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from validation.agent.files import combined, file_digests
-from validation.agent.watching.states import ABSENT, FAMILIES, path_in
+from validation.agent.watching.states import ABSENT, FAMILIES, path_in, unnamed
 from validation.change.release import Release, Tested, is_paper, rules_in, surroundings
 from validation.model.base import canonical
 from validation.model.errors import UnreachableError, WaitingError
 from validation.model.facts import Change, Fact, Facts, Inventory, changes, value_of
 from validation.model.inputs import Input
+from validation.model.progress import Asides
 from validation.model.protocol import Request
 from validation.model.results import Observation
 from validation.model.system import Target, applies_to, fleet_of
@@ -78,7 +79,9 @@ def contents_of(workspace: Workspace, release: Release, known: Contents) -> Cont
 def session_for(workspace: Workspace, tested: Tested, target: Target) -> Session:
     inputs = tested.specification.inputs
     paths = {item.name: _path(workspace, item.name) for item in inputs if not item.on_target}
-    return Session(target, inputs, paths, workspace.root / "protocols")
+    return Session(
+        target, inputs, paths, workspace.root / "protocols", progress=Asides(workspace.progress.aside)
+    )
 
 
 def _elsewhere(
@@ -198,7 +201,7 @@ def _reads(release: Release, present: Present) -> dict[str, State]:
     states = found | {fact: own for fact, own in present.reads.items() if watched}
     outputs = {name for usage in watched for name in usage.written}
     for fact, state in (pair for spot in present.spots if watched for pair in spot.used.own.items()):
-        if fact not in before and state != ABSENT and path_in(fact) not in outputs:
+        if fact not in before and state != ABSENT and unnamed(path_in(fact)) not in outputs:
             states[fact] = state
     return states
 

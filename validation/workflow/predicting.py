@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from validation.agent.context import FAULT
 from validation.agent.predictions.packing import unpack
 from validation.model.errors import InputError, UnreachableError
 from validation.model.facts import Facts, value_of
+from validation.model.progress import Progress
 from validation.model.protocol import Case
 from validation.model.results import Observation
 from validation.model.system import Target
@@ -54,13 +56,19 @@ def _case(protocol: Protocol, cases: tuple[Case, ...], test: str) -> Case:
 
 
 def predict(
-    protocol: Protocol, test: str, target: Target, changes: Mapping[str, Any], *, detect: bool = False
+    protocol: Protocol,
+    test: str,
+    target: Target,
+    changes: Mapping[str, Any],
+    progress: Progress,
+    *,
+    detect: bool = False,
 ) -> tuple[dict[str, list[Any]], dict[str, Any]]:
     """The columns and facts of a test's first configuration, with `changes` to it."""
     specification = protocol.freeze()
     case = _case(protocol, specification.cases, test)
     assert case.request is not None
-    session = protocol.session(target, specification.inputs)
+    session = replace(protocol.session(target, specification.inputs), progress=progress)
     inventory = iq.take_inventory(session, [], hashing=False)
     if isinstance(inventory, Observation):
         raise UnreachableError(f"The target gave no inventory. {inventory.message}")

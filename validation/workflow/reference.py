@@ -1,6 +1,7 @@
 """Writes the reference answers that a language-model test is judged against."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from validation import iq
 from validation.agent.context import FAULT
 from validation.model.errors import InputError, UnreachableError
 from validation.model.inputs import DataSet, FileRef, Input, OnTarget
+from validation.model.progress import Progress
 from validation.model.results import Observation
 from validation.model.system import Target
 from validation.model.yamlfile import read_yaml
@@ -45,7 +47,7 @@ def _device(session: Session, detect: bool) -> str:
 
 
 def write_reference(
-    protocol: Protocol, test_id: str, target: Target, *, detect: bool = False
+    protocol: Protocol, test_id: str, target: Target, progress: Progress, *, detect: bool = False
 ) -> tuple[Path, dict[str, Any]]:
     """The file that the test names, and its content. An existing reference is never replaced."""
     test = _test(protocol, test_id)
@@ -68,7 +70,7 @@ def write_reference(
         request = test.reference_request(freeze)
     except ValueError as cause:
         raise InputError(f"{protocol.path}: {test_id}: {cause}") from cause
-    session = protocol.session(target, inputs)
+    session = replace(protocol.session(target, inputs), progress=progress)
     (observation,) = session.run([Step(request, _device(session, detect))])
     if observation.data is None or FAULT in observation.data:
         raise UnreachableError(

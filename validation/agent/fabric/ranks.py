@@ -14,7 +14,7 @@ from typing import Any
 import torch.distributed  # noqa: F401  Once, and not in each child. No GPU is touched before the fork.
 
 from ..context import Context
-from ..main import attempt
+from ..main import attempt, told
 from . import work
 from .groups import Torch, listening
 
@@ -50,7 +50,8 @@ def _outcome(path: Path, status: int | None, slot: bytes, stalled: bool) -> dict
         return {"at": at, "stalled": stalled}
     if path.exists():
         found: dict[str, Any] = json.loads(path.read_bytes())
-        return found if "data" in found else {**found, "at": at}
+        cut_off = "onnect" in found.get("said", found.get("message", ""))
+        return found if "data" in found else {**found, "at": at, "cut_off": cut_off}
     code = os.waitstatus_to_exitcode(status)
     how = f"was ended by signal {-code}" if code < 0 else f"ended with status {code}"
     return {"failure": "crashed", "message": f"Its process {how}."}
@@ -63,7 +64,7 @@ def run(context: Context, **asked: Any) -> dict[str, Any]:
     for local in range(ranks):
         if (child := os.fork()) == 0:
             try:
-                found = attempt(lambda: _rank(context, asked, local, slots), context.scratch)  # noqa: B023
+                found = attempt(lambda: _rank(context, asked, local, slots), context)  # noqa: B023
                 files[local].write_text(json.dumps(found))
             finally:
                 os._exit(0)
@@ -89,9 +90,8 @@ def run(context: Context, **asked: Any) -> dict[str, Any]:
     time.sleep(LINGER_S * (len(statuses) < ranks))
     for local in set(range(ranks)) - statuses.keys():
         os.kill(children[local], signal.SIGKILL)
-    return {
-        "ranks": [
-            _outcome(files[local], statuses.get(local), places[local * SLOT : (local + 1) * SLOT], not failed)
-            for local in range(ranks)
-        ]
-    }
+    outcomes = (
+        _outcome(files[local], statuses.get(local), places[local * SLOT : (local + 1) * SLOT], not failed)
+        for local in range(ranks)
+    )
+    return {"ranks": [told(context, outcome) for outcome in outcomes]}

@@ -16,6 +16,7 @@ from .recording import Recording
 
 MAX_CLASSES = 5000
 MAX_GUESSED = 100  # without labels, more numbers than this are taken for an embedding
+RECURS = 5  # without labels, an answer that fewer samples got names no class
 NONE, OTHER = -1, -2  # no class; an answer that names none of the known ones
 Rule = dict[str, Any]  # `by` (text, number, threshold, best or none), `classes`, and what `by` needs
 
@@ -89,17 +90,26 @@ def leading(recording: Recording) -> Any:
     return np.concatenate([table[:, 0] for table in recording.tables()])
 
 
+def _recurring(recording: Recording) -> list[str]:
+    """The answers that several different samples got. None at all if most are free text."""
+    if recording.samples is None:
+        return []
+    rows = np.unique(recording.samples, return_index=True)[1]
+    digests, counts = np.unique(recording.stated[rows], return_counts=True)
+    answers = [recording.answers.get(digest) for digest in digests.tolist()]
+    if None in answers or len(answers) > min(MAX_GUESSED, len(rows) // RECURS):
+        return []
+    return [answer for answer, count in zip(answers, counts) if answer and count >= RECURS]
+
+
 def rule_for(
     recording: Recording, source: Any, labels: Sequence[str] = (), order: Sequence[str] = ()
 ) -> Rule:
     """`labels` are the classes in the data, and `order` is what a test says of the model's outputs."""
     stated = source.classes or (() if source.own_classes else order)
     if recording.stated.any():
-        answers = [recording.answers.get(digest) for digest in np.unique(recording.stated).tolist()]
-        # Answers that seldom recur are free text, which must not be recorded.
-        distinct = 0 if recording.samples is None else len(np.unique(recording.samples))
-        few = None not in answers and len(answers) <= min(MAX_GUESSED, distinct // 5)
-        names = {class_key(name): name for name in (*(answers if few else ()), *stated, *labels) if name}
+        # Names are recorded, and any other answer may be an error that quotes its sample.
+        names = {class_key(name): name for name in (*stated, *labels) or _recurring(recording) if name}
         return (
             {"by": "text", "classes": sorted(names.values())}
             if names and not source.generates

@@ -195,7 +195,7 @@ class Command(Source):
             errors.seek(0)
             self.said = errors.read(16 << 20).decode(errors="replace")
         if status:
-            raise CommandError(f"The command ({name}) {ending}.", self.said[-2000:])
+            raise CommandError(f"The command ({name}) {ending}.", self.said[-16_000:])
 
     def result(self, batch: Batch) -> Any:
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:

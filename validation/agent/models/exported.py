@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 
+from .. import remarks
 from ..context import Context, NotMeasuredError
 from .data import Batch, size_of
 from .running import Graph, PythonModel, as_arrays
@@ -32,7 +33,8 @@ def _tensors_only(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as cause:
-        said = "it holds pickled objects" if isinstance(cause, pickle.UnpicklingError) else str(cause)[:200]
+        pickled = isinstance(cause, pickle.UnpicklingError)
+        said = "it holds pickled objects" if pickled else remarks.raised(cause).rstrip(".")
         raise NotMeasuredError(
             f"Cannot load {name}: {said}. Export it again with plain tensors, or use an entry point."
         ) from cause

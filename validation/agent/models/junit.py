@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from fnmatch import fnmatchcase
 from typing import Any
@@ -20,9 +21,13 @@ OUTCOMES = {
 PASSING = {"", "run", "completed", "pass", "passed", "success", "ok"}
 
 
+class _RefusedError(ValueError):
+    pass
+
+
 class _Builder(ElementTree.TreeBuilder):
     def doctype(self, name: str, public: str, system: str) -> None:
-        raise ValueError("it declares a document type, whose entities are not expanded")
+        raise _RefusedError("it declares a document type, whose entities are not expanded")
 
 
 def _tag(element: Any) -> str:
@@ -58,6 +63,11 @@ def _name(case: Any) -> str:
     return ".".join(part for part in (case.get("classname"), case.get("name")) if part)
 
 
+def _bare(name: str) -> str:
+    """Runners put a test's parameters, which may be samples, in brackets after its name."""
+    return re.sub(r"(?s)[\[(](?!\)$).*", "[…]", name)[:200]
+
+
 def _matches(case: Any, pattern: str) -> bool:
     return any(name == pattern or fnmatchcase(name, pattern) for name in (_name(case), case.get("name", "")))
 
@@ -68,16 +78,20 @@ def read(context: Context, file: str, select: list[str]) -> dict[str, Any]:
             context.file(file).read_bytes(), ElementTree.XMLParser(target=_Builder())
         )
         if _tag(root) not in ("testsuite", "testsuites"):
-            raise ValueError(f"it starts with <{_tag(root)}>")
+            raise _RefusedError(f"it starts with <{_tag(root)}>")
         suites = [item for item in root.iter() if _tag(item) in ("testsuite", "testsuites")]
-        unexplained = [suite.get("name", "")[:200] for suite in suites if _unexplained(suite)]
+        unexplained = [_bare(suite.get("name", "")) for suite in suites if _unexplained(suite)]
     except (ElementTree.ParseError, ValueError, LookupError, OSError) as cause:
-        raise NotMeasuredError(f"{file} is not JUnit XML: {cause}. Export the results again.") from cause
+        why = cause if isinstance(cause, (_RefusedError, ElementTree.ParseError)) else "it cannot be counted"
+        raise NotMeasuredError(f"{file} is not JUnit XML: {why}. Export the results again.") from cause
     chosen = [case for case in _cases(root) if not select or any(_matches(case, p) for p in select)]
-    outcomes = [(_outcome(case), _name(case)[:200]) for case in chosen]
+    outcomes = [(_outcome(case), _name(case)) for case in chosen]
+    names = {kind: [name for outcome, name in outcomes if outcome == kind][:NAMED] for kind in OUTCOMES}
+    if shortened := [name for own in names.values() for name in own if _bare(name) != name]:
+        context.tell({"aside": f"Not passed in {file}: {', '.join(shortened)}"})
     return {
         "counts": Counter(outcome for outcome, _ in outcomes),
-        "names": {kind: [name for outcome, name in outcomes if outcome == kind][:NAMED] for kind in OUTCOMES},
+        "names": {kind: list(dict.fromkeys(map(_bare, own))) for kind, own in names.items()},
         "unmatched": [pattern for pattern in select if not any(_matches(case, pattern) for case in chosen)],
         "unexplained": unexplained[:NAMED],
         "timestamp": min(

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import remarks
 from ..context import Context, NotMeasuredError
 from . import flags, modes, recipes, sources
 from .comparing import Yardstick
@@ -130,7 +131,8 @@ def parity(
         try:
             found["layers"] = _locate(context, model, source, mode, samples, batch, row)
         except Exception as cause:  # the failure stands, whether or not it can be located
-            found["not_located"] = f"{type(cause).__name__}: {cause}".splitlines()[0][:200]
+            found["not_located"] = remarks.raised(cause)
+            context.tell({"aside": f"Looking for the layer raised {remarks.in_full(cause)}"})
     return found
 
 

@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 import sys
-import traceback
-from pathlib import Path
 from typing import Any
 
+from .. import remarks
 from ..context import Context, NotMeasuredError
 from ..entry import bound_entry
 
 MAX_TEXT = 300
 
 
-def _outcome(check: Any) -> dict[str, Any]:
+def _outcome(context: Context, check: Any) -> dict[str, Any]:
     try:
         result = check()
     except AssertionError as cause:
-        frame = traceback.extract_tb(cause.__traceback__)[-1]
-        where = f"{Path(frame.filename).name}, line {frame.lineno}: {frame.line}"
-        return {
-            "passed": False,
-            "actual": str(cause)[:MAX_TEXT] or "An assertion failed",
-            "where": where[:MAX_TEXT],
-        }
+        context.tell({"aside": f"The check raised {remarks.in_full(cause)}"})
+        return {"passed": False, "actual": remarks.raised(cause)}
     passed, actual = result if isinstance(result, tuple) and len(result) == 2 else (result, None)
     if getattr(passed, "shape", None) == ():  # a NumPy or torch truth value
         passed = passed.item()
@@ -44,14 +38,14 @@ def run(context: Context, check: dict[str, Any], on_device: bool) -> dict[str, A
     if not on_device:
         if "device" in function.keywords:
             raise NotMeasuredError(f"{check['function']}() takes a device. Add `on_device: true`.")
-        return _outcome(function)
+        return _outcome(context, function)
     import torch
 
     from ..devices import identity
     from .split import Split
 
     split = Split()
-    outcome = split.watch(lambda: _outcome(function))
+    outcome = split.watch(lambda: _outcome(context, function))
     # A check may well compute its expected values on the host.
     places = sorted(set(split.operators) - {"cpu"}) or ["cpu"]
     return {**outcome, **split.report(), "ran_on": [identity(torch.device(place)) for place in places]}

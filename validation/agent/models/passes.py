@@ -9,9 +9,10 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
+from .. import remarks
 from ..context import Context, FaultError, NotMeasuredError
 from ..performance.log import QueryError
-from . import classes, remarks
+from . import classes
 from .data import Batch, Samples
 from .recording import Recorder, Recording
 from .running import Source
@@ -50,7 +51,7 @@ def tell_names(context: Context, samples: Samples, rows: Sequence[int], lead: st
     names = samples.names(rows[:10])
     told = f"{lead}: {samples.place(rows)}" + f" ({', '.join(names)})" * bool(names)
     if names or said:
-        context.tell({"aside": f"{told}. {said[-2000:].strip()}".strip()})
+        context.tell({"aside": f"{told}. {said.strip()}".strip()})
 
 
 def _blamed(source: Source, samples: Samples, rows: Sequence[int]) -> list[int]:
@@ -80,18 +81,17 @@ def _failure(
         said = getattr(cause, "said", "").strip()
         if said:
             context.tell({"aside": f"Its standard error ended with: {said}"})
-        last = f" It said: {remarks.masked(said.splitlines()[-1], batch)}" if said else ""
         where = f" That was for {samples.place(rows)}." if rows[0] else ""
-        return f"{cause}{last}{where}"
+        return f"{cause}{where}"
     rows = _blamed(source, samples, rows)
     if isinstance(cause, (QueryError, TimeoutError)) and not source.in_process:
         tell_names(context, samples, rows, "No answer")
         return f"The service gave no answer to {samples.place(rows)}: {str(cause) or 'it timed out'}."
-    tell_names(context, samples, rows, "It raised on", f"{type(cause).__name__}: {cause}")
+    tell_names(context, samples, rows, "It raised on", remarks.in_full(cause))
     narrow = " Data is never narrowed: cast it in your function, or save it as float32."
     doubles = isinstance(batch, dict) and any(array.dtype == "float64" for array in batch.values())
     hint = narrow * (doubles and "double" in str(cause).lower())
-    return f"On {samples.place(rows)} the model raised {remarks.raised(cause, batch).rstrip('.')}.{hint}"
+    return f"On {samples.place(rows)} the model raised {remarks.raised(cause).rstrip('.')}.{hint}"
 
 
 def one_pass(
@@ -106,13 +106,13 @@ def one_pass(
 ) -> Recording:
     """Over all samples, or the `chosen` rows. It is that `share` of the step's work."""
     chosen = range(len(samples)) if chosen is None else chosen
-    recorder, total, heard = Recorder(), len(chosen), heard or remarks.Heard()
+    recorder, total = Recorder(), len(chosen)
     started = told = last = time.monotonic()
     longest = 0.0
     with _alarm(source) as seconds:
         for first in range(0, total, size):
             rows = chosen[first : first + size]
-            heard.batch = batch = samples.take(rows)
+            batch = samples.take(rows)
             try:
                 if seconds:
                     signal.setitimer(signal.ITIMER_REAL, seconds)
@@ -124,7 +124,7 @@ def one_pass(
                     signal.setitimer(signal.ITIMER_REAL, 0)
                 raise FaultError(_failure(context, source, samples, rows, cause)) from None
             recorder.add(outputs)
-            if source.said:
+            if heard and source.said:
                 heard.from_process(source.said)
             now = time.monotonic()
             longest, last = max(longest, now - last), now

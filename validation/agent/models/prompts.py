@@ -59,8 +59,10 @@ def _prompt(row: Any, number: int) -> Prompt:
 def read_prompts(context: Context, name: str) -> list[Prompt]:
     found: dict[str, Prompt] = {}
     for prompt in json_lines(context.file(name), name, _prompt, f"keys from: {', '.join(KEYS)}"):
-        if found.setdefault(prompt.id, prompt) is not prompt:
-            raise NotMeasuredError(f"{name}, line {prompt.line}: id {prompt.id} is used twice. Rename one.")
+        if (first := found.setdefault(prompt.id, prompt)) is not prompt:
+            raise NotMeasuredError(
+                f"{name}, line {prompt.line}: the id of line {first.line} is used twice. Rename one."
+            )
     if not found:
         raise NotMeasuredError(f"{name} has no prompts. Add some.")
     return list(found.values())

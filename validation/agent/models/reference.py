@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import math
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +19,7 @@ from ..context import Context, FaultError, NotMeasuredError
 from ..entry import is_own, own_modules
 from ..performance.telemetry import peak_memory
 from ..probes.loaded import owners_among
+from ..remarks import Heard
 from ..watching import sorting
 from ..watching.states import READ, Places, path_in
 from . import classes, sources
@@ -24,7 +28,6 @@ from .comparing import Yardstick, compare
 from .data import Files, Listed, Samples, load_samples
 from .passes import decided, one_pass, tell_names
 from .recording import Recording, read_recording
-from .remarks import Heard, texts_in
 from .running import Source
 
 Data = dict[str, Any]
@@ -59,7 +62,7 @@ def _numbered(found: Data, samples: Samples) -> Data:
 def measure(
     context: Context, model: Data, data: Data, batch_size: int, reference: Data, first: str | None
 ) -> Data:
-    samples, heard = load_samples(context, data, stored=True), Heard()
+    samples, heard = load_samples(context, data, stored=True), Heard(context)
     distinct = len(np.unique(samples.digests))
     approved = read_recording(context.file(reference["file"]), reference["file"])
     with heard.listening():
@@ -81,10 +84,10 @@ def measure(
         "first": earlier and _numbered(earlier, samples),
         "distinct": distinct,
         "unit": samples.unit,
-        "warnings": list(heard.warnings),
         "seconds": now.seconds + comparing_s,
         **peak_memory(),
         "reads": usage.reads(context),
+        "warnings": heard.warnings,  # afterwards, since wording them reads files
         **source.proof(samples.batch(0, batch_size)),
     }
 
@@ -99,12 +102,27 @@ def _are_classes(labels: Any, recording: Recording, source: Source) -> bool:
     return recording.lead > 1 or 2 * len(names) <= max(len(labels), 4)
 
 
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, Path):
+        yield from value.parts[-2:]
+        with contextlib.suppress(OSError), value.open("rb") as file:
+            if b"\0" not in (start := file.read(1 << 16)):
+                yield start.decode(errors="replace")
+    elif isinstance(value, (list, dict)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)
+    elif isinstance(value, str):
+        yield value
+    elif getattr(getattr(value, "dtype", None), "kind", "") == "U":
+        yield from value.reshape(-1).tolist()
+
+
 def _extracts(recording: Recording, samples: Samples) -> bool:
     """Whether its answers quote the samples. They are then no classes, whose names would be recorded."""
     rows = np.flatnonzero(recording.stated)[:200].tolist()
     answers = ((row, recording.answers.get(int(recording.stated[row]), "\0").casefold()) for row in rows)
     quoted = (
-        any(answer in text.casefold() for text in texts_in(samples.take([row]))) for row, answer in answers
+        any(answer in text.casefold() for text in _texts_in(samples.take([row]))) for row, answer in answers
     )
     return 2 * sum(quoted) > len(rows)
 
@@ -210,7 +228,7 @@ def _usual_size(source: Source, samples: Samples) -> int:
 
 def record(context: Context, model: Data, data: Data, batch_size: int | None, survey: bool) -> Data:
     """Sends the recording ahead of its result. With `survey`, it also finds what a draft needs to know."""
-    samples, heard = load_samples(context, data, stored=True), Heard()
+    samples, heard = load_samples(context, data, stored=True), Heard(context)
     with heard.listening():
         source = sources.load(context, model, samples)
         if isinstance(source, Command) and not source.timeout_s:
@@ -237,7 +255,7 @@ def record(context: Context, model: Data, data: Data, batch_size: int | None, su
         found |= _loads(context)
         found |= source.proof(samples.batch(0, size))
         found["precision"] = _precision(recording, source, samples, narrow)
-        found |= {"rounding": _rounding(recording), "warnings": list(heard.warnings), "unit": samples.unit}
+        found |= {"rounding": _rounding(recording), "warnings": heard.warnings, "unit": samples.unit}
         found |= {
             "inputs": [_with_type(*named) for named in samples.inputs.items()],
             "skipped": samples.skipped() if isinstance(samples, Files) else {},

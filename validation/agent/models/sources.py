@@ -7,6 +7,7 @@ import os
 import sys
 from typing import Any
 
+from .. import remarks
 from ..context import Context, NotMeasuredError
 from ..entry import call_entry, needs
 from . import training_mode
@@ -120,5 +121,5 @@ def _load_weights(context: Context, model: Any, name: str) -> None:
     try:
         library.load_model(model, path, strict=True)
     except Exception as cause:
-        said = " ".join(str(cause).split())[:300]
+        said = remarks.raised(cause).rstrip(".")
         raise NotMeasuredError(f"Cannot load {name}: {said}. Name this model's safetensors file.") from cause

@@ -149,6 +149,7 @@ class Harness:
     def _window(self, drive: Callable[[], Log], watched: bool = True) -> Data:
         self._expect(self.plan["window_s"] if watched else self.plan["scenarios"][0]["search"]["trial_s"])
         log, telemetry = self.monitor.watch(drive) if watched else (drive(), {})
+        log.tell(self.context)
         self.position += log.samples
         tokens = self.system.tokens.take() if self.system.tokens else None
         return {"log": log.stored(self.plan["query_timeout_s"], tokens), "telemetry": telemetry}

@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from .. import remarks
+from ..context import Context
 from ..inflating import MAX_PACKED, inflated
 
 ANSWERED, FAILED, TIMED_OUT = 0, 1, 2
@@ -62,8 +64,12 @@ class Log:
             return
         self.failed.append(call)
         # Any other message could quote the input.
-        name = str(cause) if isinstance(cause, QueryError) else type(cause).__name__
+        name = str(cause) if isinstance(cause, QueryError) else remarks.kind(type(cause))
         self.causes[name if name in self.causes or len(self.causes) < MAX_CAUSES else "other"] += 1
+
+    def tell(self, context: Context) -> None:
+        if self.first_error:
+            context.tell({"aside": f"The first call that failed raised {remarks.in_full(self.first_error)}"})
 
     def stored(self, timeout_s: float | None = None, tokens: Any = None) -> dict[str, Any]:
         """Starts are rounded down and ends up, to a unit that keeps four digits of a typical call.

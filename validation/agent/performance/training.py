@@ -135,6 +135,7 @@ def measure(
             curve.step, curve.keep, 0, size, plan["window_s"], calls, curve.unfinished
         )
     )
+    log.tell(context)
     found = {
         "windows": [{"scenario": "training", "size": size, "log": log.stored(), "telemetry": telemetry}],
         "quality": {"samples": len(held), "of": len(held), "not_finite": curve.not_finite},

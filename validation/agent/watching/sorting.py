@@ -22,7 +22,7 @@ from ..probes.managers import conda_claims, system_claims
 from ..probes.report import text_or_empty
 from . import events, hooks
 from .events import Touched
-from .states import CALLS, ENVIRONMENT, LINK, LISTED, READ, SOUGHT, Places
+from .states import CALLS, ENVIRONMENT, LINK, LISTED, READ, SOUGHT, Places, unnamed
 
 # What the kernel makes up, who is logged in, how names resolve, and where the loader looks for faster builds.
 _NO_INPUT = re.compile(
@@ -54,7 +54,7 @@ class Sorted:
 
     own: set[str] = field(default_factory=set)
     system: set[str] = field(default_factory=set)  # of the operating system and the interpreter
-    unwatched: set[str] = field(default_factory=set)
+    unwatched: dict[str, str] = field(default_factory=dict)  # each with the name under which it is recorded
     unsteady: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)  # paths' names
     packages: set[str] = field(default_factory=set)
@@ -198,10 +198,12 @@ class _Sorter:
             if not (rotated or _NEVER_THERE.search(path) or path in self.on_the_way):
                 yield SOUGHT
 
-    def _is_unwatched(self, path: str, family: str) -> bool:
-        patterns = self.context.unwatched
-        listed = any(own == each or fnmatchcase(own, each) for each in patterns for own in _parents(path))
-        return listed or (family == LISTED and path in self.written_in)
+    def _unwatched(self, path: str, family: str) -> str | None:
+        """A cache may name its files after samples, so they go by their pattern and a digest."""
+        for each in self.context.unwatched:
+            if any(own == each or fnmatchcase(own, each) for own in _parents(path)):
+                return self.places.name(each) + f" ({unnamed(self.places.name(path))})" * (path != each)
+        return self.places.name(path) if family == LISTED and path in self.written_in else None
 
     def sorted(self) -> Sorted:
         found = Sorted(names=self.names)
@@ -214,8 +216,8 @@ class _Sorter:
             if path in covered or _OF_THE_RECORDS.match(name := self.places.name(path)):
                 continue
             for family in self._facts(path, touched):
-                if self._is_unwatched(path, family):
-                    found.unwatched.add(family + name)
+                if recorded := self._unwatched(path, family):
+                    found.unwatched[family + name] = family + recorded
                     continue
                 (found.system if self._is_system(path, name) else found.own).add(family + name)
                 if family == READ and _MOVED in touched.kinds:

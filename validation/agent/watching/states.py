@@ -36,6 +36,11 @@ def short(text: str) -> str:
     return "#" + hashlib.sha256(os.fsencode(text)).hexdigest()[:4]
 
 
+def unnamed(path: str) -> str:
+    """For a path that is only compared, and that a workload may have named after a sample."""
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:12]
+
+
 def path_in(fact: str) -> str:
     return fact.partition(".")[2]
 

@@ -37,7 +37,9 @@ def predict(
     check_new(path := here(out), ".csv", ".xlsx", ".parquet")
     chosen, detect = common.resolve_target(python, device, target, launcher)
     changes = {key: value for key, value in (("precision", precision), ("batch_size", batch_size)) if value}
-    columns, facts = predicting.predict(Protocol(here(Path(protocol))), test, chosen, changes, detect=detect)
+    columns, facts = predicting.predict(
+        Protocol(here(Path(protocol))), test, chosen, changes, common.invocation.progress, detect=detect
+    )
     replace_file(path, predicting.table_bytes(path, columns, facts))
     if as_json:
         common.emit({"path": path, "samples": len(columns["id"]), "facts": facts})

@@ -194,7 +194,7 @@ def exhibits(criterion: Data, data: Data, baselines: dict[str, Data]) -> Iterato
     if data["first"]:
         yield from tables(data["first"], data["unit"], "the first reference")
     if data["warnings"]:
-        note = "Words that may quote a sample are left out."
+        note = "The wording is that of the source code. The values that it quoted are left out."
         yield Table("Warnings that were raised", ("Warning",), [[text] for text in data["warnings"]], note)
 
 

@@ -6,13 +6,13 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from validation.model.encoding import stated, stating
 from validation.model.errors import QualifyError
 from validation.model.facts import Change
-from validation.model.progress import Progress
+from validation.model.progress import Asides, Progress
 from validation.model.protocol import Specification
 from validation.model.results import Reason
 from validation.model.system import Target
@@ -125,6 +125,9 @@ class _Collector:
         first, specification = execution.first, task.specification
         session = Session(first.target, specification.inputs, task.paths, task.folder, first.printed)
         session.peers = peers.by_node if peers else {}
+        execution = replace(
+            execution, progress=Asides(lambda text: session.note(f"{text}\n"))
+        )  # no terminal here
         observed, _ = execution.measure(task.run, session, specification, {}, {})
         moved = [*observed.moved]
         if peers:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from validation.model.progress import Progress
+from validation.model.progress import Asides
 from validation.suite.loading import Protocol
 from validation.target.fleet import Fleet, Lost
 from validation.target.nodes import OnNode
@@ -22,8 +22,9 @@ def dry_runs(
     files = specification.inputs, protocol.paths(specification.inputs), protocol.path.parent
     wait_s = members.target.slurm.wait_s if members.target.slurm else None
 
-    def alone(_: str, target: OnNode) -> DryRun:
-        return try_out(Session(target, *files), specification, mask.anew(), Progress(), None)
+    def alone(name: str, target: OnNode) -> DryRun:
+        progress = Asides(lambda text: workspace.progress.aside(f"{name}: {text}"))
+        return try_out(Session(target, *files), specification, mask.anew(), progress, None)
 
     def together(targets: list[OnNode]) -> DryRun | Lost:
         peers = answering({names[target.host]: target for target in targets}, [specification], mask)
