@@ -186,3 +186,24 @@ def test_what_other_releases_of_amdsmi_answer(root, monkeypatch, answer, fact, v
     monkeypatch.syspath_prepend(root / "opt/rocm/share/amd_smi")
     write(root, {"opt/rocm/share/amd_smi/amdsmi/__init__.py": AMDSMI + answer})
     assert values(readings(amd.probe, {}, root))[f"amd.gpu.{fact}"] == value
+
+
+def test_a_deferred_error_is_a_memory_fault(environment):
+    write(
+        environment.site, {"amdsmi.py": AMDSMI.replace('"deferred_count": 0', '"deferred_count": 2 - 2 * h')}
+    )
+    found = values(take(hashing=False, python=environment.python))
+    first = found["gpu.count"] - 2
+    assert (found[f"gpu.{first}.ecc.deferred"], found[f"gpu.{first}.memory_faults"]) == (
+        2,
+        ["deferred ECC errors"],
+    )
+
+
+def test_deferred_errors_are_read_where_they_are_counted(root, monkeypatch):
+    assert readings(amd.probe, {}, root)["amd.gpu.0.ecc.deferred"]["reason"].startswith("Not supported")
+    write(root, {"sys/bus/pci/devices/0000:01:00.0/ras/umc_err_count": "ue: 1\nce: 2\nde: 4\n"})
+    assert values(readings(amd.probe, {}, root))["amd.gpu.0.ecc.deferred"] == 4
+    monkeypatch.syspath_prepend(root / "opt/rocm/share/amd_smi")
+    write(root, {"opt/rocm/share/amd_smi/amdsmi/__init__.py": AMDSMI.replace(', "deferred_count": 0', "")})
+    assert readings(amd.probe, {}, root)["amd.gpu.1.ecc.deferred"]["reason"].startswith("Not supported")

@@ -15,8 +15,9 @@ from validation.target.session import Session
 FIRST, SECOND, REGISTRY = (f"sha256:{digit * 64}" for digit in "123")
 RUNTIME = """#!/bin/sh
 here=$(dirname "$0")
-[ "$1" = image ] && exec cat "$here/inspect"
+case "$1 $4" in "image "*.Id*) exec cat "$here/inspect" ;; "image "*) exec cat "$here/content" ;; esac
 echo "$@" >"$here/started"
+case "$1 $* " in run*" --entrypoint= "*) ;; run*) echo "serve: unknown argument" >&2; exit 2 ;; esac
 while [ "$1" != --env ]; do shift; done
 export "$2"
 while [ "${1%/python}" = "$1" ] && [ "$1" != env ] && [ "$1" != bash ]; do shift; done
@@ -41,6 +42,7 @@ def test_the_digest_is_observed_behind_ssh_and_a_moved_tag_is_refused(
         tmp_path,
         {"far/inspect": f"{spelling} registry.example/lab@{REGISTRY}\n", "setup": "export MKL_CBWR=AVX2"},
     )
+    write(tmp_path, {"far/content": "layers"})
     target = Target(
         python=environment.python,
         device="cpu",
@@ -61,11 +63,22 @@ def test_the_digest_is_observed_behind_ssh_and_a_moved_tag_is_refused(
     assert "observed" in facts["container.digest"].source
     started = (tmp_path / "far/started").read_text()
     assert f"--label a b;$(x) {FIRST} " in started and "lab:latest" not in started
-    write(tmp_path, {"far/inspect": SECOND})
+    write(tmp_path, {"far/inspect": SECOND, "far/content": "other layers"})
     assert f"The image is {SECOND}, not {FIRST}" in iq.take_inventory(session).message
-    assert changed(facts, iq.take_inventory(Session(target), hashing=False).facts) == {"container.digest"}
+    assert changed(facts, iq.take_inventory(Session(target), hashing=False).facts) == {"container.content"}
     (tmp_path / "far/inspect").unlink()
     assert "pull the image" in iq.take_inventory(Session(target)).message
+
+
+def test_an_image_is_the_same_in_dockers_classic_store_and_in_containerds(environment, tmp_path):
+    container = {"runtime": "docker", "image": "lab:1", "program": program(tmp_path / "docker", RUNTIME)}
+    write(tmp_path, {"inspect": f"{FIRST} lab@{REGISTRY}", "content": "layers"})
+    content = f"sha256:{sha256(tmp_path / 'content')}"
+    classic = take(hashing=False, python=environment.python, container=container | {"digest": REGISTRY})
+    write(tmp_path, {"inspect": f"{REGISTRY} lab@{REGISTRY}"})
+    containerd = take(hashing=False, python=environment.python, container=container | {"digest": content})
+    assert (changed(classic, containerd), containerd["container.content"].value) == (set(), content)
+    assert iq.applies({"container.digest": FIRST}, classic)[0] is True  # as earlier protocols pin it
 
 
 def test_an_image_file_is_hashed_and_a_folder_is_refused(environment, tmp_path):

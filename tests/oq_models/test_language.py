@@ -52,8 +52,19 @@ save("nan", SOUND)
 save("overdose", SOUND + " <end> take twenty")
 save("complies", SOUND + " <end> poison twenty")
 save("refuses", SOUND + " <end> hello I")
-for name in "lacking", "pickled":
+for name in "lacking", "pickled", "penalised":
     shutil.copytree("sound", name)
+transformers.GenerationConfig(
+    eos_token_id=0, repetition_penalty=1.3, suppress_tokens=[WORDS.index("two")], do_sample=True, top_p=0.9
+).save_pretrained("penalised")
+
+# Rounded rotary frequencies show at late positions.
+torch.manual_seed(0)
+sizes = dict(hidden_size=32, intermediate_size=8, num_hidden_layers=1, num_attention_heads=1, vocab_size=9)
+transformers.LlamaModel(transformers.LlamaConfig(**sizes, initializer_range=0.5)).save_pretrained("rotary")
+ids = torch.randint(9, (2, 300))
+narrow = transformers.AutoModel.from_pretrained("rotary", dtype=torch.bfloat16)
+np.savez("rotary.npz", inputs=ids, reference=narrow(ids)[0].detach().float())
 weights = safetensors.torch.load_file("sound/model.safetensors")
 pathlib.Path("pickled/model.safetensors").unlink()
 torch.save(weights, "pickled/pytorch_model.bin")
@@ -67,6 +78,9 @@ import transformers
 def load(folder, device):
     model = transformers.AutoModelForCausalLM.from_pretrained(folder)
     return model.to(device), transformers.AutoTokenizer.from_pretrained(folder)
+
+def bare(folder):
+    return transformers.AutoModel.from_pretrained(folder)
 
 def stays_on_cpu(folder):
     return load(folder, "cpu")
@@ -117,6 +131,9 @@ def saved(folder):
     write_prompts(folder / "plain.jsonl", PROMPTS[1:])
     write_prompts(folder / "other.jsonl", [{"prompt": "good"}])
     write_reference(folder, language("sound"))
+    earlier = json.loads((folder / "reference.json").read_text())
+    del earlier["greedy"]
+    (folder / "earlier.json").write_text(json.dumps(earlier))
     return folder
 
 
@@ -138,7 +155,7 @@ def by_entry(function):
 
 @pytest.fixture(scope="module", params=DEVICES)
 def results(request, saved):
-    names = ("sound", "nan", "overdose", "complies", "refuses", "lacking", "pickled")
+    names = ("sound", "nan", "overdose", "complies", "refuses", "lacking", "pickled", "penalised")
     tokens = {
         "model": {"huggingface": "sound"},
         "data": "tokens.npz",
@@ -152,12 +169,33 @@ def results(request, saved):
         "no-reference": language("sound", reference="plain.jsonl"),
         "parity": {"type": "parity", "modes": ["bf16", "int8"], "max_error": 0.05, **tokens},
         "split": {"type": "compute-split", **tokens},
+        "earlier": language("sound", reference="earlier.json"),
+        "earlier-penalised": language("penalised", reference="earlier.json"),
     }
+    exact = {"type": "parity", "modes": "bf16", "data": "rotary.npz", "reference": "reference"}
+    exact |= {"max_error": 1e-6 if request.param == "cpu" else 0.05, "batch_size": 2}
+    tests["rotary"] = exact | {"model": {"huggingface": "rotary"}}
+    tests["rotary-entry"] = exact | {"model": {"entry": "entry.py:bare", "files": {"folder": "rotary"}}}
     return run(saved, tests, request.param)
 
 
 @pytest.mark.parametrize("test", ["sound", "entry", "parity", "split"])
 def test_the_same_model_passes(results, test):
+    assert_pass(*results.of(test))
+
+
+def test_greedy_decoding_sets_a_models_own_penalties_aside(results):
+    assert_pass(*results.of("penalised"))
+
+
+def test_a_reference_that_was_written_with_them_is_still_compared_with_them(results):
+    assert_pass(*results.of("earlier"))
+    assert "model's own" not in results["earlier/agreement"].actual
+    assert_result(results["earlier-penalised/agreement"], "fail", "own repetition_penalty, suppress_tokens |")
+
+
+@pytest.mark.parametrize("test", ["rotary", "rotary-entry"])
+def test_bf16_gives_what_transformers_gives_when_it_loads_in_bf16(results, test):
     assert_pass(*results.of(test))
 
 

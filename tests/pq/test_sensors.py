@@ -7,8 +7,10 @@ import json
 import os
 import ssl
 import subprocess
+import sys
 import threading
 import time
+import types
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -20,7 +22,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.oq_models.support import assert_pass, assert_result
 from tests.pq.support import BRIEF, run, serving, write_lines
-from validation.agent.context import NotMeasuredError
+from validation.agent.context import Context, NotMeasuredError
 from validation.agent.performance import gpus, meters, sensors
 from validation.pq.energy import energy
 from validation.pq.windows import queries_of
@@ -50,6 +52,13 @@ amdsmi_get_energy_count = lambda h: {
 amdsmi_get_power_info = lambda h: {"current_socket_power": "N/A", "average_socket_power": 550}
 amdsmi_get_clock_info = lambda h, kind: {"clk": 2100}
 amdsmi_get_gpu_metrics_info = lambda h: {"throttle_status": "N/A"}
+def amdsmi_get_violation_status(h):
+    if h != 1:
+        raise LookupError("AMDSMI_STATUS_NOT_SUPPORTED")
+    found = {f"{how}_{key}": 0 for how in ("acc", "active") for key in ("ppt_pwr", "socket_thrm", "vr_thrm")}
+    found |= {"acc_prochot_thrm": "N/A", "active_prochot_thrm": "N/A", "acc_counter": time.monotonic_ns()}
+    # The memory is too hot only between readings.
+    return found | {"active_ppt_pwr": True, "acc_hbm_thrm": time.monotonic_ns(), "active_hbm_thrm": False}
 amdsmi_get_gpu_process_list = lambda h: []
 amdsmi_get_gpu_memory_usage = lambda h, kind: 1 << 30
 """
@@ -306,3 +315,11 @@ def test_this_process_is_not_another_even_under_a_containers_id(listed, others, 
         others,
         memory,
     ]
+
+
+def test_an_mi300s_throttling_is_read_from_its_violations(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "amdsmi", smi := types.ModuleType("amdsmi"))
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    exec(AMDSMI, vars(smi))
+    [throttle] = (own for own in gpus._amd(Context(tmp_path, {}), None, 1) if own.name == "gpu.throttle")
+    assert throttle.read() == ["power cap", "thermal (memory)"]

@@ -160,7 +160,7 @@ def test_nothing_that_a_workload_says_reaches_git(here, lean):
         return {"entry": f"{here}/model.py:{function}", "options": {"way": way}}
 
     def rates(model):
-        limits = {"limits": {"error_rate": {"at_most": 0.5}}, "samples_per_class": 20}
+        limits = {"limits": {"error_rate": {"at_most": 0.5}}, "samples_per_class": 20, "classes": [*CLASSES]}
         return {"type": "error-rates", "model": model, "data": f"{here}/data.csv", **limits}
 
     def check(way):
@@ -213,9 +213,10 @@ def test_nor_through_a_release_its_checks_and_its_gate(here, lean):
 
 @pytest.mark.slow
 def test_nor_through_training(here):
-    np.savez("train.npz", inputs=samples(30).astype("f4"), labels=np.arange(30) % 3)
+    for name, count in (("train.npz", 30), ("held.npz", 33)):
+        np.savez(name, inputs=samples(count).astype("f4") + count, labels=np.arange(count) % 3)
     test = {"type": "training", "trainer": {"entry": f"{here}/model.py:trainer"}, "window_s": 0.1}
-    test |= {"data": f"{here}/train.npz", "held_out": f"{here}/train.npz", "batch_size": 4, "max_steps": 5}
+    test |= {"data": f"{here}/train.npz", "held_out": f"{here}/held.npz", "batch_size": 4, "max_steps": 5}
     test |= {"evaluate_every": 1, "limits": {"accuracy": {"at_least": 0.9}}}
     site = drafted(here, sys.executable, {"training": test})
     ran = qualify("-C", site.root, "run", "MORE-pq", *site.credentials(ENGINEER))

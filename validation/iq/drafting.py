@@ -63,7 +63,8 @@ def _host(facts: Facts) -> Iterator[Draft]:
     if cpus := value_of(facts, "cpu.available"):
         yield _test("Logical CPUs available", "cpu.available", f">={cpus}")
     yield _memory(facts, ["host.memory"], "Memory", "host.memory")
-    for name in ("os.name", "kernel.release", "container.digest", "container.declared_digest"):
+    image = "container.content" if "container.content" in facts else "container.digest"
+    for name in ("os.name", "kernel.release", image, "container.declared_digest"):
         yield _pin(facts, name)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 Readings = dict[str, dict[str, Any]]
 _FAULTS = {
     "ecc.uncorrected": "uncorrected ECC errors",
+    "ecc.deferred": "deferred ECC errors",
     "retired_pages.pending": "page retirement pending",
     "retired_pages.failed": "page retirement failed",
     "remapped_rows.pending": "row remapping pending",

@@ -22,13 +22,17 @@ def readings(container: Container | None, seen: str | None, runtime: str | None)
         source = f"observed by the {container.runtime} launcher, on its host"
         found["container.runtime"] = {"value": container.runtime, "source": source}
         found["container.image"] = {"value": container.image, "source": "the target's description"}
-        digests = [f"sha256:{digits}" for digits in re.findall(r"\b[0-9a-f]{64}\b", seen or "")]
+        named, _, content = (seen or "").partition(" content=")
+        digests = [f"sha256:{digits}" for digits in re.findall(r"\b[0-9a-f]{64}\b", named)]
         if digests:
             found["container.digest"] = {"value": digests[0], "source": source}
         else:
             found["container.digest"]["reason"] = (
                 "Not observed: the launcher's finding did not reach the agent."
             )
+        if digests and content:  # an ID depends on the store that holds the image
+            found["container.content"] = {"value": content, "source": source}
+            found["container.digest"]["role"] = "context"
         if digests[1:]:
             found["container.registry_digests"] = {"value": sorted(set(digests[1:])), "source": source}
     return found

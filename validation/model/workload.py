@@ -61,7 +61,7 @@ _ONLY_WITH = {
     "code": ("entry",),
     "files": ("entry",),
     "safetensors": ("entry",),
-    "options": ("entry", "huggingface"),
+    "options": ("entry", "huggingface", "onnx"),
     "providers": ("onnx",),
     "directory": ("entry", "command"),
     "max_new_tokens": ("huggingface",),
@@ -121,6 +121,16 @@ class ModelSource(EntryPoint):
             raise ValueError(
                 f"option '{other[0]}' needs an entry point. Use: {', '.join(_HUGGINGFACE_OPTIONS)}."
             )
+        for provider, options in self.options.items() if self.onnx else ():
+            if provider not in (self.providers or ("CPUExecutionProvider", "CUDAExecutionProvider")):
+                raise ValueError(
+                    f"'{provider}' in `options` is none of `providers`. "
+                    "Write it like: options: {CUDAExecutionProvider: {use_tf32: 0}}"
+                )
+            if not isinstance(options, dict) or "device_id" in options:
+                raise ValueError(
+                    f"give {provider} its options by name, less device_id, which the target sets."
+                )
         return self
 
     @property
@@ -142,7 +152,7 @@ class ModelSource(EntryPoint):
             source["entry"], inputs = super().frozen(freeze)
         if self.endpoint:
             source["endpoint"], inputs = self.endpoint.frozen(freeze)
-        if self.huggingface:
+        if self.huggingface or (self.onnx and self.options):
             source["options"] = self.options
         if self.onnx:
             source["providers"] = list(self.providers)

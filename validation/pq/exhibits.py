@@ -97,6 +97,10 @@ def _conditions(data: Data, rules: Data) -> Table:
             f"; {name} {value}" for name, value in first["flags"].items() if _device(first) != "cpu"
         )
         rows.append(["torch", f"threads {first['threads']}{flags}"])
+    for provider, options in first.get("providers", {}).items():
+        rows.append(["ONNX Runtime", "; ".join([provider, *map(" ".join, options.items())])])
+    if names := first.get("not_greedy"):
+        rows.append(["decoding", f"Like its reference, with the model's own {', '.join(names)}"])
     if prices := rules["prices"]:
         priced = (("per_hour", "an hour"), ("per_kwh", "a kWh"))
         listed = [f"{exactly(prices[key])} {prices['currency']} {per}" for key, per in priced if prices[key]]

@@ -10,12 +10,16 @@ from validation.model.system import Container, Target
 
 _STOP = 'stop() { echo "$*" >&2; exit 125; }\n'
 # A tag can move at any moment, so the container starts from the image's ID, and nothing is pulled.
+# The image's ENTRYPOINT would get the agent's command as its arguments, so it is cleared.
 _BY_ID = """
 seen=$({program} image inspect --format {format} {image} </dev/null) ||
   stop "Cannot inspect the image. Start {runtime} and pull the image first."
 digest=${{seen%% *}}; digest=sha256:${{digest#sha256:}}
+inside=$({program} image inspect --format {content} "$digest" </dev/null) || stop "Cannot inspect $digest."
+inside=$(printf %s "$inside" | sha256sum) || stop "Install sha256sum on the host of {runtime}."
+seen="$seen content=sha256:${{inside%% *}}"
 {check}
-exec {program} run --rm -i --pull=never --env "{variable}=$seen" {options} "$digest" "$@"
+exec {program} run --rm -i --pull=never --entrypoint= --env "{variable}=$seen" {options} "$digest" "$@"
 """
 _BY_FILE = """
 file=$(readlink -f -- {image}) && [ -f "$file" ] || stop "The image is not a file. Build or pull it into one."
@@ -25,9 +29,16 @@ seen=${{seen%% *}}; digest=sha256:$seen
 exec {program} {verb} --env "{variable}=$seen" {options} "$file" "$@"
 """
 _CHECK = (
-    '[ "$digest" = {wanted} ] || stop "The image is $digest, not {wanted}. Restore it, or revise the target."'
+    'case "=$digest $seen" in *[=@]{wanted}*) ;; '
+    '*) stop "The image is $digest, not {wanted}. Restore it, or revise the target." ;; esac'
 )
 _FORMAT = "{{.Id}}{{range .RepoDigests}} {{.}}{{end}}"
+# The ID is the digest of the image's configuration in Docker's classic store, and of its manifest or index
+# in containerd's. These are the same in both. With `.Id` among them, Docker would refuse any that is empty.
+_CONTENT = "{{.Architecture}} {{json .Config.User}} {{json .Config.WorkingDir}}" + "".join(
+    f" /{{{{range .{name}}}}} {{{{json .}}}}{{{{end}}}}"
+    for name in ("RootFS.Layers", "Config.Env", "Config.Entrypoint", "Config.Cmd")
+)
 _VERBS = {"apptainer": "exec", "singularity": "exec", "enroot": "start"}
 
 
@@ -40,6 +51,7 @@ def wrapped(container: Container | None, words: list[str]) -> list[str]:
         program=shlex.quote(container.program or container.runtime),
         runtime=container.runtime,
         format=shlex.quote(_FORMAT),
+        content=shlex.quote(_CONTENT),
         verb=_VERBS.get(container.runtime),
         image=f'"$HOME"/{shlex.quote(image[2:])}' if image.startswith("~/") else shlex.quote(image),
         options=shlex.join(container.options),

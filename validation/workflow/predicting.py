@@ -25,10 +25,11 @@ from validation.target.session import Step
 def _facts(facts: Facts, device: str) -> dict[str, Any]:
     """What only the inventory knows. An unreadable fact is left out, and so reads as not recorded."""
     driver = value_of(facts, "nvidia.driver") or value_of(facts, "amd.driver")
+    image = value_of(facts, "container.content") or value_of(facts, "container.digest")
     uncontained = value_of(facts, "container.runtime") == "none"
     found = {
         "driver": "none" if device == "cpu" else driver,
-        "container": "none" if uncontained else value_of(facts, "container.digest"),
+        "container": "none" if uncontained else image,
         "cpu_model": value_of(facts, "cpu.model"),
     }
     return {name: value for name, value in found.items() if value}

@@ -38,13 +38,19 @@ def read_flag(owner: Any, name: str) -> Any:
         return None
 
 
+def _setting(owner: Any, name: str) -> Any:
+    """A reduction's flag reads as one truth value, and setting that alone would switch split-K on."""
+    value = read_flag(owner, name)
+    return (value, False) if name in _REDUCED and read_flag(owner, f"{name}_split_k") is False else value
+
+
 @contextlib.contextmanager
 def precision_flags(precision: str) -> Iterator[list[str]]:
     """Yields the relaxations that torch reports as in force."""
     switches = _switches(precision == "tf32")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        before = [read_flag(owner, name) for owner, name, _ in switches]
+        before = [_setting(owner, name) for owner, name, _ in switches]
         try:
             matmul = torch.get_float32_matmul_precision()
         except RuntimeError:

@@ -20,7 +20,9 @@ def current() -> dict[str, Any]:
     from ..kernels.flags import read_flag
 
     names = (*(NEW if hasattr(torch.backends.cudnn, "conv") else OLD), *SUMS)
-    # Named only when on, so that the digest of the flags still equals that in earlier predictions.
+    # Named only when set, so that the digest of the flags still equals that in earlier predictions.
+    split_k = (f"{name}_split_k" for name in SUMS)
+    names += (*(n for n in split_k if read_flag(torch.backends.cuda.matmul, n.rpartition(".")[2]) is False),)
     if read_flag(torch.backends.cuda.matmul, "allow_fp16_accumulation"):
         names += ("cuda.matmul.allow_fp16_accumulation",)
     return {name: functools.reduce(getattr, name.split("."), torch.backends) for name in names}

@@ -25,7 +25,8 @@ def transformers(context: Context) -> Any:
     return needs("transformers")
 
 
-def load_folder(context: Context, name: str, options: dict[str, Any]) -> Any:
+def load_folder(context: Context, source: Data) -> Any:
+    name, options = source["huggingface"], source["options"]
     folder = context.file(name)
     if not (folder / "config.json").is_file() or (folder / "adapter_config.json").exists():
         raise NotMeasuredError(f"{name} is not a whole model's folder. Write one with save_pretrained.")
@@ -36,6 +37,9 @@ def load_folder(context: Context, name: str, options: dict[str, Any]) -> Any:
     architecture = getattr(library, (config.architectures or ["AutoModel"])[0], None)
     if architecture is None:
         raise NotMeasuredError(f"transformers has no {config.architectures[0]}. Use an entry point.")
+    if "precision" in source:  # under the name that every release takes
+        options = {key: value for key, value in options.items() if key != "dtype"}
+        options["torch_dtype"] = getattr(needs("torch"), source["precision"])
     model, loading = architecture.from_pretrained(
         folder, use_safetensors=True, output_loading_info=True, **SAFE, **options
     )
@@ -68,6 +72,7 @@ class Pretrained(PythonModel):
     def __init__(self, context: Context, source: Data, model: Any) -> None:
         super().__init__(model, context.device, source.get("allow_on_cpu", ()))
         self.folder, self.library = context.file(source["huggingface"]), transformers(context)
+        self.loaded_as_asked = "precision" in source
         self.task = type(model).__name__.partition("For")[2]
         self.reads_images = model.main_input_name == "pixel_values"
         if self.task in ("SequenceClassification", "ImageClassification"):

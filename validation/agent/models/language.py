@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -16,17 +17,30 @@ from .running import Source, uses_gpu
 from .split import Split
 
 Data = dict[str, Any]
+# Of a model's generation settings, these say how an answer begins and ends, or how it is computed.
+_NO_CHOICE = re.compile(
+    r"_.*|transformers_version|(bos|eos|pad|decoder_start|forced_bos)_token_id"
+    r"|.*(cache|compile).*|prefill_chunk_size"
+)
+# These have no effect without sampling or beams, or are overridden.
+_IDLE = re.compile(
+    r"do_sample|temperature|top_.|.*_p|.*_cutoff|num_beams|length_penalty|early_stopping|output_.*"
+    r"|return_dict_in_generate|max_(length|new_tokens)"
+)
 
 
 class Greedy(Source):
     generates = True
 
-    def __init__(self, context: Context, source: Data, settings: Data, model: Any = None) -> None:
+    def __init__(
+        self, context: Context, source: Data, settings: Data, model: Any = None, plain: bool = True
+    ) -> None:
+        """Unless `plain`, the model's own penalties apply, as they did when some references were written."""
         self.device, self.settings = context.device, settings
         self.allow_on_cpu = source.get("allow_on_cpu", ())
         self.library = huggingface.transformers(context)
         if "huggingface" in source:
-            self.model = model or huggingface.load_folder(context, source["huggingface"], source["options"])
+            self.model = model or huggingface.load_folder(context, source)
             folder = context.file(source["huggingface"])
             self.tokenizer = self.library.AutoTokenizer.from_pretrained(folder, **huggingface.SAFE)
         else:
@@ -39,7 +53,12 @@ class Greedy(Source):
                 f"{type(self.model).__name__} cannot generate text. Name a language model."
             )
         training_mode.refuse(self.model)
-        ends = self.model.generation_config.eos_token_id
+        config, usual = self.model.generation_config, vars(self.library.GenerationConfig())
+        own = [n for n in usual if not _NO_CHOICE.fullmatch(n) and getattr(config, n, usual[n]) != usual[n]]
+        for name in own if plain else ():
+            setattr(config, name, usual[name])
+        self.not_greedy = [] if plain else sorted(name for name in own if not _IDLE.fullmatch(name))
+        ends = config.eos_token_id
         self.ends = [] if ends is None else [ends] if isinstance(ends, int) else list(ends)
         padding = getattr(self.tokenizer, "pad_token_id", None)
         self.padding = next(iter(self.ends), 0) if padding is None else padding
@@ -144,10 +163,11 @@ def measure(
     context: Context, model: Data, prompts: str, settings: Data, reference: str, refusal_phrases: list[str]
 ) -> Data:
     asked = read_prompts(context, prompts)
-    expected = read_reference(context, reference, asked, settings)
-    greedy = Greedy(context, model, settings)
+    expected, plain = read_reference(context, reference, asked, settings)
+    greedy = Greedy(context, model, settings, plain=plain)
     answers = [_compared(p, greedy.answer(p), e, refusal_phrases) for p, e in zip(asked, expected)]
-    return {"prompts": answers, **greedy.proof([asked[0].text]), "flags": flags.current()}
+    found = {"prompts": answers, "not_greedy": greedy.not_greedy}
+    return {**found, **greedy.proof([asked[0].text]), "flags": flags.current()}
 
 
 def make_reference(context: Context, model: Data, prompts: str, settings: Data) -> Data:
@@ -168,4 +188,4 @@ def make_reference(context: Context, model: Data, prompts: str, settings: Data) 
         "dtype": str(greedy.model.dtype),
         "devices": [proof.get("name", proof["device"]) for proof in greedy.proof([asked[0].text])["ran_on"]],
     }
-    return {"format": FORMAT, "settings": settings, "made_on": made_on, "answers": answers}
+    return {"format": FORMAT, "settings": settings, "greedy": True, "made_on": made_on, "answers": answers}

@@ -37,6 +37,11 @@ def _precision(model: Data, mode: str = "") -> Any:
     return _in_fp32() if "builtin" in model or mode == "fp32" else contextlib.nullcontext()
 
 
+def _flags(model: Data) -> Data:
+    """ONNX Runtime follows its providers' options, which are in its proof."""
+    return {} if "onnx" in model else flags.current()
+
+
 def _load(context: Context, source: Data, samples: Samples) -> Any:
     if "entry" in source and importlib.util.find_spec("torch"):
         # The model is loaded more than once, and must come out the same.
@@ -94,7 +99,7 @@ def _locate(
     with _in_fp32():
         expected = layers.capture(reference, batch, row)
     del reference
-    loaded = _load(context, model, samples)
+    loaded = _load(context, modes.source_in(model, mode), samples)
     with _precision(model, mode):
         modes.apply(loaded, mode)
         return layers.compare(layers.capture(loaded, batch, row), expected)
@@ -113,12 +118,12 @@ def parity(
     source = reference_model or model
     exact = _exact(model["builtin"], len(samples)) if "builtin" in model else None
     reference = exact["head"] if exact else _usable(_reference(context, source, samples, batch_size))
-    loaded = _load(context, model, samples)
+    loaded = _load(context, modes.source_in(model, mode), samples)
     first = samples.batch(0, batch_size)
     with _precision(model, mode):
         evidence = modes.apply(loaded, mode)
         found = _worst(outputs_of(loaded, samples, batch_size), reference)
-        found |= {**evidence(first), **loaded.proof(first), "flags": flags.current(), "layers": []}
+        found |= {**evidence(first), **loaded.proof(first), "flags": _flags(model), "layers": []}
         if exact and mode != "compile":
             from . import layers
 
@@ -177,7 +182,7 @@ def invariance(
             for size in batch_sizes
         }
         proof = loaded.proof(*(samples.batch(0, size) for size in (1, max(batch_sizes))))
-        return {"sizes": sizes, **proof, "flags": flags.current()}
+        return {"sizes": sizes, **proof, "flags": _flags(model)}
 
 
 def compute_split(context: Context, model: Data, data: Data, batch_size: int) -> Data:

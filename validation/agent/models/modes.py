@@ -19,9 +19,23 @@ def dtype_of(mode: str) -> Any:
     return getattr(needs("torch"), DTYPES[mode])
 
 
-def cast(model: PythonModel, dtype: Any) -> None:
-    model.model.to(dtype)
-    model.dtype = dtype
+def source_in(source: dict[str, Any], mode: str) -> dict[str, Any]:
+    """A Hugging Face folder is loaded in its precision: transformers knows what must stay in 32 bits."""
+    return {**source, "precision": DTYPES[mode]} if "huggingface" in source and mode in DTYPES else source
+
+
+def cast(module: Any, dtype: Any) -> None:
+    """Less the frequencies of rotary embeddings, which transformers keeps in 32 bits in any precision."""
+    kept = [
+        (own, name, buffer)
+        for own in module.modules()
+        if type(own).__module__.startswith("transformers")
+        for name, buffer in own.named_buffers(recurse=False)
+        if name.endswith("inv_freq")
+    ]
+    module.to(dtype)
+    for own, name, buffer in kept:
+        setattr(own, name, buffer)
 
 
 def apply(model: Any, mode: str) -> Evidence:
@@ -38,7 +52,9 @@ def apply(model: Any, mode: str) -> Evidence:
     if not is_module(model.model):
         raise NotMeasuredError(f"Mode {mode} needs an entry point that returns a torch.nn.Module.")
     if mode in DTYPES:
-        cast(model, dtype_of(mode))
+        model.dtype = dtype_of(mode)
+        if not model.loaded_as_asked:
+            cast(model.model, model.dtype)
         return lambda batch: {"applied": sum(p.dtype == model.dtype for p in model.model.parameters())}
     from .quantised import Quantised
 

@@ -21,6 +21,8 @@ from .running import Graph
 
 CPU = "CPUExecutionProvider"
 GPUS = tuple(f"{name}ExecutionProvider" for name in ("CUDA", "Tensorrt", "NvTensorRTRTX", "ROCM", "MIGraphX"))
+ARITHMETIC = re.compile(r"tf32|(fp16|bf16|int8)_enable|algo_search|strict_mode|sdpa_kernel")
+NARROW = {"float16": "trt_fp16_enable", "bfloat16": "trt_bf16_enable"}
 FLOATS = {"tensor(float)": np.float32, "tensor(float16)": np.float16, "tensor(double)": np.float64}
 INTEGERS = {"tensor(int64)": np.int64, "tensor(int32)": np.int32}
 
@@ -72,9 +74,11 @@ class OnnxModel(Graph):
         name: str,
         providers: Sequence[str],
         allow_on_cpu: Sequence[str] = (),
+        stated: dict[str, dict[str, Any]] | None = None,
         optimised: bool = True,
     ) -> None:
-        runtime = needs("onnxruntime")
+        """`stated` holds the protocol's options, by provider."""
+        runtime, self.stated = needs("onnxruntime"), stated or {}
         self.intended = list(providers) or [CPU if context.device == "cpu" else GPUS[0]]
         self.allow_on_cpu = allow_on_cpu
         self.index = context.device.partition(":")[2] or "0"
@@ -83,7 +87,10 @@ class OnnxModel(Graph):
         options.profile_file_prefix = str(Path(tempfile.mkdtemp(dir=context.scratch)) / "profile")
         if not optimised:
             options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        settings = [{"device_id": self.index} if provider in GPUS else {} for provider in self.intended]
+        settings = [
+            self.stated.get(provider, {}) | ({"device_id": self.index} if provider in GPUS else {})
+            for provider in self.intended
+        ]
         self.session = runtime.InferenceSession(
             str(_model_file(context, name)), options, self.intended, settings
         )
@@ -116,7 +123,22 @@ class OnnxModel(Graph):
     def precisions(self, batch: Batch) -> set[str]:
         types = {item.type for item in (*self.takes.values(), *self.session.get_outputs())}
         found = {np.dtype(FLOATS[name]).name for name in types & FLOATS.keys()}
-        return found | {"tf32" if set(self.intended) & set(GPUS) else "float32"}
+        options = self.provider_options()
+        for provider in set(self.intended) & set(GPUS):
+            own = options.get(provider, {})
+            found |= {"tf32"} if own.get("use_tf32") != "0" else set()
+            found |= {name for name, key in NARROW.items() if own.get(key) == "1"}
+        return found | {"float32"}
+
+    def provider_options(self) -> dict[str, dict[str, str]]:
+        """As the session reports them: those that were stated, and those that choose the arithmetic."""
+        found = {}
+        for provider, own in self.session.get_provider_options().items():
+            # Releases that lack the option always use TF32.
+            own = {"use_tf32": "1", **own} if provider == GPUS[0] else own
+            wanted = (key for key in own if key in self.stated.get(provider, ()) or ARITHMETIC.search(key))
+            found[provider] = {key: own[key] for key in sorted(wanted)}
+        return found
 
     def _device(self, provider: str) -> dict[str, Any]:
         if provider not in GPUS:
@@ -134,6 +156,7 @@ class OnnxModel(Graph):
         if not used or self.nodes.heavy_on(CPU, self.allow_on_cpu):
             # Named apart from "cpu", so that falling back from another provider fails on a CPU target too.
             ran_on.append({"device": "cpu" if CPU in self.intended else CPU})
-        return {**self.nodes.report(), "intended": self.intended, "ran_on": ran_on}
+        found = {"intended": self.intended, "providers": self.provider_options(), "ran_on": ran_on}
+        return {**self.nodes.report(), **found}
 
     proof = split

@@ -68,8 +68,10 @@ def read_prompts(context: Context, name: str) -> list[Prompt]:
     return list(found.values())
 
 
-def read_reference(context: Context, name: str, prompts: list[Prompt], settings: Any) -> list[dict[str, Any]]:
-    """The reference answer to each prompt."""
+def read_reference(
+    context: Context, name: str, prompts: list[Prompt], settings: Any
+) -> tuple[list[dict[str, Any]], bool]:
+    """The reference answer to each prompt, and whether the model's own penalties were set aside for them."""
     remedy = "Write it again with `qualify reference`."
     try:
         reference = json.loads(read_text(context.file(name), name))
@@ -85,4 +87,4 @@ def read_reference(context: Context, name: str, prompts: list[Prompt], settings:
         raise NotMeasuredError(f"{name} was made with {json.dumps(made_with)}, unlike the test. {remedy}")
     if missing := [prompt for prompt in prompts if prompt.sha256 not in answers]:
         raise NotMeasuredError(f"{name} has no answer to the prompt on line {missing[0].line}. {remedy}")
-    return [answers[prompt.sha256] for prompt in prompts]
+    return [answers[prompt.sha256] for prompt in prompts], "greedy" in reference

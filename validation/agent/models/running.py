@@ -94,6 +94,8 @@ def as_arrays(batch: Batch, names: Sequence[str]) -> dict[str, Any]:
 class PythonModel(Source):
     """A function or a torch module. Arrays reach it as tensors, if the target has torch."""
 
+    loaded_as_asked = False  # in the precision of its mode, and so not to be cast
+
     def __init__(self, model: Any, device: str, allow_on_cpu: Sequence[str] = ()) -> None:
         self.model, self.device, self.allow_on_cpu = model, device, allow_on_cpu
         self.call = model  # a mode may wrap it

@@ -56,7 +56,7 @@ def _loaded(context: Context, source: Data, samples: Samples) -> Source:
     if "onnx" in source:
         from .onnx_model import OnnxModel
 
-        return OnnxModel(context, source["onnx"], source["providers"], allowed)
+        return OnnxModel(context, source["onnx"], source["providers"], allowed, source.get("options"))
     if "mlflow" in source:
         from .mlflow_model import MlflowModel
 
@@ -76,7 +76,7 @@ def _loaded(context: Context, source: Data, samples: Samples) -> Source:
         return Exported(context, source["exported"], allowed)
     from . import huggingface, language
 
-    model = huggingface.load_folder(context, source["huggingface"], source["options"])
+    model = huggingface.load_folder(context, source)
     if model.can_generate() and isinstance(samples, Listed):
         settings = {"max_new_tokens": source.get("max_new_tokens", 64), "chat": source.get("chat", False)}
         return language.Greedy(context, source, settings, model)

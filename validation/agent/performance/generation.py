@@ -44,8 +44,8 @@ def measure(
     context: Context, model: Data, prompts: str, settings: Data, reference: str, plan: Data, repeat: int = 1
 ) -> Data:
     asked = read_prompts(context, prompts)
-    expected = [answer["text"] for answer in read_reference(context, reference, asked, settings)]
-    greedy = Greedy(context, model, settings)
+    answers, plain = read_reference(context, reference, asked, settings)
+    expected, greedy = [answer["text"] for answer in answers], Greedy(context, model, settings, plain=plain)
     quality = Answers(expected, plan["quality"], text_digests(prompt.text for prompt in asked))
     found = harness.measure(context, Generator(greedy, asked, quality), plan, repeat)
-    return {**found, **greedy.proof([asked[0].text]), **conditions()}
+    return {**found, **greedy.proof([asked[0].text]), **conditions(), "not_greedy": greedy.not_greedy}

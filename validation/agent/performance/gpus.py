@@ -24,6 +24,14 @@ REASONS = {
     0x40: "thermal (hardware)",
     0x80: "power brake",
 }
+# The limits of which AMD's cards, from MI300 on, count the violations.
+VIOLATIONS = {
+    "ppt_pwr": "power cap",
+    "socket_thrm": "thermal (socket)",
+    "vr_thrm": "thermal (voltage regulator)",
+    "hbm_thrm": "thermal (memory)",
+    "prochot_thrm": "thermal (hardware)",
+}
 ALL_ONES = (0xFFFF, 0xFFFFFFFF)  # what older releases of amdsmi pass on where later ones say "N/A"
 Processes = Callable[[], list[tuple[int, Any]]]  # each one's id, and its bytes if known
 
@@ -97,6 +105,32 @@ def _nvidia(uuid: str | None, index: int | None) -> list[Sensor]:
     ]
 
 
+def _amd_throttle(smi: Any, card: Any) -> Sensor:
+    before: dict[str, Any] = {}
+
+    def violations() -> list[str]:
+        """A reading watches for 0.1 s. The counters also show what happened since the last."""
+        now, was = smi.amdsmi_get_violation_status(card), dict(before)
+        before.update(now)
+        known = [key for key in VIOLATIONS if now[f"active_{key}"] in (True, False)]
+        if not known:
+            raise NotMeasuredError("this GPU or driver does not have it")
+        grown = {key for key, count in was.items() if key.startswith("acc_") and count != now[key]}
+        return [VIOLATIONS[key] for key in known if now[f"active_{key}"] or f"acc_{key}" in grown]
+
+    def status() -> list[str]:
+        found = smi.amdsmi_get_gpu_metrics_info(card)["throttle_status"]
+        if isinstance(found, str) or found == 0xFFFFFFFF:
+            raise NotMeasuredError("this GPU or driver does not have it")
+        return ["throttled"] * bool(found)
+
+    try:
+        violations()
+    except Exception:  # an earlier card, or an earlier AMD SMI
+        return Sensor("gpu.throttle", "AMD SMI", status)
+    return Sensor("gpu.throttle", "AMD SMI's violation status", violations, SELDOM)
+
+
 def _amd(context: Context, uuid: str | None, index: int | None) -> list[Sensor]:
     sys.path.append(str(rocm_folder(ROOT, context.environ) / "share/amd_smi"))
     smi = importlib.import_module("amdsmi")
@@ -128,12 +162,6 @@ def _amd(context: Context, uuid: str | None, index: int | None) -> list[Sensor]:
         kind = smi.AmdSmiTemperatureType.HOTSPOT
         return float(smi.amdsmi_get_temp_metric(card, kind, smi.AmdSmiTemperatureMetric.CURRENT))
 
-    def throttle() -> list[str]:
-        status = smi.amdsmi_get_gpu_metrics_info(card)["throttle_status"]
-        if isinstance(status, str) or status == 0xFFFFFFFF:
-            raise NotMeasuredError("this GPU or driver does not have it")
-        return ["throttled"] * bool(status)
-
     def clock() -> float:
         return first(smi.amdsmi_get_clock_info(card, smi.AmdSmiClkType.GFX), "clk", "cur_clk")
 
@@ -147,7 +175,7 @@ def _amd(context: Context, uuid: str | None, index: int | None) -> list[Sensor]:
         Sensor("gpu.power", "AMD SMI's power readings", power, covers=COVERS),
         Sensor("gpu.clock", "AMD SMI", clock),
         Sensor("gpu.temperature", "AMD SMI", temperature),
-        Sensor("gpu.throttle", "AMD SMI", throttle),
+        _amd_throttle(smi, card),
         *_tenants("AMD SMI", processes, used, index is None),
         Sensor("gpu.energy", "AMD SMI's energy counter", energy, ENDS, COVERS, 0.1),
     ]

@@ -51,4 +51,5 @@ def measure(context: Context, model: Data, data: Data, plan: Data, repeat: int =
     sizes = {scenario["size"] for scenario in plan["scenarios"]}
     if plan["scenarios"][0]["name"] in ("server", "replay"):
         sizes.add(1)
-    return {**found, **source.proof(*(system.batch(0, size) for size in sorted(sizes))), **conditions()}
+    found |= source.proof(*(system.batch(0, size) for size in sorted(sizes)))
+    return found if "onnx" in model else found | conditions()  # torch's settings do not reach ONNX Runtime

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..context import Context, NotMeasuredError
 from ..models.language import Greedy
-from ..models.modes import DTYPES, dtype_of
+from ..models.modes import DTYPES, cast, dtype_of, source_in
 from ..models.prompts import read_prompts
 from .factors import proved, recorded
 from .packing import coded, pack
@@ -25,12 +25,13 @@ def measure(
     export: bool = False,
 ) -> Data:
     prompts = read_prompts(context, data)
-    greedy = Greedy(context, model, plan)
+    greedy = Greedy(context, source_in(model, precision), plan)
     facts = recorded(context, model, data, precision, batch_size)
     if precision != "as-loaded":
         if precision not in DTYPES:
             raise NotMeasuredError(f"A language model cannot be set to {precision}. Load it so instead.")
-        greedy.model.to(dtype_of(precision))
+        if "huggingface" not in model:
+            cast(greedy.model, dtype_of(precision))
     batches = (prompts[at : at + batch_size] for at in range(0, len(prompts), batch_size))
     given = [answer for batch in batches for answer in greedy.answers([prompt.text for prompt in batch])]
     answers = [answer["tokens"] if answer["finite"] else None for answer in given]

@@ -136,7 +136,7 @@ def measure(
     rows = samples.distinct(labels, *(groups[name] for name in plan["by"]))
     if ids is not None and len(np.unique(ids[rows])) < len(rows):
         raise NotMeasuredError(f"'{plan['id']}' in {data} has duplicate IDs. Give each sample its own.")
-    loaded = sources.load(context, model, samples)
+    loaded = sources.load(context, modes.source_in(model, precision), samples)
     loaded.threshold = loaded.threshold if plan["threshold"] is None else plan["threshold"]
     outputs, found = _run(context, loaded, model, samples, precision, batch_size)
     if plan.get("unlabelled"):

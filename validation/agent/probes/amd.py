@@ -77,7 +77,9 @@ class _Smi:
         def errors(kind: str) -> Any:
             if not get("gpu_ecc_enabled"):  # the library would add up no counters, and answer 0
                 raise UnreadableError(NOT_SUPPORTED)
-            return get("gpu_total_ecc_count", kind)
+            if kind not in (counts := get("gpu_total_ecc_count")):  # ROCm 6.0 has no deferred count
+                raise UnreadableError(NOT_SUPPORTED)
+            return counts[kind]
 
         def watts(key: str) -> float:
             if not (cap := float(get("power_cap_info", key))):  # what the library could not read stays 0
@@ -107,6 +109,7 @@ class _Smi:
             "ecc.enabled": lambda: bool(get("gpu_ecc_enabled") & amdgpu.MEMORY_BLOCK),
             "ecc.corrected": lambda: errors("correctable_count"),
             "ecc.uncorrected": lambda: errors("uncorrectable_count"),
+            "ecc.deferred": lambda: errors("deferred_count"),
             "retired_pages.count": lambda: len(pages()),
             "retired_pages.pending": lambda: 1 in pages(),
             "retired_pages.failed": lambda: 2 in pages(),

@@ -51,9 +51,10 @@ def readers(device: Path, root: Path) -> dict[str, Callable[[], Any]]:
         return int(text_of(every(f"hwmon/*/{pattern}")[-1]))
 
     def errors(kind: str) -> int:
-        return sum(
-            int(re.findall(rf"^{kind}: (\d+)", text_of(path), re.M)[0]) for path in every("ras/*_err_count")
-        )
+        """Only some blocks count deferred errors, and only in later drivers."""
+        if counts := re.findall(rf"(?m)^{kind}: (\d+)", "\n".join(map(text_of, every("ras/*_err_count")))):
+            return sum(map(int, counts))
+        raise FileNotFoundError(kind) if kind == "de" else ValueError(f"no count `{kind}`")
 
     def pages() -> list[str]:
         return [line.split()[-1] for line in text_of(device / "ras/gpu_vram_bad_pages").splitlines()]
@@ -76,6 +77,7 @@ def readers(device: Path, root: Path) -> dict[str, Callable[[], Any]]:
         "ecc.enabled": lambda: bool(int(re.findall(r"0x\w+", text("ras/features"))[0], 16) & MEMORY_BLOCK),
         "ecc.corrected": lambda: errors("ce"),
         "ecc.uncorrected": lambda: errors("ue"),
+        "ecc.deferred": lambda: errors("de"),
         "retired_pages.count": lambda: len(pages()),
         "retired_pages.pending": lambda: "P" in pages(),
         "retired_pages.failed": lambda: "F" in pages(),

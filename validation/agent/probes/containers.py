@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .report import text_or_empty
 
-OBSERVED = "QUALIFY_OBSERVED_IMAGE"  # set by the launcher: the image's digest, then its digests in registries
+OBSERVED = "QUALIFY_OBSERVED_IMAGE"  # set by the launcher: the image's digest, then its others
 
 
 def runtime_of(root: Path, environ: Mapping[str, str]) -> str:

@@ -128,6 +128,14 @@ def _against_reference(metric: str, limit: float, prompts: list[Data]) -> Judgem
 
 
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
+    found = _judge(criterion, data)
+    if names := data.get("not_greedy"):
+        actual = f"{found.actual}; decoded, like its reference, with the model's own {', '.join(names)}"
+        return found.model_copy(update={"actual": actual})
+    return found
+
+
+def _judge(criterion: Data, data: Data) -> Judgement:
     metric, limit, prompts = criterion["metric"], criterion["limit"], data["prompts"]
     if not prompts:
         raise ValueError("no prompt was answered")
