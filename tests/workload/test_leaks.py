@@ -157,7 +157,7 @@ def drafted(here, python, tests):
 
 def test_nothing_that_a_workload_says_reaches_git(here, lean):
     def entry(function, way):
-        return {"entry": f"{here}/model.py:{function}", "options": {"way": way}}
+        return {"entry": f"{here}/model.py:{function}", "options": {"way": way}, "unwatched": f"{here}/cache"}
 
     def rates(model):
         limits = {"limits": {"error_rate": {"at_most": 0.5}}, "samples_per_class": 20, "classes": [*CLASSES]}

@@ -108,7 +108,7 @@ def attempt(operation: Callable[[], Any], context: Context | None = None) -> dic
     except FaultError as cause:
         return {"data": {FAULT: plain(str(cause))}}
     except NotMeasuredError as cause:
-        said = {"said": plain(remarks.in_full(cause.__cause__))} if cause.__cause__ else {}
+        said = {"said": plain(f"Because of {remarks.in_full(cause.__cause__)}")} if cause.__cause__ else {}
         return {"failure": "not_measured", "message": plain(str(cause)), **said}
     except (Exception, SystemExit) as cause:
         if isinstance(cause, ModuleNotFoundError) and cause.name in ("torch", "numpy"):
