@@ -151,11 +151,11 @@ def drafted(here, python, tests):
         if own := [test for test in listed if ("window_s" in test) == (kind == "pq")]:
             protocol = {"id": f"MORE-{kind}", "kind": kind, "title": "More", "reviewer": "QA", "tests": own}
             (site.root / f"protocols/more-{kind}.yaml").write_text(yaml.safe_dump(protocol))
-    site.staff()
     return site
 
 
-def test_nothing_that_a_workload_says_reaches_git(here, lean):
+@pytest.fixture
+def talkative(here, lean):
     def entry(function, way):
         return {"entry": f"{here}/model.py:{function}", "options": {"way": way}, "unwatched": f"{here}/cache"}
 
@@ -164,7 +164,7 @@ def test_nothing_that_a_workload_says_reaches_git(here, lean):
         return {"type": "error-rates", "model": model, "data": f"{here}/data.csv", **limits}
 
     def check(way):
-        return {"type": "python", "check": entry("check", way), "expected": "It holds", "timeout_s": 2}
+        return {"type": "python", "check": entry("check", way), "expected": "It holds", "timeout_s": 3}
 
     with serving(Refusing) as url:
         tests = {way: rates(entry("load", way)) for way in ("loading", "crashes", "answers")}
@@ -172,16 +172,35 @@ def test_nothing_that_a_workload_says_reaches_git(here, lean):
         tests["command"] = rates({"command": "sh -c 'head -2 $0 >&2; exit 4' {input} {output}"})
         tests["service"] = rates({"endpoint": {"url": url}})
         tests["junit"] = {"type": "junit", "file": f"{here}/results.xml"}
-        site = drafted(here, lean, tests)
-        ran = qualify("-C", site.root, "run", "--json", *site.credentials(ENGINEER), env={"WAY": "raises"})
-    actual = {test["test"]: test["actual"] for test in ran.json["tests"]}
+        yield drafted(here, lean, tests)
+
+
+def assert_named_and_told(actual, told):
     assert actual["WL-01"] == "On lines 6, 32 the model raised ValueError at model.py:23: Unlike … before."
     assert "RuntimeError at model.py:11: cannot load …" in actual["loading"]
     assert "signal 6" in actual["crashes"] and "status 4" in actual["command"]
     assert "AssertionError at model.py:36" in actual["asserts"] and "HTTP 500" in actual["service"]
     for words in ("cannot load", "Unlike", "aborted", "asserted", "exited", "hung", "Odd input", "test_row"):
-        assert re.search(rf"{words}.".encode() + rb"a?x?(%b)" % FORMS.pattern, ran.err.encode()), words
-    assert f"{MARKER}-0,{MARKER}xa" in ran.err and "first call that failed raised" in ran.err
+        assert re.search(rf"{words}.".encode() + rb"a?x?(%b)" % FORMS.pattern, told.encode()), words
+    assert f"{MARKER}-0,{MARKER}xa" in told
+
+
+def test_the_terminal_gets_what_a_workload_says_and_no_observation_does(talkative):
+    actual, told = {}, []
+    for tests in (["OQ-WORKLOAD", "WL-01"], ["MORE-oq"]):
+        actual |= {result.test: result.actual for result in talkative.check(*tests, WAY="raises").values()}
+        told += talkative.told.asides
+        assert not any(map(FORMS.search, layers(talkative.observed.model_dump_json().encode())))
+    assert_named_and_told(actual, "\n".join(told))
+
+
+@pytest.mark.slow
+def test_nothing_that_a_workload_says_reaches_git(talkative):
+    site = talkative
+    site.staff()
+    ran = qualify("-C", site.root, "run", "--json", *site.credentials(ENGINEER), env={"WAY": "raises"})
+    assert_named_and_told({test["test"]: test["actual"] for test in ran.json["tests"]}, ran.err)
+    assert "first call that failed raised" in ran.err
     assert leaks(site.root) == []
 
 
@@ -189,7 +208,7 @@ def test_nothing_that_a_workload_says_reaches_git(here, lean):
 def test_nor_through_a_release_its_checks_and_its_gate(here, lean):
     site = drafted(here, lean, {})
     site.edit("protocols/pq.yaml", "at_least: 0.9", "at_least: 0.7")
-    site.sign_all()
+    site.staff()
     [outputs] = (result.outputs for run in site.run() for result in run.results.comparisons)
     assert outputs.warnings == (
         "UserWarning at model.py:12: Loaded with … in mind",
@@ -219,6 +238,7 @@ def test_nor_through_training(here):
     test |= {"data": f"{here}/train.npz", "held_out": f"{here}/held.npz", "batch_size": 4, "max_steps": 5}
     test |= {"evaluate_every": 1, "limits": {"accuracy": {"at_least": 0.9}}}
     site = drafted(here, sys.executable, {"training": test})
+    site.staff()
     ran = qualify("-C", site.root, "run", "MORE-pq", *site.credentials(ENGINEER))
     assert "ValueError at model.py:47" in ran.out and f"trained {MARKER}" in ran.err
     assert leaks(site.root) == []

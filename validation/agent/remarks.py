@@ -32,9 +32,9 @@ _REPORTING = re.compile(r"/lib/python[\d.]+t?/((_py_)?warnings|logging/__init__)
 def kind(category: type) -> str:
     """Its name, or else a base's: a class that no module holds may be named after a value."""
     for own in category.__mro__:
-        names = own.__qualname__.split(".")
+        module: Any = sys.modules.get(own.__module__)
         with contextlib.suppress(AttributeError):
-            if functools.reduce(getattr, names, sys.modules.get(own.__module__)) is own:
+            if functools.reduce(getattr, own.__qualname__.split("."), module) is own:
                 return own.__name__
     return "Exception"
 

@@ -119,7 +119,12 @@ def _load_weights(context: Context, model: Any, name: str) -> None:
         raise NotMeasuredError("`safetensors` needs an entry point that returns a torch.nn.Module.")
     library, path = needs("safetensors.torch"), context.file(name)
     try:
-        library.load_model(model, path, strict=True)
+        missing, unexpected = library.load_model(model, path, strict=False)
     except Exception as cause:
         said = remarks.raised(cause).rstrip(".")
         raise NotMeasuredError(f"Cannot load {name}: {said}. Name this model's safetensors file.") from cause
+    if odd := sorted({*missing, *unexpected}):
+        raise NotMeasuredError(
+            f"Cannot load {name}: only it or the model has {', '.join(odd[:5])}. "
+            "Name this model's safetensors file."
+        )
