@@ -34,7 +34,8 @@ def test_only_qas_closure_ends_a_deviation(site, monkeypatch):
     site.sign(QA)
     assert site.status().state == "qualified"
     assert all(
-        words in site.text("DEV-0004") for words in ("A <cosmic> ray", "QE-17", "FAIL: wrong", "RUN-0005")
+        words in site.text("DEV-0004")
+        for words in ("A <cosmic> ray", "QE-17", "FAIL: AssertionError at checks.py", "RUN-0005")
     )
     assert site.findings() == set()
 
