@@ -174,7 +174,7 @@ def test_training_that_never_reaches_its_target_fails_however_fast(results):
         *BAD_DATA.items(),
         ("one_score", "a score a class"),
         ("raises", "no licence"),
-        ("always_raises", "cannot be multiplied"),
+        ("always_raises", "RuntimeError at models.py"),
         ("trained", "before any training"),
         ("absent", "no function 'absent'"),
     ],

@@ -35,7 +35,7 @@ def kind(category: type) -> str:
         module: Any = sys.modules.get(own.__module__)
         with contextlib.suppress(AttributeError):
             if functools.reduce(getattr, own.__qualname__.split("."), module) is own:
-                return own.__name__
+                return str(own.__name__)
     return "Exception"
 
 
