@@ -84,13 +84,24 @@ def check_issues(view: View) -> Iterator[Remark]:
 
 class Clocks:
     def __init__(self) -> None:
+        self._backwards: dict[str, str] = {}
         self._contradicted: dict[str, str] = {}  # by a time authority
+        self._explanations: dict[str, str] = {}  # each with the entry that it is about
+        self._latest = ""
 
     def add(self, records: Records, nodes: Iterable[Node]) -> list[Remark]:
         """Problems: time stamps that are not genuine."""
-        problems = []
+        known, problems = records.ledger.state.graph.by_hash, []
         for node in nodes:
-            if isinstance(node.event, events.TimeStamped):
+            self._latest = max(self._latest, node.time)
+            for parent in filter(None, map(known.get, node.parents)):
+                if node.time < parent.time:
+                    self._backwards[node.hash] = (
+                        f"The clock ran backwards: {node.time} follows {parent.time}."
+                    )
+            if type(node.event) is events.Acknowledged:
+                self._explanations[node.hash] = node.event.entry
+            elif type(node.event) is events.TimeStamped:
                 try:
                     if difference := _check_stamp(records, node, node.event):
                         self._contradicted[node.hash] = difference
@@ -99,22 +110,19 @@ class Clocks:
         return problems
 
     def findings(self, view: View) -> list[Remark]:
-        graph, wrong, explained = view.state.graph, dict[Node, str](), set()
-        horizon = clock.written(clock.moment(clock.now()) + CLOCK_TOLERANCE)
-        for node in graph.nodes:
-            for parent in filter(None, map(graph.by_hash.get, node.parents)):
-                if node.time < parent.time:
-                    wrong[node] = f"The clock ran backwards: {node.time} follows {parent.time}."
-            if node.time > horizon:
-                wrong[node] = f"It is dated {node.time}, which is in the future by this machine's clock."
-            if node.hash in self._contradicted:
-                wrong[node] = self._contradicted[node.hash]
-            if type(node.event) is events.Acknowledged and view.counts(node):
-                explained.add(node.event.entry)
+        known, horizon = view.state.graph.by_hash, clock.written(clock.moment(clock.now()) + CLOCK_TOLERANCE)
+        ahead = {
+            node.hash: f"It is dated {node.time}, which is in the future by this machine's clock."
+            for node in (known.values() if self._latest > horizon else ())
+            if node.time > horizon
+        }
+        explained = {about for own, about in self._explanations.items() if view.counts(known[own])}
+        wrong = self._backwards | ahead | self._contradicted
         return [
-            Remark("clock", node.path, f"{text} Explain it with `qualify acknowledge {node.hash[:16]}`.")
-            for node, text in wrong.items()
-            if node.hash not in explained
+            Remark(
+                "clock", known[name].path, f"{wrong[name]} Explain it with `qualify acknowledge {name[:16]}`."
+            )
+            for name in sorted(wrong.keys() - explained, key=lambda name: known[name].index)
         ]
 
 
@@ -147,7 +155,7 @@ def loose_ends(view: View) -> Iterator[Remark]:
     """Findings: what is valid, but what an inspector should be told."""
     state = view.state
     for node in state.graph.nodes:
-        if not view.counts(node):
+        if view.overruled and not view.counts(node):
             message = (
                 "It does not count: a parallel rejection or revocation overruled it, or what it rests on."
             )

@@ -6,7 +6,6 @@ the same after ten years as after a day.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 
 from validation.records.events import Event
 
@@ -70,7 +69,7 @@ class Graph:
     def alongside(self, node: Node) -> int:
         """The entries that neither came before this one nor knew of it."""
         found, reach = (node.bit - 1) & ~node.past, node.sequence
-        for later in islice(self.nodes, node.index + 1, None):
+        for later in map(self.nodes.__getitem__, range(node.index + 1, len(self.nodes))):
             if later.sequence > reach + 1:  # its parents all knew of it
                 break
             if not node.within(later.past):

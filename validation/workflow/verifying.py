@@ -247,7 +247,9 @@ def _verify_document(path: Path, context: Workspace | Records | None, result: Ve
             [Remark("unsigned", label, f"This copy is genuine, but it {state}: it is no issued document.")]
         )
     result.add([], [r for r in checks.loose_ends(view) if r.kind in ("not_independent", "recovery_key")])
-    result.add([], checks.Clocks().findings(view))
+    clocks = checks.Clocks()
+    clocks.add(Records(Folder(path), ledger), ledger.nodes)  # it carries no time stamp's token
+    result.add([], clocks.findings(view))
     here = (read(context.folder) if isinstance(context, Workspace) else context).view if context else None
     if here is None or not here.state.founding or here.state.graph.nodes[0].hash != ledger.nodes[0].hash:
         message = "A document cannot know what came later, such as a new version. Its workspace can: use -C."
