@@ -74,7 +74,7 @@ def page_times(young: Lab, old: Lab) -> list[bool]:
         for (name, one), other in zip(pages(young).items(), pages(old).values(), strict=True):
             few, many = medians(partial(get, small + one), partial(get, large + other), repeats=101)
             met.append(compare(f"{name} at 10,000 entries", many * 1e3, "at 100", few * 1e3, 2, "ms"))
-        for name in ("home", "documents", "the audit trail"):
+        for name in ("home", "documents", "the audit trail", "verify"):
             path = pages(young)[name]
             turns = [(after_a_write(young, small, path), after_a_write(old, large, path)) for _ in range(7)]
             few, many = (statistics.median(times) * 1e3 for times in zip(*turns, strict=True))

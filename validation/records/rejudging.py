@@ -78,11 +78,13 @@ def results_of(
     observed: Observations,
     carried: Sequence[str] = (),
     carried_from: str | None = None,
+    inventory_digest: str | None = None,
 ) -> Results:
     """Judges what the run measured. Results that it carried stay as their own run judged them."""
     own = only(specification, by_test(specification).keys() - set(carried))
     observed = observed.model_copy(update={"steps": observed.steps | manual_steps(run, own)})
-    results = judge(own, run.event.devices, inventory, observed, observed_in(records, run.event.baselines))
+    baselines = observed_in(records, run.event.baselines)
+    results = judge(own, run.event.devices, inventory, observed, baselines, inventory_digest)
     if not carried or not carried_from:
         return results
     state = records.ledger.state
@@ -178,8 +180,9 @@ class Rejudging:
         inventory = records.parsed(ending.node, "inventory", Inventory)
         try:
             observed = records.parsed(ending.node, "observations", Observations)
+            stored = ending.node.evidence("inventory")
             results = results_of(
-                records, run, specification, inventory, observed, event.carried, event.carried_from
+                records, run, specification, inventory, observed, event.carried, event.carried_from, stored
             )
         except InputError:
             yield from _false_without_observations(run, event, specification, inventory, recorded)

@@ -1,5 +1,6 @@
 """What the entries add up to, as seen from any point in their history."""
 
+import functools
 import unicodedata
 from collections.abc import Iterable, Iterator, Reversible
 from dataclasses import dataclass, field
@@ -34,6 +35,7 @@ def slug(target: str) -> str:
 JOINERS = dict.fromkeys((0x200C, 0x200D))  # invisible, and part of names in Persian and Indic scripts
 
 
+@functools.lru_cache(maxsize=1024)
 def name_key(name: str) -> str:
     """Names that differ only in case, spacing or Unicode form are one person."""
     return " ".join(unicodedata.normalize("NFKC", name.translate(JOINERS)).casefold().split())
@@ -201,7 +203,7 @@ class View:
         return (*last.earlier, last) if last else ()
 
     def approval(self, item: Item) -> Signature | None:
-        line = self.signatures(item)
+        line = self.signatures(item) if item.node.within(self.seen) else ()
         return line[-1] if line and line[-1].completes else None
 
     def rejected(self, item: Item) -> bool:

@@ -42,9 +42,10 @@ def judge(
     inventory: Inventory,
     observed: Observations,
     baselines: Mapping[str, Observations] | None = None,
+    inventory_digest: str | None = None,  # known already of one that is stored
 ) -> Results:
     facts = inventory.facts
-    inventory_digest = digest_of(inventory)
+    inventory_digest = inventory_digest or digest_of(inventory)
     accepted = _accepted(specification, facts)
     results, excluded = [], []
     for planned in plan(specification, facts, devices):

@@ -33,6 +33,7 @@ class Reading:
 
     verified: Verified
     begun: float
+    shown: bool = False
     _kept: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
@@ -99,6 +100,7 @@ class Desk:
                 checking = self._threads.get("_verify")
                 if not (checking and checking.is_alive()):
                     if (reading := self._reading) and (reading.begun > asked or self._holds(reading)):
+                        reading.shown = True
                         yield reading
                         return
                     self._reading = None
@@ -108,8 +110,8 @@ class Desk:
                 raise StillCheckingError("The records are still being verified. Try again in a moment.")
 
     def _holds(self, reading: Reading) -> bool:
-        """What stopped a verification may have passed, so that one is tried again."""
-        return reading.verified.records is not None and not self.source.changed()
+        """What stopped a verification may have passed, so once that is shown, it is tried again."""
+        return not reading.shown if reading.verified.records is None else not self.source.changed()
 
     def _in_background(self, work: Callable[[], object]) -> threading.Thread:
         with self._starting:

@@ -1,6 +1,7 @@
 """Checks a signed Word file against the entries, its own or a workspace's. Nothing is rendered."""
 
 import copyreg
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from cryptography import x509
@@ -10,6 +11,7 @@ from validation.model.base import sha256
 from validation.model.errors import DamagedError
 from validation.records import certificates, timestamps
 from validation.records.excerpt import carried, replay
+from validation.records.files import Files
 from validation.records.ledger import Ledger
 from validation.records.state import Document, Signature, View
 from validation.workflow.blocks import block_at, native_meaning
@@ -28,6 +30,9 @@ class Opened:
 
     seal: Seal
     entries: list[str]
+
+
+Openings = dict[str, Opened | DamagedError]
 
 
 def entries_in(seal: Seal) -> list[str]:
@@ -65,6 +70,18 @@ def check_alone(docx: bytes) -> tuple[Ledger, Document]:
 def opened(docx: bytes) -> Opened:
     seal = unseal(docx)
     return Opened(replace(seal, proof=b""), entries_in(seal))
+
+
+def open_all(files: Files, names: Sequence[str]) -> Openings:
+    found: Openings = {}
+    for name in names:
+        try:
+            found[name] = opened(files.read(name))
+        except FileNotFoundError:
+            pass  # the check of the files names it
+        except DamagedError as cause:
+            found[name] = cause
+    return found
 
 
 def check_opened(document: Opened, view: View, signature: Signature) -> None:

@@ -15,7 +15,7 @@ from validation.records.files import Files
 from validation.records.graph import Node
 from validation.records.reading import ASIDE, Records, Remark, read
 from validation.workflow.cores import Cores, Piece, results
-from validation.workflow.document_checks import Opened, check_opened, opened
+from validation.workflow.document_checks import Openings, check_opened, open_all
 from validation.workflow.recomputing import recomputed, undermined
 
 # Another process takes about half a second to start, and as long again to take the entries in.
@@ -91,7 +91,7 @@ class Verifier:
         before = records.ledger.state.graph.by_hash
         return [node for node in self.records.ledger.nodes if node.hash not in before]
 
-    def _check(self, nodes: Sequence[Node], opening: "list[Piece[_Openings]]", cores: Cores) -> None:
+    def _check(self, nodes: Sequence[Node], opening: list[Piece[Openings]], cores: Cores) -> None:
         records = self.records
         self._entries |= {node.path: node.hash for node in nodes}
         for found in _recompute(records, nodes, cores):
@@ -114,30 +114,17 @@ class Verifier:
         return found
 
 
-_Openings = dict[str, Opened | DamagedError]
-
-
-def _open(files: Files, names: Sequence[str]) -> _Openings:
-    found: _Openings = {}
-    for name in names:
-        try:
-            found[name] = opened(files.read(name))
-        except FileNotFoundError:
-            pass  # the check of the files names it
-        except DamagedError as cause:
-            found[name] = cause
-    return found
-
-
-def _opening(files: Files, names: Sequence[str], cores: Cores | None) -> list[Piece[_Openings]]:
+def _opening(files: Files, names: Sequence[str], cores: Cores | None) -> list[Piece[Openings]]:
     groups = (names[start : start + DOCUMENTS_A_PIECE] for start in range(0, len(names), DOCUMENTS_A_PIECE))
     return [
-        Piece(functools.partial(_open, files, group), cores.offer(_open, files, group) if cores else None)
+        Piece(
+            functools.partial(open_all, files, group), cores.offer(open_all, files, group) if cores else None
+        )
         for group in groups
     ]
 
 
-def _check_documents(records: Records, nodes: Sequence[Node], seals: _Openings) -> Iterator[Remark]:
+def _check_documents(records: Records, nodes: Sequence[Node], seals: Openings) -> Iterator[Remark]:
     view = records.view
     for node in nodes:
         signature = (
@@ -148,7 +135,7 @@ def _check_documents(records: Records, nodes: Sequence[Node], seals: _Openings) 
         name = next(name for name in node.subjects if name.startswith("documents/"))
         try:
             # One that arrived after the folder was listed is opened now.
-            if isinstance(seal := seals.get(name) or _open(records.files, [name]).get(name), DamagedError):
+            if isinstance(seal := seals.get(name) or open_all(records.files, [name]).get(name), DamagedError):
                 raise seal
             if seal:
                 check_opened(seal, view, signature)

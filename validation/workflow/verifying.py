@@ -248,7 +248,7 @@ def _verify_document(path: Path, context: Workspace | Records | None, result: Ve
         )
     result.add([], [r for r in checks.loose_ends(view) if r.kind in ("not_independent", "recovery_key")])
     clocks = checks.Clocks()
-    clocks.add(Records(Folder(path), ledger), ledger.nodes)  # it carries no time stamp's token
+    clocks.add(Records(Folder(path), ledger), ledger.nodes)
     result.add([], clocks.findings(view))
     here = (read(context.folder) if isinstance(context, Workspace) else context).view if context else None
     if here is None or not here.state.founding or here.state.graph.nodes[0].hash != ledger.nodes[0].hash:
