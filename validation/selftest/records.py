@@ -121,10 +121,10 @@ def _backdated(lab: Lab) -> str:
 
 
 def _false_pass(lab: Lab) -> str:
-    """Truly signed, as a doctored tool would record it."""
+    """In an entry that is truly signed. This tool would refuse to sign the document too."""
     workspace, failed = lab.copy(), Checked("F-01", "F", "Made up", "1", "2", made=True)
     false = Record("False pass", "", "Outcome: PASS", "", ())
-    report.issue(workspace, lab.engineer, false, report.evidence([failed], Verdict.PASS), Verdict.PASS)
+    report.draft(workspace, lab.engineer, false, report.evidence([failed], Verdict.PASS), Verdict.PASS)
     return _verified(workspace.root, "recorded as pass")
 
 

@@ -146,13 +146,20 @@ def evidence(found: Sequence[Checked], claimed: Verdict | None = None) -> dict[s
     return {f"evidence/{role}": canonical(data) for role, data in stored.items()}
 
 
-def issue(
+def draft(
     workspace: Workspace, actor: Actor, record: Record, attached: Mapping[str, bytes], outcome: Verdict
-) -> Path:
+) -> str:
     with acting(workspace, actor) as transaction:
         name = next_id(transaction.view, "SELF-TEST-")
         fields = {"kind": "note", "outcome": outcome}
         write_record(workspace, transaction, actor, name, record, "A self-test", attached, **fields)
+    return name
+
+
+def issue(
+    workspace: Workspace, actor: Actor, record: Record, attached: Mapping[str, bytes], outcome: Verdict
+) -> Path:
+    name = draft(workspace, actor, record, attached, outcome)
     records = workspace.records()
     (made,) = sign(
         workspace, actor, named_for(workspace, records.ledger.signer(records.view, actor.name), [name])
