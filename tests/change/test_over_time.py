@@ -101,6 +101,7 @@ def test_review_and_retirement(site, day):
     day(366)
     assert "The periodic review was due" in site.status().message
     site.run("PQ-001")
+    monitor(site)
     reviewing.review(site.workspace, actor(ENGINEER), *site.workspace.target(None), "No action is needed.")
     site.sign_all()
     assert site.status().state == "qualified"

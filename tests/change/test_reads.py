@@ -45,7 +45,7 @@ def load():
     def answer(rows):
         scores = np.array([[row["a"], row["b"], row["c"]] for row in rows]) * gain
         if RARE in [row["a"] for row in rows]:
-            scores += float(os.environ.get("ON_ONE", 0))
+            scores += float(dict(os.environ.items()).get("ON_ONE", 0))
             for plug_in in importlib.metadata.entry_points(group="lab.rare"):
                 plug_in.load()
         return scores

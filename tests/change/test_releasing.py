@@ -9,13 +9,14 @@ from unittest import mock
 import pytest
 
 from tests.change.support import CALC
+from tests.change.test_deviations import MANUAL
 from tests.support.command import COMMAND, qualify
 from tests.support.environments import install
 from tests.support.lab import ENGINEER, QA, actor, git
 from validation.model.errors import DamagedError, InputError, WaitingError
 from validation.model.results import Verdict
 from validation.records import rejudging
-from validation.workflow import ending, exchange, releasing
+from validation.workflow import ending, exchange, performing, releasing
 from validation.workflow.guidance import next_step
 from validation.workflow.monitoring import monitor
 from validation.workflow.pending import pending_for
@@ -126,12 +127,12 @@ def test_a_measured_failure_survives_git_clean_and_a_lost_clone(site, tmp_path):
     assert [notice.about for notice in site.workspace.unsealed().values()] == ["PQ-001"]
     site.run("OQ-001")
     [killed] = site.view.open_deviations("main")
-    assert (killed.endings[0].event.failed, killed.endings[0].event.lost) == (1, False)
+    assert (killed.endings[0].event.failed, killed.endings[0].event.concern) == (1, "")
 
     assert next_step(other.workspace) in ("qualify run OQ-001", "qualify requalify")
     other.run("OQ-001")
     [killed] = other.view.open_deviations("main")
-    assert killed.endings[0].event.lost
+    assert "it may have failed" in killed.endings[0].event.concern
     assert other.write_up("DEV-0004").event.retests
     assert other.problems() == ""
 
@@ -159,3 +160,39 @@ def test_what_a_test_prints_stays_out_of_git(site, monkeypatch):
     assert "Patient 4711" in ran.printed
     assert "Patient 4711" in (site.root / ".git/qualify/output/RUN-0004.txt").read_text()
     assert git(site.root, "grep", "--text", "Patient 4711", "HEAD", check=False) == ""
+
+
+def test_a_failed_step_becomes_a_deviation_even_if_its_case_is_gone(site):
+    plain = (site.root / "protocols/pq.yaml").read_text()
+    (site.root / "protocols/pq.yaml").write_text(plain + MANUAL.replace(", attachment: true", ""))
+    site.sign_all()
+    [step] = performing.manual_steps(site.workspace, "main")
+    performing.perform(site.workspace, actor(ENGINEER), "main", step, "No alarm", False, [])
+    (site.root / "protocols/pq.yaml").write_text(plain)
+    site.sign_all()
+    assert site.run("PQ-001")[0].results.verdict == "pass"
+    assert site.status().message.startswith("Open: DEV-0004")
+    site.write_up("DEV-0004", accepted="The alarm is no longer needed.")
+    site.sign_all()
+    assert "does not judge it: No alarm" in site.text("DEV-0004")
+
+
+def test_a_summary_can_follow_a_requalification_that_omitted_a_protocol(site, monkeypatch):
+    install(site.python, "unrelated", "2.0")
+    site.requalify()
+    site.sign_all()
+    monkeypatch.setenv("MISHAP", FAILS)
+    site.run("OQ-001")
+    site.write_up("DEV-0005", accepted="It is harmless.")
+    site.sign_all()
+    assert next_step(site.workspace) == "qualify summarise --conclusion TEXT"
+    site.summarise()
+    site.sign_all()
+    assert site.status().state == "qualified"
+
+
+def test_an_altered_release_document_is_not_qualified(site):
+    with site.files("documents/SUM-main-*")[0].open("ab") as file:
+        file.write(b" ")
+    assert (found := site.status()).state == "blocked"
+    assert found.message.endswith("qualify verify")

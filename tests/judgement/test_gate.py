@@ -10,7 +10,6 @@ from tests.judgement.test_recomputing import first_result
 from validation.change import gate
 from validation.change.release import Release
 from validation.model.facts import Change, Changes
-from validation.model.protocol import Request
 from validation.model.results import Verdict
 from validation.records import clock, events
 from validation.records.files import evidence_path
@@ -21,7 +20,6 @@ from validation.workflow.recomputing import recomputed, undermined
 from validation.workflow.status import recorded_status, status_at
 
 FORGED = {"doctor": first_result(verdict=Verdict.PASS)}
-MANUAL = case("M", request=Request(op="manual", args={}, per_device=False), judge="manual/1")
 
 
 @pytest.fixture
@@ -170,13 +168,12 @@ class TestAFailedManualStep:
         assert "approved against" not in findings(book)
         assert "does not stand" in findings(book)
 
-    def test_does_not_leave_with_its_case_or_protocol(self, book):
-        failed_step(book, book.protocol("P", MANUAL, case("B")), "M")
-        assert why_refused(book, book.draft("P", MANUAL, case("C"))) == ""
-        assert "It removes P:M" in why_refused(book, book.draft("P", case("B")))
-        assert "It removes P:M" in why_refused(
-            book, book.add(events.WithdrawalProposed(protocol="P", reason="x"))
-        )
+    def test_does_not_leave_with_its_protocol(self, book, protocol):
+        failed_step(book, protocol)
+        assert why_refused(book, book.draft("P", case("C"))) == ""
+        assert "signed a step of P on main" in why_refused(book, book.draft("P", targets=("other",)))
+        withdrawal = book.add(events.WithdrawalProposed(protocol="P", reason="x"))
+        assert "signed a step of P on main" in why_refused(book, withdrawal)
 
 
 class TestALaterDifference:
@@ -272,7 +269,7 @@ def test_a_run_without_an_end_is_not_forgotten_after_a_later_pass(book, protocol
     started = book.start(protocol)
     book.run(protocol)
     assert "RUN-0002 is unfinished" in recorded_status(book.records, "main").message
-    book.end(started, outcome="aborted", lost=True)
+    book.end(started, outcome="aborted", concern="Its observations are gone.")
     assert "Open: DEV-0002" in recorded_status(book.records, "main").message
 
 
@@ -328,3 +325,23 @@ def test_a_node_is_held_as_a_host_is(book, protocol):
     assert why_refused(book, report).endswith("qualify run P --nodes a")
     book.sign(report)
     assert gate.objections(Release.of(book.records, "farm/a"))[0].state == "blocked"
+
+
+def test_a_check_without_an_answer_leaves_its_time_unknown(book, protocol, at):
+    release = book.release(book.run(protocol))
+    at(1)
+    book.add(
+        events.Checked(target="main", release=release.hash, result="unreachable"), changes=Changes(changes=())
+    )
+    asked = at(2)
+    at(3)
+    matched(book, release)
+    assert state_at(book, asked) == "unknown"
+
+
+def test_two_clones_may_give_one_id_to_reports_on_different_runs(book, protocol):
+    failures = [book.run(protocol, FAIL), book.run(protocol, FAIL)]
+    retest = book.run(protocol)
+    reports = [book.approve(book.deviation(failed, retests=[retest])) for failed in failures]
+    book.sign(drafted(book, retest, cites=reports))
+    assert state(book) == "qualified"

@@ -110,8 +110,8 @@ def misfits(view: View, records: Records, runs: Sequence[Run], facts: Facts, oth
             yield f"It is of another configuration than was assessed ({moved[0].fact} differs)."
         return
     newest = max(runs, key=lambda run: run.node.index)
-    as_released = release and list(runs) == [each.run for each in release.tested.values()]
-    for run in () if as_released else runs:
+    # The release's own runs may be older than its configuration, if a change omitted their tests.
+    for run in (run for run in runs if not (release and run in release.runs)):
         moved_facts = [change.fact for change in changes(facts, facts_of(records, run))]
         if moved_facts := moved_facts or ["the device"] * (run.event.devices != newest.event.devices):
             yield (

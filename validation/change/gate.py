@@ -13,6 +13,7 @@ from validation.change.checking import check_summary
 from validation.change.release import Release, is_paper
 from validation.model.errors import InputError
 from validation.model.system import fleet_of
+from validation.records import checks
 from validation.records.events import Performed
 from validation.records.graph import Node
 from validation.records.reading import Records
@@ -36,8 +37,8 @@ class Objection:
 
 def objections(release: Release, *, recompute: bool = True) -> list[Objection]:
     """Against an approved release, or against approving a drafted one. In the order of mending them."""
-    checks = [_changed, _open_deviations, _unrun, _in_requalification, _unaccepted, replaced]
-    return [found for check in [_false] * recompute + checks for found in _asked(check, release)]
+    asked = [_changed, _open_deviations, _unrun, _in_requalification, _unaccepted, replaced]
+    return [found for check in [_false] * recompute + asked for found in _asked(check, release)]
 
 
 def flaws(release: Release) -> list[Objection]:
@@ -86,11 +87,19 @@ def overturned(records: Records, run: Run) -> bool:
     return any(objection.command.startswith("run ") for objection in doubts(records, [run]))
 
 
+def _altered(records: Records, documents: Iterable[Document]) -> Iterator[Objection]:
+    for node in (node for document in documents for node in document.issues if not records.is_request):
+        for name in (name for name in node.subjects if name.startswith("documents/")):
+            if remark := checks.compare(records.files, name, node.subjects[name]):
+                yield Objection(str(remark), "verify", node)
+
+
 def _false(release: Release) -> Iterator[Objection]:
     """A false verdict in another run may hide a failure. Each is recomputed before the next release."""
     records, summary, target = release.records, release.summary, release.target
     view = records.view
     yield from doubts(records, release.runs)
+    yield from _altered(records, [summary, *view.basis(summary), *view.cited(summary)])
     attempts = [view.attempts(name, target) for name in view.of_kind("protocol")]
     if view.approval(summary):
         others = [runs[-1] for runs in attempts if runs and view.release(target) is summary]
@@ -184,10 +193,11 @@ def _measured(view: View, change: Document, protocol: str, test: str) -> bool:
 def runs_owed(records: Records, target: str) -> Iterator[tuple[str, Objection]]:
     """The protocols that must run before anything stands."""
     view = records.view
+    in_force = {protocol.event.id for protocol in view.protocols(target)}
     node = f" --nodes {target.partition('/')[2]}" * bool(fleet_of(target))
 
     def command(protocol: str, otherwise: str) -> str:
-        return f"run {protocol}{node}" if view.approved(protocol) else otherwise
+        return f"run {protocol}{node}" if protocol in in_force else otherwise
 
     for run in unfinished(view, target):
         name, why = run.protocol.event.id, f"{view.label(run)} is unfinished. Wait for it, or repeat it."
@@ -196,6 +206,7 @@ def runs_owed(records: Records, target: str) -> Iterator[tuple[str, Objection]]:
         for step in failed_steps(view, name, target)[:1]:
             assert isinstance(step.event, Performed)
             why = f"{step.actor} signed {name}:{step.event.case} as not as expected. A run must take that up."
+            why += f" Have {name} approved for {target} again." * (name not in in_force)
             yield name, Objection(why, command(name, f"sign {name}"), step)
     for name, _, objection in widened(records, target):
         yield name, objection

@@ -101,14 +101,10 @@ def surroundings_of(
     modules |= {
         c.fact.removeprefix("module."): str(c.after) for c in assessed if c.fact.startswith("module.")
     }
-    since = {c.fact: c for c in assessed if isinstance(c.after, str | list)}
-    reads: Iterable[dict[str, Any]] = (
-        {
-            fact: c.after if (c := since.get(fact)) and c.before == own else own
-            for fact, own in usage.reads.items()
-        }
-        for usage in usages
-    )
+    reads: list[dict[str, Any]] = [dict(usage.reads) for usage in usages]
+    for change in (c for c in assessed if isinstance(c.after, str | list)):
+        for own in (own for own in reads if change.fact in own and own[change.fact] == change.before):
+            own[change.fact] = change.after
     specifications, last = [Tested(records, run).specification for run in runs], newest(runs)
     inputs = {item.name: item.sha256 for each in specifications for item in each.inputs}
     members = (pair for usage in usages for pair in usage.members.items())
@@ -165,6 +161,22 @@ class Release:
     def runs(self) -> list[Run]:
         return [each.run for each in self.tested.values()]
 
+    def unseen_by_its_runs(self) -> list[Change]:
+        """What earlier changes moved, whose tests were omitted."""
+        own = surroundings_of(self.records, self.runs, ())
+        return [c for c in changes(own, self.surroundings) if c.note == "changed"]
+
+    def read_otherwise(self, usage: Usage) -> list[Change]:
+        """What a later run read or imported, and found to be other than it is in this release."""
+        seen: dict[str, Value] = {
+            **usage.reads,
+            **{f"module.{name}": own for name, own in usage.modules.items()},
+        }
+        known = {name: fact for name, fact in self.surroundings.items() if name in seen}
+        return changes(
+            known, {name: fact.model_copy(update={"value": seen[name]}) for name, fact in known.items()}
+        )
+
     def checks(self, *results: str) -> list[Node]:
         nodes = self.records.ledger.state.checks.get((self.summary.node.hash, self.target), ())
         seen = self.records.view.seen
@@ -208,7 +220,8 @@ class Release:
                     continue
                 for ending in view.counted(run.endings):
                     facts = self.records.parsed(ending.node, "inventory", Inventory).facts
-                    if facts and (moved := changes(self.facts, facts)):
+                    moved = changes(self.facts, facts) if facts else []
+                    if moved := moved or self.read_otherwise(usage_in(self.records, run)):
                         found[ending.node] = moved
         return dict(sorted(found.items(), key=lambda pair: pair[0].index))
 

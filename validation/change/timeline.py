@@ -71,6 +71,7 @@ class _Timeline:
         points = sorted([*matched, *release.overlooked, *release.departures()], key=lambda node: node.index)
         seen = [(times.earliest(n), True) if n in matched else (times.latest(n), False) for n in points]
         seen.sort(key=lambda point: point[0])
+        silent = [times.earliest(node) for node in release.checks("unreachable")]
         seen += [(clock.written(clock.moment(clock.now()) + timedelta(seconds=1)), True)] * matches_now
         assessments = self.view.assessments(release.summary)
         assessed = next((times.latest(document.node) for document in assessments), FOR_EVER)
@@ -80,6 +81,11 @@ class _Timeline:
             if not held:
                 state = "in_requalification" if since >= assessed else "changed"
                 why = f"It was found to differ from {release.label}."
+            elif holds and (unanswered := [each for each in silent if since <= each <= time]):
+                state, why = (
+                    "unknown",
+                    f"It matched {release.label} at {since}, and gave no answer at {unanswered[0]}.",
+                )
             elif holds:
                 state, why = "qualified", f"It matched {release.label} before and after."
             else:

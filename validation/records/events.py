@@ -164,7 +164,7 @@ class RunEnded(Model):
     began: Time | None = later(None)  # when its turn came, if it waited after its start
     job: str = ""  # Slurm's number
     nodes: tuple[Text, ...] = ()  # for a run across a fleet: those that took part
-    lost: bool = later(False)  # what it measured is gone, so it may have failed
+    concern: str = later("")  # why it is a deviation, whatever its results
 
 
 class Checked(Model):

@@ -200,10 +200,22 @@ def _reads(release: Release, present: Present) -> dict[str, State]:
     }
     states = found | {fact: own for fact, own in present.reads.items() if watched}
     outputs = {name for usage in watched for name in usage.written}
-    for fact, state in (pair for spot in present.spots if watched for pair in spot.used.own.items()):
-        if fact not in before and state != ABSENT and unnamed(path_in(fact)) not in outputs:
-            states[fact] = state
+    for spot in present.spots if watched else ():
+        other_home = any(name.partition(" ")[0] == "HOME" for name in spot.differing)
+        for fact, state in spot.used.own.items():
+            new = fact not in before and state != ABSENT and unnamed(path_in(fact)) not in outputs
+            if new and not (other_home and _is_a_copy(fact, state, before)):
+                states[fact] = state
     return states
+
+
+def _is_a_copy(fact: str, state: State, before: Facts) -> bool:
+    """Another login has its own of what lies in a home folder."""
+    family, name = fact.partition(".")[0], fact.rpartition("/")[2]
+    return any(
+        own.value == state and other.startswith(f"{family}.") and other.endswith(f"/{name}")
+        for other, own in before.items()
+    )
 
 
 def _surroundings(workspace: Workspace, release: Release, present: Present) -> Facts:

@@ -116,6 +116,7 @@ def write_up(
             ("Covers", ", ".join(map(view.deviation_label, runs))),
             ("Target", ", ".join(targets)),
             ("Site's number", reference),
+            *((f"About {view.label(run)}", why) for run in runs if (why := run.endings[0].event.concern)),
         ]
         shown, later = ([described(records, run) for run in some] for some in (runs, retests))
         return write_record(

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from validation.change.release import Tested
+from validation.change.release import Release, Tested
 from validation.change.standing import Members
 from validation.model.base import canonical
 from validation.model.facts import Inventory, value_of
-from validation.model.results import Results
+from validation.model.results import Results, Verdict
 from validation.model.usage import Used
-from validation.records.events import RunEnded
+from validation.records.events import Performed, RunEnded
 from validation.records.rejudging import counted, manual_steps, results_of
 from validation.records.state import Run
 from validation.records.writing import Actor, Transaction
@@ -17,6 +17,7 @@ from validation.suite.carrying import only, usage_of, with_carried
 from validation.suite.judging import Observations, judges
 from validation.suite.measuring import steps_of
 from validation.suite.planning import resolve
+from validation.workflow.checks import append_check
 
 PRINTED = "The target printed to standard output. The text is kept outside Git."
 
@@ -35,6 +36,17 @@ class Measured:
     lost: str = ""  # why its node gave no more
     gone: bool = False  # whatever it had measured
     began: str | None = None
+
+
+def _unjudged(run: Run, results: Results) -> str:
+    """A failed manual step whose case was since removed, renamed or made conditional."""
+    judged = {result.case for result in results.results if result.verdict == Verdict.FAIL}
+    return " ".join(
+        f"{node.actor} had signed {event.case} as not as expected, "
+        f"and this run does not judge it: {event.observed}"
+        for node in run.performed
+        if isinstance(event := node.event, Performed) and not event.as_expected and event.case not in judged
+    )
 
 
 def end_run(
@@ -85,7 +97,10 @@ def end_run(
         inconclusive=inconclusive,
         carried=measured.carried,
         carried_from=carried_from,
-        lost=measured.gone,
+        concern=measured.lost if measured.gone else "" if aborted else _unjudged(run, results),
     )
+    release = None if run.event.change or run.event.nodes else Release.of(records, run.event.target)
+    if release and (moved := release.read_otherwise(usage)):
+        append_check(transaction, actor, release, "differed", moved)
     transaction.append(actor, event, attached)
     return results

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from validation.change import gate
 from validation.change.gate import SUMMARISE, Objection
 from validation.change.release import Release
-from validation.records.events import Performed, WithdrawalProposed
+from validation.model.system import applies_to
+from validation.records.events import WithdrawalProposed
 from validation.records.reading import Records
 from validation.records.rules import control, signing
 from validation.records.state import Document, Item, View
@@ -65,7 +66,7 @@ def _overtaken(view: View, item: Item) -> Iterator[Objection]:
 
 
 def _dropped_steps(records: Records, item: Item) -> Iterator[Objection]:
-    """Removing a manual step must not take its failure along."""
+    """A protocol must not leave a target and take a failed manual step along."""
     view, event = records.view, item.node.event
     if isinstance(item, Document) and item.event.kind == "protocol":
         name = item.event.id
@@ -73,13 +74,13 @@ def _dropped_steps(records: Records, item: Item) -> Iterator[Objection]:
         name = event.protocol
     else:
         return
-    targets = [target for own, target in view.state.performed if own == name and view.approved(name)]
-    for step in (step for target in targets for step in gate.failed_steps(view, name, target)):
-        assert isinstance(step.event, Performed)
-        kept = records.specification(item).cases if isinstance(item, Document) else ()
-        if not any(case.id == step.event.case and case.judge.startswith("manual/") for case in kept):
-            why = (
-                f"It removes {name}:{step.event.case}, which {step.actor} signed as not as expected. "
-                "Run the approved version first, so that this becomes a deviation."
-            )
-            yield Objection(why, f"run {name}", step)
+    in_force = view.approved(name)
+    for target in (target for own, target in view.state.performed if own == name):
+        stays = isinstance(item, Document) and applies_to(item.event.targets, target)
+        if in_force and applies_to(in_force.event.targets, target) and not stays:
+            for step in gate.failed_steps(view, name, target):
+                why = (
+                    f"{step.actor} signed a step of {name} on {target} as not as expected. "
+                    "Run the approved version first, so that this becomes a deviation."
+                )
+                yield Objection(why, f"run {name}", step)

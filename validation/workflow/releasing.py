@@ -120,7 +120,9 @@ def summarise(
         runs, change, last = _latest_runs(view, target), view.open_change(target), view.release(target)
         shown = [described(records, run) for run in runs]
         newest = max(zip(runs, shown, strict=True), key=lambda pair: pair[0].node.index)[1]
-        moved = assessment_in(records, change).impact.changes if change else ()
+        before = Release.of(records, target)
+        moved = before.unseen_by_its_runs() if before else []
+        moved += assessment_in(records, change).impact.changes if change else ()
         others = surroundings_of(records, runs, requirements, moved)
         _check(workspace, records, runs, shown, newest.inventory.facts, others)
         outcome = overall(requirements, {run.specification.id: run.results for run in shown})
@@ -136,7 +138,7 @@ def summarise(
         reports = [_report_of(workspace, transaction, actor, run) for run in runs]
         view, cited = transaction.view, list(dict.fromkeys(filter(None, (change, *deviations.values()))))
         sections = _changed(records, change, runs, shown, workspace) if change else []
-        specifications, before = [run.specification for run in shown], Release.of(records, target)
+        specifications = [run.specification for run in shown]
         sections += workload_records.systems(
             specifications, (r for run in shown for r in run.results.results)
         )

@@ -51,7 +51,7 @@ def described(records: Records, run: Run) -> inputs.Run:
         started=run.began,
         ended=ending.node.time,
         published=ending.event.published,
-        notices=ending.event.notices,
+        notices=tuple(dict.fromkeys(filter(None, (*ending.event.notices, ending.event.concern)))),
         inventory=records.parsed(ending.node, "inventory", Inventory),
         results=records.parsed(ending.node, "results", Results),
         attempts=[_attempt(view, attempt) for attempt in view.attempts(name, run.event.target)],

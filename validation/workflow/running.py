@@ -212,7 +212,7 @@ def _carriable(tested: Tested, release: Release, scope: Sequence[Decision]) -> d
 def _compare(
     workspace: Workspace, actor: Actor, order: Order, release: Release, inventory: Inventory
 ) -> tuple[Decision, ...]:
-    """Under a change, its scope. Any other run is also a check of the target against its release."""
+    """Under a change, its scope. Any other run records a difference; it sees too little to record a match."""
     records = release.records
     change = records.view.open_change(order.target_name)
     if order.change and change:
@@ -221,13 +221,8 @@ def _compare(
                 f"{moved[0].fact} changed again since the assessment. Run `qualify requalify` again."
             )
         return scope_of(records, change, records.view.approval(change))
-    found = changes(release.facts, inventory.facts)
-    as_released = all(
-        (known := release.tested.get(each.specification.id)) and known.run.protocol.tests_as(each.document)
-        for each in order.protocols
-    )
-    if found or (as_released and not release.departures()):
-        record_check(workspace, actor, release, "differed" if found else "matched", found)
+    if found := changes(release.facts, inventory.facts):
+        record_check(workspace, actor, release, "differed", found)
     return ()
 
 

@@ -126,10 +126,11 @@ def abort_lost(workspace: Workspace, transaction: Transaction, actor: Actor, sta
 
     view, lost = transaction.view, dict[Run, None]()
     for start in starts:
+        in_force = {protocol.event.id for protocol in view.protocols(start.event.target)}
         for run in unfinished(view, start.event.target):
             name, folder = run.protocol.event.id, run.event.spool.partition("/")[0]
             here = any((workspace.kept / kind / folder).exists() for kind in ("runs", "batches"))
-            if not here and (name == start.protocol.event.id or not view.approved(name)):
+            if not here and (name == start.protocol.event.id or name not in in_force):
                 lost[run] = None
     for run in lost:
         measured = Measured(Inventory(facts={}), Observations(steps={}), lost=LOST, gone=True)

@@ -97,7 +97,9 @@ def spot_check(
             failure = mask.text(str((seen.data or {}).get(FAULT) or seen.message))
             return Spot(name, args["model"], used, [*read, *others], failure=failure), False
         found = Spot(name, args["model"], used, [*read, *others], **seen.data)
-        return found, bool(read) and not found.changed and found.samples < found.of
+        # Native code, and code that walks the environment, read variables unseen. PATH has facts of its own.
+        doubtful = bool(read) or any(name != "PATH" for name in others)
+        return found, doubtful and not found.changed and found.samples < found.of
 
     if thorough and ANYTHING in tested.usage.of(case.test):  # its outputs are all that shows of it
         return run(ALL_S)[0]

@@ -251,6 +251,7 @@ def record(context: Context, model: Data, data: Data, batch_size: int | None, su
     found |= {"batch_size": size, "call_s": recording.longest_s, "seconds": recording.seconds}
     recording.about["seconds"] = round(recording.seconds, 1)
     found |= {"reads": usage.reads(context), "written": sorted(sorting.sort(context).written)}
+    found["rewritten"] = sorted(sorting.sort(context).rewritten)
     if survey:
         found |= _loads(context)
         found |= source.proof(samples.batch(0, size))

@@ -34,6 +34,10 @@ def state_of(path: str) -> str:
     return f"{kind}{found.st_ino}:{found.st_size}:{found.st_mtime_ns}"
 
 
+def in_site(path: str) -> bool:
+    return "/site-packages/" in f"{path}/" or "/dist-packages/" in f"{path}/"
+
+
 def kind_of_open(flags: int) -> str:
     if flags & os.O_TRUNC or flags & os.O_ACCMODE == os.O_WRONLY:
         return WRITTEN
@@ -80,7 +84,7 @@ class _Finder:
             self.log.tell(MISSED if self.last else MODULE, name)
         leaf, ahead = name.rpartition(".")[2], True
         for folder in map(str, sys.path if path is None else path):
-            if "-packages" in folder or folder.startswith(self.library):
+            if in_site(folder) or folder.startswith(self.library):
                 ahead = False
             elif not folder.endswith(".zip"):
                 with contextlib.suppress(OSError):

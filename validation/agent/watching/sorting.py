@@ -38,7 +38,7 @@ _OF_THE_SYSTEM = re.compile(
     r"/(usr(?!/local/share/|/src/)|lib(32|64)?|s?bin|etc|opt/rocm[^/]*|\.singularity\.d)(/|$)"
     r"|\{env\}/(bin|lib64$|pyvenv\.cfg$)"
 )
-_OF_THE_RECORDS = re.compile(r"(\.git|\.qualify|records|documents|drafts)(/|$)")
+_OF_THE_RECORDS = re.compile(r"(\.git|\.qualify|records|drafts)(/|$)")
 _NO_SERVICE = re.compile(
     r":(0|53)$|^(/var)?/run/(nscd|systemd|nvidia)|^/dev/log$|^/var/lib/sss/|nvidia-mps|^@cuda"
 )
@@ -57,6 +57,7 @@ class Sorted:
     unwatched: dict[str, str] = field(default_factory=dict)  # each with the name under which it is recorded
     unsteady: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)  # paths' names
+    rewritten: set[str] = field(default_factory=set)  # of those, the ones that were there, and were read
     packages: set[str] = field(default_factory=set)
     names: dict[str, set[str]] = field(default_factory=dict)  # as in `Events`
 
@@ -88,7 +89,7 @@ def _services(called: Collection[str], hosts: Collection[str]) -> Iterator[str]:
 
 def start_up_code() -> list[str]:
     """The .pth files that run something."""
-    files = (file for folder in sys.path if "-packages" in folder for file in Path(folder).glob("*.pth"))
+    files = (file for folder in sys.path if hooks.in_site(folder) for file in Path(folder).glob("*.pth"))
     return [str(file) for file in files if re.search(r"(?m)^import\s", text_or_empty(file))]
 
 
@@ -107,6 +108,8 @@ def _touched(context: Context, happened: events.Events, loaded: Iterable[str]) -
                 continue
             path, kinds = _BYTECODE.sub(r"/\1.py", path), {hooks.READ}
             first = hooks.state_of(path)
+        elif first[:1] == "f" and hooks.READ in kinds and hooks.state_of(asked) == first:
+            kinds.discard(hooks.WRITTEN)  # it was only opened so, as for a lock
         elif first[:1] != "d" and kinds & _OPENS and hooks.state_of(asked) != first:
             kinds.add(hooks.WRITTEN if hooks.OPENED_TO_WRITE in kinds else _MOVED)
         if path != asked:  # a copy, or our own link to what lies beside it
@@ -150,7 +153,7 @@ class _Sorter:
         self.on_the_way = {above for folder in set(map(os.path.dirname, ends)) for above in _parents(folder)}
 
     def _in_python(self, path: str) -> bool:
-        return "-packages/" in f"{path}/" or bool(_parents(path) & (self.packaged | self.standard))
+        return hooks.in_site(path) or bool(_parents(path) & (self.packaged | self.standard))
 
     def _is_system(self, path: str, name: str) -> bool:
         if not name.startswith(("/", ENVIRONMENT)):
@@ -172,7 +175,7 @@ class _Sorter:
         for path in opened:
             places = (path, located(path), *[real.get(path, path)] * path.startswith(sys.prefix))
             found.packages |= {conda[own][0].owner for own in places if own in conda}
-            standard = "-packages/" not in path and _parents(path) & self.standard
+            standard = not hooks.in_site(path) and _parents(path) & self.standard
             owned = any(own in owners or own in conda for own in places[: 2 + bool(conda)])
             if standard or _METADATA.match(path) or (owned and not os.path.dirname(path).endswith("/bin")):
                 covered.add(path)
@@ -222,6 +225,12 @@ class _Sorter:
                 (found.system if self._is_system(path, name) else found.own).add(family + name)
                 if family == READ and _MOVED in touched.kinds:
                     found.unsteady.add(family + name)
+        for path in self.written - self.frozen - set(self.context.secrets):
+            # Such as a database. Its content is no fact, but may move an output.
+            if self.touched[path].first[:1] == "f" and self.touched[path].kinds & _OPENS:
+                name = self.places.name(path)
+                found.rewritten.add(name)
+                found.unwatched[READ + name] = READ + (self._unwatched(path, READ) or name)
         found.own |= {CALLS + name for name in _services(self.names[hooks.CALLED], self.names[hooks.HOST])}
         return found
 

@@ -21,7 +21,7 @@ _DEBRIS = re.compile(
     r"|^(\.DS_Store|Thumbs\.db|__pycache__|\.ipynb_checkpoints|\.git)$"
 )
 _WORKSPACE = re.compile(
-    r"\.(qualify|git\w+|schemas)|records|documents|drafts|gate|protocols|references|templates"
+    r"\.(qualify|git\w+|schemas)|records|drafts|gate|protocols|references|templates"
     r"|system\.yaml|requirements\.\w+|change-rules\.yaml"
 )
 _SECRET_FILE = re.compile(

@@ -94,7 +94,9 @@ def check_release(view: View, node: Node, event: Rendered, reports: list[Documen
 def overtaken(view: View, summary: Document) -> str | None:
     """Why a summary that was drafted can no longer be approved."""
     for document in view.cited(summary):
-        if view.rejected(document) or view.document(document.event.id) is not document:
+        # Two clones may have given one ID to reports on different runs.
+        stays = document.event.kind == "deviation" and view.approval(document)
+        if view.rejected(document) or not (stays or view.document(document.event.id) is document):
             return f"{view.label(document)}, which it cites, was rejected or revised"
         if any(s.event.repeat and not s.node.within(summary.node.past) for s in view.signatures(document)):
             return f"the scope of {view.label(document)} was widened since"

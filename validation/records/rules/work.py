@@ -178,7 +178,7 @@ def end(view: View, node: Node, event: RunEnded, actor: Person) -> None:
         node.rely_on(approval.node, embed=False)
     node.rely_on(run.node)
     if not run.endings and (
-        event.failed or event.lost or event.outcome in (Verdict.FAIL, Verdict.INCONCLUSIVE)
+        event.failed or event.concern or event.outcome in (Verdict.FAIL, Verdict.INCONCLUSIVE)
     ):
         for target in (run.event.target, *event.nodes):
             view.state.deviating.setdefault(target, []).append(run)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from validation.change.fleet import survey
-from validation.change.release import Release, changes_in, surroundings_of
+from validation.change.release import Release, changes_in, surroundings_of, usage_in
 from validation.model.facts import Facts, value_of
 from validation.records.state import fleet_id
 from validation.records.tool import this_tool
@@ -41,7 +41,7 @@ def _revised(workspace: Workspace, members: Members, found: Sequence[Status], fa
 
 
 def _stale(workspace: Workspace, members: Members) -> dict[str, list[str] | None]:
-    """A changed stack repeats everything. A new version of this tool repeats the IQ and the comparisons."""
+    """All for a changed stack or an unwatched run. For a new version of this tool, the IQ and comparisons."""
     records, due = workspace.records(), dict[str, list[str] | None]()
     installation = [
         d.event.id
@@ -49,7 +49,7 @@ def _stale(workspace: Workspace, members: Members) -> dict[str, list[str] | None
         if d.event.family == "iq" or any(map(compares_outputs, records.specification(d).cases))
     ]
     for standing in survey(records, members.names, workspace.requirements).standings:
-        if standing.word == "changed":
+        if standing.word == "changed" or not all(usage_in(records, run).watched for run in standing.runs):
             due[standing.target] = None
         elif standing.runs and value_of(surroundings_of(records, standing.runs, ()), "tool") != str(
             this_tool()

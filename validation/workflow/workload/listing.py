@@ -7,12 +7,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from validation.agent.watching.states import ABSENT, ENVIRONMENT, LISTED, UNSTEADY, path_in
+from validation.agent.watching.states import ABSENT, ENVIRONMENT, LISTED, READ, UNSTEADY, path_in
 from validation.model.workload import Workload
 from validation.oq.models.common import listed
 from validation.oq.models.reads import ReadsList, Watched, read_list
 from validation.records.disk import replace_file
 from validation.workflow.privacy import Mask
+from validation.workflow.workload.naming import with_uses
 
 Data = dict[str, Any]
 
@@ -34,11 +35,21 @@ def _caches(passes: Sequence[Data]) -> list[str]:
     return sorted({f"{own}/*" if (own := _folder(name)) in whole else name for name in found})
 
 
+def _behind_caches(passes: Sequence[Data]) -> list[str]:
+    """The files that only the first pass read, since later ones found their answers in a cache."""
+    first, last = passes[0]["reads"]["own"], passes[-1]["reads"]["own"]
+    written = {name for seen in passes for name in seen["written"]}
+    names = (path_in(fact) for fact in first if fact.startswith(READ) and fact not in last)
+    return [name for name in names if written and name not in written]
+
+
 def with_caches(workload: Workload, passes: Sequence[Data], root: Path) -> Workload:
     """`workload` has absolute paths."""
     caches = (os.path.normpath(root.absolute() / own) for own in _caches(passes) if ENVIRONMENT not in own)
     model = workload.model.model_copy(update={"unwatched": (*workload.model.unwatched, *caches)})
-    return workload.model_copy(update={"model": model})
+    # A warm run never opens these, so they are frozen with the protocol.
+    hidden = (os.path.normpath(root.absolute() / name) for name in _behind_caches(passes))
+    return with_uses(workload.model_copy(update={"model": model}), filter(os.path.isfile, hidden))
 
 
 def watched_in(passes: Sequence[Data]) -> Watched:
@@ -74,6 +85,13 @@ def warnings(passes: Sequence[Data]) -> Iterator[str]:
             "under `unwatched`. If it is an input, such as a download, remove it there: "
             "`qualify reference --reads`."
         )
+    if rewritten := passes[0]["rewritten"]:
+        yield (
+            f"The workload both reads and writes {listed(rewritten, 5)}, so only its outputs can show "
+            "a change there, and each spot check takes a minute's worth. Keep inputs apart from what is written."
+        )
+    if elsewhere := [name for name in _behind_caches(passes) if name[0] in "/{" and not Path(name).exists()]:
+        yield f"It read {listed(elsewhere, 5)} only to fill a cache. List that under `uses` of the model."
     if watched.unseen:
         yield (
             f"Not all of the workload's reads can be seen, since {' and '.join(watched.unseen)}. "

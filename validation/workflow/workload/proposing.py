@@ -166,9 +166,7 @@ def propose_reads(
     """The workload's name, and whether what it reads differs from the list."""
     name, workload = _named(workspace, name)
     passes = watch(workload, *_reached(workspace, target), workspace.root, workspace.progress)
-    if (
-        cached := listing.with_caches(workload, passes, workspace.root)
-    ).model.unwatched != workload.model.unwatched:
+    if (cached := listing.with_caches(workload, passes, workspace.root)).model != workload.model:
         _write(workspace, name, cached)
     return name, _list_reads(workspace, name, target_name, passes)
 
