@@ -18,11 +18,11 @@ demo: install
 	$(BIN)/qualify demo $(DEMO)
 
 test: compiled
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # Adds the slow proofs: fault sets, other torch releases, public models, a fault at every write.
 test-full: compiled
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile -m ''
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -m ''
 
 lint: install
 	$(BIN)/ruff check .

@@ -14,6 +14,7 @@ settings.load_profile("seeded")
 # A background job ignores Ctrl-C and passes that on, so the tests that interrupt a command would hang.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+LONGEST = ("path", "change", "oq_kernels", "cluster", "workload", "selection", "pq", "web")
 SYSTEM_PATH = f"{os.environ.get('PATH', '')}:/usr/sbin"
 
 
@@ -21,6 +22,13 @@ SYSTEM_PATH = f"{os.environ.get('PATH', '')}:/usr/sbin"
 def has_gpu():
     probe = "import sys, torch; sys.exit(not torch.cuda.is_available())"
     return shutil.which("nvidia-smi") and subprocess.run([sys.executable, "-c", probe]).returncode == 0
+
+
+def pytest_collection_modifyitems(items):
+    """The longest go first, so that no worker is left to finish one alone."""
+    items.sort(
+        key=lambda item: LONGEST.index(own) if (own := item.path.parent.name) in LONGEST else len(LONGEST)
+    )
 
 
 def pytest_runtest_setup(item):

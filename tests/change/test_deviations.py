@@ -168,4 +168,4 @@ def test_manual_steps_are_signed_by_who_did_them(site, tmp_path):
     site.sign(ENGINEER)
     with pytest.raises(RefusedError, match="wrote or executed"):
         site.sign(QA, "PQ-001-R-main")
-    assert site.findings() == set()
+    assert site.findings() == {"release"}  # which the open deviation holds

@@ -88,7 +88,8 @@ def warnings(passes: Sequence[Data]) -> Iterator[str]:
     if rewritten := passes[0]["rewritten"]:
         yield (
             f"The workload both reads and writes {listed(rewritten, 5)}, so only its outputs can show "
-            "a change there, and each spot check takes a minute's worth. Keep inputs apart from what is written."
+            "a change there, and each spot check takes a minute's worth. "
+            "Keep inputs apart from what is written."
         )
     if elsewhere := [name for name in _behind_caches(passes) if name[0] in "/{" and not Path(name).exists()]:
         yield f"It read {listed(elsewhere, 5)} only to fill a cache. List that under `uses` of the model."
