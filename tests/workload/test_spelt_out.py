@@ -66,6 +66,7 @@ def test_the_next_requalification_drafts_the_comparison_and_says_what_it_cannot_
         file.write("# Ours.\n")
     site.staff()
     site.release()
+    assert "No test compares every output of the model in PQ-1" in site.text("SUM-main")
 
     install(python, "unrelated", "1.1")
     stop = site.requalify()
@@ -75,6 +76,7 @@ def test_the_next_requalification_drafts_the_comparison_and_says_what_it_cannot_
     assert site.requalify().stage == "signature"
     site.approve()
     assert "was recorded after SUM-main v1, so it cannot show" in site.text("SUM-main")
+    assert "No test compares" not in site.text("SUM-main")
     assert site.status().state == "qualified"
 
     install(python, "scoring", "1.1", SCORING.replace("1.1", "30"))
