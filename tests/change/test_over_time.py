@@ -77,6 +77,7 @@ def test_status_at_takes_a_day_or_a_time(site):
         assert words in qualify("-C", site.root, "status", "--at", text, expect=2).err
 
 
+@pytest.mark.slow
 def test_what_is_overdue_is_named_and_a_timer_makes_it_good(site, day, monkeypatch):
     site.edit("change-rules.yaml", "# check_every", "check_every")
     site.edit("change-rules.yaml", "# rerun_every", "rerun_every")

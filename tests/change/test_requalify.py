@@ -92,7 +92,8 @@ def test_a_change_cannot_be_released_without_its_assessment(site, monkeypatch):
     site.run()
     with pytest.raises(WaitingError, match="no impact assessment covers that"):
         site.summarise()
-    monkeypatch.setattr(releasing, "objections", lambda *arguments: iter(()))
+    monkeypatch.setattr(releasing, "misfits", lambda *arguments: iter(()))
+    monkeypatch.setattr(releasing, "objection_to", lambda *arguments: None)
     site.summarise()
     assert "no impact assessment covers that" in site.problems()
 
@@ -211,7 +212,7 @@ def test_a_stack_that_changes_during_a_run_invalidates_it(site, monkeypatch):
     assert {(result.verdict, result.reason) for result in run.results.results} == {
         ("inconclusive", "stack_changed")
     }
-    assert site.findings() == set()
+    assert site.findings() == {"release"}  # which the deviation holds
 
 
 def test_a_faulty_update_is_caught_and_blocks(site):

@@ -52,6 +52,7 @@ def test_hosts_are_qualified_under_pseudonyms_and_a_dead_one_is_named(ssh, tmp_p
     assert Mask(b"key").anew("n3").text("Host n3, not n30.") == f"Host {Mask(b'key').name('n3')}, not n30."
 
 
+@pytest.mark.slow
 def test_nodes_that_are_one_machine_do_not_pass_for_a_network(ssh, tmp_path):
     reach = f"hosts: '127.0.0.[1-2]'\n    launcher: {json.dumps(ssh)}\n    env: {{GLOO_SOCKET_IFNAME: lo}}"
     farm = Farm.approved(tmp_path, reach, lean_python(tmp_path / "env", "torch", "numpy"), fabric=LINKS)

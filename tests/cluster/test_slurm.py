@@ -193,6 +193,7 @@ def test_a_container_starts_within_the_job(slurm, tmp_path):
 
 
 @pytest.mark.needs("mpiexec")
+@pytest.mark.slow
 def test_the_fabric_runs_in_one_job_across_the_nodes(slurm, tmp_path):
     reach = f"slurm: {{nodes: 'n[1-2]'}}\n    env: {LOOPBACK}"
     farm = Farm.approved(

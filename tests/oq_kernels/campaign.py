@@ -41,7 +41,8 @@ def reaches(case, fault):
 
 
 def judged(case, context):
-    seen = measure({"op": case.request.op, "args": case.request.args, "device": DEVICE}, context)
+    step = {"op": case.request.op, "args": case.request.args, "device": DEVICE, "private": False}
+    seen = measure(step, context)
     return kind_of(case.judge).judge(case.criterion, seen["data"], {}) if "data" in seen else seen["message"]
 
 

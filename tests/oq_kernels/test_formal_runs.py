@@ -40,6 +40,7 @@ def results(lab):
     return completed.results
 
 
+@pytest.mark.slow
 def test_a_known_limitation_holds_for_its_versions_only_and_stays_printed(lab, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", faults.stack(tmp_path / "site", "gelu_is_approximated")["PYTHONPATH"])
     approve(lab, LIMITED % version("torch"))
@@ -53,6 +54,7 @@ def test_a_known_limitation_holds_for_its_versions_only_and_stays_printed(lab, t
     assert results(lab).verdict == "fail"
 
 
+@pytest.mark.slow
 def test_drift_within_the_bound_fails_against_the_qualified_run(lab, tmp_path, monkeypatch):
     approve(lab, DRIFT)
     assert "no baseline yet" in results(lab).results[0].actual

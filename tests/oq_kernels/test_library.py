@@ -4,6 +4,8 @@ import shlex
 import subprocess
 import sys
 
+import pytest
+
 from tests.oq_kernels import faults
 from tests.support.command import qualify
 
@@ -28,6 +30,7 @@ def test_a_sound_stack_passes_every_case():
     assert all(case["reason"] for case in ran.json["not_applicable"])
 
 
+@pytest.mark.slow
 def test_a_failure_says_where_and_by_how_much_and_its_command_repeats_it(tmp_path):
     (tmp_path / "my protocol.yaml").write_text(PROTOCOL)
     faulty = {"cwd": tmp_path, "env": faults.stack(tmp_path / "site", "vector_tail_is_stale"), "expect": 1}

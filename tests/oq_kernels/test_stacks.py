@@ -88,6 +88,7 @@ def test_a_gpu_fails_only_where_it_has_a_listed_fault():
     assert_failures_are_the_confirmed_faults(sys.executable, "oq", "oq-open-faults", device="cuda:0")
 
 
+@pytest.mark.slow
 def test_the_open_faults_are_reported_for_the_installed_torch():
     assert len(assert_failures_are_the_confirmed_faults(sys.executable, "oq-open-faults")) >= 2
 

@@ -116,6 +116,7 @@ def test_one_changed_byte_of_a_document_fails(demo, tmp_path):
     qualify("verify", target, expect=1)
 
 
+@pytest.mark.slow
 def test_status_notices_a_new_version_and_impact_spares_the_tests(demo):
     folder, python, _ = demo
     assert qualify("-C", folder, "status", "--json", expect=0).json["state"] == "qualified"

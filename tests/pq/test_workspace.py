@@ -44,6 +44,7 @@ def lab(tmp_path_factory, bare):
     return lab
 
 
+@pytest.mark.slow
 def test_a_later_run_is_judged_against_the_qualified_one(lab):
     first, second, _, slower, _ = (results["PQ-01/latency-p50"] for results in lab.results)
     assert (first.verdict, second.verdict, slower.verdict) == ("pass", "pass", "fail")

@@ -4,6 +4,7 @@ import asyncio
 import datetime
 import ipaddress
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from cryptography import x509
@@ -141,7 +142,8 @@ def test_a_chain_is_checked_inside_an_event_loop_too(administrator):
     async def notebook():
         return certificates.validated(administrator)
 
-    assert asyncio.run(notebook()) == administrator
+    with ThreadPoolExecutor(1) as pool:  # the browser's tests keep a loop running in this thread
+        assert pool.submit(asyncio.run, notebook()).result() == administrator
 
 
 def usage(**stated):

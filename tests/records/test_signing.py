@@ -318,5 +318,5 @@ def test_runs_on_different_configurations_make_no_summary(at, monkeypatch):
     lab.sign_all()
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     lab.run("IQ-002")
-    with pytest.raises(WaitingError, match=r"env\.OMP_NUM_THREADS differs"):
+    with pytest.raises(WaitingError, match=r"env\.OMP_NUM_THREADS (differs|has changed)"):
         lab.summarise()

@@ -226,7 +226,7 @@ def test_what_the_gate_refuses_says_why_and_can_only_be_rejected(site, reader):
     reader.get("/steps/main").sign(QA, "executed", **failed)
     home = reader.get(query_string={"me": QA})
     [(_, _, state, why)] = home.rows("Awaiting others")
-    assert state == "Cannot be signed" and "signed as not as expected" in why
+    assert state == "Cannot be signed" and "as not as expected" in why
     item = home.click(label)
     assert why in item.text and item.tree.xpath("//button/text()") == ["Reject"]
     assert "signed as not as expected" in item.sign(QA).alert

@@ -69,12 +69,13 @@ def deviations(records: Records) -> list[Deviation]:
 
 
 def _named(view: View, name: str) -> Run:
-    for run in _all(view):
-        if name.upper() in (view.deviation_label(run).upper(), view.label(run).upper()):
-            if run not in view.open_deviations(run.event.target):
-                raise InputError(f"{view.deviation_label(run)} is closed.")
-            return run
-    raise InputError(f"There is no deviation {name}. `qualify deviation` lists them.")
+    """Until the next signing, two clones' runs may share a number."""
+    runs = [r for r in _all(view) if name.upper() in (view.deviation_label(r).upper(), view.label(r).upper())]
+    if not runs:
+        raise InputError(f"There is no deviation {name}. `qualify deviation` lists them.")
+    if not (still_open := [run for run in runs if run in view.open_deviations(run.event.target)]):
+        raise InputError(f"{view.deviation_label(runs[0])} is closed.")
+    return still_open[0]
 
 
 def _retest(view: View, run: Run) -> Run:
@@ -94,9 +95,12 @@ def write_up(
     workspace: Workspace, actor: Actor, names: Sequence[str], found: Investigation, reference: str = ""
 ) -> Document:
     """One report may cover several deviations with one cause. It takes the first one's ID."""
+    # By the numbers that were listed: signing settles a clash, and so may change them.
+    listed = workspace.records().view
+    starts = {_named(listed, name).node.hash for name in names}
     with acting(workspace, actor) as transaction:
         view, records = transaction.view, transaction.records
-        runs = sorted({_named(view, name) for name in names}, key=lambda run: run.node.index)
+        runs = sorted((view.state.runs[start] for start in starts), key=lambda run: run.node.index)
         name = view.deviation_label(runs[0])
         for run in runs:
             if (other := report_on(records, run)) and other.event.id != name:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from validation.change import gate
 from validation.change.gate import SUMMARISE, Objection
 from validation.change.release import Release
+from validation.model.results import Verdict
 from validation.model.system import applies_to
 from validation.records.events import WithdrawalProposed
 from validation.records.reading import Records
@@ -24,7 +25,8 @@ def objection_to(records: Records, item: Item) -> Objection | None:
 
 def unsound(records: Records, item: Item) -> Iterator[Objection]:
     """Recomputes every verdict that a document states."""
-    if not isinstance(item, Document):
+    # A broken copy of this tool must be able to sign that it failed its self-test.
+    if not isinstance(item, Document) or (item.event.kind, item.event.outcome) == ("note", Verdict.FAIL):
         return
     view, event = records.view, item.event
     names = [name for report in view.basis(item) for name in report.event.basis] or event.basis
