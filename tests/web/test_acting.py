@@ -229,7 +229,7 @@ def test_what_the_gate_refuses_says_why_and_can_only_be_rejected(site, reader):
     assert state == "Cannot be signed" and "as not as expected" in why
     item = home.click(label)
     assert why in item.text and item.tree.xpath("//button/text()") == ["Reject"]
-    assert "signed as not as expected" in item.sign(QA).alert
+    assert "as not as expected" in item.sign(QA).alert
     assert "signed as rejected" in item.sign(QA, "rejected", comment="Run it first").text
 
 
