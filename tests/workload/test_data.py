@@ -14,6 +14,8 @@ from validation.agent.models import arrays
 from validation.model.errors import InputError
 from validation.model.inputs import DataSet, frozen_input
 from validation.model.sample_table import prepared
+from validation.model.workload import ModelSource
+from validation.workflow.workload.naming import name_for
 
 COLUMNS = {
     "dose": [1234.5, 0.25, 7.0],
@@ -201,3 +203,8 @@ def test_a_large_array_stays_on_disk(tmp_path, monkeypatch, save):
     stored = arrays.Archive(tmp_path / "d.npz", "d").array("inputs", stored=True)
     assert not isinstance(stored, np.ndarray)
     assert (stored[3:20] == images[3:]).all() and (stored[np.array([9, 0])] == images[[9, 0]]).all()
+
+
+def test_a_model_in_the_hubs_cache_is_named_after_its_repository():
+    model = ModelSource(huggingface="/hub/models--lab--tiny-bert/snapshots/714eb0fa89d2")
+    assert name_for(model) == "tiny-bert"

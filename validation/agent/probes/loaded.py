@@ -15,7 +15,14 @@ from .managers import conda_claims, system_claims
 from .report import Report, UnreadableError, place
 from .supervisor import Findings
 
-_real_folder = functools.cache(os.path.realpath)
+
+@functools.cache
+def _real_folder(folder: str) -> str:
+    """With one system call for each folder, since a traced process pays for every one."""
+    above, name = os.path.split(folder)
+    if name in ("", ".", "..") or Path(folder).is_symlink():
+        return os.path.realpath(folder)
+    return f"{_real_folder(above).rstrip('/')}/{name}"
 
 
 def located(path: str) -> str:
@@ -35,7 +42,7 @@ def owners_among(modules: dict[str, str], mapped: Collection[str]) -> tuple[dict
             if (name := file.rpartition("/")[2]) in names:
                 path = distribution.path(file)
                 # An installer may link its files, or whole folders, into a shared store.
-                places = (path, located(path), *[os.path.realpath(path)] * (".so" in name))
+                places = (path, located(path), os.path.realpath(path) if ".so" in name else path)
                 for own in filter(wanted.__contains__, places):
                     owners[wanted[own]] = owners[own] = distribution.name
                     owners.setdefault(path, distribution.name)

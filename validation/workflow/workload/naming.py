@@ -177,6 +177,8 @@ def name_for(model: ModelSource) -> str:
     named = named or next(filter(None, (model.huggingface, model.mlflow, model.onnx, model.exported)), None)
     named = named or next((word for word in model.command if "." in word.rpartition("/")[2][1:]), None)
     path = Path(named if isinstance(named, str) else "service" if model.endpoint else "model")
+    if path.parent.name == "snapshots":  # in the Hub's cache, where a commit names the folder
+        return re.sub(r"[^A-Za-z0-9._-]+", "-", path.parent.parent.name.rpartition("--")[2])[:48] or "model"
     name = re.sub(r"[^A-Za-z0-9._-]+", "-", path.name if path.is_dir() else path.stem)
     return name[:48].strip("._-") or "model"
 
