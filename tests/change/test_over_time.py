@@ -37,6 +37,7 @@ def monitor(site, name=ENGINEER):
     return monitoring.monitor(site.workspace, actor(name), *site.workspace.target(None))
 
 
+@pytest.mark.slow
 def test_between_a_match_and_a_difference_the_answer_is_unknown(site, day):
     def then(days, length=0.001):
         interval = day(days, move=False), day(days + length, move=False)

@@ -84,6 +84,7 @@ def checked(folder, *tests, fault=None, expect):
     return {test["id"]: test for test in ran.json["tests"]}
 
 
+@pytest.mark.slow
 def test_sound_libraries_pass_and_a_limit_out_of_reach_fails(tmp_path):
     limits = [
         {"size": "8 B", "latency_us": {"at_most": 1e9}},

@@ -34,6 +34,7 @@ def ssh(tmp_path_factory):
         yield launcher("user")
 
 
+@pytest.mark.slow
 def test_hosts_are_qualified_under_pseudonyms_and_a_dead_one_is_named(ssh, tmp_path):
     privacy = f"privacy: {{store: {tmp_path}/store, pseudonyms: true}}\n"
     farm = Farm.approved(tmp_path, f"hosts: '127.0.0.[1-3]'\n    launcher: {json.dumps(ssh)}", extra=privacy)

@@ -69,6 +69,7 @@ def held(farm, *nodes):
     return lambda: all(farm.flag(node, "began").exists() for node in nodes)
 
 
+@pytest.mark.slow
 def test_a_partition_is_qualified_and_one_changed_node_is_requalified(slurm, tmp_path):
     farm = Farm.approved(tmp_path, "slurm: {partition: main, account: 'a lab; $(false)', time: 30}")
     slurm.ask("scontrol", "update", "nodename=n3", "state=drain", "reason=bad fan")

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pytest
 import yaml
 
 from tests.oq_models.support import Run, assert_pass, write_protocol
@@ -23,6 +24,7 @@ def blocks(page, language="yaml"):
     return re.findall(f"```{language}\n(.*?)```", page, re.S)
 
 
+@pytest.mark.slow
 def test_the_examples_pass(tmp_path):
     (tmp_path / "model.py").write_text(blocks(MODEL_PAGE, "python")[0])
     np.savez(tmp_path / "samples.npz", inputs=np.random.default_rng(0).normal(size=(9, 20)))

@@ -13,6 +13,7 @@ from tests.pq.support import board
 from tests.support.command import qualify
 from tests.support.lab import QA, Lab
 
+pytestmark = pytest.mark.slow
 PACES_MS = (2, 2, 2, 3, 3)
 
 
@@ -44,7 +45,6 @@ def lab(tmp_path_factory, bare):
     return lab
 
 
-@pytest.mark.slow
 def test_a_later_run_is_judged_against_the_qualified_one(lab):
     first, second, _, slower, _ = (results["PQ-01/latency-p50"] for results in lab.results)
     assert (first.verdict, second.verdict, slower.verdict) == ("pass", "pass", "fail")

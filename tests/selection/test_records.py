@@ -47,6 +47,7 @@ def test_runs_before_approval_do_not_count(unregistered, tmp_path):
     assert (ranking.winner, ranking.outcome) == (None, "inconclusive")
 
 
+@pytest.mark.slow
 def test_the_signed_report_and_its_winners_qualification(bench, tmp_path):
     with pytest.raises(WaitingError, match="no award yet"):
         adopting.winner_of(bench.workspace, "S-1")

@@ -32,8 +32,9 @@ def held(site, tmp_path, monkeypatch):  # noqa: F811
     return site
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def chromium():
+    """It runs an event loop in this thread, which must not outlast its tests."""
     from playwright.sync_api import sync_playwright
 
     quiet = [

@@ -5,6 +5,7 @@ from base64 import b64decode
 from pathlib import Path
 
 import numpy
+import pytest
 import yaml
 
 from tests.pq.support import board
@@ -16,6 +17,7 @@ from validation.web.sources import Live
 from validation.workflow import trending
 
 
+@pytest.mark.slow
 def test_each_figure_is_plotted_against_the_limit_of_its_own_run(tmp_path, bare):
     (tmp_path / "site").mkdir()
     for path in Path(numpy.__file__).parent.parent.glob("numpy*"):

@@ -33,6 +33,7 @@ def environment(folder):
     return python
 
 
+@pytest.mark.slow
 def test_a_changed_library_opens_a_deviation_and_a_new_reference_leads_on(here):
     python = environment(here)
     said = qualify(

@@ -16,6 +16,7 @@ from asn1crypto import x509 as asn1
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from validation.model.errors import InputError, UnreachableError
+from validation.records.awaiting import awaited
 from validation.records.signer import Signer
 
 # pyHanko imports algorithms that cryptography deprecates. None is used here.
@@ -45,7 +46,7 @@ def signed_pdf(docx: bytes, signer: Signer, reason: str, timestamp_url: str | No
         subfilter=fields.SigSeedSubFilter.PADES,
     )
     stamper = _Authority(timestamp_url, timeout=30) if timestamp_url else None
-    return bytes(signers.sign_pdf(writer, metadata, _Key(signer), stamper).getbuffer())
+    return bytes(awaited(signers.async_sign_pdf(writer, metadata, _Key(signer), stamper)).getbuffer())
 
 
 def archival_pdf(docx: bytes) -> bytes:
