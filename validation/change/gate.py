@@ -11,7 +11,7 @@ from typing import Literal
 from validation.change.assessment import assessment_in
 from validation.change.checking import check_summary
 from validation.change.release import Release, is_paper
-from validation.model.errors import InputError
+from validation.model.errors import DamagedError, InputError, QualifyError, WaitingError
 from validation.model.system import fleet_of
 from validation.records import checks
 from validation.records.events import Performed
@@ -33,6 +33,14 @@ class Objection:
 
     def __str__(self) -> str:
         return f"{self.why} To go on: qualify {self.command}" if self.command else self.why
+
+    @property
+    def is_damage(self) -> bool:
+        """Whether the records are false or altered, which no further act mends."""
+        return self.command == "verify"
+
+    def error(self, refused: str) -> QualifyError:
+        return (DamagedError if self.is_damage else WaitingError)(f"{refused} {self}")
 
 
 def objections(release: Release, *, recompute: bool = True) -> list[Objection]:

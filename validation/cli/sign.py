@@ -128,7 +128,7 @@ def _signed(place: Place, as_json: bool, message: str, made: list[Made], *, all_
     done(place, as_json, "\n".join([message, *lines]), signed=made, refused=reasons)
     if not as_json and (made or found):
         _say_next(place)
-    if any(objection.command == "verify" for objection in found.values()):
+    if any(objection.is_damage for objection in found.values()):
         finish("fail")
     if found and not made:
         finish("inconclusive")

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from collections.abc import Set as AbstractSet
-from datetime import timedelta
 from itertools import chain
 
 from validation.model.base import sha256
@@ -13,8 +12,6 @@ from validation.records.files import Files, evidence_path
 from validation.records.graph import Node
 from validation.records.reading import ASIDE, HEAD, Records, Remark
 from validation.records.state import RECOVERY, Document, Run, View
-
-CLOCK_TOLERANCE = timedelta(minutes=5)
 
 
 def compare(files: Files, name: str, digest: str) -> Remark | None:
@@ -110,7 +107,7 @@ class Clocks:
         return problems
 
     def findings(self, view: View) -> list[Remark]:
-        known, horizon = view.state.graph.by_hash, clock.written(clock.moment(clock.now()) + CLOCK_TOLERANCE)
+        known, horizon = view.state.graph.by_hash, clock.horizon()
         ahead = {
             node.hash: f"It is dated {node.time}, which is in the future by this machine's clock."
             for node in (known.values() if self._latest > horizon else ())
@@ -131,7 +128,7 @@ def _check_stamp(records: Records, node: Node, event: events.TimeStamped) -> str
     if authority is None or not node.evidence("token"):
         raise DamagedError("The time stamp has no token, or the policy names no authority.")
     stamped = timestamps.stamped_at(records.evidence(node, "token"), authority, event.entry)
-    if abs(stamped - clock.moment(node.time)) > CLOCK_TOLERANCE:
+    if abs(stamped - clock.moment(node.time)) > clock.TOLERANCE:
         return f"It is dated {node.time}, but the time authority says {clock.written(stamped)}."
     return None
 

@@ -1,6 +1,8 @@
 """Times in the records are UTC to the second, written so that they sort as text."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+
+TOLERANCE = timedelta(minutes=5)  # between two clocks that are both right
 
 
 def written(time: datetime) -> str:
@@ -13,3 +15,8 @@ def now() -> str:
 
 def moment(text: str) -> datetime:
     return datetime.fromisoformat(text)
+
+
+def horizon() -> str:
+    """A later date lies in the future."""
+    return written(moment(now()) + TOLERANCE)

@@ -1,12 +1,9 @@
 """When an entry was really made, as far as the other entries show. Its own date came from one clock."""
 
 from bisect import bisect_right
-from datetime import timedelta
 
 from validation.records import clock
 from validation.records.graph import Graph, Node
-
-TOLERANCE = timedelta(minutes=5)
 
 
 def _longest_in_order(nodes: list[Node]) -> list[Node]:
@@ -28,8 +25,7 @@ class Times:
     """An entry whose date contradicts most others, or lies ahead, was made between its neighbours."""
 
     def __init__(self, graph: Graph) -> None:
-        self._graph, self._now = graph, clock.now()
-        self._horizon = clock.written(clock.moment(self._now) + TOLERANCE)
+        self._graph, self._now, self._horizon = graph, clock.now(), clock.horizon()
         self._trusted: set[Node] | None = None
 
     def _bounds(self, node: Node) -> tuple[str, str]:

@@ -107,7 +107,7 @@ def import_reply(workspace: Workspace, path: Path) -> list[Node]:
         for signature in _signatures(ledger.view, transaction.nodes):
             item = ledger.state.items[signature.event.item]
             for found in unsound(transaction.records, item) if signature.event.meaning != "rejected" else ():
-                if found.state == "unseen" or found.command == "verify":
+                if found.state == "unseen" or found.is_damage:
                     error = InputError if found.state == "unseen" else DamagedError
                     raise error(f"{path} was not imported, as it signs {ledger.view.label(item)}. {found}")
     workspace.reread()

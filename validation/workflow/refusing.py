@@ -1,6 +1,7 @@
 """Why an open item cannot be signed, though the rules would admit the signature. It can be rejected."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from validation.change import gate
 from validation.change.gate import SUMMARISE, Objection
@@ -17,7 +18,7 @@ from validation.workflow.recomputing import recomputed
 def objection_to(records: Records, item: Item) -> Objection | None:
     """A request lacks what is held outside Git. Its reply is recomputed when it is imported."""
     found = (*_dropped_steps(records, item), *_overtaken(records.view, item))
-    for objection in found or (*unsound(records, item), *_against_release(records, item)):
+    for objection in found or chain(unsound(records, item), _against_release(records, item)):
         if objection.state != "unseen" or not records.is_request:
             return objection
     return None

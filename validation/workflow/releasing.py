@@ -8,7 +8,7 @@ from validation.change.release import Release, surroundings_of
 from validation.documents import change_records, inputs, release_records, workload_records
 from validation.model.base import canonical
 from validation.model.coverage import overall
-from validation.model.errors import DamagedError, InputError, WaitingError
+from validation.model.errors import InputError, WaitingError
 from validation.model.facts import Facts, Inventory
 from validation.model.results import Verdict
 from validation.model.system import Requirements
@@ -187,8 +187,7 @@ def summarise(
             released=released,
         )
         if released and (objection := objection_to(records, document)):
-            error = DamagedError if objection.command == "verify" else WaitingError
-            raise error(f"No release can be drafted. {objection}")
+            raise objection.error("No release can be drafted.")
         papers.write_extracts(workspace, transaction, actor, summary, view.label(document))
         return document
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from validation.documents.sealing import content_digest, seal
-from validation.model.errors import DamagedError, InputError, RefusedError, WaitingError
+from validation.model.errors import DamagedError, InputError, RefusedError
 from validation.records import certificates
 from validation.records.disk import replace_file
 from validation.records.events import External, Issued, KeyRequested, RolesRequested, Signed
@@ -156,8 +156,7 @@ def add_signature(
     if why := lapsed(view, item):
         raise RefusedError(f"{view.label(item)} cannot be signed: {why}.")
     if meaning != "rejected" and (found := objection_to(transaction.records, item)):
-        error = DamagedError if found.command == "verify" else WaitingError
-        raise error(f"{view.label(item)} cannot be signed. {found}")
+        raise found.error(f"{view.label(item)} cannot be signed.")
     if meaning == "authorised" and isinstance(asked, KeyRequested | RolesRequested):
         chain = _certified(transaction, actor, item, asked)
     event = Signed(
