@@ -14,8 +14,8 @@ from tests.cluster.simulated import Simulated
 from tests.cluster.support import Farm
 from tests.support.lab import ENGINEER
 from tests.support.slurm import running_slurm
-from validation import iq
-from validation.model.system import Target
+from validation.schema.system import Target
+from validation.target.inventory import take_inventory
 from validation.target.session import Session
 
 PEER, FEW, MANY = "reframe-hpc==4.*", 2, 18
@@ -62,7 +62,7 @@ def reframe(folder: Path, python: Path, count: int) -> Callable[[], object]:
 def inventories(python: Path) -> None:
     target = Target(device=("cpu",), python=str(python))
     with ThreadPoolExecutor(MANY) as pool:
-        list(pool.map(lambda _: iq.take_inventory(Session(target)), range(MANY)))
+        list(pool.map(lambda _: take_inventory(Session(target)), range(MANY)))
 
 
 def per_node(folder: Path) -> bool:

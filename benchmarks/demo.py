@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.common import IMPORT_TORCH, QUALIFY, command, compare, medians
-from validation.workflow.digits import WINDOWS_S
+from validation.workflow.demo.digits import WINDOWS_S
 
 
 def demo() -> None:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-from validation.model.progress import Progress
-from validation.records.keys import in_memory
-from validation.records.writing import Actor
-from validation.workflow.pending import pending_for
-from validation.workflow.reissuing import reissue
-from validation.workflow.signing import sign
+from validation.ledger.transaction import Actor
+from validation.schema.progress import Progress
+from validation.storage.keys import in_memory
+from validation.workflow.reports.reissue import reissue
+from validation.workflow.signing.pending import pending_for
+from validation.workflow.signing.sign_items import sign
 from validation.workflow.workspace import Workspace
 
 

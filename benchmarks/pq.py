@@ -15,19 +15,19 @@ import numpy as np
 
 from benchmarks.common import compare
 from benchmarks.pq_drivers import Figures, agree, loadgen, observe, ours, side_by_side
+from validation.agent.devices import peak_memory
 from validation.agent.main import plain
 from validation.agent.models.data import Samples
 from validation.agent.performance import harness
-from validation.agent.performance.inference import Model
+from validation.agent.performance.inference import TimedModel
 from validation.agent.performance.quality import Quality
-from validation.agent.performance.telemetry import peak_memory
 
 BOUND_MS = 15  # MLPerf's for ResNet-50, at p99
 MAX_RATE = 8e6
 QUERIES = 270_336
 
 
-class Empty(harness.System):
+class Empty(harness.SystemUnderTest):
     """Does no work, and still has every output scored."""
 
     def __init__(self, width: int = 1) -> None:
@@ -91,7 +91,7 @@ def memory() -> bool:
     return all(met)
 
 
-def _network(device: str) -> tuple[Any, Any, Callable[[], Model], int]:
+def _network(device: str) -> tuple[Any, Any, Callable[[], TimedModel], int]:
     """A plain network with ResNet-18's layers, its images, the system that serves them, and a batch size."""
     import torch
     from torch import nn
@@ -110,7 +110,7 @@ def _network(device: str) -> tuple[Any, Any, Callable[[], Model], int]:
     return (
         network,
         images,
-        lambda: Model(PythonModel(network, device), samples, Quality(samples, ["output_error"])),
+        lambda: TimedModel(PythonModel(network, device), samples, Quality(samples, ["output_error"])),
         size,
     )
 

@@ -9,15 +9,15 @@ from typing import Any
 
 from validation.agent.context import Context
 from validation.agent.performance import harness
-from validation.agent.performance.log import Queries, rank
 from validation.agent.performance.telemetry import Monitor
+from validation.portable.query_log import Queries, rank
 
 SEEDS = itertools.count(1)  # so that the spread between runs includes that of the arrivals
 Figures = dict[str, float]  # p50, p90 and p99 in ms, and samples a second under `rate`
 
 
 def observe(
-    system: harness.System,
+    system: harness.SystemUnderTest,
     scenario: str,
     seconds: float,
     size: int = 1,
@@ -42,7 +42,7 @@ def observe(
     ).run()
 
 
-def ours(system: harness.System, scenario: str, seconds: float, **options: Any) -> Figures:
+def ours(system: harness.SystemUnderTest, scenario: str, seconds: float, **options: Any) -> Figures:
     log = Queries(observe(system, scenario, seconds, **options)["windows"][0]["log"])
     figures = {f"p{share}": rank(log.times["latency_ms"], share / 100) for share in (50, 90, 99)}
     return figures | {"rate": float(log.samples.sum()) / log.seconds}
@@ -100,7 +100,7 @@ def loadgen(
 
 
 def side_by_side(
-    system: Callable[[], harness.System], seconds: float, rounds: int, size: int, device: str = "cpu"
+    system: Callable[[], harness.SystemUnderTest], seconds: float, rounds: int, size: int, device: str = "cpu"
 ) -> dict[str, tuple[list[float], list[float]]]:
     """Each figure in every round, ours and LoadGen's, taken in turns on the same model."""
     serve = system().serve

@@ -20,11 +20,11 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from benchmarks.common import QUALIFY, command, compare, medians, peak_megabytes, seconds
 from tests.support.environments import bare_python
 from tests.support.lab import ENGINEER, QA, Lab, actor, git
-from validation import iq
 from validation.cli import collect_less
-from validation.records.events import Checked
-from validation.workflow.history import inventory_of_run
-from validation.workflow.verifying import verify
+from validation.ledger.events import StatusChecked
+from validation.verifier.verify import verify
+from validation.workflow.records.history import inventory_of_run
+from validation.workflow.targets import observe
 from validation.workflow.workspace import Workspace
 
 MONTH = 83
@@ -35,8 +35,10 @@ def month(lab: Lab, until: int) -> None:
     lab.summarise()
     lab.sign_all()
     with lab.workspace.writing() as transaction:
-        event = Checked(target="main", release=transaction.view.release("main").node.hash, result="matched")
-        entries = len(transaction.records.ledger.nodes)
+        event = StatusChecked(
+            target="main", release=transaction.view.release("main").entry.hash, result="matched"
+        )
+        entries = len(transaction.records.ledger.entries)
         for _ in range(min(until - entries, -entries % MONTH)):
             transaction.append(actor(ENGINEER), event, {"evidence/changes": b'{"changes":[]}'})
 
@@ -45,11 +47,11 @@ def grown(lab: Lab, entries: int) -> None:
     """Through the real workflow. Only the inventory is reused, and Git commits once at the end."""
     inventory, workspace = inventory_of_run(lab.workspace, "RUN-0001"), lab.workspace
     with (
-        mock.patch.object(iq, "take_inventory", return_value=inventory),
+        mock.patch.object(observe, "take_inventory", return_value=inventory),
         mock.patch.object(Workspace, "commit"),
         mock.patch.object(Lab, "workspace", workspace),
     ):
-        while len(workspace.records().ledger.nodes) < entries:
+        while len(workspace.records().ledger.entries) < entries:
             month(lab, entries)
     git(lab.root, "add", "records")
     git(lab.root, "commit", "--quiet", "--message", "Years")

@@ -29,14 +29,14 @@ def get(address: str) -> str:
 
 def pages(lab: Lab) -> dict[str, str]:
     view = lab.view
-    run = view.state.all_runs()[-1].node.hash
+    run = view.state.all_runs()[-1].entry.hash
     return {
         "home": "",
         "a target": "targets/main",
         "a requirement": "requirements/URS-01/main",
         "a run": f"runs/{run}",
         "a result": f"runs/{run}/0",
-        "a document": f"items/{view.release('main').node.hash}",
+        "a document": f"items/{view.release('main').entry.hash}",
         "documents": "documents",
         "runs": "runs",
         "the audit trail": "trail",

@@ -26,9 +26,10 @@ from _pytest.runner import runtestprotocol
 from tests.support import command
 
 ROOT = Path(__file__).resolve().parent.parent
-SCOPE = """model/results model/coverage stats/limits stats/deciding stats/outliers suite/judging
-records/rules/* records/ledger records/rejudging records/reading change/checking change/standing change/fleet
-workflow/document_checks workflow/verifier pq/judging pq/fabric/judging pq/fabric/links"""
+SCOPE = """schema/results schema/coverage stats/limits stats/deciding stats/outliers judging/verdicts
+ledger/rules/* ledger/documents/* ledger/admission ledger/records verifier/verify verifier/steps
+verifier/verdicts verifier/word_files verifier/releases/summary verifier/releases/node verifier/releases/fleet
+pq/judging/verdicts pq/fabric/judging pq/fabric/links"""
 TESTS = """judgement stats model records/test_people.py records/test_signing.py records/test_tampering.py
 records/test_merging.py change/test_deviations.py change/test_requalify.py pq/test_judging.py
 cluster/test_fleet_report.py selection/test_records.py"""

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from validation.version import __version__
+
 if TYPE_CHECKING:
     from validation.api import (
         Change,
@@ -29,7 +31,6 @@ else:  # hidden from type checkers, so that they still report a misspelt name
         return __all__
 
 
-__version__ = "0.1.0"
 __all__ = [
     "Change",
     "Outcome",

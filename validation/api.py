@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from validation.model.errors import QualifyError as QualifyError
+from validation.schema.errors import QualifyError as QualifyError
 
 StrPath = str | os.PathLike[str]
 Value = str | bool | int | float | list[str] | None
@@ -81,8 +81,8 @@ def _text(path: StrPath | None) -> str | None:
 
 def inventory(*, python: StrPath | None = None) -> dict[str, Value]:
     """The facts of an interpreter's stack, by default this one's. An unreadable fact is None."""
-    from validation.workflow.inventory import take
-    from validation.workflow.targets import ad_hoc
+    from validation.workflow.targets.inventory import take
+    from validation.workflow.targets.options import ad_hoc
 
     return {name: fact.value for name, fact in take(ad_hoc(_text(python), None)).facts.items()}
 
@@ -96,11 +96,11 @@ def check(
     encoding: str | None = None,
 ) -> Outcome:
     """A dry run of a file, or of the library's iq, oq or pq. It is never evidence."""
-    from validation.model.encoding import stating
-    from validation.model.progress import Progress
-    from validation.suite.loading import Protocol, in_library, locate
-    from validation.workflow.dry_run import dry_run
-    from validation.workflow.targets import ad_hoc
+    from validation.schema.encoding import stating
+    from validation.schema.progress import Progress
+    from validation.suite.protocol_file import Protocol, in_library, locate
+    from validation.workflow.runs.dry_run import dry_run
+    from validation.workflow.targets.options import ad_hoc
     from validation.workflow.workspace import Workspace
 
     path = locate(name := os.fspath(protocol))
@@ -126,8 +126,8 @@ def check(
 
 def status(workspace: StrPath, *, target: str | None = None) -> Status:
     """Is one target, or one node as FLEET/NODE, right now what was qualified?"""
-    from validation.model.encoding import stating
-    from validation.workflow.status import status
+    from validation.schema.encoding import stating
+    from validation.workflow.operation.status import status
     from validation.workflow.workspace import Workspace
 
     place = Workspace.open(Path(workspace))
@@ -139,10 +139,11 @@ def status(workspace: StrPath, *, target: str | None = None) -> Status:
 
 def verify(path: StrPath, *, trust: StrPath | None = None) -> Verification:
     """A workspace, an exported package or one document. `trust` is the root's certificate or SHA-256."""
-    from validation.workflow.verifying import Anchors, verify
-    from validation.workflow.workspace import Workspace
+    from validation.storage.workspace_folder import WorkspaceFolder
+    from validation.verifier.anchors import Anchors
+    from validation.verifier.verify import verify
 
-    found = verify(Path(path), Anchors(_text(trust)), Workspace.around(Path(path).parent))
+    found = verify(Path(path), Anchors(_text(trust)), WorkspaceFolder.around(Path(path).parent))
     problems, findings = (
         tuple(Remark(kind=r.kind, place=r.place, message=r.message) for r in remarks)
         for remarks in (found.problems, found.findings)

@@ -5,13 +5,14 @@ import shutil
 from tests.support.environments import bare_python, install
 from tests.support.lab import ENGINEER, QA, Lab, actor
 from tests.support.office import text_of
-from validation.documents.release_records import Investigation
-from validation.model.shipped import shipped
-from validation.workflow import assessing, detecting
-from validation.workflow.deviating import write_up
-from validation.workflow.requalifying import requalify
-from validation.workflow.signing import Rulings
-from validation.workflow.status import status
+from validation.ledger.documents.deviation import Investigation
+from validation.schema.shipped import shipped
+from validation.workflow.changes import impact_assessment
+from validation.workflow.changes.requalification import requalify
+from validation.workflow.operation.status import status
+from validation.workflow.release.deviation_reports import write_up
+from validation.workflow.signing.sign_items import ApprovalDecisions
+from validation.workflow.targets import current_configuration
 
 CALC = "def add(a, b):\n    return a + b\n"
 BROKEN = "def add(a, b):\n    return a - b\n"
@@ -116,10 +117,10 @@ class Site(Lab):
 
     def impact(self):
         workspace = self.workspace
-        release = detecting.released(workspace, "main")
-        present = detecting.observe_present(workspace, release, workspace.target(None)[1])
-        return assessing.impact_of(
-            workspace, release, detecting.differences(workspace, release, present), present
+        release = current_configuration.released(workspace, "main")
+        present = current_configuration.observe_configuration(workspace, release, workspace.target(None)[1])
+        return impact_assessment.impact_of(
+            workspace, release, current_configuration.differences(workspace, release, present), present
         )
 
     def repeated(self):
@@ -127,14 +128,14 @@ class Site(Lab):
 
     def requalify(self, conclusion="Fit for use.", **stated):
         workspace = self.workspace
-        said = assessing.Stated(**stated)
+        said = impact_assessment.ChangeJustification(**stated)
         return requalify(
             workspace, *workspace.target(None), lambda: actor(ENGINEER), said, lambda runs: conclusion
         )
 
     def approve(self, comment="", **rulings):
         self.sign(ENGINEER)
-        return self.sign(QA, comment=comment, rulings=Rulings(**rulings))
+        return self.sign(QA, comment=comment, rulings=ApprovalDecisions(**rulings))
 
     def write_up(self, *names, **changes):
         return write_up(self.workspace, actor(ENGINEER), names, FOUND.model_copy(update=changes))

@@ -8,9 +8,9 @@ from pathlib import Path
 import loky
 import pytest
 
-from validation.records.files import Archive, Folder
-from validation.workflow import cores, verifier
-from validation.workflow.verifier import Verifier
+from validation.ledger.files import Archive, Folder
+from validation.verifier import cores, steps
+from validation.verifier.verify import Verifier
 
 
 @pytest.fixture(autouse=True)
@@ -24,7 +24,7 @@ def test_other_processes_find_the_same_faults(site, tmp_path, monkeypatch, packe
     first, second = sorted(records.glob("documents/*"))[:2]
     first.write_bytes(second.read_bytes())
     second.write_bytes(b"text")
-    next(records.rglob(site.view.state.all_runs()[-1].endings[0].node.evidence("results"))).unlink()
+    next(records.rglob(site.view.state.all_runs()[-1].endings[0].entry.evidence("results"))).unlink()
     archive = Path(shutil.make_archive(tmp_path / "package", "zip", records.parent))
     files = Archive(archive, "records/") if packed else Folder(records)
     alone = Verifier(files)
@@ -37,12 +37,12 @@ def test_other_processes_find_the_same_faults(site, tmp_path, monkeypatch, packe
     # A folder that is being verified may hold anything, and none of it is ever imported.
     (tmp_path / "loky.py").write_text("open('imported', 'w')")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(verifier, "results", from_helpers)
-    monkeypatch.setattr(verifier, "MANY_DOCUMENTS", 0)
-    monkeypatch.setattr(verifier, "LONG_S", 0)
+    monkeypatch.setattr(steps, "results", from_helpers)
+    monkeypatch.setattr(steps, "MANY_DOCUMENTS", 0)
+    monkeypatch.setattr(steps, "LONG_S", 0)
     shared = Verifier(files)
-    assert (shared.problems, shared.findings()) == (alone.problems, alone.findings())
-    assert (shared.verdicts, shared.records.sound) == (alone.verdicts, alone.records.sound)
+    assert (shared.problems, shared.steps.findings()) == (alone.problems, alone.steps.findings())
+    assert (shared.steps.counts(), shared.records.sound) == (alone.steps.counts(), alone.records.sound)
     assert not (tmp_path / "imported").exists() and "PYTHONSAFEPATH" not in os.environ
 
 

@@ -4,9 +4,10 @@ import pytest
 
 from tests.support.command import qualify
 from tests.support.lab import ENGINEER, QA, actor
-from validation.model.errors import RefusedError, WaitingError
-from validation.records.events import Rendered
-from validation.workflow import performing, releasing
+from validation.ledger.events import DocumentWritten
+from validation.schema.errors import RefusedError, WaitingError
+from validation.workflow.release import summary_report
+from validation.workflow.runs import manual_steps
 
 FAILS, RAISES = "assert False, 'wrong'", "1 / 0"
 REVIEWER = "Test Reviewer"
@@ -54,11 +55,11 @@ def test_a_looser_protocol_does_not_close_it_silently(site, monkeypatch):
 def test_a_doctored_tool_cannot_release_past_one(site, monkeypatch):
     run_with(site, monkeypatch, FAILS)
     site.run("OQ-001")
-    monkeypatch.setattr(releasing, "_deviations", lambda view, runs: {})
+    monkeypatch.setattr(summary_report, "_deviations", lambda view, runs: {})
     with pytest.raises(RefusedError, match="DEV-0004 is open"):
         site.summarise()
-    ended = [site.view.attempts("OQ-001", "main")[number].endings[0].node.hash for number in (1, 0)]
-    event = Rendered(
+    ended = [site.view.attempts("OQ-001", "main")[number].endings[0].entry.hash for number in (1, 0)]
+    event = DocumentWritten(
         kind="deviation",
         id="DEV-0004",
         version=1,
@@ -77,7 +78,7 @@ def test_a_failure_in_an_aborted_run_is_one_too(site, monkeypatch):
     def interrupted(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("validation.workflow.execution.Execution._moved", interrupted)
+    monkeypatch.setattr("validation.workflow.runs.execution.Execution._moved", interrupted)
     with pytest.raises(KeyboardInterrupt):
         run_with(site, monkeypatch, FAILS)
     assert [run.endings[0].event.outcome for run in site.view.open_deviations("main")] == ["aborted"]
@@ -105,7 +106,7 @@ def test_acceptance_with_a_deviation_is_signed_and_printed_as_such(site, monkeyp
     site.sign(ENGINEER, "DEV-0004")
     site.sign(QA, "DEV-0004")
     assert site.status().state == "blocked"
-    releasing.summarise(site.workspace, actor(ENGINEER), "Fit.", untested=["Batches above 64"])
+    summary_report.summarise(site.workspace, actor(ENGINEER), "Fit.", untested=["Batches above 64"])
     site.sign_all()
     assert "accepted with a deviation" in site.status().message
     for words in (
@@ -118,7 +119,9 @@ def test_acceptance_with_a_deviation_is_signed_and_printed_as_such(site, monkeyp
 
 
 def test_what_was_not_measured_cannot_be_accepted_into_a_release(site, monkeypatch):
-    run_with(site, monkeypatch, "import _qualify_agent.context as c; raise c.NotMeasuredError('no data')")
+    run_with(
+        site, monkeypatch, "import _qualify_agent.portable.errors as c; raise c.NotMeasuredError('no data')"
+    )
     site.write_up("DEV-0004", accepted="Never mind.")
     assert not site.summarise().event.released
 
@@ -154,8 +157,8 @@ def test_manual_steps_are_signed_by_who_did_them(site, tmp_path):
     qualify(*words, "--attach", tmp_path / "alarm.png", expect=0)
 
     def performed(name):
-        step = performing.find_step(site.workspace, "main", "PQ-2/1", [tmp_path / "alarm.png"])
-        performing.perform(
+        step = manual_steps.find_step(site.workspace, "main", "PQ-2/1", [tmp_path / "alarm.png"])
+        manual_steps.perform(
             site.workspace, actor(name), "main", step, "It rang", True, [tmp_path / "alarm.png"]
         )
         return site.run("PQ-001")[0].results.results[-1]

@@ -8,8 +8,8 @@ import pytest
 from tests.change.test_reads import changes, released
 from tests.support.environments import lean_python
 from tests.workload.support import samples, write_table
-from validation.workflow import spot_check
-from validation.workflow.status import recorded_status
+from validation.workflow.operation.status import recorded_status
+from validation.workflow.targets import spot_check
 
 # Each of its settings moves one sample, which a brief spot check does not take.
 MODEL = """\

@@ -10,12 +10,11 @@ from tests.support.environments import install, site_packages
 from tests.support.lab import QA
 from validation.change import plans
 from validation.change.impact import assess
-from validation.change.rules import Rule, Rules
-from validation.model.facts import Change
-from validation.model.results import Result, Results
-from validation.suite.carrying import Probe
-from validation.workflow import detecting
-from validation.workflow.signing import Rulings
+from validation.schema.change_rules import CanaryTests, ChangeRule, ChangeRules
+from validation.schema.facts import Change
+from validation.schema.results import Result, Results
+from validation.workflow.signing.sign_items import ApprovalDecisions
+from validation.workflow.targets import current_configuration
 
 IQ = ["IQ-1", "IQ-2"]
 ALL = [*IQ, "OQ-1", "OQ-2", "PQ-1"]
@@ -95,7 +94,7 @@ def test_each_change_reaches_its_tests(site, name):
 
 
 def test_another_release_of_the_tool_is_a_change(site, monkeypatch):
-    monkeypatch.setattr(detecting, "this_tool", lambda: "gxp-validation 9 (abc)")
+    monkeypatch.setattr(current_configuration, "this_tool", lambda: "gxp-validation 9 (abc)")
     assert [change.fact for change in site.status().changes] == ["tool"]
     assert site.repeated() == IQ
 
@@ -135,7 +134,7 @@ def assessed(first):
     from tests.change.support import Site
 
     workspace = Site(first / "kept/lab").workspace
-    release = detecting.released(workspace, "main")
+    release = current_configuration.released(workspace, "main")
     specifications = [each.specification for each in release.tested.values()]
     return lambda facts, rules: assess(
         [Change(fact=f, before="1", after="2") for f in facts], release, specifications, rules
@@ -144,7 +143,7 @@ def assessed(first):
 
 FACTS = st.sampled_from(["package.calc", "package.other", "cpu.model", "nvidia.driver", "dpkg.vim", "tool"])
 RULE = st.builds(
-    Rule,
+    ChangeRule,
     id=st.uuids().map(str),
     why=st.just("Because"),
     changes=st.tuples(st.sampled_from(["package.*", "nvidia.*", "dpkg.*", "tool"])),
@@ -158,7 +157,7 @@ RULE = st.builds(
 
 @given(st.sets(FACTS, min_size=1), FACTS, st.lists(RULE, max_size=4, unique_by=lambda rule: rule.id))
 def test_whatever_the_rules_more_changes_never_repeat_less(assessed, facts, another, rules):
-    fewer, more = (assessed(some, Rules(rules=rules)) for some in (facts, facts | {another}))
+    fewer, more = (assessed(some, ChangeRules(rules=rules)) for some in (facts, facts | {another}))
     repeated = [{test.id for test in impact.tests if test.action == "repeat"} for impact in (fewer, more)]
     assert {*IQ} <= repeated[0] <= repeated[1]
     assert all(test.reason for test in fewer.tests)
@@ -181,7 +180,7 @@ def test_a_probe_needs_its_margin(seen, enough):
     results = [
         Result(**plain, device=None, evidence="", verdict=verdict, margin=margin) for verdict, margin in seen
     ]
-    assert Probe(tests="P", margin=0.2).suffices(Results(results=results)) is enough
+    assert CanaryTests(tests="P", margin=0.2).suffices(Results(results=results)) is enough
 
 
 @pytest.mark.parametrize(("margin", "carried"), [(0, ("OQ-2",)), (0.2, ())])
@@ -194,7 +193,7 @@ def test_the_full_test_runs_where_the_probes_margin_is_too_small(site, margin, c
     site.requalify(emergency=True, reason="Speed")
     assert site.view.last_run("OQ-001", "main").endings[0].event.carried == carried
     site.sign("Test Engineer")
-    site.sign(QA, rulings=Rulings(decision="It stands."))
+    site.sign(QA, rulings=ApprovalDecisions(decision="It stands."))
     assert site.findings() == set()
 
 

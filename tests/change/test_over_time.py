@@ -10,11 +10,11 @@ from tests.change.support import BROKEN, CALC
 from tests.support.command import qualify
 from tests.support.environments import bare_python, install
 from tests.support.lab import ENGINEER, QA, actor
-from validation.model.errors import RefusedError
-from validation.records import clock
-from validation.workflow import monitoring, reviewing
-from validation.workflow.status import status_at
-from validation.workflow.verifying import verify
+from validation.ledger import clock
+from validation.schema.errors import RefusedError
+from validation.verifier.verify import verify
+from validation.workflow.operation import monitoring, periodic_review
+from validation.workflow.operation.status import status_at
 
 TIMER = "Test Timer"
 
@@ -104,14 +104,16 @@ def test_review_and_retirement(site, day):
     assert "The periodic review was due" in site.status().message
     site.run("PQ-001")
     monitor(site)
-    reviewing.review(site.workspace, actor(ENGINEER), *site.workspace.target(None), "No action is needed.")
+    periodic_review.review(
+        site.workspace, actor(ENGINEER), *site.workspace.target(None), "No action is needed."
+    )
     site.sign_all()
     assert site.status().state == "qualified"
     assert all(
         words in site.text("REV-main")
         for words in ("No action is needed.", "RUN-0004: PASS", QA, "1 matched")
     )
-    reviewing.retire(site.workspace, actor(ENGINEER), "main", "Replaced", "The archive, for 15 years")
+    periodic_review.retire(site.workspace, actor(ENGINEER), "main", "Replaced", "The archive, for 15 years")
     assert site.status().state == "qualified"
     site.sign_all()
     assert site.status().state == "retired"
@@ -126,7 +128,9 @@ def test_a_review_prints_no_time_in_iso_form(site, day):
     monitor(site)
     site.requalify()
     day(3)
-    reviewing.review(site.workspace, actor(ENGINEER), *site.workspace.target(None), "It is being retested.")
+    periodic_review.review(
+        site.workspace, actor(ENGINEER), *site.workspace.target(None), "It is being retested."
+    )
     site.sign(ENGINEER, "REV-main")
     site.sign(QA, "REV-main")
     text = site.text("REV-main")

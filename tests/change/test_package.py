@@ -14,7 +14,7 @@ from tests.support import office
 from tests.support.command import qualify
 from tests.support.environments import install
 from tests.support.lab import ENGINEER, actor
-from validation.workflow.reissuing import regenerates, reissue
+from validation.workflow.reports.reissue import regenerates, reissue
 
 AWKWARD = "a < b & {{ 7*7 }} {% x %} 検証 " + "w" * 120
 SETTINGS = f"""\

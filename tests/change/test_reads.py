@@ -22,10 +22,11 @@ from tests.support.lab import ENGINEER, git
 from tests.support.slurm import PROGRAMS, running_slurm
 from tests.support.ssh import running_sshd
 from tests.workload.support import Drafted, samples, shorten, write_table
-from validation.model.errors import WaitingError
-from validation.model.usage import Usage
-from validation.workflow import ending, spot_check
-from validation.workflow.verifying import verify
+from validation.schema.errors import WaitingError
+from validation.schema.usage import Usage
+from validation.verifier.verify import verify
+from validation.workflow.records import run_end
+from validation.workflow.targets import spot_check
 
 # It opens its own weights by native code, and uses whatever plug-ins are installed.
 MODEL = """\
@@ -243,11 +244,11 @@ def test_a_package_that_only_provides_data_is_a_use_and_a_moved_workspace_is_no_
 
 
 def test_a_release_that_watched_only_imports_omits_nothing(tmp_path, monkeypatch):
-    def as_in_format_1(*given, watch=ending.usage_of):
+    def as_in_format_1(*given, watch=run_end.usage_of):
         return Usage(tests=watch(*given).tests)
 
     with monkeypatch.context() as patch:
-        patch.setattr(ending, "usage_of", as_in_format_1)
+        patch.setattr(run_end, "usage_of", as_in_format_1)
         site = Site.released(tmp_path)
     install(site.python, "unrelated", "2.0")
     tests = site.impact().tests

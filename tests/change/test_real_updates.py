@@ -10,20 +10,23 @@ from tests.oq_kernels import faults
 from tests.support import nvml
 from tests.support.environments import install, lean_python, site_packages
 from tests.support.lab import QA
-from validation.model.progress import Progress
-from validation.model.system import Target
-from validation.workflow import digits, drafting
+from validation.schema.progress import Progress
+from validation.schema.system import Target
+from validation.workflow.demo import digits
+from validation.workflow.setup import new_workspace
 
 pytestmark = pytest.mark.slow
 
 
 def released(folder, python, **env):
     digits.write_workload(folder / "workloads")
-    found = drafting.survey(Target(python=str(python), device="cpu", env=env), Progress(), detect=False)
-    found = drafting.with_workload(
+    found = new_workspace.survey(Target(python=str(python), device="cpu", env=env), Progress(), detect=False)
+    found = new_workspace.with_workload(
         found, digits.workload(folder / "workloads"), folder, folder.parent, Progress(), 2
     )
-    site = Site(drafting.create(folder, found, Progress(), oq="oq-quick", pq_test=digits.timed_test()).root)
+    site = Site(
+        new_workspace.create(folder, found, Progress(), oq="oq-quick", pq_test=digits.timed_test()).root
+    )
     site.found()
     site.enrol(QA, "qa")
     site.sign_all()

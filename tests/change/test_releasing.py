@@ -13,30 +13,33 @@ from tests.change.test_deviations import MANUAL
 from tests.support.command import COMMAND, qualify
 from tests.support.environments import install
 from tests.support.lab import ENGINEER, QA, actor, git
-from validation.model.errors import DamagedError, InputError, WaitingError
-from validation.model.results import Verdict
-from validation.records import rejudging
-from validation.workflow import ending, exchange, performing, releasing
-from validation.workflow.guidance import next_step
-from validation.workflow.monitoring import monitor
-from validation.workflow.pending import pending_for
-from validation.workflow.signing import sign
+from validation.judging.runs import results_of
+from validation.schema.errors import DamagedError, InputError, WaitingError
+from validation.schema.results import Verdict
+from validation.workflow.operation.monitoring import monitor
+from validation.workflow.operation.next_step import next_step
+from validation.workflow.records import run_end
+from validation.workflow.release import summary_report
+from validation.workflow.runs import manual_steps
+from validation.workflow.signing import request_file
+from validation.workflow.signing.pending import pending_for
+from validation.workflow.signing.sign_items import sign
 
 FAILS = "assert False"
 
 
 def doctored():
     def judge(*given):
-        results = rejudging.results_of(*given)
+        results = results_of(*given)
         every = [result.model_copy(update={"verdict": Verdict.PASS}) for result in results.results]
         return results.model_copy(update={"results": tuple(every)})
 
-    return mock.patch.object(ending, "results_of", judge)
+    return mock.patch.object(run_end, "results_of", judge)
 
 
 def signed_elsewhere(site, path):
-    exchange.write_request(site.workspace, path)
-    request = exchange.RequestFile(path)
+    request_file.write_request(site.workspace, path)
+    request = request_file.RequestFile(path)
     records = request.records()
     sign(request, actor(QA), pending_for(request, records.ledger.signer(records.view, QA)))
     return request.reply
@@ -53,11 +56,11 @@ def test_nobody_signs_a_failure_that_was_recorded_as_a_pass(site, monkeypatch, t
     with pytest.raises(DamagedError, match="No release can be drafted"):
         site.summarise()
     assert site.status().state == "blocked"
-    with mock.patch("validation.workflow.refusing.unsound", return_value=()):
+    with mock.patch("validation.workflow.signing.refusals.unsound", return_value=()):
         site.sign(ENGINEER)
         reply = signed_elsewhere(site, tmp_path / "request.zip")
     with pytest.raises(DamagedError, match="was not imported, as it signs OQ-001-R-main v2"):
-        exchange.import_reply(site.workspace, reply)
+        request_file.import_reply(site.workspace, reply)
 
 
 def test_an_import_says_what_was_signed_and_what_no_longer_counts(site, tmp_path):
@@ -65,7 +68,7 @@ def test_an_import_says_what_was_signed_and_what_no_longer_counts(site, tmp_path
     site.summarise()
     site.sign(ENGINEER)
     reply = signed_elsewhere(site, tmp_path / "request.zip")
-    releasing.summarise(site.workspace, actor(ENGINEER), "Not fit.")
+    summary_report.summarise(site.workspace, actor(ENGINEER), "Not fit.")
     said = qualify("-C", site.root, "import", reply, expect=1).out
     assert "IQ-001-R-main v2: approved by Test QA.\n" in said
     assert "SUM-main v2: approved by Test QA. This does not count. SUM-main v3 was written before" in said
@@ -166,8 +169,8 @@ def test_a_failed_step_becomes_a_deviation_even_if_its_case_is_gone(site):
     plain = (site.root / "protocols/pq.yaml").read_text()
     (site.root / "protocols/pq.yaml").write_text(plain + MANUAL.replace(", attachment: true", ""))
     site.sign_all()
-    [step] = performing.manual_steps(site.workspace, "main")
-    performing.perform(site.workspace, actor(ENGINEER), "main", step, "No alarm", False, [])
+    [step] = manual_steps.manual_steps(site.workspace, "main")
+    manual_steps.perform(site.workspace, actor(ENGINEER), "main", step, "No alarm", False, [])
     (site.root / "protocols/pq.yaml").write_text(plain)
     site.sign_all()
     assert site.run("PQ-001")[0].results.verdict == "pass"

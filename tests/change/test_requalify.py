@@ -8,11 +8,14 @@ from tests.change.support import BROKEN, CALC
 from tests.support.command import qualify
 from tests.support.environments import bare_python, install
 from tests.support.lab import ENGINEER, QA, actor
-from validation.change import checking
-from validation.model.errors import InputError, RefusedError, WaitingError
-from validation.workflow import assessing, detecting, releasing, running
-from validation.workflow.signing import Rulings
-from validation.workflow.verifying import verify
+from validation.schema.errors import InputError, RefusedError, WaitingError
+from validation.verifier.releases import summary
+from validation.verifier.verify import verify
+from validation.workflow.changes import impact_assessment
+from validation.workflow.release import summary_report
+from validation.workflow.runs import formal_run
+from validation.workflow.signing.sign_items import ApprovalDecisions
+from validation.workflow.targets import current_configuration
 
 DECISION = "The work of that night stands."
 
@@ -94,8 +97,8 @@ def test_a_change_cannot_be_released_without_its_assessment(site, monkeypatch):
     site.run()
     with pytest.raises(WaitingError, match="no impact assessment covers that"):
         site.summarise()
-    monkeypatch.setattr(releasing, "misfits", lambda *arguments: iter(()))
-    monkeypatch.setattr(releasing, "objection_to", lambda *arguments: None)
+    monkeypatch.setattr(summary_report, "misfits", lambda *arguments: iter(()))
+    monkeypatch.setattr(summary_report, "objection_to", lambda *arguments: None)
     site.summarise()
     assert "no impact assessment covers that" in site.problems()
 
@@ -117,9 +120,11 @@ def test_undoing_a_change_that_was_seen_is_a_change_too(site):
 
 def request(site, **values):
     workspace = site.workspace
-    release = detecting.released(workspace, "main")
-    found = assessing.foreseen(workspace, release, values, None)
-    return assessing.request_change(workspace, actor(ENGINEER), release, found, assessing.Stated("Speed"))
+    release = current_configuration.released(workspace, "main")
+    found = impact_assessment.foreseen(workspace, release, values, None)
+    return impact_assessment.request_change(
+        workspace, actor(ENGINEER), release, found, impact_assessment.ChangeJustification("Speed")
+    )
 
 
 @pytest.mark.parametrize(
@@ -162,10 +167,10 @@ def test_qa_narrows_only_with_a_justification_and_never_the_iq(site):
     site.requalify()
     site.sign(ENGINEER)
     with pytest.raises(RefusedError, match="needs its justification"):
-        site.sign(QA, rulings=Rulings(omit=("pq",)))
+        site.sign(QA, rulings=ApprovalDecisions(omit=("pq",)))
     with pytest.raises(InputError, match="IQ-1 cannot be omitted"):
-        site.sign(QA, comment="No time", rulings=Rulings(omit=("all",)))
-    site.sign(QA, comment="It serves on the CPU.", rulings=Rulings(DECISION, omit=("pq",)))
+        site.sign(QA, comment="No time", rulings=ApprovalDecisions(omit=("all",)))
+    site.sign(QA, comment="It serves on the CPU.", rulings=ApprovalDecisions(DECISION, omit=("pq",)))
     assert [run.protocol for run in site.requalify().runs] == ["IQ-001", "OQ-001"]
     site.approve()
     assert f"Narrowed by {QA}: It serves on the CPU." in site.text("SUM-main")
@@ -177,7 +182,7 @@ def test_widening_after_the_run_stops_the_release(site):
     install(site.python, "unrelated", "2.0")
     site.requalify()
     site.sign(ENGINEER)
-    site.sign(QA, "CHG-main-001", rulings=Rulings(repeat=("OQ-2",)))
+    site.sign(QA, "CHG-main-001", rulings=ApprovalDecisions(repeat=("OQ-2",)))
     with pytest.raises(RefusedError, match="was widened since"):
         site.sign(QA, "SUM-main")
     assert [run.protocol for run in site.requalify().runs] == ["OQ-001"]
@@ -189,10 +194,10 @@ def test_no_run_precedes_the_approval_of_drift_and_none_carries_more_than_allowe
     precision(site)
     site.requalify()
     order = dataclasses.replace(
-        running.prepare(site.workspace), change=site.view.open_change("main").node.hash
+        formal_run.prepare(site.workspace), change=site.view.open_change("main").entry.hash
     )
     with pytest.raises(RefusedError, match="was not approved before the run"):
-        running.run(site.workspace, actor(ENGINEER), order)
+        formal_run.run(site.workspace, actor(ENGINEER), order)
     site.approve(decision=DECISION)
 
     def everything(tested, release, scope):
@@ -200,11 +205,11 @@ def test_no_run_precedes_the_approval_of_drift_and_none_carries_more_than_allowe
             test.id: test for test in scope if test.id == "OQ-1" and test.protocol == tested.specification.id
         }
 
-    monkeypatch.setattr(running, "may_carry", everything)
+    monkeypatch.setattr(formal_run, "may_carry", everything)
     with pytest.raises(WaitingError, match="carries OQ-1 forward"):
         site.requalify()
     with monkeypatch.context() as doctored:
-        doctored.setattr(checking, "unfit", lambda *arguments: None)
+        doctored.setattr(summary, "unfit", lambda *arguments: None)
         site.summarise()
     assert "carries OQ-1 forward, which CHG-main-001 v1 does not allow" in site.problems()
 

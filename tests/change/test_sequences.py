@@ -25,21 +25,24 @@ from tests.change.support import FILES, Site
 from tests.support.environments import bare_python, install
 from tests.support.lab import ENGINEER, QA, Lab, actor, git
 from tests.web.support import Reader
-from validation import iq
-from validation.model.errors import QualifyError
-from validation.model.shipped import shipped
-from validation.records import clock
-from validation.records.events import WithdrawalProposed
-from validation.records.state import Document
+from validation.ledger import clock
+from validation.ledger.events import WithdrawalProposed
+from validation.ledger.state import Document
+from validation.schema.errors import QualifyError
+from validation.schema.shipped import shipped
+from validation.target.inventory import take_inventory
+from validation.verifier.claims import undermined
 from validation.web.sources import Live
-from validation.workflow import deviating, exchange, people, performing, running
-from validation.workflow.gate import gate
-from validation.workflow.guidance import next_step
-from validation.workflow.monitoring import monitor
-from validation.workflow.pending import named_for, open_items, pending_for
-from validation.workflow.recomputing import undermined
-from validation.workflow.signing import Rulings, needs_decision, sign
-from validation.workflow.status import recorded_status, status_at
+from validation.workflow.operation.deployment_gate import gate
+from validation.workflow.operation.monitoring import monitor
+from validation.workflow.operation.next_step import next_step
+from validation.workflow.operation.status import recorded_status, status_at
+from validation.workflow.release import deviation_reports
+from validation.workflow.runs import formal_run, manual_steps
+from validation.workflow.signing import people, request_file
+from validation.workflow.signing.pending import named_for, open_items, pending_for
+from validation.workflow.signing.sign_items import ApprovalDecisions, needs_decision, sign
+from validation.workflow.targets import observe
 
 PQ = """\
 id: PQ-001
@@ -89,9 +92,9 @@ class Sequences(RuleBasedStateMachine):
         self.time, self.wrong = datetime.now(UTC), 0
         self.patches = ExitStack()
         self.patches.enter_context(mock.patch.object(clock, "now", self.now))
-        self.patches.enter_context(mock.patch.object(iq, "take_inventory", self.inventory))
+        self.patches.enter_context(mock.patch.object(observe, "take_inventory", self.inventory))
 
-    def inventory(self, *given, take=iq.take_inventory):
+    def inventory(self, *given, take=take_inventory):
         """Taken for real, once for each version."""
         if self.stack not in INVENTORIES:
             INVENTORIES[self.stack] = take(*given)
@@ -115,17 +118,17 @@ class Sequences(RuleBasedStateMachine):
 
     def observe(self, view, knew, wrote):
         """From the entries' own words, never from what the product makes of them."""
-        for node in view.state.graph.nodes:
-            if (name := node.path.rpartition("/")[2]) in wrote:
-                for kind, about, covers in self.meanings(view, node):
+        for entry in view.state.graph.entries:
+            if (name := entry.path.rpartition("/")[2]) in wrote:
+                for kind, about, covers in self.meanings(view, entry):
                     self.model.acts.append(Act(kind, frozenset([name]), knew, self.stack, about, covers))
                 knew |= {name}
 
-    def meanings(self, view, node):
-        event, nodes = node.event, view.state.graph.by_hash
+    def meanings(self, view, entry):
+        event, nodes = entry.event, view.state.graph.by_hash
         if event.type == "run_started":
             if os.environ.get("MISHAP") and nodes[event.protocol].event.id == "PQ-001":
-                yield "failed", node.hash, ()
+                yield "failed", entry.hash, ()
         elif event.type == "run_ended":
             if event.outcome == "fail" or event.failed:
                 yield "failed", event.run, ()
@@ -136,11 +139,11 @@ class Sequences(RuleBasedStateMachine):
         elif event.type == "performed" and not event.as_expected:
             yield "step failed", "", ()
         elif event.type == "rendered" and event.kind == "summary":
-            yield "summarised", node.hash, ()
+            yield "summarised", entry.hash, ()
         elif event.type == "rendered" and event.kind == "change":
             yield "looked", "", ()
         elif event.type == "rendered" and event.kind == "deviation":
-            yield "wrote up", node.hash, tuple(nodes[ended].event.run for ended in event.basis)
+            yield "wrote up", entry.hash, tuple(nodes[ended].event.run for ended in event.basis)
         elif event.type == "signed" and event.meaning == "approved":
             item = nodes[event.item].event
             if item.type == "withdrawal_proposed":
@@ -151,19 +154,21 @@ class Sequences(RuleBasedStateMachine):
     # What people do
 
     def perform_steps(self, site, as_expected=True):
-        for step in performing.manual_steps(site.workspace, "main"):
+        for step in manual_steps.manual_steps(site.workspace, "main"):
             if not (as_expected and step.done):
-                performing.perform(site.workspace, actor(ENGINEER), "main", step, "Seen", as_expected, [])
+                manual_steps.perform(site.workspace, actor(ENGINEER), "main", step, "Seen", as_expected, [])
 
     def sign_pending(self, place, name, **rulings):
         records = place.records()
         tasks = pending_for(place, records.ledger.signer(records.view, name))
         decision = "No work was affected." * needs_decision(records.view, tasks)
-        return sign(place, actor(name), tasks, rulings=Rulings(decision, **rulings)) if tasks else []
+        return (
+            sign(place, actor(name), tasks, rulings=ApprovalDecisions(decision, **rulings)) if tasks else []
+        )
 
     def write_up(self, site, accept=False):
         """A run of a withdrawn protocol cannot be retested."""
-        for found in deviating.deviations(site.workspace.records()):
+        for found in deviation_reports.deviations(site.workspace.records()):
             if found.next == "an engineer writes it up":
                 accept = accept or not site.view.approved(found.protocol.split()[0])
                 site.write_up(found.id, accepted="It does no harm." if accept else None)
@@ -240,7 +245,7 @@ class Sequences(RuleBasedStateMachine):
         with mock.patch.dict(os.environ, MISHAP=FAILS * fails), self.acting(site):
             self.perform_steps(site)
             if not (child := os.fork()):
-                running.end_run = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+                formal_run.end_run = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
                 try:
                     site.run("PQ-001")
                 finally:
@@ -286,7 +291,9 @@ class Sequences(RuleBasedStateMachine):
         with self.acting(site := self.sites[name], days_wrong):
             self.sign_pending(site.workspace, ENGINEER)
             if widen and (change := site.view.open_change("main")):
-                site.sign(who, change.event.id, rulings=Rulings("None." * change.event.window, ("all",)))
+                site.sign(
+                    who, change.event.id, rulings=ApprovalDecisions("None." * change.event.window, ("all",))
+                )
             else:
                 self.sign_pending(site.workspace, who)
         self.ask(name)
@@ -328,18 +335,20 @@ class Sequences(RuleBasedStateMachine):
         site, path = self.sites[name], self.folder / f"request-{len(self.model.acts)}-{self.time:%j%H%M}.zip"
         with self.acting(site):
             self.sign_pending(site.workspace, ENGINEER)
-        exchange.write_request(site.workspace, path)
-        request, knew = exchange.RequestFile(path), entries_of(site)
+        request_file.write_request(site.workspace, path)
+        request, knew = request_file.RequestFile(path), entries_of(site)
         if self.sign_pending(request, who):
             view = request.records().view
-            self.observe(view, knew, {node.path.rpartition("/")[2] for node in view.state.graph.nodes} - knew)
+            self.observe(
+                view, knew, {entry.path.rpartition("/")[2] for entry in view.state.graph.entries} - knew
+            )
             self.replies.append((name, request.reply))
 
     @precondition(lambda self: self.replies)
     @rule()
     def import_late(self):
         name, reply = self.replies.pop(0)
-        exchange.import_reply(self.sites[name].workspace, reply)
+        request_file.import_reply(self.sites[name].workspace, reply)
         self.ask(name)
 
     @rule(name=CLONE)

@@ -9,23 +9,22 @@ import random
 from pathlib import Path
 
 from tests.support.lab import ENGINEER, QA, Lab, actor
-from validation.model.base import canonical
-from validation.model.facts import Inventory
-from validation.model.protocol import Outliers, Specification
-from validation.model.results import Observation
-from validation.records.files import Folder
-from validation.records.reading import read
-from validation.suite.carrying import only
-from validation.suite.judging import Observations
-from validation.suite.planning import step_name
-from validation.workflow.acting import acting
-from validation.workflow.authoring import _protocol_draft, submit
-from validation.workflow.fleet import collecting
+from validation.judging.carry_forward import only
+from validation.judging.planning import step_name
+from validation.ledger.files import Folder
+from validation.ledger.records import read
+from validation.schema.base import canonical
+from validation.schema.facts import Inventory
+from validation.schema.protocol import FrozenProtocol, OutlierRule
+from validation.schema.results import Observation, Observations
+from validation.workflow.fleet import collection
 from validation.workflow.fleet.batch import Batch, new_key
-from validation.workflow.fleet.members import members
-from validation.workflow.fleet.starting import Plan, record_starts
-from validation.workflow.running import Approved, Order
-from validation.workflow.spool import Finished, Spooled
+from validation.workflow.fleet.formal_run import FleetRunPlan, record_starts
+from validation.workflow.protocols.drafts import _protocol_draft, submit
+from validation.workflow.records.spool import SpooledEnd, SpoolLine
+from validation.workflow.records.transaction import signed_transaction
+from validation.workflow.runs.formal_run import ApprovedProtocol, RunPlan
+from validation.workflow.workspace.nodes import members
 
 SYSTEM = """\
 name: Simulated fleet
@@ -35,7 +34,7 @@ risk: low
 targets:
   farm: {{hosts: 'n[0001-{count:04}]', device: cuda}}
 """
-RULE = Outliers(deviations=4, share=0.1)
+RULE = OutlierRule(deviations=4, share=0.1)
 
 
 @functools.cache
@@ -45,12 +44,12 @@ def recorded():
     records = read(folder, folder)
     return [
         (
-            records.parsed(run.protocol.node, "specification", Specification),
-            records.parsed(run.endings[0].node, "inventory", Inventory),
+            records.parsed(run.protocol.entry, "specification", FrozenProtocol),
+            records.parsed(run.endings[0].entry, "inventory", Inventory),
             # The example leaves this one out, since it names the card.
             Observations.model_validate_json(Path(__file__).with_name("h100_pq.json").read_bytes()).steps
             if run.protocol.event.family == "pq"
-            else records.parsed(run.endings[0].node, "observations", Observations).steps,
+            else records.parsed(run.endings[0].entry, "observations", Observations).steps,
         )
         for run in records.view.state.all_runs()
     ]
@@ -84,7 +83,7 @@ class Simulated(Lab):
         lab.found()
         lab.enrol(QA, "qa")
         workspace = lab.workspace
-        with acting(workspace, actor(ENGINEER)) as transaction:
+        with signed_transaction(workspace, actor(ENGINEER)) as transaction:
             for specification in chosen:
                 tests = {
                     case.test
@@ -130,14 +129,16 @@ class Simulated(Lab):
         workspace, (key, public) = self.workspace, new_key()
         records, found = workspace.records(), members(workspace, "farm", nodes)
         approved = [
-            Approved(document, records.parsed(document.node, "specification", Specification), {}, self.root)
+            ApprovedProtocol(
+                document, records.parsed(document.entry, "specification", FrozenProtocol), {}, self.root
+            )
             for document in records.view.protocols("farm")
         ]
-        order = Order("farm", found.target, approved, [])
+        order = RunPlan("farm", found.target, approved, [])
         batch, lock = Batch.create(workspace)
         open(lock).close()  # noqa: PTH123
-        with acting(workspace, actor(ENGINEER)) as transaction:
-            plan = Plan(found, order, dict.fromkeys(found.names, approved), [], [])
+        with signed_transaction(workspace, actor(ENGINEER)) as transaction:
+            plan = FleetRunPlan(found, order, dict.fromkeys(found.names, approved), [], [])
             units, _, _ = record_starts(transaction, actor(ENGINEER), plan, batch, public)
         return batch, functools.partial(self._fill, batch, units, key, slow or {}, facts or {})
 
@@ -150,11 +151,11 @@ class Simulated(Lab):
             def slowness(card):
                 return (own + drawn.random() * 0.02) * slow.get(node, {}).get(card, 1)  # noqa: B023
 
-            lines = [Spooled(inventory=inventory)]
+            lines = [SpoolLine(inventory=inventory)]
             for task in unit.tasks:
                 seen = self.observations(task.specification, inventory.facts, slowness)
-                lines += [Spooled(run=task.run, step=step, observation=each) for step, each in seen]
-                lines.append(Spooled(run=task.run, finished=Finished()))
+                lines += [SpoolLine(run=task.run, step=step, observation=each) for step, each in seen]
+                lines.append(SpoolLine(run=task.run, finished=SpooledEnd()))
             (batch.spool(unit.name).folder / "seen").write_bytes(b"\n".join(map(canonical, lines)))
             batch.seal(unit.name, key)
 
@@ -162,5 +163,5 @@ class Simulated(Lab):
         batch, fill = self.measure(*arguments, **options)
         fill()
         ended = []
-        collecting.collect(self.workspace, actor(ENGINEER), batch, ended.append)
+        collection.collect(self.workspace, actor(ENGINEER), batch, ended.append)
         return ended

@@ -1,8 +1,8 @@
 from tests.path.test_manual import blocks
-from validation.model.protocol import Outliers
-from validation.model.system import System
-from validation.model.yamlfile import read_yaml
-from validation.suite.loading import Protocol
+from validation.readers.yamlfile import read_yaml
+from validation.schema.protocol import OutlierRule
+from validation.schema.system import System
+from validation.suite.protocol_file import Protocol
 from validation.target import launch
 from validation.target.nodes import mpi_command, on_node
 
@@ -18,7 +18,7 @@ def test_the_manuals_targets_give_the_commands_that_it_describes(tmp_path):
     assert launch.command(nodes[3])[-4:-1] == ["-l", "qa", "edge04"]
     assert mpi_command(nodes[:2], 4)[-1].startswith("mpiexec -n 8 -host edge01:4,edge02:4 python3 ")
     (tmp_path / "rule.yaml").write_text(rule)
-    assert read_yaml(tmp_path / "rule.yaml").parse(Outliers, "outliers").share == 0.15
+    assert read_yaml(tmp_path / "rule.yaml").parse(OutlierRule, "outliers").share == 0.15
 
 
 def test_the_manuals_fabric_protocol_is_accepted(tmp_path):

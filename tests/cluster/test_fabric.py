@@ -13,12 +13,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from tests.support.command import qualify
-from validation.agent.fabric import answers, work
-from validation.model.errors import InputError
-from validation.model.results import Verdict
+from validation.portable import exact_answers
+from validation.portable.exact_answers import partner, turns
 from validation.pq.fabric import collective, links
+from validation.schema.errors import InputError
+from validation.schema.results import Verdict
 from validation.stats.intervals import geometric_mean
-from validation.suite.loading import Protocol
+from validation.suite.protocol_file import Protocol
 
 pytestmark = pytest.mark.needs("mpiexec")
 OPEN_MPI = {
@@ -35,7 +36,7 @@ import builtins, os, signal, sys, time
 real = builtins.__import__
 def hook(*args, **kwargs):
     found = real(*args, **kwargs)
-    groups = sys.modules.get("_qualify_agent.fabric.groups")
+    groups = sys.modules.get("_qualify_agent.agent.fabric.groups")
     if groups and hasattr(groups, "Torch"):
         builtins.__import__ = real
         {fault}
@@ -159,7 +160,7 @@ def test_a_hang_ends_with_the_ranks_named(tmp_path):
 
 
 def launch(seconds, ranks=2, **data):
-    tally = {"checked": len(answers.trials("all_reduce", "nccl", ranks)) + 1, "wrong": 0}
+    tally = {"checked": len(exact_answers.trials("all_reduce", "nccl", ranks)) + 1, "wrong": 0}
     own = {
         "answers": {"all_reduce": tally},
         "seconds": {"all_reduce/1000000": [seconds] * 5},
@@ -186,8 +187,8 @@ def test_a_figure_needs_its_devices_its_launches_and_its_baseline(tmp_path):
     passed = collective.judge(criterion, data, {})
     assert passed.verdict == Verdict.PASS and passed.figure.value == pytest.approx(1, rel=1e-3)
     faster = {"each": [launch(seconds) for seconds in (0.00079, 0.0008, 0.00081)]}
-    assert collective.KIND.compare(criterion, data, {"previous": faster}, passed).verdict == Verdict.FAIL
-    assert collective.KIND.compare(criterion, faster, {"previous": data}, passed).verdict == Verdict.PASS
+    assert collective.TEST_TYPE.compare(criterion, data, {"previous": faster}, passed).verdict == Verdict.FAIL
+    assert collective.TEST_TYPE.compare(criterion, faster, {"previous": data}, passed).verdict == Verdict.PASS
     for wrong in ({"device": "cpu"}, {"device": "cuda:0"}, {"library": "gloo"}):
         assert collective.judge(criterion, {"each": [launch(0.001, **wrong)] * 3}, {}).verdict == Verdict.FAIL
     assert collective.judge(criterion, {"each": [launch(0.001, 3)] * 3}, {}).reason == "not_measured"
@@ -196,7 +197,7 @@ def test_a_figure_needs_its_devices_its_launches_and_its_baseline(tmp_path):
     for damaged in (skipped, {"each": data["each"][:2]}, {"each": [launch("nan")] * 3}):
         with pytest.raises(ValueError, match=r"missing|no interval"):
             collective.judge(criterion, damaged, {})
-    assert links.KIND.compare({"baselines": {}}, data, {}, passed) is passed
+    assert links.TEST_TYPE.compare({"baselines": {}}, data, {}, passed) is passed
 
 
 @pytest.mark.parametrize(
@@ -213,9 +214,9 @@ def test_bus_bandwidth_has_the_factors_of_nccl_tests_for_eight_ranks(operation, 
     assert collective.bus_gb_per_s(operation, 10**9, 8, 1.0) == bus
 
 
-@given(st.sampled_from(answers.OPERATIONS), st.integers(1, 5), st.sampled_from([1, 7, 1030]))
+@given(st.sampled_from(exact_answers.OPERATIONS), st.integers(1, 5), st.sampled_from([1, 7, 1030]))
 def test_the_answers_follow_from_the_collectives_definitions(operation, size, count):
-    sent = [answers.sent(operation, "float32", count, rank, size).tolist() for rank in range(size)]
+    sent = [exact_answers.sent(operation, "float32", count, rank, size).tolist() for rank in range(size)]
     sums = [sum(column) for column in zip(*sent, strict=True)]
     for rank in range(size):
         own = slice(rank * count, (rank + 1) * count)
@@ -226,17 +227,20 @@ def test_the_answers_follow_from_the_collectives_definitions(operation, size, co
             "all_to_all": [value for each in sent for value in each[own]],
             "broadcast": sent[-1],
         }
-        assert answers.expected(operation, "float32", "sum", count, rank, size).tolist() == wanted[operation]
+        assert (
+            exact_answers.expected(operation, "float32", "sum", count, rank, size).tolist()
+            == wanted[operation]
+        )
 
 
 @pytest.mark.parametrize("size", [2, 255, 256, 257, 1000])
 def test_every_sum_fits_bfloat16(size):
-    assert 0 < answers.expected("all_reduce", "bfloat16", "sum", 1021, 0, size).max() <= 256
+    assert 0 < exact_answers.expected("all_reduce", "bfloat16", "sum", 1021, 0, size).max() <= 256
 
 
 @given(st.integers(2, 20))
 def test_each_pair_meets_once(size):
-    met = [(r, work.partner(r, size, turn)) for turn in range(work.turns(size)) for r in range(size)]
+    met = [(r, partner(r, size, turn)) for turn in range(turns(size)) for r in range(size)]
     assert sorted(pair for pair in met if pair[1] is not None) == list(itertools.permutations(range(size), 2))
 
 

@@ -10,17 +10,17 @@ from scipy import stats
 from tests.cluster.simulated import Simulated
 from tests.support.lab import ENGINEER, QA, actor
 from tests.support.office import text_of
-from validation.change.fleet import survey
-from validation.change.spread import Spread
 from validation.change.timeline import periods
-from validation.documents.release_records import Investigation
-from validation.model.errors import RefusedError
+from validation.ledger.documents.deviation import Investigation
+from validation.schema.errors import RefusedError
 from validation.stats.outliers import fence
-from validation.workflow.deviating import write_up
-from validation.workflow.fleet.members import members
-from validation.workflow.fleet.watching import write_overview
-from validation.workflow.signing import Rulings
-from validation.workflow.status import recorded_status
+from validation.verifier.releases.fleet import survey
+from validation.verifier.releases.outliers import FigureSpread
+from validation.workflow.fleet.operation import write_overview
+from validation.workflow.operation.status import recorded_status
+from validation.workflow.release.deviation_reports import write_up
+from validation.workflow.signing.sign_items import ApprovalDecisions
+from validation.workflow.workspace.nodes import members
 
 OLDER = {"gpu.*.name": "NVIDIA A100", "torch.device.*.name": "NVIDIA A100"}
 HALF = dict.fromkeys(range(4), 2)
@@ -71,7 +71,7 @@ def test_the_odd_card_is_found_within_its_generation_and_its_replacement_requali
     assert states(lab) == ["qualified", "not_qualified", "changed", "qualified", "qualified"]
     with pytest.raises(RefusedError, match="decision on the work done"):
         release(lab)
-    lab.sign(QA, rulings=Rulings("It stands."))
+    lab.sign(QA, rulings=ApprovalDecisions("It stands."))
     second = lab.view.document("FLEET-farm")
     assert (second.event.targets, second.event.outcome) == (("farm/n0002", "farm/n0003"), "pass")
     assert "another card" in text_of(lab.files("documents/FLEET-farm-v2*")[0])
@@ -85,13 +85,13 @@ def test_the_odd_card_is_found_within_its_generation_and_its_replacement_requali
 
 
 def test_a_report_that_releases_an_outlier_does_not_verify(lab):
-    with mock.patch.object(Spread, "outliers", []):
+    with mock.patch.object(FigureSpread, "outliers", []):
         lab.summarise()
     assert "It releases farm/n0002, which its runs and the approved outlier rule" in lab.problems()
 
 
 def test_a_doctored_figure_does_not_verify(lab):
-    with mock.patch("validation.pq.judging.figure_of", return_value=None):
+    with mock.patch("validation.pq.judging.verdicts.figure_of", return_value=None):
         lab.simulate("n0002", slow={"n0002": {3: 1.25}})
     assert "another figure than its observation gives" in lab.problems()
 
@@ -99,10 +99,10 @@ def test_a_doctored_figure_does_not_verify(lab):
 def test_a_failed_node_is_held_until_its_deviation_is_written_up_and_the_others_are_not(lab):
     [ended] = lab.simulate("n0001", slow={"n0001": {0: 10_000}})
     assert ended.results.verdict == "fail" and words(lab)[0] == "failed"
-    passing = mock.patch("validation.change.standing.Judge._unpassed", return_value=None)
+    passing = mock.patch("validation.verifier.releases.node.NodeJudge._unpassed", return_value=None)
     with (
         passing,
-        mock.patch.object(Spread, "outliers", []),
+        mock.patch.object(FigureSpread, "outliers", []),
         pytest.raises(RefusedError, match="did not pass"),
     ):
         lab.summarise()

@@ -12,9 +12,9 @@ from tests.cluster.support import Farm, losses, standings
 from tests.support.command import qualify
 from tests.support.environments import lean_python
 from tests.support.ssh import running_sshd
-from validation.model.hostlist import compress, expand
-from validation.records.trail import trail
-from validation.workflow.privacy import Mask
+from validation.ledger.trail import trail
+from validation.schema.hostlist import compress, expand
+from validation.workflow.workspace.pseudonyms import Pseudonymiser
 
 pytestmark = pytest.mark.needs("sshd", "ssh", "ssh-keygen", "scontrol")
 LINKS = """\
@@ -50,7 +50,10 @@ def test_hosts_are_qualified_under_pseudonyms_and_a_dead_one_is_named(ssh, tmp_p
     assert farm.hostlist("--recorded", expect=1) == "127.0.0.1"
     assert farm.hostlist("--recorded", "--nodes", "127.0.0.2", expect=1) == "no-qualified-node"
     assert farm.problems() == ""
-    assert Mask(b"key").anew("n3").text("Host n3, not n30.") == f"Host {Mask(b'key').name('n3')}, not n30."
+    assert (
+        Pseudonymiser(b"key").anew("n3").text("Host n3, not n30.")
+        == f"Host {Pseudonymiser(b'key').name('n3')}, not n30."
+    )
 
 
 @pytest.mark.slow

@@ -13,10 +13,10 @@ from tests.support.environments import lean_python
 from tests.support.lab import ENGINEER, QA, actor
 from tests.support.slurm import PROGRAMS, running_slurm, until
 from validation.change.timeline import periods
-from validation.documents.release_records import Investigation
-from validation.workflow.deviating import write_up
+from validation.ledger.documents.deviation import Investigation
 from validation.workflow.fleet.batch import Batch
-from validation.workflow.signing import Rulings
+from validation.workflow.release.deviation_reports import write_up
+from validation.workflow.signing.sign_items import ApprovalDecisions
 
 pytestmark = pytest.mark.needs(*PROGRAMS)
 # TCP only: the nodes would give their shared memory the same name.
@@ -96,7 +96,7 @@ def test_a_partition_is_qualified_and_one_changed_node_is_requalified(slurm, tmp
     assert (again["stage"], {run["target"] for run in again["runs"]}) == ("signature", {"farm/n2"})
     farm.sign(ENGINEER)
     assert "--decision" in farm.command("sign", "--pending", expect=2, by=QA).err
-    farm.sign(QA, rulings=Rulings("The work stands."))
+    farm.sign(QA, rulings=ApprovalDecisions("The work stands."))
     assert "env.OMP_NUM_THREADS" in farm.report() and "How group B differs" in farm.report()
     assert farm.hostlist("--recorded", expect=0) == "n[1-4]"
     assert slurm.ask("scontrol", "show", "hostnames", "n[1-4]") == slurm.nodes

@@ -13,14 +13,22 @@ from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from cryptography.x509.oid import NameOID
 from lxml import etree
 
-from validation.documents.inputs import Approval, Attempt, Block, Control, Revision, Run, Signature, Summary
-from validation.model.base import sha256
-from validation.model.facts import Fact, Inventory
-from validation.model.inputs import Input
-from validation.model.protocol import Case, Limitation, Specification
-from validation.model.results import NotApplicable, Reason, Result, Results, Verdict
-from validation.model.system import Requirement, System, Target
-from validation.records.signer import Signer
+from validation.documents.content.inputs import (
+    DocumentHeader,
+    ProtocolApproval,
+    ReportedAttempt,
+    ReportedRun,
+    Revision,
+    SummaryContent,
+)
+from validation.ledger.signer import Signer
+from validation.ooxml.signature_block import PrintedSignature, SignatureBlock
+from validation.schema.base import sha256
+from validation.schema.facts import Fact, Inventory
+from validation.schema.inputs import Input
+from validation.schema.protocol import Case, FrozenProtocol, KnownLimitation
+from validation.schema.results import NotApplicable, Reason, Result, Results, Verdict
+from validation.schema.system import Requirement, System, Target
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 TIME = "2026-01-31T09:30:00Z"
@@ -35,10 +43,12 @@ SYSTEM = System(
     risk="high",
     targets={"main": Target(device=("cpu",), env={"TOKEN": "not-for-documents"})},
 )
-AUTHORED = Signature("Demo Engineer", "authored", TIME, sha256(b"authored"))
-APPROVED = Signature("Demo QA", "approved", "2026-02-01T10:00:00Z", sha256(b"approved"), "Checked in full")
-AWAITING = Block("Awaiting signature", (AUTHORED,), ("approved",))
-COMPLETE = Block("Approved", (AUTHORED, APPROVED))
+AUTHORED = PrintedSignature("Demo Engineer", "authored", TIME, sha256(b"authored"))
+APPROVED = PrintedSignature(
+    "Demo QA", "approved", "2026-02-01T10:00:00Z", sha256(b"approved"), "Checked in full"
+)
+AWAITING = SignatureBlock("Awaiting signature", (AUTHORED,), ("approved",))
+COMPLETE = SignatureBlock("Approved", (AUTHORED, APPROVED))
 
 
 def control(id="OQ-001-R-main", **changes):
@@ -47,7 +57,7 @@ def control(id="OQ-001-R-main", **changes):
         Revision("2", TIME, "Demo Engineer", "Repeated after a driver update"),
     ]
     fields = {"system": SYSTEM, "demonstration": False, "root": sha256(b"root"), "tool": "qualify 0.1.0"}
-    return Control(id, history, **fields | changes)
+    return DocumentHeader(id, history, **fields | changes)
 
 
 def specification(cases=4, kind="oq", **changes):
@@ -65,7 +75,7 @@ def specification(cases=4, kind="oq", **changes):
         )
         for number in range(cases)
     ]
-    return Specification(
+    return FrozenProtocol(
         id=f"{kind.upper()}-001",
         kind=kind,
         title="Kernels of the inference node",
@@ -96,11 +106,13 @@ def run(cases=4, kind="oq", altered=None, **changes):
         "python.version": Fact(value="3.11.7", source="sys.version_info"),
         "nvidia.driver": Fact(value=None, source="NVML", reason="libnvidia-ml.so.1 was not found"),
     }
-    passing = Run(
+    passing = ReportedRun(
         label="RUN-0003",
         entry=sha256(b"run"),
         specification=specified,
-        approval=Approval("1", sha256(b"approval"), "Demo QA", "2026-01-30T12:00:00Z", independent=True),
+        approval=ProtocolApproval(
+            "1", sha256(b"approval"), "Demo QA", "2026-01-30T12:00:00Z", independent=True
+        ),
         target="main",
         node="node-1",
         devices=("cpu",),
@@ -114,7 +126,7 @@ def run(cases=4, kind="oq", altered=None, **changes):
         attempts=(),
         dry_runs=0,
     )
-    attempt = Attempt("RUN-0003", "1", passing.started, "Demo Engineer", passing.results.verdict)
+    attempt = ReportedAttempt("RUN-0003", "1", passing.started, "Demo Engineer", passing.results.verdict)
     return dataclasses.replace(passing, **{"attempts": (attempt,)} | changes)
 
 
@@ -122,7 +134,7 @@ def troubled_run(cases=8):
     """A run with everything that a report must own up to."""
     base = specification(cases)
     reason = "The vendor has confirmed the fault; the classifier never uses this shape."
-    known = Limitation(cases=(base.cases[5].id,), versions={"package.torch": "2.5.1"}, reason=reason)
+    known = KnownLimitation(cases=(base.cases[5].id,), versions={"package.torch": "2.5.1"}, reason=reason)
     made = run(
         specification=base.model_copy(update={"limitations": (known,)}),
         altered={
@@ -137,8 +149,8 @@ def troubled_run(cases=8):
     )
     excluded = NotApplicable(id="OQ-02/fp8", test="OQ-02", title="Convolution", reason="device.type is cpu")
     earlier = (
-        Attempt("RUN-0001", "1", "2026-01-30T13:00:00Z", "Demo Engineer", "aborted"),
-        Attempt("RUN-0002", "1", "2026-01-30T14:00:00Z", "Demo Engineer", Verdict.FAIL),
+        ReportedAttempt("RUN-0001", "1", "2026-01-30T13:00:00Z", "Demo Engineer", "aborted"),
+        ReportedAttempt("RUN-0002", "1", "2026-01-30T14:00:00Z", "Demo Engineer", Verdict.FAIL),
     )
     return dataclasses.replace(
         made,
@@ -150,7 +162,7 @@ def troubled_run(cases=8):
 
 def summary(*runs, requirements=REQUIREMENTS, conclusion="I have read the reports, and accept the results."):
     reports = [(f"{item.specification.id}-R-main", "1") for item in runs]
-    return Summary("main", requirements, runs, reports, conclusion, "Demo Engineer")
+    return SummaryContent("main", requirements, runs, reports, conclusion, "Demo Engineer")
 
 
 @functools.cache

@@ -2,10 +2,10 @@ from openxml_audit import OpenXmlValidator
 
 from tests.documents import examples
 from tests.documents.examples import control, paragraphs, rows, run, tree, unzipped
-from validation.documents.inputs import Section
-from validation.documents.render import report_document
-from validation.documents.sealing import seal, unseal
-from validation.model.exhibits import Chart, Series, Table
+from validation.documents.render.word import report_document
+from validation.ooxml.sealing import seal, unseal
+from validation.schema.content import Section
+from validation.schema.exhibits import Chart, Series, Table
 
 AWKWARD = 'a < b & "c" $x^$ {{ 7*7 }}'
 RATES = Series("now", ["cat", "dog", AWKWARD], [0.1, 0.2, 0.3], [0, 0.1, 0.2], [0.2, 0.3, 0.5], "points")

@@ -18,10 +18,10 @@ from pyhanko_certvalidator import ValidationContext
 from tests.documents import examples
 from tests.documents.examples import COMPLETE, TIME, signer
 from tests.support import office
-from validation.documents import pdf
-from validation.documents.render import report_document
-from validation.documents.sealing import seal
-from validation.model.errors import InputError, UnreachableError
+from validation.documents.render import pdf
+from validation.documents.render.word import report_document
+from validation.ooxml.sealing import seal
+from validation.schema.errors import InputError, UnreachableError
 
 
 @pytest.fixture(scope="module")

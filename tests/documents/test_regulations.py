@@ -1,4 +1,4 @@
-from validation.documents.regulations import cross_reference
+from validation.documents.content.regulations import cross_reference
 
 
 def test_every_section_of_part_11_that_asks_for_a_control_has_a_row():

@@ -14,13 +14,13 @@ from openxml_audit import OpenXmlValidator
 from tests.documents import examples
 from tests.documents.examples import REQUIREMENTS, W, control, paragraphs, rows, run, summary, troubled_run
 from tests.support import office
-from validation.documents.render import protocol_document, report_document, summary_document
-from validation.documents.sealing import content_digest, seal
-from validation.model.base import sha256
-from validation.model.facts import Fact, Inventory
-from validation.model.protocol import Specification
-from validation.model.results import NotApplicable, Results, Verdict
-from validation.model.system import Requirement
+from validation.documents.render.word import protocol_document, report_document, summary_document
+from validation.ooxml.sealing import content_digest, seal
+from validation.schema.base import sha256
+from validation.schema.facts import Fact, Inventory
+from validation.schema.protocol import FrozenProtocol
+from validation.schema.results import NotApplicable, Results, Verdict
+from validation.schema.system import Requirement
 
 FAILED = {"verdict": Verdict.FAIL, "actual": "far off"}
 AWKWARD = 'a < b & c > d "q" {{ 7*7 }} {% x %} {_{ ]]> &amp; <?contents?>\nΔ 検証 עברית\t' + "w" * 300
@@ -247,7 +247,7 @@ def test_the_summary_does_not_pass_off_one_stack_as_another():
 def test_documents_embed_what_they_print_and_no_launch_settings(documents):
     made = troubled_run()
     assert (
-        Specification.model_validate(embedded(documents["protocol"])["specification"]) == made.specification
+        FrozenProtocol.model_validate(embedded(documents["protocol"])["specification"]) == made.specification
     )
     assert Results.model_validate(embedded(documents["fail"])["results"]) == made.results
     assert Results.model_validate(embedded(documents["summary"])["runs"][0]["results"]) == made.results

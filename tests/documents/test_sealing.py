@@ -21,13 +21,13 @@ from lxml import etree
 from tests.documents import examples
 from tests.documents.examples import APPROVED, AUTHORED, AWAITING, COMPLETE, TIME, signer, unzipped, zipped
 from tests.support import dotnet, office, pki
-from validation.documents import block as blocks
-from validation.documents.inputs import Block, Signature
-from validation.documents.render import report_document
-from validation.documents.sealing import content_digest, seal, unseal
-from validation.model.errors import DamagedError
-from validation.records import timestamps
-from validation.records.policy import TimeAuthority
+from validation.documents.render.word import report_document
+from validation.ledger import timestamps
+from validation.ledger.policy import TimeAuthority
+from validation.ooxml import signature_block as blocks
+from validation.ooxml.sealing import content_digest, seal, unseal
+from validation.ooxml.signature_block import PrintedSignature, SignatureBlock
+from validation.schema.errors import DamagedError
 
 BODY, TYPES, PROOF = "word/document.xml", "[Content_Types].xml", "customXml/item2.xml"
 SIGNATURE, RELATIONSHIPS = "_xmlsignatures/sig1.xml", "word/_rels/document.xml.rels"
@@ -104,7 +104,7 @@ def test_a_meaning_reads_back_exactly(draft):
 
 
 def test_the_block_prints_status_names_meanings_times_and_what_is_outstanding(draft):
-    docx = sign(draft, Block("Awaiting signature", (AUTHORED, APPROVED), ("reviewed",)))
+    docx = sign(draft, SignatureBlock("Awaiting signature", (AUTHORED, APPROVED), ("reviewed",)))
     assert "Document status: Awaiting signature" in examples.paragraphs(docx)
     rows = examples.rows(docx)
     assert ["Authored", "Demo Engineer", "2026-01-31 09:30:00 UTC", AUTHORED.entry[:16]] in rows
@@ -120,8 +120,8 @@ def test_the_block_prints_status_names_meanings_times_and_what_is_outstanding(dr
         dataclasses.replace(COMPLETE, signatures=(APPROVED,)),
         dataclasses.replace(COMPLETE, signatures=(APPROVED, AUTHORED)),
         *(
-            Block("Approved", (AUTHORED, dataclasses.replace(APPROVED, **{field.name: "other"})))
-            for field in dataclasses.fields(Signature)
+            SignatureBlock("Approved", (AUTHORED, dataclasses.replace(APPROVED, **{field.name: "other"})))
+            for field in dataclasses.fields(PrintedSignature)
         ),
     ],
 )
@@ -150,8 +150,8 @@ def test_the_documented_recipe_gives_the_content_digest(signed, tmp_path):
 def test_a_document_in_format_1_still_verifies():
     found = unseal(Path(__file__).with_name("format-1.docx").read_bytes())
     assert found.content == "933d28eda7fdd1778a8ce5d5a6e999b9e478bfc3003097fff0cca567fe0186b6"
-    awkward = Signature("Zoë <QA> & 李", "reviewed", TIME, "0" * 64, "one\ntwo\tthree\x07\u202e")
-    assert found.shows(Block("Awaiting signature", (AUTHORED, awkward), ("approved",)))
+    awkward = PrintedSignature("Zoë <QA> & 李", "reviewed", TIME, "0" * 64, "one\ntwo\tthree\x07\u202e")
+    assert found.shows(SignatureBlock("Awaiting signature", (AUTHORED, awkward), ("approved",)))
 
 
 def test_the_signature_holds_under_an_independent_canonicalisation(signed):
@@ -400,7 +400,7 @@ def test_no_damage_changes_what_a_seal_says_or_raises_anything_else(signed, data
 
 @given(st.text(), st.text(), st.binary())
 def test_any_text_can_be_sealed(draft, name, note, proof):
-    block = Block(note, (Signature(name, note, TIME, "0" * 64, note),), (name,))
+    block = SignatureBlock(note, (PrintedSignature(name, note, TIME, "0" * 64, note),), (name,))
     docx = seal(draft, block, proof, signer(), TIME, note)
     assert unseal(docx).shows(block)
     assert (unseal(docx).proof, unseal(docx).content) == (proof, content_digest(draft))
@@ -438,7 +438,9 @@ class TestAnEnrolledSigner:
     def test_cannot_add_text_to_the_block_unnoticed(self, signed, monkeypatch):
         genuine = blocks.written
         with monkeypatch.context() as patch:
-            patch.setattr(blocks, "written", lambda block: genuine(block) + genuine(Block("All passed")))
+            patch.setattr(
+                blocks, "written", lambda block: genuine(block) + genuine(SignatureBlock("All passed"))
+            )
             forged = sign(signed)
         assert not unseal(forged).shows(COMPLETE)
 

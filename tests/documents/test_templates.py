@@ -7,11 +7,12 @@ import pytest
 from tests.documents import examples
 from tests.documents.examples import W, control, paragraphs, troubled_run, unzipped, zipped
 from tests.support import office
-from validation.documents import template, views
-from validation.documents.render import protocol_document, report_document, summary_document
-from validation.documents.sealing import seal, unseal
-from validation.model.errors import InputError
-from validation.model.shipped import shipped
+from validation.documents.content import views
+from validation.documents.render import template
+from validation.documents.render.word import protocol_document, report_document, summary_document
+from validation.ooxml.sealing import seal, unseal
+from validation.schema.errors import InputError
+from validation.schema.shipped import shipped
 
 BODY = "word/document.xml"
 REPORT = (shipped("templates") / "report.xml").read_text(encoding="utf-8")

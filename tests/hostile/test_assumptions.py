@@ -9,9 +9,9 @@ import pytest
 from tests.hostile.support import unzipped, zipped
 from tests.support import nvml
 from tests.support.command import qualify
-from validation.agent.context import NotMeasuredError
 from validation.agent.performance import gpus
-from validation.documents import template
+from validation.documents.render import template
+from validation.portable.errors import NotMeasuredError
 
 
 @pytest.mark.needs("cc")

@@ -11,21 +11,23 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from tests.hostile.support import RECORDS, unzipped, zipped
-from validation.documents import package, template
+from validation.documents.render import template
 from validation.iq import evaluation, versions
-from validation.model import hostlist
-from validation.model.base import canonical
-from validation.model.errors import DamagedError, InputError
-from validation.model.facts import Fact
-from validation.model.results import Observation
-from validation.model.table_reading import read_table
-from validation.model.yamlfile import read_yaml
-from validation.records import entry, excerpt, reading
-from validation.records.files import Folder
-from validation.records.rejudging import Rejudging
-from validation.suite.judging import Observations
+from validation.ledger import envelope as entry
+from validation.ledger import excerpt
+from validation.ledger import records as reading
+from validation.ledger.files import Folder
+from validation.ooxml import package
+from validation.readers.table_reading import read_table
+from validation.readers.yamlfile import read_yaml
+from validation.schema import hostlist
+from validation.schema.base import canonical
+from validation.schema.errors import DamagedError, InputError
+from validation.schema.facts import Fact
+from validation.schema.results import Observation, Observations
 from validation.target import process
-from validation.workflow.document_checks import check_alone
+from validation.verifier.verdicts import Recomputation
+from validation.verifier.word_files import check_alone
 
 many = settings(max_examples=200, suppress_health_check=list(HealthCheck))
 some = settings(many, max_examples=50)
@@ -171,7 +173,7 @@ def test_a_malformed_protocol_is_a_problem_and_no_crash(monkeypatch, when):
     monkeypatch.setattr(
         records, "evidence", lambda *n: genuine(*n).replace(b'"when":{}', b'"when":' + when, 1)
     )
-    (rejudging := Rejudging(records)).check()
+    (rejudging := Recomputation(records)).check()
     assert "Its evidence is malformed" in rejudging.problems[0].message
 
 

@@ -18,14 +18,15 @@ from PIL import Image
 from tests.hostile.support import RECORDS, ROOT, bomb, capped, deflated_zeros, unzipped, zipped
 from tests.support.command import qualify
 from tests.support.lab import git
-from validation.agent.performance import log
-from validation.documents.logo import read_logo
+from validation.documents.render.logo import read_logo
 from validation.iq import patterns
-from validation.model import hostlist, requirements, table_formats
-from validation.model.errors import DamagedError, InputError
-from validation.model.table_reading import read_table
-from validation.model.yamlfile import read_yaml
-from validation.records import entry
+from validation.ledger import envelope as entry
+from validation.portable.query_log import Queries, pack
+from validation.readers import requirements, table_formats
+from validation.readers.table_reading import read_table
+from validation.readers.yamlfile import read_yaml
+from validation.schema import hostlist
+from validation.schema.errors import DamagedError, InputError
 from validation.target.process import AgentLostError, parse
 
 PYTHON = [sys.executable, "-c"]
@@ -129,9 +130,9 @@ for unpack, head, lead in (log.unpack, "", b"\\1"), (packing.unpack, "|i1:", b""
     try: unpack(head + base64.b64encode(lead + z).decode())
     except ValueError as cause: print(cause)"""
     assert capped(script, tmp_path / "z", command=PYTHON, expect=0).count("than 200,000,000 values") == 2
-    columns = dict.fromkeys(("start", "took", "status", "due"), log.pack([0])) | {"size": log.pack([10**12])}
+    columns = dict.fromkeys(("start", "took", "status", "due"), pack([0])) | {"size": pack([10**12])}
     with pytest.raises(ValueError, match="200,000,000 queries"):
-        log.Queries({"columns": columns, "unit_ns": 1})
+        Queries({"columns": columns, "unit_ns": 1})
 
 
 def test_a_table_of_empty_cells_is_refused(tmp_path, monkeypatch):

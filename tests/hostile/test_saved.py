@@ -10,16 +10,16 @@ import pytest
 
 from tests.hostile.support import RECORDS
 from tests.support.command import qualify
-from validation.agent.context import NotMeasuredError
 from validation.agent.models.data import read_requests
 from validation.agent.models.prompts import read_prompts
 from validation.agent.performance.tables import read_timed
-from validation.documents import template
-from validation.model import requirements
-from validation.model.errors import InputError
-from validation.model.table_reading import read_table
-from validation.model.yamlfile import compose, read_yaml
-from validation.records import certificates, entry
+from validation.documents.render import template
+from validation.ledger import certificates, envelope
+from validation.portable.errors import NotMeasuredError
+from validation.readers import requirements
+from validation.readers.table_reading import read_table
+from validation.readers.yamlfile import compose, read_yaml
+from validation.schema.errors import InputError
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"]
 TABLE = "Id;Label;Prediction;Größe\n1;Iris;IRIS;é\n2;Iris;Lilie;é\n"
@@ -131,7 +131,9 @@ def test_a_templates_name_may_have_any_case(tmp_path):
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_a_root_certificate_may_be_saved_by_powershell(tmp_path, encoding):
-    root = entry.parse(next(RECORDS.glob("entries/000/000001-*")).read_bytes()).statement.predicate.event.root
+    root = envelope.parse(
+        next(RECORDS.glob("entries/000/000001-*")).read_bytes()
+    ).statement.predicate.event.root
     (tmp_path / "root.pem").write_bytes(certificates.pem(root).replace("\n", "\r\n").encode(encoding))
     assert list(map(certificates.encode, certificates.read_certificates(tmp_path / "root.pem"))) == [root]
 

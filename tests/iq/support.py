@@ -8,12 +8,13 @@ import sysconfig
 import venv
 from pathlib import Path
 
-from validation import iq
 from validation.agent.probes.report import Report
-from validation.model.facts import Inventory, changes
-from validation.model.system import Target
-from validation.suite.judging import Observations, judge
-from validation.suite.loading import Protocol, locate
+from validation.judging.verdicts import judge
+from validation.schema.facts import Inventory, changes
+from validation.schema.results import Observations
+from validation.schema.system import Target
+from validation.suite.protocol_file import Protocol, locate
+from validation.target.inventory import take_inventory
 from validation.target.session import Session
 
 # Every probe gets this long, so it must suffice for the sound ones on a loaded machine.
@@ -46,7 +47,7 @@ class Environment:
 
 def take(probes=None, hashing=True, **target):
     session = Session(Target(device="cpu", **target))
-    inventory = iq.take_inventory(session, [probes or {}], hashing=hashing)
+    inventory = take_inventory(session, [probes or {}], hashing=hashing)
     assert isinstance(inventory, Inventory), inventory
     return inventory.facts
 

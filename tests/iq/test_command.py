@@ -9,7 +9,7 @@ from tests.support import nvml
 from tests.support.command import qualify
 from tests.support.lab import QA, Lab, git
 from validation.iq.cyclonedx import bill_of_materials
-from validation.model.facts import Fact
+from validation.schema.facts import Fact
 
 
 def invalid(bill):

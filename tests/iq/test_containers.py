@@ -7,9 +7,10 @@ import pytest
 from pydantic import ValidationError
 
 from tests.iq.support import changed, sha256, take, values, write
-from validation import iq
 from validation.agent.probes.containers import OBSERVED
-from validation.model.system import Container, Target
+from validation.iq.evaluation import applies
+from validation.schema.system import Container, Target
+from validation.target.inventory import take_inventory
 from validation.target.session import Session
 
 FIRST, SECOND, REGISTRY = (f"sha256:{digit * 64}" for digit in "123")
@@ -52,7 +53,7 @@ def test_the_digest_is_observed_behind_ssh_and_a_moved_tag_is_refused(
         setup=str(tmp_path / "setup"),
     )
     session = Session(target)
-    facts = iq.take_inventory(session, hashing=False).facts
+    facts = take_inventory(session, hashing=False).facts
     found = values(facts)
     assert (found["container.digest"], found["container.registry_digests"]) == (FIRST, [REGISTRY])
     assert (found["container.runtime"], found["env.OMP_NUM_THREADS"], found["env.MKL_CBWR"]) == (
@@ -64,10 +65,10 @@ def test_the_digest_is_observed_behind_ssh_and_a_moved_tag_is_refused(
     started = (tmp_path / "far/started").read_text()
     assert f"--label a b;$(x) {FIRST} " in started and "lab:latest" not in started
     write(tmp_path, {"far/inspect": SECOND, "far/content": "other layers"})
-    assert f"The image is {SECOND}, not {FIRST}" in iq.take_inventory(session).message
-    assert changed(facts, iq.take_inventory(Session(target), hashing=False).facts) == {"container.content"}
+    assert f"The image is {SECOND}, not {FIRST}" in take_inventory(session).message
+    assert changed(facts, take_inventory(Session(target), hashing=False).facts) == {"container.content"}
     (tmp_path / "far/inspect").unlink()
-    assert "pull the image" in iq.take_inventory(Session(target)).message
+    assert "pull the image" in take_inventory(Session(target)).message
 
 
 def test_an_image_is_the_same_in_dockers_classic_store_and_in_containerds(environment, tmp_path):
@@ -78,7 +79,7 @@ def test_an_image_is_the_same_in_dockers_classic_store_and_in_containerds(enviro
     write(tmp_path, {"inspect": f"{REGISTRY} lab@{REGISTRY}"})
     containerd = take(hashing=False, python=environment.python, container=container | {"digest": content})
     assert (changed(classic, containerd), containerd["container.content"].value) == (set(), content)
-    assert iq.applies({"container.digest": FIRST}, classic)[0] is True  # as earlier protocols pin it
+    assert applies({"container.digest": FIRST}, classic)[0] is True  # as earlier protocols pin it
 
 
 def test_an_image_file_is_hashed_and_a_folder_is_refused(environment, tmp_path):
@@ -91,15 +92,15 @@ def test_an_image_file_is_hashed_and_a_folder_is_refused(environment, tmp_path):
     facts = take(hashing=False, python=environment.python, container=container)
     assert facts["container.digest"].value == f"sha256:{sha256(container['image'])}"
     session = Session(Target(device="cpu", container=container | {"image": str(tmp_path)}))
-    assert "is not a file" in iq.take_inventory(session).message
+    assert "is not a file" in take_inventory(session).message
 
 
 def test_a_declared_digest_never_passes_as_observed(environment):
     container = {"runtime": "enroot", "digest": FIRST}
     facts = take(hashing=False, python=environment.python, container=container, env={OBSERVED: FIRST})
     assert "not observed" in facts["container.declared_digest"].source
-    assert iq.applies({"container.declared_digest": FIRST}, facts)[0] is True
-    assert iq.applies({"container.digest": FIRST}, facts)[0] is None
+    assert applies({"container.declared_digest": FIRST}, facts)[0] is True
+    assert applies({"container.digest": FIRST}, facts)[0] is None
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from tests.iq.support import judged, write
 from tests.support.command import qualify
-from validation import iq
-from validation.agent.probes.variables import ALLOWED
 from validation.iq import catalogue
-from validation.model.system import System
-from validation.model.yamlfile import read_yaml
+from validation.iq.evaluation import check_condition
+from validation.portable.variables import ALLOWED
+from validation.readers.yamlfile import read_yaml
+from validation.schema.system import System
 
 DOCS = Path(__file__).parents[2] / "docs"
 START = "<!-- The rest is written by `python -m tests.iq.test_docs`. -->\n"
@@ -66,7 +66,7 @@ def test_the_expectations_in_the_manual_are_well_formed(tmp_path):
     assert len(rows) > 10
     for fact, expect in rows:
         write(tmp_path, {"row.yaml": f"{fact}: {expect}\n"})
-        iq.check_condition(read_yaml(tmp_path / "row.yaml").data)
+        check_condition(read_yaml(tmp_path / "row.yaml").data)
 
 
 def test_the_examples_run(bare, tmp_path):

@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.iq.support import judged
-from validation import iq
 from validation.iq import catalogue
-from validation.model.errors import InputError
-from validation.model.facts import Fact, Inventory
-from validation.workflow.privacy import Mask
+from validation.iq.evaluation import applies, check_condition
+from validation.schema.errors import InputError
+from validation.schema.facts import Fact, Inventory
+from validation.workflow.workspace.pseudonyms import Pseudonymiser
 
 PASS, FAIL, OPEN = "pass", "fail", "inconclusive"
 
@@ -210,31 +210,31 @@ def test_mistakes_are_refused_with_line_and_remedy(tmp_path, fact, expect, line,
 
 def test_one_false_expectation_decides_a_condition():
     on_cpu = FACTS | facts_of({"device.type": "cpu"})
-    assert iq.applies({"gpu.1.vbios": "1.0", "device.type": "cuda"}, on_cpu) == (
+    assert applies({"gpu.1.vbios": "1.0", "device.type": "cuda"}, on_cpu) == (
         False,
         "needs device.type cuda; found cpu",
     )
-    assert iq.applies({"gpu.1.vbios": "1.0", "device.type": "cpu"}, on_cpu)[0] is None
-    assert iq.applies({"device.capability": ">=8.0"}, on_cpu)[0] is False
-    assert iq.applies({"device.memory": ">=1 GiB"}, on_cpu)[0] is None
-    assert iq.applies({"gpu.count": {"all_of": [">=1", "<3"]}}, on_cpu) == (True, "")
-    assert iq.applies({"gpu.count": {"all_of": [">=1", "<2"]}}, on_cpu)[0] is False
+    assert applies({"gpu.1.vbios": "1.0", "device.type": "cpu"}, on_cpu)[0] is None
+    assert applies({"device.capability": ">=8.0"}, on_cpu)[0] is False
+    assert applies({"device.memory": ">=1 GiB"}, on_cpu)[0] is None
+    assert applies({"gpu.count": {"all_of": [">=1", "<3"]}}, on_cpu) == (True, "")
+    assert applies({"gpu.count": {"all_of": [">=1", "<2"]}}, on_cpu)[0] is False
     with pytest.raises(ValueError, match=r"Did you mean 'device\.capability'"):
-        iq.check_condition({"device.capabilty": ">=8.0"})
+        check_condition({"device.capabilty": ">=8.0"})
     with pytest.raises(ValueError, match="cpu, cuda"):
-        iq.check_condition({"device.type": "gpu"})
+        check_condition({"device.type": "gpu"})
 
 
 def test_a_pseudonym_is_not_compared_with_a_real_value():
     real = {"host.name": "prod-01", "env.CUDA_VISIBLE_DEVICES": "GPU-1234"}
     facts = {name: Fact(value=value, source="test", identifying=True) for name, value in real.items()}
-    facts = Mask(b"key").inventory(Inventory(facts=facts)).facts
+    facts = Pseudonymiser(b"key").inventory(Inventory(facts=facts)).facts
     for expect in ("prod-01", "!=prod-01", {"not": {"matches": "prod.*"}}):
-        assert iq.applies({"host.name": expect}, facts)[0] is None
-    assert iq.applies({"host.name": facts["host.name"].value}, facts)[0] is True
-    assert iq.applies({"host.name": "present"}, facts)[0] is True
-    assert iq.applies({"env.CUDA_VISIBLE_DEVICES": {"not": ["", "-1"]}}, facts)[0] is True
-    assert iq.applies({"env.CUDA_VISIBLE_DEVICES": "!=GPU-1234"}, facts)[0] is None
+        assert applies({"host.name": expect}, facts)[0] is None
+    assert applies({"host.name": facts["host.name"].value}, facts)[0] is True
+    assert applies({"host.name": "present"}, facts)[0] is True
+    assert applies({"env.CUDA_VISIBLE_DEVICES": {"not": ["", "-1"]}}, facts)[0] is True
+    assert applies({"env.CUDA_VISIBLE_DEVICES": "!=GPU-1234"}, facts)[0] is None
 
 
 LEAVES = st.sampled_from(["present", "absent", "1", ">=1", "!=2", "none", "1.*", "~=1.2"]) | st.text(
@@ -252,8 +252,8 @@ WRITTEN = st.recursive(
 def test_nothing_that_can_be_written_passes_on_an_unreadable_fact(written):
     for name in ("gpu.*.vbios", "gpu.0.memory_faults", "package.torch", "site.tag", "cpu.cores"):
         try:
-            iq.check_condition({name: written})
+            check_condition({name: written})
         except ValueError:
             continue
         facts = facts_of({"gpu.count": 1, name.replace("*", "0"): None})
-        assert not iq.applies({name: written}, facts)[0]
+        assert not applies({name: written}, facts)[0]

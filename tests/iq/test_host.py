@@ -10,7 +10,7 @@ import pytest
 from tests.iq.support import changed, readings, values, write
 from validation.agent.probes import adapters, host, loaded, managers, system
 from validation.agent.probes.containers import runtime_of
-from validation.model.facts import Fact
+from validation.schema.facts import Fact
 
 
 def cpuinfo(model="Intel(R) Xeon(R) Gold 6430", flags="fpu avx2"):
@@ -243,4 +243,4 @@ def test_rpm_packages_and_their_hashes(tmp_path):
     )
     path = str(tmp_path / "opt/lab/liblab.so")
     claims = managers.system_claims([path, str(tmp_path / "opt/other.so")], tmp_path)
-    assert claims == {path: managers.Claim("rpm.lab", "sha256", hashlib.sha256(b"sound").hexdigest())}
+    assert claims == {path: managers.PackageClaim("rpm.lab", "sha256", hashlib.sha256(b"sound").hexdigest())}

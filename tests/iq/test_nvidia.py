@@ -6,8 +6,8 @@ import pytest
 
 from tests.iq.support import IMPATIENT, Environment, changed, readings, take, values, verdicts, write
 from tests.support import nvml
-from validation import iq
 from validation.agent.probes import nvidia
+from validation.iq.drafting import draft_tests
 from validation.iq.evaluation import evaluate
 
 pytestmark = pytest.mark.needs("cc")
@@ -110,7 +110,7 @@ def test_load_is_no_change_but_firmware_is(inventory):
     }
     after = inventory(busy | {(1, "nvmlDeviceGetVbiosVersion"): "96.00.CF.00.01"}, gpus=2)
     assert changed(before, after) == {"gpu.1.vbios"}
-    drafted = iq.draft_tests(after, [])["accelerator"]
+    drafted = draft_tests(after, [])["accelerator"]
     assert {"gpu.0.vbios", "gpu.1.vbios", "gpu.*.name"} <= {test["fact"] for test in drafted}
     assert all(evaluate(test["fact"], test["expect"], after).truth for test in drafted)
     assert [t["fact"] for t in drafted if not evaluate(t["fact"], t["expect"], before).truth] == [

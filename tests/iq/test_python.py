@@ -8,8 +8,8 @@ import pytest
 
 from tests.iq.support import changed, compile_library, judged, readings, sha256, take, values, verdicts, write
 from validation.agent.probes import integrity, managers
-from validation.agent.probes.distributions import Distribution
-from validation.model.base import canonical
+from validation.agent.probes.distributions import InstalledPackage
+from validation.schema.base import canonical
 
 FILES = {"lab/__init__.py": "", "lab/core.py": "GAIN = 1\n", "lab/tests/test_core.py": "", "lab/ca.pem": "a"}
 
@@ -176,7 +176,7 @@ def test_a_system_package_s_hashes_stand_in_for_its_record(tmp_path, monkeypatch
     site = tmp_path / "usr/lib/python3/dist-packages"
     listing = f"{hashlib.md5(b'sound').hexdigest()}  usr/lib/python3/dist-packages/lab.py\n"
     write(tmp_path, {"var/lib/dpkg/info/python3-lab.md5sums": listing})
-    lab = Distribution("lab", "1", str(site), site / "lab-1.egg-info")
+    lab = InstalledPackage("lab", "1", str(site), site / "lab-1.egg-info")
     monkeypatch.setattr(integrity, "installed", lambda: [lab])
     monkeypatch.setattr(integrity, "_interpreter_files", dict)
     monkeypatch.setattr(integrity, "_REPACKAGED", re.compile(re.escape(str(site))))

@@ -6,9 +6,10 @@ import pytest
 from pydantic import ValidationError
 
 from tests.iq.support import sha256, take, write
-from validation import iq
-from validation.iq.probes import merged
-from validation.model.errors import InputError
+from validation.iq.evaluation import applies
+from validation.iq.probes import Probes, merged
+from validation.iq.values import show
+from validation.schema.errors import InputError
 
 
 def test_commands_files_and_artifacts(environment, tmp_path):
@@ -37,8 +38,8 @@ def test_commands_files_and_artifacts(environment, tmp_path):
     }
     facts = take({"site": site, "artifacts": artifacts}, hashing=False, python=environment.python)
     assert (facts["site.tag"].value, facts["site.tag"].identifying) == ("LAB-7", True)
-    assert (iq.show(facts["site.inlet"]), facts["site.inlet"].role) == ("21.5 °C", "health")
-    assert [iq.applies({"site.inlet": limit}, facts)[0] for limit in ("<25 °C", "<21.25 C", "<25")] == [
+    assert (show(facts["site.inlet"]), facts["site.inlet"].role) == ("21.5 °C", "health")
+    assert [applies({"site.inlet": limit}, facts)[0] for limit in ("<25 °C", "<21.25 C", "<25")] == [
         True,
         False,
         None,
@@ -68,7 +69,7 @@ def test_commands_files_and_artifacts(environment, tmp_path):
 )
 def test_bad_probes_are_refused(probes, words):
     with pytest.raises(ValidationError, match=words):
-        iq.Probes.model_validate(probes)
+        Probes.model_validate(probes)
 
 
 def test_protocols_share_an_inventory_only_if_their_names_agree():

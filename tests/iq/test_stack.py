@@ -21,9 +21,11 @@ from tests.iq.support import (
 )
 from tests.iq.test_nvidia import assert_agrees_with_nvidia_smi
 from tests.support import nvml
-from validation import iq
 from validation.agent.probes.stack import kernels_for
 from validation.iq import catalogue
+from validation.iq.drafting import draft_tests
+from validation.iq.evaluation import applies
+from validation.iq.inventory import loaded_by_stack
 
 DOUBLE = """
 import ctypes
@@ -46,7 +48,7 @@ def double(environment, cuda=None, hip=None, built="sm_80 sm_90", uuids=(), libr
 
 
 def drafted(facts, tmp_path):
-    groups = iq.draft_tests(facts, iq.loaded_by_stack(facts))
+    groups = draft_tests(facts, loaded_by_stack(facts))
     tests = [{"id": f"T{n}", **test} for n, test in enumerate(t for group in groups.values() for t in group)]
     write(tmp_path, {"iq.yaml": yaml.safe_dump({"id": "P", "kind": "iq", "title": "T", "tests": tests})})
     return groups, judged(tmp_path / "iq.yaml", facts)
@@ -193,7 +195,7 @@ def test_a_real_gpu_agrees_with_nvidia_smi_and_torch(real_facts):
     assert_agrees_with_nvidia_smi(real_facts, subprocess.check_output(["nvidia-smi", "-q", "-x"]))
     ask = "import torch; print(torch.backends.cudnn.version(), *torch.cuda.nccl.version())"
     cudnn, *nccl = subprocess.check_output([sys.executable, "-c", ask], text=True).split()
-    assert iq.applies({"library.cudnn.version": cudnn, "library.nccl.version": ".".join(nccl)}, real_facts)[0]
+    assert applies({"library.cudnn.version": cudnn, "library.nccl.version": ".".join(nccl)}, real_facts)[0]
     found = values(real_facts)
     assert found["torch.device.0.uuid"] == found[f"gpu.{found['torch.device.0.gpu']}.uuid"]
     assert {f"IQ-2{n}" for n in range(8)} <= verdicts("iq", real_facts).keys()

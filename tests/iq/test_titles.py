@@ -2,10 +2,10 @@
 
 import pytest
 
-from validation import iq
 from validation.iq import catalogue
+from validation.iq.drafting import draft_tests
 from validation.iq.fact import FactTest
-from validation.model.facts import Fact
+from validation.schema.facts import Fact
 
 DETERMINISTIC = "Only deterministic algorithms are used"
 
@@ -26,7 +26,7 @@ def test_drafted_flags_are_titled_by_their_value():
         "torch.device.count": 2,
         "torch.default.cudnn_tf32": False,
     }
-    drafts = iq.draft_tests({name: Fact(value=value, source="") for name, value in values.items()}, [])
+    drafts = draft_tests({name: Fact(value=value, source="") for name, value in values.items()}, [])
     flags = [test for tests in drafts.values() for test in tests if isinstance(test["expect"], bool)]
     assert {test["title"]: test["expect"] for test in flags} == {
         "Nondeterministic algorithms are allowed": False,

@@ -10,27 +10,27 @@ from pathlib import Path
 import pytest
 
 from tests.support.lab import ENGINEER, QA, actor
-from validation.change.assessment import Assessment, Decision, Impact
-from validation.model.base import canonical, sha256
-from validation.model.errors import RefusedError
-from validation.model.facts import Change, Changes, Fact, Inventory
-from validation.model.protocol import Case, Kind, Request, Specification, Test
-from validation.model.results import Judgement, Observation
-from validation.records import certificates, events
-from validation.records.files import Folder
-from validation.records.policy import Policy, default_policy
-from validation.records.reading import Records
-from validation.records.rejudging import baselines_of, counted, results_of
-from validation.records.state import RECOVERY
-from validation.records.writing import Transaction
-from validation.suite.judging import Observations, judges
-from validation.suite.planning import step_name
-from validation.workflow.recomputing import recomputed
+from validation.judging.planning import step_name
+from validation.judging.runs import baselines_of, count_unpassed, results_of
+from validation.judging.verdicts import judges
+from validation.ledger import certificates, events
+from validation.ledger.files import Folder
+from validation.ledger.policy import Policy, default_policy
+from validation.ledger.records import Records
+from validation.ledger.state import RECOVERY
+from validation.ledger.transaction import Transaction
+from validation.schema.assessment import Impact, ImpactAssessment, ScopeDecision
+from validation.schema.base import canonical, sha256
+from validation.schema.errors import RefusedError
+from validation.schema.facts import Change, Changes, Fact, Inventory
+from validation.schema.protocol import Case, FrozenProtocol, Request, Test, TestType
+from validation.schema.results import Judgement, Observation, Observations
+from validation.verifier.verify import recomputed
 
 OTHER = "Test Other"
 NOTHING = "0" * 64
 # The observation states its own judgement.
-SAYS = Kind("says", Test, lambda criterion, data, facts: Judgement(actual="", **data["says"]), "", ())
+SAYS = TestType("says", Test, lambda criterion, data, facts: Judgement(actual="", **data["says"]), "", ())
 PASS, FAIL = {"verdict": "pass"}, {"verdict": "fail"}
 NOISY = {"verdict": "inconclusive", "reason": "within_noise"}
 UNMEASURED = {"verdict": "inconclusive", "reason": "not_measured"}
@@ -74,7 +74,7 @@ def case(test, per_device=False, **stated):
 def specification(*cases, **stated):
     usual = {"id": "P", "kind": "oq", "title": "", "purpose": "", "reviewer": None, "source": NOTHING}
     usual |= {"requirements": (), "inputs": (), "probes": {}, "methods": {"says/1": ""}, "limitations": ()}
-    return Specification(**usual | {"cases": cases or (case("A"), case("B"))} | stated)
+    return FrozenProtocol(**usual | {"cases": cases or (case("A"), case("B"))} | stated)
 
 
 def observations(cases, says):
@@ -84,8 +84,8 @@ def observations(cases, says):
     return Observations(steps=steps)
 
 
-def hashes(*nodes):
-    return tuple(node.hash for node in nodes)
+def hashes(*entries):
+    return tuple(entry.hash for entry in entries)
 
 
 class Book:
@@ -110,14 +110,14 @@ class Book:
         return self.transaction.append(actor(by, key), event, attached)
 
     @contextmanager
-    def beside(self, node):
+    def beside(self, entry):
         """Writes on a branch that knows nothing after `node`, and then merges it."""
         graph = self.state.graph
-        heads, graph.heads = graph.heads, {node.hash: node}
+        heads, graph.heads = graph.heads, {entry.hash: entry}
         try:
             yield
         finally:
-            graph.heads = heads | {name: head for name, head in graph.heads.items() if head is not node}
+            graph.heads = heads | {name: head for name, head in graph.heads.items() if head is not entry}
 
     def request(self, name, *roles, key=None, **stated):
         public = actor(name, key).key.public
@@ -153,7 +153,7 @@ class Book:
     def render(self, kind, id, by=ENGINEER, evidence=(), **stated):
         version = len(self.state.documents.get(id, ())) + 1
         usual = {"version": version, "title": "", "content": sha256(f"{id} {version}".encode()), "reason": ""}
-        event = events.Rendered(kind=kind, id=id, **usual | stated)
+        event = events.DocumentWritten(kind=kind, id=id, **usual | stated)
         return self.add(event, by, **{"rendered": {}} | dict(evidence))
 
     def draft(self, id="P", *cases, rule=None, frozen=(), **stated):
@@ -170,11 +170,11 @@ class Book:
 
     def end(self, start, says=PASS, by=ENGINEER, facts=None, doctor=lambda r: r, evidence=(), **stated):
         run, facts = self.state.runs[start.hash], facts or inventory()
-        frozen = self.records.parsed(run.protocol.node, "specification", Specification)
+        frozen = self.records.parsed(run.protocol.entry, "specification", FrozenProtocol)
         seen = observations(frozen.cases, says)
         carried = stated.get("carried", ()), stated.get("carried_from")
         results = doctor(results_of(self.records, run, frozen, facts, seen, *carried))
-        failed, inconclusive = counted(results, aborted=stated.get("outcome") == "aborted")
+        failed, inconclusive = count_unpassed(results, aborted=stated.get("outcome") == "aborted")
         usual = {
             "run": start.hash,
             "outcome": results.verdict,
@@ -215,18 +215,20 @@ class Book:
         """`scope` maps PROTOCOL:TEST to its action."""
         blank = {"kind": "oq", "title": "", "verifies": (), "risk": "low", "reason": "", "probes": probes}
         tests = [
-            Decision(protocol=name[0], id=name[2:], action=action, **blank)
+            ScopeDecision(protocol=name[0], id=name[2:], action=action, **blank)
             for name, action in dict(scope).items()
         ]
         impact = Impact(changes=(), rules={}, standing=False, tests=tests)
-        evidence = {"assessment": Assessment(impact=impact, path="drift", reason="")}
+        evidence = {"assessment": ImpactAssessment(impact=impact, path="drift", reason="")}
         evidence |= {"inventory": facts or inventory(), "changes": seen or Changes(changes=())}
         usual = {"id": "CHG-1", "targets": ("main",), "basis": hashes(release), "cites": hashes(*cites)}
         return self.render("change", evidence=evidence, **usual | {"path": "drift"} | stated)
 
     def differed(self, release, target="main", fact="driver", after="2"):
         seen = Changes(changes=[Change(fact=fact, before="1", after=after)])
-        return self.add(events.Checked(target=target, release=release.hash, result="differed"), changes=seen)
+        return self.add(
+            events.StatusChecked(target=target, release=release.hash, result="differed"), changes=seen
+        )
 
     def fleet(self, *ended, targets=("farm/a",), roster=None, needs=(), cites=(), **stated):
         usual = {"id": "FLEET-farm", "targets": targets, "basis": hashes(*ended), "cites": hashes(*cites)}

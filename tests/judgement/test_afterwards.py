@@ -4,10 +4,10 @@ import pytest
 
 from tests.judgement.book import FAIL, NOISY, OTHER, PASS, inventory, refused
 from tests.support.lab import QA
-from validation.change.fleet import survey
-from validation.model.system import Requirement
-from validation.records import events
-from validation.records.rules.fleet import stands
+from validation.ledger import events
+from validation.ledger.documents.fleet_report import stands
+from validation.schema.system import Requirement
+from validation.verifier.releases.fleet import survey
 
 NODE = "farm/a"
 
@@ -18,7 +18,7 @@ def protocol(book):
 
 
 def newest(book):
-    return book.state.graph.nodes[-1]
+    return book.state.graph.entries[-1]
 
 
 def surveyed(book, *others):
@@ -49,7 +49,7 @@ class TestFleetReport:
                 book.sign(report)
         else:
             book.sign(report)
-            assert book.view.release(NODE).node is report
+            assert book.view.release(NODE).entry is report
 
     def test_accepts_no_failure_by_a_deviation_that_names_a_retest(self, book, protocol):
         failed = book.run(protocol, FAIL, NODE)
@@ -61,7 +61,7 @@ class TestNode:
     def test_needs_a_new_release_once_it_was_an_outlier(self, book, protocol):
         release = book.approve(book.fleet(book.run(protocol, PASS, NODE)))
         assert surveyed(book).standings[0].word == "stands"
-        book.add(events.Checked(target=NODE, release=release.hash, result="outlier"), changes={})
+        book.add(events.StatusChecked(target=NODE, release=release.hash, result="outlier"), changes={})
         assert surveyed(book).standings[0].word == "released"
 
     def test_is_retired_and_then_counts_against_nothing(self, book, protocol):
@@ -126,4 +126,4 @@ def test_a_decision_that_came_with_the_change_is_not_asked_for_again(book, proto
     change = book.change(book.release(book.run(protocol)), window=True)
     book.approve(change, decision="The work stands.")
     release = book.release(book.run(protocol), cites=[change])
-    assert book.view.release("main").node is release
+    assert book.view.release("main").entry is release

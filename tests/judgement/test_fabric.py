@@ -92,7 +92,7 @@ def test_one_wrong_element_fails_and_a_missing_trial_is_no_evidence():
 def test_a_pass_is_compared_with_its_baseline(before, verdict):
     criterion = {"size": SIZE, "rounds": 63, "unit": "GB/s", "higher": True, "baselines": {"previous": 0.1}}
     earlier = {"each": [launch("ab", slow={(0, 1): before})] * 3}
-    found = links.KIND.compare(
+    found = links.TEST_TYPE.compare(
         criterion, {"each": [launch("ab")] * 3}, {"previous": earlier}, judged(launch())
     )
     assert found.verdict == verdict

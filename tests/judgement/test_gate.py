@@ -7,17 +7,18 @@ import pytest
 
 from tests.judgement.book import FAIL, SAYS, case, inventory
 from tests.judgement.test_recomputing import first_result
-from validation.change import gate
-from validation.change.release import Release
-from validation.model.facts import Change, Changes
-from validation.model.results import Verdict
-from validation.records import clock, events
-from validation.records.files import evidence_path
-from validation.records.rejudging import Rejudging
-from validation.suite.kinds import KINDS
-from validation.workflow.pending import open_items, refusal
-from validation.workflow.recomputing import recomputed, undermined
-from validation.workflow.status import recorded_status, status_at
+from validation.judging.test_types import TEST_TYPES
+from validation.ledger import clock, events
+from validation.ledger.files import evidence_path
+from validation.schema.facts import Change, Changes
+from validation.schema.results import Verdict
+from validation.verifier.claims import undermined
+from validation.verifier.releases import gate
+from validation.verifier.releases.release import Release
+from validation.verifier.verdicts import Recomputation
+from validation.verifier.verify import recomputed
+from validation.workflow.operation.status import recorded_status, status_at
+from validation.workflow.signing.pending import open_items, refusal
 
 FORGED = {"doctor": first_result(verdict=Verdict.PASS)}
 
@@ -54,8 +55,8 @@ def findings(book):
     return "\n".join(map(str, undermined(book.records)))
 
 
-def why_refused(book, node):
-    return refusal(book.records, book.state.items[node.hash]) or ""
+def why_refused(book, entry):
+    return refusal(book.records, book.state.items[entry.hash]) or ""
 
 
 def drafted(book, *ended, **stated):
@@ -63,7 +64,7 @@ def drafted(book, *ended, **stated):
 
 
 def matched(book, release):
-    event = events.Checked(target="main", release=release.hash, result="matched")
+    event = events.StatusChecked(target="main", release=release.hash, result="matched")
     return book.add(event, changes=Changes(changes=()))
 
 
@@ -113,18 +114,20 @@ class TestAFalsePass:
         assert book.problems() != ""
 
     def test_of_the_inventory_is_found_without_any(self, book, monkeypatch):
-        monkeypatch.setitem(KINDS, "says", replace(SAYS, judge=lambda *_: SAYS.judge({}, {"says": FAIL}, {})))
+        monkeypatch.setitem(
+            TEST_TYPES, "says", replace(SAYS, judge=lambda *_: SAYS.judge({}, {"says": FAIL}, {}))
+        )
         hold_elsewhere(book, book.run(book.protocol("P", case("A", request=None)), **FORGED))
         assert "A is recorded as pass, but its observation gives fail" in book.problems()
 
     def test_is_excused_only_by_a_correction_of_its_own_kind(self, book, monkeypatch):
-        monkeypatch.setitem(KINDS, "other", replace(SAYS, name="other"))
+        monkeypatch.setitem(TEST_TYPES, "other", replace(SAYS, name="other"))
         both = {"methods": {"says/1": "", "other/1": ""}}
         protocol = book.protocol("P", case("A"), case("B", judge="other/1"), frozen=both)
         report = book.report(book.run(protocol, FAIL, **FORGED))
-        monkeypatch.setitem(KINDS, "other", replace(SAYS, name="other", version=2))
+        monkeypatch.setitem(TEST_TYPES, "other", replace(SAYS, name="other", version=2))
         assert "observation gives fail" in book.problems()
-        monkeypatch.setitem(KINDS, "says", replace(SAYS, version=2))
+        monkeypatch.setitem(TEST_TYPES, "says", replace(SAYS, version=2))
         assert book.problems() == ""
         assert [finding.kind for finding in recomputed(book.records).findings] == ["corrected"]
         assert why_refused(book, report).endswith("corrected since. To go on: qualify run P")
@@ -142,7 +145,7 @@ def test_nothing_is_signed_on_observations_that_are_not_at_hand(book, protocol):
     assert "RUN-0001 cannot be recomputed here" in why_refused(book, summary)
     book.sign(summary)
     assert "were not all recomputed" in recorded_status(book.records, "main").message
-    (rejudging := Rejudging(book.records)).check()
+    (rejudging := Recomputation(book.records)).check()
     assert (len(rejudging.unseen), rejudging.problems) == (1, [])
 
 
@@ -201,7 +204,7 @@ class TestALaterDifference:
         assert "approved against the records" in findings(book)
 
     def test_on_another_clone_is_not_lost_in_the_merge(self, book, waiting):
-        before = book.state.graph.nodes[-1]
+        before = book.state.graph.entries[-1]
         book.sign(waiting[1])
         with book.beside(before):
             book.differed(waiting[0], after="3")
@@ -231,7 +234,7 @@ class TestALaterDifference:
 def test_a_summary_that_was_replaced_meanwhile_releases_nothing(book, protocol):
     report = book.approve(book.report(book.run(protocol)))
     summary = book.author(book.summary(report))
-    before = book.state.graph.nodes[-1]
+    before = book.state.graph.entries[-1]
     book.summary(report)
     with book.beside(before):
         book.sign(summary)
@@ -324,14 +327,15 @@ def test_a_node_is_held_as_a_host_is(book, protocol):
     book.add(event)
     assert why_refused(book, report).endswith("qualify run P --nodes a")
     book.sign(report)
-    assert gate.objections(Release.of(book.records, "farm/a"))[0].state == "blocked"
+    assert gate.release_blockers(Release.of(book.records, "farm/a"))[0].state == "blocked"
 
 
 def test_a_check_without_an_answer_leaves_its_time_unknown(book, protocol, at):
     release = book.release(book.run(protocol))
     at(1)
     book.add(
-        events.Checked(target="main", release=release.hash, result="unreachable"), changes=Changes(changes=())
+        events.StatusChecked(target="main", release=release.hash, result="unreachable"),
+        changes=Changes(changes=()),
     )
     asked = at(2)
     at(3)

@@ -16,20 +16,21 @@ from tests.judgement.book import (
     observations,
     specification,
 )
-from validation.change.fleet import survey
-from validation.model.base import digest_of
-from validation.model.errors import DamagedError
-from validation.model.facts import configuration
-from validation.model.protocol import Outliers, Request
-from validation.model.results import Verdict
-from validation.model.system import Requirement
-from validation.records import events
-from validation.records.files import Overlay, evidence_path
-from validation.records.reading import read
-from validation.records.rejudging import Note, manual_steps
-from validation.suite.carrying import Probe
-from validation.suite.judging import judge
-from validation.suite.kinds import KINDS
+from validation.judging.runs import manual_steps
+from validation.judging.test_types import TEST_TYPES
+from validation.judging.verdicts import judge
+from validation.ledger import events
+from validation.ledger.documents.note import NotedRun
+from validation.ledger.files import Overlay, evidence_path
+from validation.ledger.records import read
+from validation.schema.base import digest_of
+from validation.schema.change_rules import CanaryTests
+from validation.schema.errors import DamagedError
+from validation.schema.facts import configuration
+from validation.schema.protocol import OutlierRule, Request
+from validation.schema.results import Verdict
+from validation.schema.system import Requirement
+from validation.verifier.releases.fleet import survey
 
 NEWER = inventory(driver="2")
 
@@ -76,7 +77,7 @@ class TestRun:
 
     @pytest.mark.parametrize("judges", [("suite/1", "says/2"), ("suite/1", "says/1", "x/1"), ("says/1",)])
     def test_is_excused_only_by_a_real_earlier_judgement(self, book, protocol, monkeypatch, judges):
-        monkeypatch.setitem(KINDS, "says", replace(SAYS, version=2))
+        monkeypatch.setitem(TEST_TYPES, "says", replace(SAYS, version=2))
         book.run(protocol, FAIL, doctor=first_result(verdict=Verdict.PASS), judges=judges)
         assert "observation gives fail" in book.problems()
 
@@ -115,7 +116,7 @@ class TestRun:
 def test_a_note_is_recomputed_as_a_run_is(book, recorded, problem):
     frozen = specification()
     evidence = {"specification": frozen, "inventory": inventory()}
-    evidence["note"] = Note(devices=("cpu",), judges=("suite/1", "says/1"))
+    evidence["note"] = NotedRun(devices=("cpu",), judges=("suite/1", "says/1"))
     evidence["observations"] = observations(frozen.cases, FAIL)
     evidence["results"] = judge(frozen, ["cpu"], inventory(), observations(frozen.cases, recorded))
     book.render("note", "NOTE-1", evidence=evidence, outcome="pass")
@@ -138,7 +139,7 @@ class TestFiles:
             book.records.evidence(protocol, "specification")
 
     def test_each_kind_of_loss_is_named(self, book, protocol):
-        last = book.state.graph.nodes[-1]
+        last = book.state.graph.entries[-1]
         marker, elsewhere = f"heads/{last.hash}", last.path.replace("/000/", "/001/")
         for change, problem in (
             (lambda files: files.pop(protocol.path), f"follows entry {protocol.hash[:16]}, which is missing"),
@@ -208,7 +209,7 @@ class TestReleaseAfterAChange:
     )
     def test_carries_only_what_the_scope_and_its_probes_allow(self, book, protocol, scope, margin, allowed):
         released = book.run(protocol)
-        change = book.change(book.release(released), scope, probes=[Probe(tests=["A"], margin=0.5)])
+        change = book.change(book.release(released), scope, probes=[CanaryTests(tests=["A"], margin=0.5)])
         problems = self.carrying(book, protocol, released, book.approve(change), PASS | {"margin": margin})
         assert problems == "" if allowed else "carries B forward" in problems
 
@@ -343,7 +344,7 @@ class TestNode:
         assert "says pass, but its nodes' results give inconclusive" in book.problems()
 
     def test_that_is_far_slower_than_its_peers_fails_the_fleet(self, book):
-        protocol = book.protocol(rule=Outliers(deviations=3, share=0.1, smallest_group=3))
+        protocol = book.protocol(rule=OutlierRule(deviations=3, share=0.1, smallest_group=3))
         speeds = {"farm/a": 50, "farm/b": 100, "farm/c": 100}
         book.fleet(*(book.run(protocol, speed(v), node) for node, v in speeds.items()), targets=tuple(speeds))
         assert "It releases farm/a" in book.problems() and "results give fail" in book.problems()

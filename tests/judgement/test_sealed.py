@@ -5,13 +5,13 @@ from pathlib import Path
 import pytest
 
 from tests.support.lab import QA, actor
-from validation.documents.sealing import content_digest, seal
-from validation.model.errors import DamagedError
-from validation.records.excerpt import excerpt
-from validation.records.ledger import Ledger
-from validation.workflow.blocks import block_at
-from validation.workflow.document_checks import check_alone, check_issued
-from validation.workflow.identity import signer_of
+from validation.ledger.admission import Ledger
+from validation.ledger.excerpt import excerpt
+from validation.ooxml.sealing import content_digest, seal
+from validation.schema.errors import DamagedError
+from validation.verifier.signature_blocks import block_at
+from validation.verifier.word_files import check_alone, check_issued
+from validation.workflow.workspace.signers import signer_of
 
 DOCX = Path(__file__).parents[1] / "documents/format-1.docx"
 
@@ -23,9 +23,9 @@ def approval(book):
 
 
 def sealed(book, approval, newest=None, time=None, meaning="approved"):
-    proof, signer = excerpt(book.records, newest or approval.node), signer_of(approval.signer, actor(QA))
+    proof, signer = excerpt(book.records, newest or approval.entry), signer_of(approval.signer, actor(QA))
     block = block_at(book.view, approval)
-    return seal(DOCX.read_bytes(), block, proof, signer, time or approval.node.time, meaning)
+    return seal(DOCX.read_bytes(), block, proof, signer, time or approval.entry.time, meaning)
 
 
 @pytest.mark.parametrize("stated", [{"time": "2020-01-01T00:00:00Z"}, {"meaning": "reviewed"}])

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from tests.pq.support import MS, closed, frozen, repeat
-from validation.agent.performance.log import Log
-from validation.pq.judging import discounted, judge
+from validation.agent.performance.log import CallLog
+from validation.pq.judging.verdicts import discounted, judge
 
 TEST = {"model": {"entry": "model.py:load"}, "data": "data.npz", "window_s": 1, "repeats": 1}
 BOARD = {"chipset": "NPU-9", "sdk": "2.10", "firmware": "1.4.0"}
@@ -16,7 +16,7 @@ SILICON = BOARD | {"execution": "silicon"}
 
 def served(times_ms, lag_ms=0):
     """One arrival every 10 ms, so 100 a second."""
-    log, due = Log(0), np.arange(len(times_ms)) * 10 * MS
+    log, due = CallLog(0), np.arange(len(times_ms)) * 10 * MS
     log.due = log.ready = array("q", due)
     log.start, log.size = array("q", due + lag_ms * MS), array("q", [1] * len(due))
     log.end = array("q", due + ((np.array(times_ms) + lag_ms) * MS).astype(np.int64))

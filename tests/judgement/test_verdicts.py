@@ -6,15 +6,15 @@ from dataclasses import replace
 import pytest
 
 from tests.judgement.book import FAIL, NOISY, PASS, SAYS, UNMEASURED, case, inventory, specification
-from validation.model.facts import Change
-from validation.model.protocol import Limitation
-from validation.model.results import Judgement, Observation, Verdict, conclude
+from validation.judging.planning import step_name
+from validation.judging.test_types import TEST_TYPES
+from validation.judging.verdicts import judge
+from validation.schema.facts import Change
+from validation.schema.protocol import KnownLimitation
+from validation.schema.results import Judgement, Observation, Observations, Verdict, conclude
 from validation.stats.intervals import Interval
 from validation.stats.limits import at_least, at_most, shown
 from validation.stats.outliers import fence
-from validation.suite.judging import Observations, judge
-from validation.suite.kinds import KINDS
-from validation.suite.planning import step_name
 
 CARD = {"torch.device.count": 1, "torch.device.0.uuid": "GPU-1"}
 HERE = {"device": "cuda:0", "uuid": "GPU-1"}
@@ -108,7 +108,7 @@ def test_a_stack_that_moved_voids_a_pass_and_keeps_a_failure():
     ],
 )
 def test_a_known_limitation_covers_only_a_fault_on_its_own_version(observation, driver, accepted):
-    known = [Limitation(cases=["A"], versions={"driver": "1"}, reason="Known")]
+    known = [KnownLimitation(cases=["A"], versions={"driver": "1"}, reason="Known")]
     results = judged(observation, facts={"driver": driver}, limitations=known)
     assert (results.results[0].limitation, len(results.unpassed)) == (("Known", 0) if accepted else (None, 1))
     assert results.verdict != "pass"
@@ -133,5 +133,7 @@ def test_a_pass_needs_proof_of_its_own_card(says, ran_on, verdict, reason):
 
 @pytest.mark.parametrize(("own", "compared"), [(PASS, FAIL), (FAIL, PASS)])
 def test_a_baseline_can_fail_a_pass_but_never_pass_a_failure(monkeypatch, own, compared):
-    monkeypatch.setitem(KINDS, "says", replace(SAYS, compare=lambda *_: Judgement(actual="", **compared)))
+    monkeypatch.setitem(
+        TEST_TYPES, "says", replace(SAYS, compare=lambda *_: Judgement(actual="", **compared))
+    )
     assert judged(saying(own)).verdict == "fail"

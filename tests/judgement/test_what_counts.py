@@ -4,9 +4,9 @@ import pytest
 
 from tests.judgement.book import FAIL, NOISY, NOTHING, OTHER, PASS, case, hashes, refused
 from tests.support.lab import ENGINEER, QA, actor
-from validation.model.errors import DamagedError
-from validation.records import events
-from validation.records.excerpt import excerpt, replay
+from validation.ledger import events
+from validation.ledger.excerpt import excerpt, replay
+from validation.schema.errors import DamagedError
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ class TestRun:
             book.start(protocol, change=urgent.hash)
 
     def test_ends_once_after_its_start_and_by_its_executor(self, book, protocol):
-        fork, start = book.state.graph.nodes[-1], book.start(protocol)
+        fork, start = book.state.graph.entries[-1], book.start(protocol)
         with book.beside(fork), refused("never recorded as started"):
             book.end(start)
         with refused("can complete it"):
@@ -192,7 +192,7 @@ class TestSummary:
         ("since", "reason"),
         [
             (lambda book, change, _: book.reject(book.author(change)), "rejected or revised"),
-            (lambda book, change, _: book.change(book.view.release("main").node), "rejected or revised"),
+            (lambda book, change, _: book.change(book.view.release("main").entry), "rejected or revised"),
             (lambda book, change, _: book.approve(change, repeat=("all",)), "widened since"),
             (lambda book, _, protocol: book.run(protocol, FAIL), "has opened since"),
         ],
@@ -207,7 +207,7 @@ class TestSummary:
     def test_falls_with_an_approval_that_it_rests_on(self, book, protocol):
         report = book.author(book.report(book.run(protocol)))
         summary = book.author(book.summary(report))
-        fork = book.state.graph.nodes[-1]
+        fork = book.state.graph.entries[-1]
         book.sign(report)
         book.sign(summary)
         assert book.view.release("main")
@@ -218,7 +218,7 @@ class TestSummary:
     def test_carries_its_approvals_into_its_document(self, book, protocol):
         failed = book.run(protocol, FAIL)
         book.release(failed, outcome="fail", cites=[book.approve(book.deviation(failed))])
-        alone = replay(excerpt(book.records, book.state.graph.nodes[-1])).view
+        alone = replay(excerpt(book.records, book.state.graph.entries[-1])).view
         assert all(map(alone.approved, ["P", "P-R-main", "DEV-1", "SUM-main"]))
 
 
@@ -277,7 +277,7 @@ class TestChange:
         with refused("one of its releases"):
             book.differed(book.adopt())
         with refused("names no changes"):
-            book.add(events.Checked(target="main", release=release.hash, result="matched"))
+            book.add(events.StatusChecked(target="main", release=release.hash, result="matched"))
 
 
 def test_a_manual_step_or_a_withdrawal_is_of_the_protocol_in_force(book, protocol):
@@ -296,7 +296,7 @@ def test_a_document_alone_is_checked_against_the_revocations_before_it(book, pro
     revoked = book.add(events.Revoked(person=OTHER, reason="Left"))
     policy = book.adopt(alone=False)
     book.protocol("Q")
-    proof = excerpt(book.records, book.state.graph.nodes[-1])
+    proof = excerpt(book.records, book.state.graph.entries[-1])
     assert replay(proof).state.graph.by_hash.keys() >= {revoked.hash, policy.hash}
     with pytest.raises(DamagedError, match="out of order"):
         replay(proof.replace(revoked.hash.encode(), NOTHING.encode()))

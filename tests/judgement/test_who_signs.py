@@ -7,19 +7,19 @@ import pytest
 
 from tests.judgement.book import FAIL, NOISY, NOTHING, OTHER, Book, chain, founding, refused, root
 from tests.support.lab import ENGINEER, QA, actor
-from validation.records import certificates, clock, events
-from validation.records.entry import envelope, parse
-from validation.records.policy import default_policy
-from validation.records.rules.people import endorsed_bytes
-from validation.records.state import RECOVERY
+from validation.ledger import certificates, clock, events
+from validation.ledger.envelope import envelope, parse
+from validation.ledger.policy import default_policy
+from validation.ledger.rules.people import endorsed_bytes
+from validation.ledger.state import RECOVERY
 
 AUTHORED, APPROVED = {"meaning": "authored", "by": "engineer"}, {"meaning": "approved", "by": "qa"}
 REVIEWED = {"meaning": "reviewed", "by": ["reviewer", "qa"]}
 
 
-def rewritten(book, node, by=ENGINEER, **changes):
+def rewritten(book, entry, by=ENGINEER, **changes):
     """The entry with another predicate, and a valid signature."""
-    statement, key = parse(book.records.files.read(node.path)).statement, actor(by).key
+    statement, key = parse(book.records.files.read(entry.path)).statement, actor(by).key
     statement = statement.model_copy(update={"predicate": statement.predicate.model_copy(update=changes)})
     return parse(envelope(statement, certificates.key_id(key.public), key.sign))
 
@@ -33,7 +33,7 @@ def ask_roles(book, name, *roles):
 
 
 def rotate(book, name, *roles, endorser=None):
-    signed = endorsed_bytes(book.state.graph.nodes[0].hash, name, actor(name, "new").key.public)
+    signed = endorsed_bytes(book.state.graph.entries[0].hash, name, actor(name, "new").key.public)
     endorsement = b64encode(actor(endorser or name).key.sign(signed)).decode()
     return book.request(name, *roles, key="new", endorsement=endorsement)
 
@@ -81,7 +81,7 @@ def test_nobody_is_enrolled_as_the_recovery_key(book):
 
 def test_a_founding_entry_names_no_earlier_entry(book):
     for changes in ({"workspace": NOTHING}, {"parents": (NOTHING,)}):
-        entry, ledger = rewritten(book, book.state.graph.nodes[0], **changes), Book().records.ledger
+        entry, ledger = rewritten(book, book.state.graph.entries[0], **changes), Book().records.ledger
         with refused("foreign root"):
             ledger.apply(ledger.place(entry), entry)
 
@@ -139,7 +139,7 @@ def test_a_revoked_person_gets_no_roles_back_with_the_old_key(book):
 @pytest.mark.parametrize("loss", ["key", "role"])
 def test_an_approval_beside_the_loss_of_its_key_or_role_does_not_count(book, loss):
     draft = book.author(book.draft())
-    fork = book.state.graph.nodes[-1]
+    fork = book.state.graph.entries[-1]
     if loss == "key":
         book.sign(rotate(book, QA, "qa"), "authorised", ENGINEER, chain=chain(QA, "new"))
     else:
@@ -152,7 +152,7 @@ def test_an_approval_beside_the_loss_of_its_key_or_role_does_not_count(book, los
 
 def test_whom_an_overruled_entry_enrolled_signs_nothing_that_counts(book):
     draft = book.author(book.draft())
-    fork = book.state.graph.nodes[-1]
+    fork = book.state.graph.entries[-1]
     revoke(book, QA)
     with book.beside(fork):
         book.enrol(OTHER, "qa")
@@ -192,7 +192,7 @@ def test_each_act_takes_its_role(book):
 
 
 def test_an_entry_speaks_only_of_its_own_past(book):
-    fork = book.state.graph.nodes[-1]
+    fork = book.state.graph.entries[-1]
     draft = book.draft()
     with refused("no earlier entry"):
         book.add(events.TimeStamped(entry=NOTHING))
@@ -227,7 +227,7 @@ def test_what_was_rejected_approved_or_replaced_takes_no_signature(book):
 
 def test_a_rejection_overrules_an_approval_beside_it_and_the_run_that_followed(book):
     draft = book.author(book.draft())
-    fork = book.state.graph.nodes[-1]
+    fork = book.state.graph.entries[-1]
     book.reject(draft)
     with book.beside(fork):
         book.sign(draft)
@@ -305,7 +305,7 @@ def test_whoever_executed_a_run_approves_nothing_that_rests_on_it(book, kind):
 class TestExternalApproval:
     def record(self, book, item, by=ENGINEER, approver="Outside QA", days=0, copy=True):
         date = clock.moment(clock.now()).date() + datetime.timedelta(days=days)
-        external = events.External(approver=approver, date=date, system="Paper", reference="1")
+        external = events.ExternalApproval(approver=approver, date=date, system="Paper", reference="1")
         return book.sign(item, by=by, external=external, evidence={"signed-copy": {}} if copy else {})
 
     @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.command import qualify
-from validation.model.errors import InputError
-from validation.model.facts import Fact, changes
-from validation.model.results import Verdict, conclude
-from validation.suite.loading import Protocol
+from validation.schema.errors import InputError
+from validation.schema.facts import Fact, changes
+from validation.schema.results import Verdict, conclude
+from validation.suite.protocol_file import Protocol
 
 PROTOCOL = """\
 id: IQ-001

@@ -4,8 +4,8 @@ import docx
 import openpyxl
 import pytest
 
-from validation.model import requirements
-from validation.model.errors import InputError
+from validation.readers import requirements
+from validation.schema.errors import InputError
 
 HEADER = ["Req ID", "Requirement", "GxP risk", "Hazard"]
 ROWS = [["URS-01", "Sums are right; ±0 µs.", "High", "A wrong dose"], ["1.10", "It starts.", "low", ""]]

@@ -10,17 +10,17 @@ from hypothesis import strategies as st
 
 import validation
 from tests.support.command import qualify
-from validation.agent import textfile
-from validation.agent.context import NotMeasuredError
+from validation.agent import http_client
 from validation.agent.models import classes, command, huggingface
 from validation.agent.models.data import Items
-from validation.agent.performance import web
 from validation.agent.performance.tables import read_timed
 from validation.cli import _arranged, signer
-from validation.model.encoding import stating
-from validation.model.errors import InputError
-from validation.model.table_reading import read_table
-from validation.model.userfile import decoded
+from validation.portable import textfile
+from validation.portable.errors import NotMeasuredError
+from validation.readers.table_reading import read_table
+from validation.readers.userfile import decoded
+from validation.schema.encoding import stating
+from validation.schema.errors import InputError
 from validation.workflow.workspace import Workspace
 
 UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le"]
@@ -133,7 +133,7 @@ def test_each_reader_on_the_target_takes_the_stated_encoding(tmp_path, monkeypat
     readers = [
         lambda: command._read_rows(path)[0]["prediction"],
         lambda: huggingface.texts_of(samples)[0][0],
-        lambda: web.secret(SimpleNamespace(secrets=[]), {"env": None, "file": str(secret)}),
+        lambda: http_client.secret(SimpleNamespace(secrets=[]), {"env": None, "file": str(secret)}),
         lambda: classes.coded_labels(np.array([secret.read_bytes()]))[1][0],
     ]
     for read in readers:

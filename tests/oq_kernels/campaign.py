@@ -15,13 +15,13 @@ import tempfile
 from pathlib import Path
 
 from tests.oq_kernels import drawn_faults, faults
-from validation import iq
 from validation.agent.context import Context
 from validation.agent.main import measure
-from validation.model.system import Target
-from validation.suite.kinds import kind_of
-from validation.suite.loading import Protocol, locate
-from validation.suite.planning import plan
+from validation.judging.planning import plan
+from validation.judging.test_types import type_of
+from validation.schema.system import Target
+from validation.suite.protocol_file import Protocol, locate
+from validation.target.inventory import take_inventory
 from validation.target.session import Session
 
 DEVICE = os.environ.get("CAMPAIGN_DEVICE", "cpu")
@@ -29,7 +29,7 @@ DEVICE = os.environ.get("CAMPAIGN_DEVICE", "cpu")
 
 @functools.cache
 def cases():
-    facts = iq.take_inventory(Session(Target(device=DEVICE)), []).facts
+    facts = take_inventory(Session(Target(device=DEVICE)), []).facts
     found = [x.case for x in plan(Protocol(locate("oq")).freeze(), facts, [DEVICE]) if x.step]
     random.Random(0).shuffle(found)  # neighbours are alike, so a failure comes sooner this way
     return sorted(found, key=lambda case: not case.judge.startswith("kernel/"))
@@ -43,7 +43,7 @@ def reaches(case, fault):
 def judged(case, context):
     step = {"op": case.request.op, "args": case.request.args, "device": DEVICE, "private": False}
     seen = measure(step, context)
-    return kind_of(case.judge).judge(case.criterion, seen["data"], {}) if "data" in seen else seen["message"]
+    return type_of(case.judge).judge(case.criterion, seen["data"], {}) if "data" in seen else seen["message"]
 
 
 def attempt(fault, context):

@@ -12,8 +12,8 @@ from validation.agent.kernels.catalogue import KERNELS
 from validation.agent.kernels.formats import FORMATS
 from validation.agent.kernels.inputs import VALUES
 from validation.agent.kernels.layouts import LAYOUTS
-from validation.model.protocol import Limitation
-from validation.suite.loading import Protocol, locate
+from validation.schema.protocol import KnownLimitation
+from validation.suite.protocol_file import Protocol, locate
 
 KERNEL_PAGE, MODEL_PAGE = (
     (Path(__file__).parents[2] / "docs" / f"{n}.md").read_text() for n in ("oq", "oq-models")
@@ -39,7 +39,7 @@ def test_the_other_examples_are_well_formed(tmp_path):
     _, language, imported = blocks(MODEL_PAGE)
     (tmp_path / "protocol.yaml").write_text(language + "  " + imported)
     assert Protocol(tmp_path / "protocol.yaml").id == "OQ-021"
-    assert Limitation(**yaml.safe_load(blocks(KERNEL_PAGE)[1])["known_limitations"][0]).cases
+    assert KnownLimitation(**yaml.safe_load(blocks(KERNEL_PAGE)[1])["known_limitations"][0]).cases
 
 
 def test_every_name_is_listed_and_every_kernel_is_in_the_library():

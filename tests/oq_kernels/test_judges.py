@@ -3,9 +3,9 @@
 import pytest
 
 from tests.oq_models.support import assert_result, write_protocol
-from validation.model.errors import InputError
-from validation.suite.kinds import kind_of
-from validation.suite.loading import Protocol
+from validation.judging.test_types import type_of
+from validation.schema.errors import InputError
+from validation.suite.protocol_file import Protocol
 
 PRODUCT = {"kernel": "matmul", "shape": "4x5x6", "entry_points": "torch.mm"}
 CPU = {"flags": [], "ran_on": [{"device": "cpu"}]}
@@ -61,7 +61,7 @@ def cases(folder, test):
 def judged(folder, name, changes, before=None):
     test, sound = SOUND[name]
     [case] = cases(folder, test)
-    kind, data = kind_of(case.judge), CPU | sound(case.criterion) | changes
+    kind, data = type_of(case.judge), CPU | sound(case.criterion) | changes
     judgement = kind.judge(case.criterion, data, {})
     if before is None:
         return judgement

@@ -7,11 +7,12 @@ import sys
 import pytest
 import yaml
 
-from validation import iq
-from validation.model.system import Target
-from validation.suite.judging import Observations, judge
-from validation.suite.loading import Protocol
-from validation.suite.measuring import steps_of
+from validation.judging.verdicts import judge
+from validation.schema.results import Observations
+from validation.schema.system import Target
+from validation.suite.measure import steps_of
+from validation.suite.protocol_file import Protocol
+from validation.target.inventory import take_inventory
 from validation.target.session import Session, Step
 
 DEVICES = ["cpu", pytest.param("cuda:0", marks=pytest.mark.gpu)]
@@ -29,7 +30,7 @@ def write_protocol(folder, tests, kind="oq"):
 
 @functools.cache
 def inventory():
-    return iq.take_inventory(Session(Target(device="cpu")), [])
+    return take_inventory(Session(Target(device="cpu")), [])
 
 
 class Run(dict):

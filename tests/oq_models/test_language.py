@@ -14,12 +14,13 @@ from tests.oq_models.support import (
     run,
     write_protocol,
 )
-from validation.agent.context import Context, NotMeasuredError
-from validation.agent.files import path_digest
+from validation.agent.context import Context
 from validation.agent.models.prompts import contains, read_prompts
 from validation.cli.reference import reference
-from validation.model.errors import InputError
-from validation.suite.loading import Protocol
+from validation.portable.errors import NotMeasuredError
+from validation.portable.files import path_digest
+from validation.schema.errors import InputError
+from validation.suite.protocol_file import Protocol
 
 # A real GPT-2 whose weights make each word's successor known, so every answer is known beforehand.
 SAVE = """

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.oq_models.support import DEVICES, assert_pass, assert_result, run, write_protocol
-from validation.model.errors import InputError
-from validation.suite.loading import Protocol
+from validation.schema.errors import InputError
+from validation.suite.protocol_file import Protocol
 
 pytestmark = pytest.mark.slow
 

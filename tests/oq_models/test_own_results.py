@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from tests.oq_models.support import DEVICES, assert_result, run, write_protocol
-from validation.model.system import Requirement
-from validation.suite.loading import Protocol
+from validation.schema.system import Requirement
+from validation.suite.protocol_file import Protocol
 
 CHECKS = """
 import numpy as np

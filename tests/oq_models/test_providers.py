@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from validation.agent.context import Context
 from validation.agent.models import sources
 from validation.agent.models.data import Samples
-from validation.model.workload import ModelSource
+from validation.schema.workload import ModelSource
 
 CUDA = "CUDAExecutionProvider"
 DEFAULTS = {"user_compute_stream": "0", "cudnn_conv_algo_search": "EXHAUSTIVE", "use_tf32": "1"}

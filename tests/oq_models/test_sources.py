@@ -6,7 +6,7 @@ import pytest
 from onnx import helper, numpy_helper
 
 from tests.oq_models.support import DEVICES, assert_pass, assert_result, prepare, run
-from validation.agent.files import path_digest
+from validation.portable.files import path_digest
 
 SAVE = """
 import io, pathlib, zipfile

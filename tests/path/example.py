@@ -12,18 +12,19 @@ from pathlib import Path
 from unittest import mock
 
 from tests.support.environments import lean_python
-from validation.documents.release_records import Investigation
-from validation.model.progress import Progress
-from validation.records import keys
-from validation.records.writing import Actor
-from validation.workflow import demo, package
-from validation.workflow.assessing import Stated
-from validation.workflow.deviating import write_up
-from validation.workflow.pending import pending_for
-from validation.workflow.requalifying import requalify
-from validation.workflow.signing import Rulings, sign
-from validation.workflow.status import status
-from validation.workflow.targets import ad_hoc
+from validation.ledger.documents.deviation import Investigation
+from validation.ledger.transaction import Actor
+from validation.schema.progress import Progress
+from validation.storage import keys
+from validation.workflow.changes.impact_assessment import ChangeJustification
+from validation.workflow.changes.requalification import requalify
+from validation.workflow.demo import demonstration
+from validation.workflow.operation.status import status
+from validation.workflow.release.deviation_reports import write_up
+from validation.workflow.reports import inspection_package
+from validation.workflow.signing.pending import pending_for
+from validation.workflow.signing.sign_items import ApprovalDecisions, sign
+from validation.workflow.targets.options import ad_hoc
 from validation.workflow.workspace import Workspace
 
 BEFORE, AFTER = "2.3.5", "2.4.6"
@@ -46,17 +47,20 @@ def make(folder):
     install(BEFORE)
     own = [keys.generate() for _ in range(3)]
     with mock.patch.object(keys, "generate", side_effect=own):
-        demo.demo(root, ad_hoc(str(python), "cpu"), Progress(), detect=False, store=folder / "store")
-    engineer, qa = Actor(demo.ENGINEER, keys.in_memory(own[1])), Actor(demo.QA, keys.in_memory(own[2]))
+        demonstration.demo(root, ad_hoc(str(python), "cpu"), Progress(), detect=False, store=folder / "store")
+    engineer, qa = (
+        Actor(demonstration.ENGINEER, keys.in_memory(own[1])),
+        Actor(demonstration.QA, keys.in_memory(own[2])),
+    )
 
     def sign_all(decision=""):
-        for actor, rulings in ((engineer, None), (qa, Rulings(decision))):
+        for actor, rulings in ((engineer, None), (qa, ApprovalDecisions(decision))):
             workspace = Workspace(root)
             tasks = pending_for(workspace, workspace.records().view.person(actor.name))
             sign(workspace, actor, tasks, rulings=rulings)
 
     def go_on():
-        workspace, said = Workspace(root), Stated(f"NumPy was updated to {AFTER}.")
+        workspace, said = Workspace(root), ChangeJustification(f"NumPy was updated to {AFTER}.")
         concluded = "After the update and its repair, every test of the demonstration passed."
         return requalify(
             workspace, *workspace.target(None), lambda: engineer, said, lambda _: concluded
@@ -77,7 +81,7 @@ def make(folder):
     assert go_on() == "signature"
     sign_all("No work was done on the stack in that time.")
     assert status(Workspace(root), *Workspace(root).target(None)).state == "qualified"
-    package.export(Workspace(root), folder / "example.zip", with_held=True)
+    inspection_package.export(Workspace(root), folder / "example.zip", with_held=True)
     return folder / "example.zip"
 
 

@@ -14,10 +14,10 @@ from tests.support import office
 from tests.support.command import qualify
 from tests.support.environments import install, lean_python
 from tests.support.office import text_of
-from validation.model.results import Observation
-from validation.records.files import Folder
-from validation.records.reading import read
-from validation.workflow.privacy import Mask
+from validation.ledger.files import Folder
+from validation.ledger.records import read
+from validation.schema.results import Observation
+from validation.workflow.workspace.pseudonyms import Pseudonymiser
 
 ROOT = Path(__file__).parents[2]
 ISSUED = {
@@ -161,7 +161,9 @@ def test_the_cpu_example_has_a_change_and_a_closed_deviation():
 def test_a_card_gets_its_pseudonym_in_every_repeat():
     proof = {"device": "cuda:0", "uuid": "GPU-1234"}
     masked = (
-        Mask(b"key").observation(Observation(data={"ran_on": [proof], "each": [{"ran_on": [proof]}]})).data
+        Pseudonymiser(b"key")
+        .observation(Observation(data={"ran_on": [proof], "each": [{"ran_on": [proof]}]}))
+        .data
     )
     assert "GPU-1234" not in str(masked) and masked["each"][0]["ran_on"] == masked["ran_on"]
 

@@ -12,9 +12,9 @@ import yaml
 from tests.support.command import qualify
 from tests.support.environments import lean_python
 from tests.workload.support import samples, shorten, write_table
-from validation.model.system import System
-from validation.model.yamlfile import read_yaml
-from validation.records.policy import Policy
+from validation.ledger.policy import Policy
+from validation.readers.yamlfile import read_yaml
+from validation.schema.system import System
 
 ROOT = Path(__file__).parents[2]
 MODEL = "def load():\n    return lambda rows: [[row[key] for key in 'abc'] for row in rows]\n"

@@ -11,17 +11,17 @@ from pathlib import Path
 import numpy as np
 
 from tests.oq_models.support import ONE_THREAD, inventory, write_protocol
-from validation.agent.context import FAULT
 from validation.agent.main import plain
-from validation.agent.performance.log import Log
-from validation.documents.charts import png
-from validation.model.exhibits import Chart
-from validation.model.results import Observation
-from validation.model.system import Target
-from validation.suite.exhibiting import exhibits
-from validation.suite.judging import Observations, judge
-from validation.suite.loading import Protocol
-from validation.suite.measuring import steps_of
+from validation.agent.performance.log import CallLog
+from validation.documents.render.charts import png
+from validation.judging.verdicts import judge
+from validation.portable.errors import FAULT
+from validation.schema.exhibits import Chart
+from validation.schema.results import Observation, Observations
+from validation.schema.system import Target
+from validation.suite.exhibits import exhibits
+from validation.suite.measure import steps_of
+from validation.suite.protocol_file import Protocol
 from validation.target.session import Session, Step
 
 MS = 1_000_000
@@ -94,7 +94,7 @@ def frozen(folder, **test):
 
 def closed(times_ms, size=1, failed=(), telemetry=None):
     """A window of calls that follow each other at once."""
-    log, took = Log(0), np.round(np.array(times_ms) * MS).astype(np.int64)
+    log, took = CallLog(0), np.round(np.array(times_ms) * MS).astype(np.int64)
     log.end, log.start = array("q", took.cumsum()), array("q", took.cumsum() - took)
     log.size = array("q", [size] * len(took))
     for call in failed:

@@ -8,7 +8,7 @@ import yaml
 from tests.oq_models.support import assert_pass, write_protocol
 from tests.pq.support import BRIEF, run, write_lines
 from validation.pq.metrics import METRICS
-from validation.suite.loading import Protocol
+from validation.suite.protocol_file import Protocol
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = ("pq", "pq-workloads", "pq-energy", "pq-devices")

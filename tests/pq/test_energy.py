@@ -9,8 +9,8 @@ import pytest
 from tests.oq_models.support import assert_pass, assert_result
 from tests.pq.support import closed, judged, repeat
 from validation.agent.performance.gpus import REASONS
-from validation.pq.energy import energy
-from validation.pq.windows import UnmeasuredError
+from validation.pq.judging.energy import energy
+from validation.pq.judging.windows import UnmeasuredError
 
 METER = {"meter": {"ipmi": "ipmitool dcmi power reading"}}
 

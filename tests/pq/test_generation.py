@@ -6,7 +6,7 @@ from tests.oq_models.support import DEVICES, assert_pass, assert_result, write_p
 from tests.pq.support import BRIEF, run
 from tests.support.command import qualify
 from validation.agent.models.prompts import FORMAT, Prompt
-from validation.agent.performance.log import Queries
+from validation.portable.query_log import Queries
 
 # A real GPT-2 that counts down from the prompt's last number, and ends at 0.
 COUNTDOWN = """

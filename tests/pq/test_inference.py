@@ -8,9 +8,9 @@ import yaml
 from tests.oq_models.support import DEVICES, assert_pass, assert_result, faulty_stack, write_protocol
 from tests.pq.support import BRIEF, run
 from tests.support.command import qualify
-from validation.agent.performance.log import Queries
-from validation.suite.loading import locate
-from validation.workflow.digits import timed_test, workload, write_workload
+from validation.portable.query_log import Queries
+from validation.suite.protocol_file import locate
+from validation.workflow.demo.digits import timed_test, workload, write_workload
 
 LIMITS = {
     "accuracy": {"at_least": 0.9},

@@ -9,7 +9,7 @@ from scipy import stats
 
 from tests.oq_models.support import assert_pass, assert_result
 from tests.pq.support import closed, judged, repeat
-from validation.pq import windows
+from validation.pq.judging import windows
 
 FAST = closed([1] * 400)
 

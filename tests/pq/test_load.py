@@ -11,12 +11,13 @@ from scipy import stats
 
 from tests.oq_models.support import assert_pass, assert_result
 from tests.pq.support import MS, frozen, judged, repeat
-from validation.agent.context import Context, NotMeasuredError
+from validation.agent.context import Context
 from validation.agent.performance import arrivals, drivers, harness, search
 from validation.agent.performance.answers import Answers
-from validation.agent.performance.log import TIMED_OUT, Queries, pack, unpack
 from validation.agent.performance.telemetry import Monitor
-from validation.pq import scenarios
+from validation.portable.errors import NotMeasuredError
+from validation.portable.query_log import TIMED_OUT, Queries, pack, unpack
+from validation.pq.types import scenarios
 
 
 class Time:
@@ -36,7 +37,7 @@ def time(monkeypatch):
     return time
 
 
-class Known(harness.System):
+class Known(harness.SystemUnderTest):
     def __init__(self, time, service_ms, samples=10):
         self.time, self.service_ms, self.samples = time, service_ms, samples
         self.quality = Answers([0] * samples, [], np.arange(samples, dtype=np.uint64))

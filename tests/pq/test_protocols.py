@@ -1,9 +1,9 @@
 import pytest
 
 from tests.pq.support import frozen
-from validation.model.errors import InputError
-from validation.pq.limits import Limits
+from validation.pq.limits import PerformanceLimits
 from validation.pq.metrics import METRICS
+from validation.schema.errors import InputError
 
 MODEL = {
     "title": "The production model",
@@ -32,7 +32,7 @@ def service(**keys):
 
 
 def test_every_metric_can_be_limited():
-    assert list(Limits.model_fields) == list(METRICS)
+    assert list(PerformanceLimits.model_fields) == list(METRICS)
 
 
 def test_the_draft_freezes_its_files_into_three_fresh_processes(tmp_path):

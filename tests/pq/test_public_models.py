@@ -12,7 +12,7 @@ import yaml
 
 from tests.oq_models.support import ONE_THREAD, assert_pass
 from tests.pq.support import BRIEF, run
-from validation.suite.loading import Protocol, locate
+from validation.suite.protocol_file import Protocol, locate
 
 NAMES = ("pq-vision", "pq-text", "pq-generation")
 SIDE_BY_SIDE = """

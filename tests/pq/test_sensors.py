@@ -22,10 +22,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.oq_models.support import assert_pass, assert_result
 from tests.pq.support import BRIEF, run, serving, write_lines
-from validation.agent.context import Context, NotMeasuredError
+from validation.agent.context import Context
 from validation.agent.performance import gpus, meters, sensors
-from validation.pq.energy import energy
-from validation.pq.windows import queries_of
+from validation.portable.errors import NotMeasuredError
+from validation.pq.judging.energy import energy
+from validation.pq.judging.windows import queries_of
 
 PASSWORD = "bmc-7d02a9"
 REFUSED = []

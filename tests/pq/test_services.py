@@ -10,7 +10,7 @@ import pytest
 
 from tests.oq_models.support import assert_pass, assert_result
 from tests.pq.support import BRIEF, run, serving, write_lines
-from validation.agent.performance.log import Queries
+from validation.portable.query_log import Queries
 
 KEY = "k-5e1f0c"
 LOOSE = {"latency_ms": {"p50": {"at_most": 20_000}}, "throughput_per_s": {"at_least": 0.1}}

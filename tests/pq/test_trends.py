@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from validation.pq.trends import flags
+from validation.pq.judging.trends import flags
 
 SHAPES = {
     "steady": np.ones(20),

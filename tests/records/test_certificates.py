@@ -14,9 +14,9 @@ from cryptography.x509.oid import ExtendedKeyUsageOID as Purpose
 from tests.judgement.book import Book, founding, refused
 from tests.support import pki
 from tests.support.lab import ENGINEER, QA, actor, private_key
-from validation.records import certificates
-from validation.records.state import RECOVERY
-from validation.workflow.signing import add_signature
+from validation.ledger import certificates
+from validation.ledger.state import RECOVERY
+from validation.workflow.signing.sign_items import add_signature
 
 CA = x509.BasicConstraints(True, None)
 DOCUMENTS = "1.3.6.1.5.5.7.3.36"

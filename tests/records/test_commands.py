@@ -17,7 +17,7 @@ from tests.records.test_signing import REPORT
 from tests.support.command import COMMAND, qualify
 from tests.support.lab import ENGINEER, PASSPHRASE, QA, git
 from tests.support.office import text_of
-from validation.suite.judging import Observations
+from validation.schema.results import Observations
 
 ROOT = Path(__file__).parents[2]
 SLOW = """\
@@ -125,7 +125,7 @@ def test_an_interrupted_run_is_aborted_with_what_it_had_measured(at, tmp_path, m
     lab.run("IQ-001")
     [ending] = lab.view.last_run("OQ-001", "main").endings
     assert ending.event.outcome == "aborted"
-    [seen] = lab.workspace.records().parsed(ending.node, "observations", Observations).steps.values()
+    [seen] = lab.workspace.records().parsed(ending.entry, "observations", Observations).steps.values()
     assert seen.data["passed"] is True
 
 

@@ -8,9 +8,9 @@ import sys
 import pytest
 
 from tests.support.lab import ENGINEER, QA, actor, git
-from validation import iq
-from validation.records.events import PassphraseChanged
-from validation.workflow import exchange, people
+from validation.ledger.events import PassphraseChanged
+from validation.workflow.signing import people, request_file
+from validation.workflow.targets import observe
 
 WRITES = {"os.rename", "os.remove", "os.rmdir", "os.mkdir"}
 UNHARMED = 7
@@ -51,14 +51,14 @@ def with_fault(lab, action, fault, number):
 
 
 def import_reply(lab):
-    exchange.import_reply(lab.workspace, lab.root.parent / "reply.zip")
+    request_file.import_reply(lab.workspace, lab.root.parent / "reply.zip")
 
 
 def prepare_reply(lab):
-    from validation.workflow.signing import sign
+    from validation.workflow.signing.sign_items import sign
 
-    exchange.write_request(lab.workspace, lab.root.parent / "request.zip")
-    request = exchange.RequestFile(lab.root.parent / "request.zip")
+    request_file.write_request(lab.workspace, lab.root.parent / "request.zip")
+    request = request_file.RequestFile(lab.root.parent / "request.zip")
     sign(request, actor(QA), lab.tasks(QA))
     request.reply.rename(lab.root.parent / "reply.zip")
 
@@ -80,10 +80,10 @@ ACTIONS = {
 def test_a_fault_at_any_write_loses_nothing(at, stages, monkeypatch, name, fault, step):
     stage, action = ACTIONS[name]
     # The target is no part of this proof, and would cost a second for each write.
-    from validation.workflow.history import inventory_of_run
+    from validation.workflow.records.history import inventory_of_run
 
     inventory = inventory_of_run(stages["executed"].workspace, "RUN-0001")
-    monkeypatch.setattr(iq, "take_inventory", lambda session, probes: inventory)
+    monkeypatch.setattr(observe, "take_inventory", lambda session, probes: inventory)
     if name == "import":
         prepare_reply(at(stage, "sender"))
     before = {path.name for path in stages[stage].files("entries/*/*")}

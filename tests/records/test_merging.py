@@ -8,10 +8,10 @@ from tests.records.test_signing import REPORT
 from tests.support.command import COMMAND, qualify
 from tests.support.lab import ENGINEER, QA, Lab, git
 from tests.support.office import text_of
-from validation.model.errors import DamagedError, RefusedError, WaitingError
-from validation.records import cache
-from validation.records.events import PassphraseChanged, Revoked
-from validation.workflow.verifying import verify
+from validation.ledger.events import PassphraseChanged, Revoked
+from validation.schema.errors import DamagedError, RefusedError, WaitingError
+from validation.storage import cache
+from validation.verifier.verify import verify
 
 SECOND = "Second QA"
 
@@ -41,7 +41,7 @@ def test_clones_join_and_a_clash_of_numbers_is_settled(fork):
     heads = one.verify().heads
     one.summarise()
     view = one.view
-    assert any(list(node.parents) == heads for node in view.state.graph.nodes)
+    assert any(list(entry.parents) == heads for entry in view.state.graph.entries)
     assert sorted(view.label(run) for run in view.attempts("IQ-001", "main")) == ["RUN-0001", "RUN-0001b"]
     assert [view.version(document) for document in view.state.documents[REPORT][:2]] == ["1", "1b"]
     assert one.findings() == set()
@@ -195,7 +195,7 @@ def test_the_cache_is_derived_and_verify_ignores_it(at, monkeypatch):
     lab = at("qualified")
     assert lab.view.approved("SUM-main")
     with monkeypatch.context() as patch:
-        patch.setattr("validation.records.reading.parse", None)
+        patch.setattr("validation.ledger.records.parse", None)
         assert lab.view.approved("SUM-main")
     for file in (cache.home() / "cache").iterdir():
         file.write_bytes(file.read_bytes()[:200])

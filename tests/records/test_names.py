@@ -7,9 +7,9 @@ from asn1crypto.x509 import Certificate
 
 from tests.support.lab import ENGINEER, Lab, git
 from tests.support.office import text_of
-from validation.model.errors import RefusedError
-from validation.records.rules.people import check_name
-from validation.records.state import name_key
+from validation.ledger.rules.people import check_name
+from validation.ledger.state import name_key
+from validation.schema.errors import RefusedError
 
 LONG = "Руководитель отдела обеспечения качества испытательного центра"
 PERSIAN = "تأیید\u200cکننده"

@@ -5,12 +5,13 @@ import pytest
 
 from tests.support.command import qualify
 from tests.support.lab import ENGINEER, QA, actor
-from validation.model.errors import RefusedError
-from validation.records import certificates, clock, keys
-from validation.records.events import KeyRequested, PassphraseChanged, Revoked, RolesRequested, Signed
-from validation.records.state import RECOVERY
-from validation.workflow import people
-from validation.workflow.signing import add_signature
+from validation.ledger import certificates, clock
+from validation.ledger.events import KeyRequested, PassphraseChanged, Revoked, RolesRequested, Signed
+from validation.ledger.state import RECOVERY
+from validation.schema.errors import RefusedError
+from validation.storage import keys
+from validation.workflow.signing import people
+from validation.workflow.signing.sign_items import add_signature
 
 SECOND = "Second QA"
 
@@ -227,7 +228,7 @@ def test_a_certificate_must_be_for_the_key_that_asked(at):
         QA, actor("spare").key.public, founder.chain[0], actor(ENGINEER).key.sign, authority=False
     )
     with pytest.raises(RefusedError, match="their key"):
-        lab.append(ENGINEER, Signed(item=item.node.hash, meaning="authorised", chain=(own, *founder.chain)))
+        lab.append(ENGINEER, Signed(item=item.entry.hash, meaning="authorised", chain=(own, *founder.chain)))
     with lab.workspace.writing() as transaction:
-        asked = transaction.view.state.items[item.node.hash]
+        asked = transaction.view.state.items[item.entry.hash]
         assert add_signature(transaction, actor(ENGINEER), asked, "authorised").completes

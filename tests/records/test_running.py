@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.lab import PROTOCOL
-from validation.model.errors import InputError
-from validation.records import clock
-from validation.workflow.execution import Execution
-from validation.workflow.reporting import described
+from validation.ledger import clock
+from validation.schema.errors import InputError
+from validation.workflow.records.run_reports import described
+from validation.workflow.runs.execution import Execution
 
 
 def test_conflicting_probes_leave_no_aborted_run(at):

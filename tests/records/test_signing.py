@@ -6,16 +6,16 @@ from pydantic import ValidationError
 from tests.change.support import Site
 from tests.support.lab import ENGINEER, QA, actor
 from tests.support.office import text_of
-from validation.documents.release_records import Investigation
-from validation.model.errors import RefusedError, WaitingError
-from validation.records.events import External, PolicyProposed, Revoked, Signed, WithdrawalProposed
-from validation.records.policy import Policy, default_policy
-from validation.workflow import people
-from validation.workflow.deviating import write_up
-from validation.workflow.reissuing import reissue
-from validation.workflow.signing import record_external
-from validation.workflow.status import status
-from validation.workflow.verifying import verify
+from validation.ledger.documents.deviation import Investigation
+from validation.ledger.events import ExternalApproval, PolicyProposed, Revoked, Signed, WithdrawalProposed
+from validation.ledger.policy import Policy, default_policy
+from validation.schema.errors import RefusedError, WaitingError
+from validation.verifier.verify import verify
+from validation.workflow.operation.status import status
+from validation.workflow.release.deviation_reports import write_up
+from validation.workflow.reports.reissue import reissue
+from validation.workflow.signing import people
+from validation.workflow.signing.sign_items import record_external
 
 REPORT = "IQ-001-R-main"
 FOUND = Investigation(cause="A wrong setting", impact="None", action="Corrected")
@@ -42,7 +42,7 @@ def state(lab):
 
 def signature(lab, name, meaning="approved", **fields):
     document = lab.view.document(name)
-    return Signed(item=document.node.hash, content=document.event.content, meaning=meaning, **fields)
+    return Signed(item=document.entry.hash, content=document.event.content, meaning=meaning, **fields)
 
 
 def test_two_people_qualify_a_system(at):
@@ -186,7 +186,7 @@ def test_a_summary_waits_for_its_reports(at):
 
 
 def test_a_signature_is_refused_if_the_item_was_replaced_after_listing(at):
-    from validation.workflow.signing import sign
+    from validation.workflow.signing.sign_items import sign
 
     lab = at("authored")
     listed = lab.tasks(QA)
@@ -231,7 +231,7 @@ def test_no_policy_gives_up_independence(steps):
 def approve_in_ink(lab, approver="Site QA", days=0):
     (lab.root.parent / "scan.pdf").write_bytes(b"%PDF signed in ink")
     date = datetime.datetime.now(datetime.UTC).date() + datetime.timedelta(days)
-    external = External(approver=approver, date=date, system="paper", reference="QA-2041")
+    external = ExternalApproval(approver=approver, date=date, system="paper", reference="QA-2041")
     return record_external(
         lab.workspace, actor(ENGINEER), "IQ-001", external, lab.root.parent / "scan.pdf", None, ""
     )

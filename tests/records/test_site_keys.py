@@ -14,13 +14,14 @@ from tests.records.test_signing import adopt
 from tests.support import pki
 from tests.support.command import qualify
 from tests.support.lab import ENGINEER, QA, actor
-from validation.documents.office import SIGNATURE
-from validation.documents.sealing import unseal
-from validation.model.errors import InputError, RefusedError
-from validation.records import certificates, keys, timestamps
-from validation.records.events import PassphraseChanged, TimeStamped
-from validation.workflow import people
-from validation.workflow.verifying import verify
+from validation.ledger import certificates, timestamps
+from validation.ledger.events import PassphraseChanged, TimeStamped
+from validation.ooxml.office_signature import SIGNATURE
+from validation.ooxml.sealing import unseal
+from validation.schema.errors import InputError, RefusedError
+from validation.storage import keys
+from validation.verifier.verify import verify
+from validation.workflow.signing import people
 
 pytestmark = pytest.mark.needs("openssl")
 SOFTHSM = "/usr/lib/softhsm/libsofthsm2.so"
@@ -120,7 +121,7 @@ def test_a_key_on_a_token_signs_and_a_wrong_pin_is_logged(at, tmp_path, card):
     qualify(*sign, *pin, expect=0)
     assert lab.view.approved("IQ-001")
     assert lab.findings() == set()
-    assert [node.event.what for node in lab.view.state.graph.nodes if node.event.type == "noticed"] == [
+    assert [entry.event.what for entry in lab.view.state.graph.entries if entry.event.type == "noticed"] == [
         "failed_signing"
     ]
 
@@ -133,7 +134,7 @@ def test_time_stamps_and_a_pdf_copy(at, tmp_path):
         adopt(lab, time_authority={"url": url, "root": (tmp_path / "ca.pem").read_text()})
         lab.sign(QA)
         qualify("-C", lab.root, "pdf", "IQ-001", "--out", tmp_path / "pdf", *lab.credentials(QA), expect=0)
-    stamp = lab.view.state.graph.nodes[-1]
+    stamp = lab.view.state.graph.entries[-1]
     token = lab.workspace.records().evidence(stamp, "token")
     (tmp_path / "token").write_bytes(token)
     checked = "-digest", stamp.event.entry, "-in", "token", "-token_in", "-CAfile", "ca.pem"
@@ -152,7 +153,7 @@ def test_time_stamps_and_a_pdf_copy(at, tmp_path):
     people.record(lab.workspace, actor(ENGINEER), PassphraseChanged())  # the authority is down
     assert "No valid time stamp" in lab.warnings.said[-1]
     assert lab.findings() == set()
-    lab.append(ENGINEER, TimeStamped(entry=lab.view.state.graph.nodes[-1].hash), {"evidence/token": token})
+    lab.append(ENGINEER, TimeStamped(entry=lab.view.state.graph.entries[-1].hash), {"evidence/token": token})
     assert "is for another entry" in lab.problems()
 
 

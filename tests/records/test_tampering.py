@@ -13,17 +13,21 @@ from hypothesis import strategies as st
 from tests.records.test_signing import REPORT, signature
 from tests.support.command import qualify
 from tests.support.lab import ENGINEER, QA, Lab, actor, git
-from validation import suite
-from validation.documents.sealing import content_digest, seal, unseal
-from validation.model.base import canonical, sha256
-from validation.model.errors import DamagedError
-from validation.model.results import Results, Verdict
-from validation.records import certificates, clock, entry
-from validation.records.events import Acknowledged, PassphraseChanged, RunStarted
-from validation.workflow import ending, package, people
-from validation.workflow.blocks import block_at
-from validation.workflow.identity import signer_of
-from validation.workflow.verifying import Anchors, verify
+from validation.judging.test_types import TEST_TYPES
+from validation.ledger import certificates, clock, envelope
+from validation.ledger.events import Acknowledged, PassphraseChanged, RunStarted
+from validation.ooxml.sealing import content_digest, seal, unseal
+from validation.schema.base import canonical, sha256
+from validation.schema.errors import DamagedError
+from validation.schema.results import Results, Verdict
+from validation.verifier.anchors import Anchors
+from validation.verifier.signature_blocks import block_at
+from validation.verifier.verify import verify
+from validation.workflow.records import run_end
+from validation.workflow.reports import inspection_package
+from validation.workflow.signing import people
+from validation.workflow.workspace.output_files import write_archive
+from validation.workflow.workspace.signers import signer_of
 
 
 def without_git(lab):
@@ -87,11 +91,11 @@ def test_an_inserted_entry_by_an_outsider(at):
 def test_an_entry_edited_and_renamed_to_match(at):
     lab = without_git(at("authored"))
     path, (marker,) = lab.files("entries/*/*")[-1], lab.files("heads/*")
-    old = entry.parse(path.read_bytes())
+    old = envelope.parse(path.read_bytes())
     statement = old.statement.model_copy(
         update={"predicate": old.statement.predicate.model_copy(update={"time": "2020-01-01T00:00:00Z"})}
     )
-    forged = entry.envelope(statement, old.key, lambda data: old.signature)
+    forged = envelope.envelope(statement, old.key, lambda data: old.signature)
     path.unlink()
     path.with_name(path.name.replace(old.hash[:16], sha256(forged)[:16])).write_bytes(forged)
     marker.with_name(sha256(forged)).write_text(
@@ -120,7 +124,7 @@ def test_an_approval_made_after_its_run(at):
 
 
 def run_with_doctored_verdicts(lab, monkeypatch, judges=None):
-    honest = ending.results_of
+    honest = run_end.results_of
 
     def all_pass(*arguments):
         return Results(
@@ -129,9 +133,9 @@ def run_with_doctored_verdicts(lab, monkeypatch, judges=None):
 
     with monkeypatch.context() as patch:
         patch.setenv("OMP_NUM_THREADS", "3")
-        patch.setattr(ending, "results_of", all_pass)
+        patch.setattr(run_end, "results_of", all_pass)
         if judges:
-            patch.setattr(ending, "judges", lambda specification: judges)
+            patch.setattr(run_end, "judges", lambda specification: judges)
         assert lab.run()[0].results.verdict == "pass"
 
 
@@ -145,8 +149,8 @@ def test_a_verdict_that_does_not_follow_from_its_observation(at, monkeypatch, ju
 def test_a_judgement_corrected_in_a_later_release_is_a_finding(at, monkeypatch):
     lab = at("approved")
     run_with_doctored_verdicts(lab, monkeypatch)
-    kind = suite.kinds.KINDS["fact"]
-    monkeypatch.setitem(suite.kinds.KINDS, "fact", replace(kind, version=kind.version + 1))
+    kind = TEST_TYPES["fact"]
+    monkeypatch.setitem(TEST_TYPES, "fact", replace(kind, version=kind.version + 1))
     assert lab.findings() == {"corrected"}
 
 
@@ -158,7 +162,7 @@ def test_a_summary_that_passes_an_untested_requirement(at):
     }
     attached = {"evidence/rendered": b"x", "evidence/requirements": canonical(requirements)}
     for role in ("inventory", "surroundings"):
-        attached[f"evidence/{role}"] = lab.workspace.records().evidence(honest.node, role)
+        attached[f"evidence/{role}"] = lab.workspace.records().evidence(honest.entry, role)
     lab.append(ENGINEER, honest.event.model_copy(update={"version": 2}), attached)
     assert "says pass, but its requirements and results give inconclusive" in lab.problems()
 
@@ -209,21 +213,21 @@ def test_a_backwards_clock_is_a_finding_until_acknowledged(at, monkeypatch):
     lab = at("staffed")
     with monkeypatch.context() as patch:
         patch.setattr(clock, "now", lambda: "2021-06-01T00:00:00Z")
-        node = lab.append(QA, PassphraseChanged())
+        entry = lab.append(QA, PassphraseChanged())
     assert lab.findings() == {"clock"}
     qualify(
         "-C",
         lab.root,
         "acknowledge",
-        node.hash[:16],
+        entry.hash[:16],
         "--comment",
         "Flat battery",
         *lab.credentials(QA),
         expect=0,
     )
     assert lab.findings() == set()
-    assert lab.workspace.records().ledger.nodes[-1].event == Acknowledged(
-        entry=node.hash, comment="Flat battery"
+    assert lab.workspace.records().ledger.entries[-1].event == Acknowledged(
+        entry=entry.hash, comment="Flat battery"
     )
 
 
@@ -235,10 +239,12 @@ class TestOneDocument:
     def resealed(self, lab, tmp_path, *, body=None, block=None, by=QA):
         view, (issued,) = lab.view, lab.files("documents/SUM*")
         last = view.approval(view.document("SUM-main"))
-        docx = body or lab.workspace.records().evidence(view.document("SUM-main").node, "rendered")
+        docx = body or lab.workspace.records().evidence(view.document("SUM-main").entry, "rendered")
         signer, proof = signer_of(view.person(by), actor(by)), unseal(issued.read_bytes()).proof
         path = tmp_path / "copy.docx"
-        path.write_bytes(seal(docx, block or block_at(view, last), proof, signer, last.node.time, "approved"))
+        path.write_bytes(
+            seal(docx, block or block_at(view, last), proof, signer, last.entry.time, "approved")
+        )
         return "\n".join(map(str, verify(path).problems))
 
     def test_verifies_alone(self, lab, tmp_path):
@@ -253,7 +259,7 @@ class TestOneDocument:
 
     def test_the_approver_cannot_swap_the_content_above_the_authors_signature(self, lab, tmp_path):
         assert self.resealed(lab, tmp_path) == ""
-        other = lab.workspace.records().evidence(lab.view.document(REPORT).node, "rendered")
+        other = lab.workspace.records().evidence(lab.view.document(REPORT).entry, "rendered")
         assert content_digest(other) != lab.view.document("SUM-main").event.content
         assert "content is not what was signed" in self.resealed(lab, tmp_path, body=other)
 
@@ -278,7 +284,7 @@ class TestOneDocument:
 class TestPackage:
     @pytest.fixture
     def exported(self, at, tmp_path):
-        package.export(at("qualified").workspace, tmp_path / "inspection.zip")
+        inspection_package.export(at("qualified").workspace, tmp_path / "inspection.zip")
         return tmp_path / "inspection.zip"
 
     def test_verifies_without_git_packed_or_unpacked(self, exported, tmp_path):
@@ -296,9 +302,7 @@ class TestPackage:
             *random.Random(2).sample(sorted(n for n in members if n.startswith("records/")), 6),
         ]
         for change in [{name: content} for name in names for content in (b"x", None)] + [{"run.exe": b"x"}]:
-            package.write_archive(
-                tmp_path / "changed.zip", ((n, d) for n, d in (members | change).items() if d)
-            )
+            write_archive(tmp_path / "changed.zip", ((n, d) for n, d in (members | change).items() if d))
             assert verify(tmp_path / "changed.zip", Anchors()).problems, change
 
     @pytest.mark.parametrize("name", ["junk.zip", "junk.docx"])
@@ -316,7 +320,7 @@ def test_no_other_spelling_of_an_entry_has_its_signature(stages, data):
         content[:place] + data.draw(st.binary(max_size=2)) + content[place + data.draw(st.integers(0, 2)) :]
     )
     try:
-        found, genuine = entry.parse(changed), entry.parse(content)
+        found, genuine = envelope.parse(changed), envelope.parse(content)
     except DamagedError:
         return
     assert (

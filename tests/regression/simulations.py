@@ -4,17 +4,17 @@ import itertools
 
 import numpy as np
 
-from validation.agent.models.data import mixed
-from validation.regression import analysis, attribution, comparing
-from validation.regression.lines import settle, verdict_of
-from validation.regression.reading import Reading
-from validation.regression.samples import classified
-from validation.regression.standalone import rules_of
+from validation.portable.packing import mixed
+from validation.regression.analyses import attribution, before_after, steps
+from validation.regression.analyses.lines import settle, verdict_of
+from validation.regression.analyses.standalone import rules_of
+from validation.regression.data.reading import PredictionColumns
+from validation.regression.data.samples import classified
 from validation.stats.rates import rate
 from validation.stats.tally import tallies
 
 CLASSES = 20
-READING = Reading(joined=True)
+READING = PredictionColumns(joined=True)
 # Correlation, and the coverage to reach: that of the design effect with Student's t.
 FLOORS = {0.01: 0.95, 0.1: 0.92, 0.3: 0.87}
 # Samples a class, the share that flips each way, and the margin.
@@ -55,8 +55,8 @@ def run_of(wrong, first_id=0, cluster=None):
 def verdict(random, shape, lost, gained, margin, cluster=None):
     draw, rules = random.random(shape), rules_of(READING, margin={"limit": margin, "for": {}})
     runs = [run_of(draw > 1 - gained, cluster=cluster), run_of(draw < lost, cluster=cluster)]
-    counts = analysis.reduced("before-after", runs, READING, {"names": ["before", "after"]})
-    return verdict_of(settle(comparing.lines(rules, counts), rules), "")
+    counts = steps.reduced("before-after", runs, READING, {"names": ["before", "after"]})
+    return verdict_of(settle(before_after.lines(rules, counts), rules), "")
 
 
 def false_alarms(n, flips, margin, trials):
@@ -87,7 +87,7 @@ def blamed(cause, trials):
             limits, other = np.full((5, 1), 0.05), name in ("data", "combined")
             limits[0] += 0.15 * (cause is not None and name in (cause, "combined"))
             runs.append(run_of((hard[other] < limits) ^ (random.random(shape) < 0.005), other * 10**6))
-        counts = analysis.reduced(
+        counts = steps.reduced(
             "attribution", runs, READING, {"names": names, "repeats": 3, "other_data": [5, 6]}
         )
         named = {label: own for label, own in attribution.causes(rules_of(READING), counts).items() if own}

@@ -7,13 +7,14 @@ import yaml
 from typer.testing import CliRunner
 
 from validation.cli.app import app
-from validation.model.errors import QualifyError
-from validation.model.facts import Inventory
-from validation.model.system import Target
-from validation.suite.exhibiting import exhibits
-from validation.suite.judging import Observations, judge
-from validation.suite.loading import Protocol
-from validation.suite.measuring import measure, steps_of
+from validation.judging.verdicts import judge
+from validation.schema.errors import QualifyError
+from validation.schema.facts import Inventory
+from validation.schema.results import Observations
+from validation.schema.system import Target
+from validation.suite.exhibits import exhibits
+from validation.suite.measure import measure, steps_of
+from validation.suite.protocol_file import Protocol
 from validation.target.session import Session
 
 FACTS = {

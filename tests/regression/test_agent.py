@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 from tests.regression.support import Run, command, protocol
-from validation.model.errors import InputError
-from validation.model.system import Target
-from validation.workflow import inventory
+from validation.schema.errors import InputError
+from validation.schema.system import Target
+from validation.workflow.targets import inventory
 
 CLASSES = ["ok", "scratch", "crack"]
 SOUND = {"entry": "models.py:load"}

@@ -11,9 +11,9 @@ from statsmodels.stats.proportion import proportion_confint
 
 from tests.regression.support import command, protocol, rows, write
 from tests.support.command import qualify
-from validation.model.table_reading import read_table
-from validation.regression import identifiers
-from validation.regression.pairing import _order
+from validation.readers.table_reading import read_table
+from validation.regression.analyses.pairing import _order
+from validation.regression.data import identifiers
 
 
 @pytest.fixture(autouse=True)

@@ -3,8 +3,8 @@ import shlex
 from pathlib import Path
 
 from tests.regression.support import command, rows, write
-from validation import regression
-from validation.suite.loading import Protocol
+from validation.judging.test_types import REGRESSION
+from validation.suite.protocol_file import Protocol
 
 PAGE = (Path(__file__).parents[2] / "docs" / "regression.md").read_text("utf-8")
 
@@ -29,4 +29,4 @@ def test_the_examples_are_a_protocol_with_every_kind(tmp_path):
     for name in ("model.py", "held-out.npz", "old-driver.csv", "cameras.csv"):
         (tmp_path / name).touch()
     (tmp_path / "p.yaml").write_text(blocks("yaml"))
-    assert set(Protocol(tmp_path / "p.yaml").freeze().methods) == {kind.label for kind in regression.KINDS}
+    assert set(Protocol(tmp_path / "p.yaml").freeze().methods) == {kind.label for kind in REGRESSION}

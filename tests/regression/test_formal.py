@@ -8,7 +8,7 @@ import yaml
 
 from tests.regression.support import command, rows, write
 from tests.support.lab import QA, Lab
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 PLAN = {
     "verifies": "URS-01",

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.regression.support import FACTS, Run, protocol, rows, write
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 PLAN = {"classes": ["ok", "crack"], "samples_per_class": 400}
 RATES = PLAN | {"type": "error-rates", "predictions": "p.csv", "limits": {"error_rate": 0.05}}

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from validation.model import table_formats
-from validation.model.errors import InputError
-from validation.model.table import Sheet, csv_bytes, xlsx_bytes
-from validation.model.table_reading import read_table
+from validation.readers import table_formats
+from validation.readers.table import Sheet, csv_bytes, xlsx_bytes
+from validation.readers.table_reading import read_table
+from validation.schema.errors import InputError
 
 PLAIN = "id,label,size\n1,café,1.5\n2,NA,20\n"
 EXPECTED = (["1", "2"], ["café", "NA"], [1.5, 20])

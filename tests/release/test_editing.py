@@ -7,8 +7,8 @@ import yaml
 from jsonschema import Draft7Validator
 
 from tests.support.command import qualify
-from validation.model.shipped import shipped
-from validation.records.policy import default_policy
+from validation.ledger.policy import default_policy
+from validation.schema.shipped import shipped
 
 DOCS = Path(__file__).parents[2] / "docs"
 SYSTEM = {

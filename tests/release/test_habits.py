@@ -13,7 +13,7 @@ import pytest
 from tests.support.command import COMMAND, QUALIFY, qualify
 from tests.support.lab import ENGINEER, QA, Lab
 from validation.cli import terminal
-from validation.workflow.guidance import next_step
+from validation.workflow.operation.next_step import next_step
 
 COLOUR = re.compile(r"\x1b\[(\d+;)*(3\d|9\d)(;\d+)*m")
 

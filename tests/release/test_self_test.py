@@ -6,21 +6,26 @@ import pytest
 from tests.support.command import qualify
 from tests.support.lab import ENGINEER, QA, Lab
 from tests.support.office import text_of
-from validation.model.progress import Progress
-from validation.model.shipped import PACKAGE, shipped
-from validation.model.system import Target
+from validation.schema.progress import Progress
+from validation.schema.shipped import PACKAGE, shipped
+from validation.schema.system import Target
 from validation.selftest import kernels, report, running, statistics
-from validation.selftest.checks import Check, Part, verdict_of
-from validation.workflow.verifying import verify
+from validation.selftest.checks import SelfCheck, SelfTestPart, verdict_of
+from validation.verifier.verify import verify
 
 # The file, a piece of its source, what replaces that, and a check that must then fail.
 BROKEN = {
-    "every run passes": ("model/results.py", "    seen = set(verdicts)", "    return Verdict.PASS", "VER-25"),
-    "nothing passes": ("model/results.py", "seen == {Verdict.PASS}", "seen <= {Verdict.PASS}", "VER-27"),
+    "every run passes": (
+        "schema/results.py",
+        "    seen = set(verdicts)",
+        "    return Verdict.PASS",
+        "VER-25",
+    ),
+    "nothing passes": ("schema/results.py", "seen == {Verdict.PASS}", "seen <= {Verdict.PASS}", "VER-27"),
     "unreadable passes": ("iq/fact.py", "if outcome.truth is None:", "if False:", "VER-04"),
     "estimate decides": ("stats/limits.py", "interval.low >= limit", "interval.estimate >= limit", "VER-16"),
-    "NaN is ignored": ("pq/judging.py", 'if worst["not_finite"]:', "if False:", "VER-17"),
-    "any device": ("suite/judging.py", 'if proof["device"] != device:', "if False:", "VER-18"),
+    "NaN is ignored": ("pq/judging/verdicts.py", 'if worst["not_finite"]:', "if False:", "VER-17"),
+    "any device": ("judging/verdicts.py", 'if proof["device"] != device:', "if False:", "VER-18"),
     "one-sided z": ("stats/tally.py", "inv_cdf((1 + confidence) / 2)", "inv_cdf(confidence)", "STA-01"),
     "rank too low": ("stats/intervals.py", "return count + 1", "return count", "STA-13"),
     "no correction": ("stats/deciding.py", "jointly(confidence, left)", "confidence", "STA-11"),
@@ -31,12 +36,22 @@ BROKEN = {
     "typical ignored": ("oq/kernels/kernel.py", ' and typical <= criterion["typical"]', "", "KER-09"),
     "any precision": ("oq/kernels/precision.py", "count(data[key]) < criterion[key]", "False", "KER-16"),
     "any repeat": ("oq/kernels/repeatability.py", "if distinct == 1:", "if True:", "KER-15"),
-    "all is valid": ("workflow/verifying.py", "return not self.problems", "return True", "REC-03"),
-    "files unchecked": ("workflow/verifier.py", ", *self._named.check_all(self.records)", "", "REC-09"),
-    "never rejudged": ("workflow/verifier.py", "self.problems += found.problems", "pass", "REC-10"),
-    "any root": ("workflow/verifying.py", "result.root not in pinned", "False", "REC-14"),
-    "own approval": ("records/rules/signing.py", "if name_key(name) in item.makers:", "if False:", "REC-15"),
-    "no change": ("workflow/status.py", "found = look(release)", "found = []", "REC-18"),
+    "all is valid": ("verifier/result.py", "return not self.problems", "return True", "REC-03"),
+    "files unchecked": ("verifier/verify.py", "self.problems += steps.check_files()", "pass", "REC-09"),
+    "never rejudged": (
+        "verifier/verify.py",
+        "self.problems += steps.recompute_claims(cores)",
+        "pass",
+        "REC-10",
+    ),
+    "any root": ("verifier/anchors.py", "result.root not in pinned", "False", "REC-14"),
+    "own approval": (
+        "ledger/rules/signatures.py",
+        "if name_key(name) in item.makers:",
+        "if False:",
+        "REC-15",
+    ),
+    "no change": ("workflow/operation/status.py", "found = look(release)", "found = []", "REC-18"),
 }
 TOGETHER = ("every run passes", "one-sided z", "loose bound", "all is valid")
 
@@ -126,13 +141,15 @@ def test_what_would_waste_the_run_is_refused_first(lab):
 
 
 def in_process(monkeypatch, out, *checks, prepare=lambda folder, target: None):
-    monkeypatch.setattr(running, "PARTS", [Part("X", "Part", "Requirement", "Method", prepare, checks)])
+    monkeypatch.setattr(
+        running, "PARTS", [SelfTestPart("X", "Part", "Requirement", "Method", prepare, checks)]
+    )
     return running.self_test(Target(device="cpu"), Progress(), out)
 
 
 def test_what_raises_or_is_missing_never_passes(monkeypatch, tmp_path):
-    sound = Check("Sound", "1", lambda _: "1")
-    ran = in_process(monkeypatch, tmp_path / "a.docx", sound, Check("Raises", "1", lambda _: 1 / 0))
+    sound = SelfCheck("Sound", "1", lambda _: "1")
+    ran = in_process(monkeypatch, tmp_path / "a.docx", sound, SelfCheck("Raises", "1", lambda _: 1 / 0))
     assert [each.verdict for each in ran.checks] == ["pass", "inconclusive"]
     assert ran.verdict == verdict_of([]) == "inconclusive"
     monkeypatch.setattr(report, "issue", lambda *_: 1 / 0)

@@ -8,10 +8,10 @@ import numpy as np
 
 from tests.support.lab import ENGINEER, QA, Lab, actor
 from tests.support.office import text_of
-from validation.selection.award import Attempt, Reading
+from validation.selection.award import Attempt, MetricReading
 from validation.selection.scoring import rank
 from validation.selection.study import Study
-from validation.workflow.study import awarding
+from validation.workflow.study import award_report
 
 HEAD = {"id": "S", "title": "T", "scope": "All", "disclosure": {"run_by": "Us", "relationships": "None"}}
 TERMS = {"currency": "EUR", "start": "2027-01-01", "years": 3, "hours_per_day": 10}
@@ -33,7 +33,7 @@ def study_of(names, metrics=METRICS, shares=None, each=None, **more):
 
 def attempt(name, figures, workload="w", verdict="pass"):
     """A figure is a number, or its value, low and high."""
-    readings = {m: Reading.of(*(f if isinstance(f, tuple) else (f, f, f))) for m, f in figures.items()}
+    readings = {m: MetricReading.of(*(f if isinstance(f, tuple) else (f, f, f))) for m, f in figures.items()}
     about = {"run": "0" * 64, "label": "RUN-0001", "started": "", "by": "", "verdict": verdict}
     return Attempt(candidate=name, workload=workload, readings=readings, **about)
 
@@ -122,11 +122,13 @@ class Bench(Lab):
 
     def ranking(self, *packages):
         workspace = self.workspace
-        return awarding.score(workspace, awarding.gather(workspace, "S-1", packages))[1].rankings[-1]
+        return award_report.score(workspace, award_report.gather(workspace, "S-1", packages))[1].rankings[-1]
 
     def award(self, *packages, name=ENGINEER):
         workspace = self.workspace
-        return awarding.write_award(workspace, actor(name), awarding.gather(workspace, "S-1", packages))
+        return award_report.write_award(
+            workspace, actor(name), award_report.gather(workspace, "S-1", packages)
+        )
 
     def issue(self, *packages):
         """Returns the signed report's text."""

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from tests.selection.support import DELAY, SPEED, TERMS, attempt, ranked, study_of
 from tests.support.office import convert
-from validation.selection.award import Reading
+from validation.selection.award import MetricReading
 from validation.selection.costs import ownership
-from validation.selection.money import Prices, Terms
+from validation.selection.money import CandidatePrices, Terms
 from validation.selection.workbook import workbook
 
 POWER = {"electricity": {"per_kwh": "0.25", "pue": "1.4"}}
@@ -29,8 +29,8 @@ PRICES = {
 
 
 def cost(prices=PRICES, watts=2000, **terms):
-    power = Reading.of(watts, watts, watts)
-    return ownership(Terms.model_validate(TERMS | terms), Prices.model_validate(prices), power)
+    power = MetricReading.of(watts, watts, watts)
+    return ownership(Terms.model_validate(TERMS | terms), CandidatePrices.model_validate(prices), power)
 
 
 def test_three_years_with_power_and_cooling():

@@ -13,7 +13,7 @@ from tests.support.command import qualify
 from tests.support.environments import lean_python
 from tests.support.lab import QA, Lab
 from tests.support.office import text_of
-from validation.records.reading import Records
+from validation.ledger.records import Records
 
 EXAMPLE = ROOT / "docs/examples/study"
 

@@ -11,23 +11,22 @@ from tests.selection.support import STUDY, Bench, set_boards
 from tests.support.command import qualify
 from tests.support.lab import ENGINEER, QA, actor, git
 from tests.web.support import Reader
-from validation.documents import study_plan, study_report
-from validation.model.base import canonical
-from validation.model.errors import DamagedError, InputError, RefusedError, WaitingError
-from validation.model.exhibits import Table
-from validation.model.results import Verdict
-from validation.model.yamlfile import read_yaml
-from validation.records.certificates import fingerprint
-from validation.selection import deciding
+from validation.ledger.certificates import fingerprint
+from validation.readers.yamlfile import read_yaml
+from validation.schema.base import canonical
+from validation.schema.errors import DamagedError, InputError, RefusedError, WaitingError
+from validation.schema.exhibits import Table
+from validation.schema.results import Verdict
+from validation.selection import award_document, decision, plan_document
 from validation.selection.award import Threshold
+from validation.verifier.study_tables import misprints
+from validation.verifier.verify import verify
 from validation.web.sources import Live
-from validation.workflow.deviating import write_up
-from validation.workflow.package import export
-from validation.workflow.pending import drafts_in
-from validation.workflow.reissuing import regenerates, reissue
-from validation.workflow.study import adopting, awarding
-from validation.workflow.study.printed import misprints
-from validation.workflow.verifying import verify
+from validation.workflow.release.deviation_reports import write_up
+from validation.workflow.reports.inspection_package import export
+from validation.workflow.reports.reissue import regenerates, reissue
+from validation.workflow.signing.pending import drafts_in
+from validation.workflow.study import adoption, award_report
 
 FILE = "studies/study.yaml"
 
@@ -50,7 +49,7 @@ def test_runs_before_approval_do_not_count(unregistered, tmp_path):
 @pytest.mark.slow
 def test_the_signed_report_and_its_winners_qualification(bench, tmp_path):
     with pytest.raises(WaitingError, match="no award yet"):
-        adopting.winner_of(bench.workspace, "S-1")
+        adoption.winner_of(bench.workspace, "S-1")
     text = bench.issue()
     for said in ("Winner: quick", "1.55", "lent board B", "cover 80%", "No: it began", "device-reported"):
         assert said in text
@@ -70,7 +69,7 @@ def test_the_signed_report_and_its_winners_qualification(bench, tmp_path):
     assert "URS-01-STACK" in [each.id for each in new.protocols["IQ-001"].traced(new.requirements)]
     bench.edit("protocols/engine.txt", "2", "3")
     with pytest.raises(InputError, match="no longer what quick won on"):
-        adopting.winner_of(bench.workspace, "S-1")
+        adoption.winner_of(bench.workspace, "S-1")
 
 
 def test_an_award_is_read_and_signed_on_the_review_page(bench):
@@ -202,13 +201,13 @@ def test_whoever_measured_cannot_approve_the_award(bench):
 
 def doctored(**changes):
     def decide(*given):
-        award = deciding.decide(*given)
+        award = decision.decide(*given)
         return award.model_copy(update={"rankings": (award.rankings[0].model_copy(update=changes),)})
 
-    return mock.patch.object(awarding, "decide", decide)
+    return mock.patch.object(award_report, "decide", decide)
 
 
-def misprinted(award, context, real=study_report.report):
+def misprinted(award, context, real=award_document.report):
     return replace(real(award, context), facts=[("Winner", "cheap")])
 
 
@@ -218,12 +217,12 @@ def misprinted(award, context, real=study_report.report):
         (doctored(winner="cheap"), "winner is recorded as cheap, but the study and its runs give quick"),
         (doctored(outcome=Verdict.FAIL), "It is recorded as fail, but"),
         (doctored(attempts=()), "attempts is recorded as []"),
-        (mock.patch.object(awarding, "basis_of", lambda *_: ()), "does not name every run"),
-        (mock.patch.object(study_report, "report", misprinted), "It prints cheap as the winner"),
+        (mock.patch.object(award_report, "basis_of", lambda *_: ()), "does not name every run"),
+        (mock.patch.object(award_document, "report", misprinted), "It prints cheap as the winner"),
     ],
 )
 def test_verify_recomputes_the_award(bench, doctor, problem):
-    with doctor, mock.patch.object(study_report, "_bars", lambda *_: []):
+    with doctor, mock.patch.object(award_document, "_bars", lambda *_: []):
         bench.award()
     assert problem in bench.problems()
 
@@ -242,7 +241,7 @@ def each_misprint(record):
                 )
 
 
-@pytest.mark.parametrize(("module", "function"), [(study_report, "report"), (study_plan, "plan")])
+@pytest.mark.parametrize(("module", "function"), [(award_document, "report"), (plan_document, "plan")])
 def test_verify_checks_every_table_and_chart(bench, module, function):
     real, sound = getattr(module, function), []
 
@@ -273,9 +272,9 @@ def test_a_study_that_lists_in_its_own_order_or_is_issued_again_verifies(bench):
 def test_adopting_takes_every_threshold_along(bench, tmp_path):
     bench.edit(FILE, "hours_per_day: 8}", "hours_per_day: 8, cap: 2500}")
     bench.register()
-    with mock.patch.object(study_report, "_bars", lambda *_: []):
+    with mock.patch.object(award_document, "_bars", lambda *_: []):
         bench.issue()
-    winner = adopting.winner_of(bench.workspace, "S-1")
+    winner = adoption.winner_of(bench.workspace, "S-1")
     # The boards have no meter, so their study could not have had these.
     metered = [
         Threshold(metric=metric, workload=workload, limit=limit, verdict="pass")
@@ -287,12 +286,12 @@ def test_adopting_takes_every_threshold_along(bench, tmp_path):
     ]
     study = winner.study.model_copy(update={"meter": "cpu"})
     winner = replace(winner, study=study, thresholds=[*winner.thresholds, *metered])
-    by_hand = adopting._carried(winner, [])[0]["costs.yaml"]["tests"]
+    by_hand = adoption._carried(winner, [])[0]["costs.yaml"]["tests"]
     assert len(by_hand) == 4  # a board's test can limit no power
     model = "{id: A, model: {builtin: convnet}, limits: {throughput_per_s: {at_least: 1}}}"
     (bench.root / "protocols/pq.yaml").write_text(f"{{id: PQ-1, kind: pq, title: T, tests: [{model}]}}")
     winner = replace(winner, protocol=bench.workspace.protocols["PQ-1"])
-    new = adopting.adopt(bench.workspace, winner, tmp_path / "new", bench.workspace.target(None)[1])
+    new = adoption.adopt(bench.workspace, winner, tmp_path / "new", bench.workspace.target(None)[1])
     cases = [case for name in ("PQ-1", "PQ-1-COSTS") for case in new.protocols[name].freeze().cases]
     texts = {each.id: each.text for each in new.requirements}
     for name, required, expected in (
@@ -310,7 +309,7 @@ def test_an_award_needs_the_study_in_force(bench):
     award = bench.award()
     attached = {f"evidence/{role}": b"{}" for role in ("rendered", "award", "content")}
     for change, refusal in (
-        ({"cites": (bench.view.document("PQ-1").node.hash,)}, "approved study that is in force"),
+        ({"cites": (bench.view.document("PQ-1").entry.hash,)}, "approved study that is in force"),
         ({"id": "OTHER-AWARD"}, "not named after its study"),
         ({"basis": ("0" * 64,)}, "ended runs that count"),
     ):
@@ -352,7 +351,7 @@ def test_a_candidate_from_another_workspace(unregistered, shared, tmp_path):
             altered.writestr(name, sound.read(name).replace(b'"pass"', b'"fail"'))
     with pytest.raises(DamagedError, match=r"altered\.zip does not verify"):
         bench.ranking(tmp_path / "altered.zip")
-    awarding.write_award(bench.workspace, actor(ENGINEER), awarding.Evidence("S-1", {}, {}))
+    award_report.write_award(bench.workspace, actor(ENGINEER), award_report.AwardEvidence("S-1", {}, {}))
     assert "leaves out entries of a package" in bench.problems()
 
 

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from tests.support.command import qualify
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 from validation.selection.logs import read_log
-from validation.selection.usage import Log, Used, reduce, sweep_errors, sweep_words
+from validation.selection.usage import LoggedUse, UsageLog, reduce, sweep_errors, sweep_words
 
 PROFILE = """
 import json, torch, torch.nn.functional as F
@@ -144,7 +144,9 @@ def test_what_is_left_out_goes_into_the_study(tmp_path):
 
 @given(st.lists(st.integers(1, 1000), min_size=1, max_size=8), st.integers(1, 100))
 def test_no_smaller_set_covers_the_share(sizes, percent):
-    found = reduce(Log(Path(), "time", [Used(str(n), s, 1) for n, s in enumerate(sizes)]), percent / 100)
+    found = reduce(
+        UsageLog(Path(), "time", [LoggedUse(str(n), s, 1) for n, s in enumerate(sizes)]), percent / 100
+    )
     assert 100 * sum(used.amount for used in found.chosen) >= percent * sum(sizes)
     assert all(100 * sum(c) < percent * sum(sizes) for c in combinations(sizes, len(found.chosen) - 1))
 

@@ -8,7 +8,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from validation.stats import rates
-from validation.stats.deciding import Claim, decide
+from validation.stats.deciding import IntervalClaim, decide
 from validation.stats.intervals import Interval
 from validation.stats.tally import crossed, normal, tallies, tally
 
@@ -85,7 +85,7 @@ def test_a_mean_has_students_interval_and_none_from_few_samples():
 
 
 def claim(z):
-    return Claim(lambda level, scale: Interval(z, z - normal(level), z + normal(level)), 1, 0)
+    return IntervalClaim(lambda level, scale: Interval(z, z - normal(level), z + normal(level)), 1, 0)
 
 
 @settings(max_examples=12)  # the peer collects garbage on every call
@@ -104,8 +104,8 @@ def test_a_first_failure_lowers_the_bar_for_the_next():
 
 def test_the_samples_asked_for_are_the_fewest_that_decide():
     seen = tally(np.zeros(100))
-    more = Claim(lambda confidence, scale: rates.rate(seen, "wilson", confidence, scale), 100, 0.01).more(
-        0.95, 0.95
-    )
+    more = IntervalClaim(
+        lambda confidence, scale: rates.rate(seen, "wilson", confidence, scale), 100, 0.01
+    ).more(0.95, 0.95)
     highs = [proportion_confint(0, 100 + extra, method="wilson")[1] for extra in (more - 1, more)]
     assert highs[0] > 0.01 >= highs[1]

@@ -9,15 +9,17 @@ from unittest import mock
 
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from validation.model.progress import Progress
-from validation.records import keys
-from validation.records.ledger import Ledger
-from validation.records.writing import Actor
-from validation.workflow import people, running
-from validation.workflow.pending import named_for, pending_for
-from validation.workflow.releasing import summarise
-from validation.workflow.signing import sign
-from validation.workflow.verifying import Anchors, verify
+from validation.ledger.admission import Ledger
+from validation.ledger.transaction import Actor
+from validation.schema.progress import Progress
+from validation.storage import keys
+from validation.verifier.anchors import Anchors
+from validation.verifier.verify import verify
+from validation.workflow.fleet.summary import summarise
+from validation.workflow.runs import formal_run
+from validation.workflow.signing import people
+from validation.workflow.signing.pending import named_for, pending_for
+from validation.workflow.signing.sign_items import sign
 from validation.workflow.workspace import Workspace
 
 ENGINEER, QA = "Test Engineer", "Test QA"
@@ -133,7 +135,7 @@ class Lab:
 
     def run(self, *protocols, name=ENGINEER):
         workspace = self.workspace
-        return running.run(workspace, actor(name), running.prepare(workspace, protocols))
+        return formal_run.run(workspace, actor(name), formal_run.prepare(workspace, protocols))
 
     def summarise(self, name=ENGINEER):
         return summarise(self.workspace, actor(name), "Fit for the tests.")

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.command import qualify
-from validation.model.protocol import Request
-from validation.model.results import Reason
-from validation.model.system import Target
-from validation.suite.measuring import measure
+from validation.schema.protocol import Request
+from validation.schema.results import Reason
+from validation.schema.system import Target
+from validation.suite.measure import measure
 from validation.target.session import Session, Step
 
 CHECKS = ("prints", "crashes", "exits", "hangs", "litters", "fine")

@@ -13,14 +13,15 @@ from tests.change.support import CALC
 from tests.support.command import COMMAND
 from tests.support.environments import install
 from tests.support.lab import ENGINEER, PASSPHRASE, actor
-from validation.documents.inputs import Record, Section
-from validation.model.base import canonical
-from validation.model.exhibits import Table
+from validation.ledger.documents.lifecycle import LifecycleDocument
+from validation.schema.base import canonical
+from validation.schema.content import DocumentContent, Section
+from validation.schema.exhibits import Table
 from validation.web.app import create_app
 from validation.web.desk import Desk
 from validation.web.guard import Guard
-from validation.workflow.acting import acting
-from validation.workflow.rendering import write_record
+from validation.workflow.records.transaction import signed_transaction
+from validation.workflow.records.versions import write_record
 
 TOKEN = "token-of-the-test"
 MANUAL = """\
@@ -128,13 +129,15 @@ def with_manual_step(site):
     site.sign_all()
 
 
-def written(site, name, text="Text", **fields):
-    record = Record(
+def written(site, name, text="Text"):
+    record = DocumentContent(
         "A title", text, "Headline", "Detail", [Section("Part", [text], [Table("", ["A"], [[text]])])]
     )
     workspace = site.workspace
-    with acting(workspace, actor(ENGINEER)) as transaction:
-        return write_record(workspace, transaction, actor(ENGINEER), name, record, "Asked", {}, **fields)
+    with signed_transaction(workspace, actor(ENGINEER)) as transaction:
+        return write_record(
+            workspace, transaction, actor(ENGINEER), name, record, "Asked", LifecycleDocument(content=record)
+        )
 
 
 def fleet(site, nodes):
@@ -148,8 +151,8 @@ def fleet(site, nodes):
         for count, (name, run) in enumerate(((name, run) for name in names[:-1] for run in runs), 100):
             event = run.event.model_copy(update={"target": f"rack/{name}", "number": count})
             start, [ending] = transaction.append(actor(ENGINEER), event), run.endings
-            roles = [subject for subject in ending.node.subjects if subject != "root"]
-            files = {subject: records.evidence(ending.node, subject.partition("/")[2]) for subject in roles}
+            roles = [subject for subject in ending.entry.subjects if subject != "root"]
+            files = {subject: records.evidence(ending.entry, subject.partition("/")[2]) for subject in roles}
             inventory = json.loads(files["evidence/inventory"])
             inventory["facts"]["host.name"]["value"] = name
             files["evidence/inventory"] = canonical(inventory)

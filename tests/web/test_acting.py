@@ -10,13 +10,13 @@ import pytest
 from tests.change.test_deviations import FAILS, RAISES, REVIEWER, run_with
 from tests.support.lab import ENGINEER, PASSPHRASE, QA, Lab, actor
 from tests.web.support import Reader, updated, with_manual_step
-from validation.records import clock
-from validation.records.events import WithdrawalProposed
-from validation.records.home import home
+from validation.ledger import clock
+from validation.ledger.events import WithdrawalProposed
+from validation.storage.home import home
 from validation.web import acts
 from validation.web.sources import Live, Requested
-from validation.workflow import people
-from validation.workflow.exchange import import_reply, write_request
+from validation.workflow.signing import people
+from validation.workflow.signing.request_file import import_reply, write_request
 
 FOUND = {"cause": "A timeout", "impact": "None", "action": "Looked into it"}
 STEP = {"step": "PQ-001:PQ-2/1", "observed": "It sounded.", "result": "pass"}
@@ -163,7 +163,7 @@ def test_attachments_keep_their_names(site, reader):
     with_manual_step(site)
     files = [(BytesIO(name.encode()), name) for name in (*names, "../a\u202egnp.exe")]
     assert "As expected" in reader.get("/steps/main").sign(QA, "executed", attachments=files, **STEP).text
-    recorded = site.workspace.records().ledger.nodes[-1].subjects
+    recorded = site.workspace.records().ledger.entries[-1].subjects
     assert recorded.keys() - {"root"} == {f"evidence/{name}" for name in (*names, "agnp.exe")}
 
 

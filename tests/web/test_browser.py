@@ -110,7 +110,7 @@ def test_a_reviewer_takes_a_change_from_arrival_to_a_signed_document(site, tab, 
 
 @pytest.mark.slow
 def test_a_new_reviewer_enrols_and_signs_on_a_laptop_without_git(site, tab, tmp_path):
-    from validation.workflow.exchange import import_reply, write_request
+    from validation.workflow.signing.request_file import import_reply, write_request
 
     def open_request(name):
         write_request(site.workspace, tmp_path / name)

@@ -3,6 +3,7 @@
 import json
 import shutil
 import zipfile
+from dataclasses import replace
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
@@ -16,16 +17,16 @@ from tests.support.environments import install
 from tests.support.lab import ENGINEER, QA, Lab, actor
 from tests.support.office import text_of
 from tests.web.support import Reader, fleet, updated, with_manual_step, written
-from validation.model.errors import InputError, WaitingError
-from validation.records import clock
-from validation.records.events import WithdrawalProposed
+from validation.ledger import clock
+from validation.ledger.events import WithdrawalProposed
+from validation.schema.errors import InputError, WaitingError
+from validation.verifier.verify import verify
 from validation.web.export import write_site
 from validation.web.sources import Live, Packaged, Requested
-from validation.workflow import people
-from validation.workflow.exchange import write_request
-from validation.workflow.package import export
-from validation.workflow.rendering import write_record
-from validation.workflow.verifying import verify
+from validation.workflow.records.versions import write_record
+from validation.workflow.reports.inspection_package import export
+from validation.workflow.signing import people
+from validation.workflow.signing.request_file import write_request
 
 EXAMPLE = Path(__file__).parents[2] / "records/cpu"
 
@@ -34,7 +35,7 @@ def test_home_says_the_state_what_is_overdue_and_what_awaits_whom(site, reader):
     home = reader.get()
     [(target, state, checked, _, overdue)] = home.rows("State")
     assert (target, state, overdue) == ("main", "Qualified", "Nothing")
-    assert checked[:10] == site.view.state.all_runs()[0].node.time[:10]
+    assert checked[:10] == site.view.state.all_runs()[0].entry.time[:10]
     assert "Records Verified" in home.text
     with mock.patch.object(clock, "now", return_value="2090-01-01T00:00:00Z"):
         [(_, state, _, _, overdue)] = reader.get().rows("State")
@@ -124,7 +125,7 @@ def test_a_document_is_read_downloaded_and_verified(site, reader):
 
 def test_a_request_that_leaves_out_evidence_does_not_verify(site, tmp_path):
     write_request(site.workspace, tmp_path / "whole.zip")
-    results = site.view.state.all_runs()[0].endings[0].node.evidence("results")
+    results = site.view.state.all_runs()[0].endings[0].entry.evidence("results")
     with zipfile.ZipFile(tmp_path / "whole.zip") as old, zipfile.ZipFile(tmp_path / "cut.zip", "w") as new:
         for name in (name for name in old.namelist() if results not in name):
             new.writestr(name, old.read(name))
@@ -133,13 +134,13 @@ def test_a_request_that_leaves_out_evidence_does_not_verify(site, tmp_path):
 
 
 def test_nodes_are_grouped_under_their_fleet_whose_report_may_need_a_decision(site, reader):
-    def asking(*arguments, **fields):
-        return write_record(*arguments, **fields | {"window": True})
+    def asking(*arguments):
+        return write_record(*arguments[:-1], replace(arguments[-1], asks_decision=True))
 
     fleet(site, 3)
     form = reader.get().click("rack").click("Write a conclusion")
     assert form.rows("Conclusion")[0] == ["IQ-001 v1", "Pass 2 Not run 1"]
-    with mock.patch("validation.workflow.fleet.reporting.write_record", asking):
+    with mock.patch("validation.workflow.fleet.fleet_report.write_record", asking):
         report = form.sign(ENGINEER, conclusion="Two are fit.").sign(ENGINEER, "authored")
     assert "Decision on the work done" in report.sign(QA).alert
     assert "signed as approved" in report.sign(QA, decision="It stands.").text
@@ -226,8 +227,8 @@ def test_a_withdrawal_still_shows_after_a_later_version_is_approved(site, reader
 
 
 def test_a_file_that_is_not_what_its_entry_names_is_never_shown_for_signing(site, reader):
-    with mock.patch("validation.workflow.rendering.content_digest", return_value="0" * 64):
-        written(site, "PLAN-001", "Other words", kind="plan")
+    with mock.patch("validation.workflow.records.versions.content_digest", return_value="0" * 64):
+        written(site, "PLAN-001", "Other words")
     refused = reader.document("PLAN-001")
     assert "is not what its entry names" in refused.alert and "Other words" not in refused.text
 

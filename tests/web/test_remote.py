@@ -5,8 +5,8 @@ import pytest
 from tests.support.lab import ENGINEER, Lab, git
 from tests.web.support import Reader
 from validation.web.sources import Live
-from validation.workflow.spool import Spool
-from validation.workflow.syncing import sync
+from validation.workflow.operation.sync import sync
+from validation.workflow.records.spool import Spool
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_both_sides_records_are_joined_and_published(site, other):
     assert sync(site.workspace).failure == ""
     git(other.root, "pull")
     for lab in (site, other):
-        assert {"Here", "There"} <= {node.actor for node in lab.view.state.graph.nodes}
+        assert {"Here", "There"} <= {entry.actor for entry in lab.view.state.graph.entries}
     assert site.problems(remote=True) == ""
 
 

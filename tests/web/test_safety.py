@@ -54,7 +54,7 @@ def test_a_form_from_elsewhere_or_on_a_read_only_page_signs_nothing(site, reader
 
 def test_no_address_leads_outside_the_records_or_breaks_a_page(site, reader):
     (site.root / "secret.txt").write_text("the secret")
-    run = site.view.state.all_runs()[0].endings[0].node.hash
+    run = site.view.state.all_runs()[0].endings[0].entry.hash
     starts = ["static", "items", "entries", "runs", "targets", "trends", "steps", "deviations"]
     starts += ["conclusion", "requirements"]
     steps = ["..", "../..", "secret.txt", str(site.root / "secret.txt"), "main", run, "0", "9" * 30, "file"]
@@ -76,7 +76,7 @@ def test_no_address_leads_outside_the_records_or_breaks_a_page(site, reader):
 
 
 def test_users_text_stays_text(site, reader):
-    written(site, "PLAN-001", MARKUP, kind="plan")
+    written(site, "PLAN-001", MARKUP)
     site.request("<b>Bold</b>", "qa")
     kept = reader.document("PLAN-001").sign(QA, "authored", comment=f"</textarea>{MARKUP}")
     signed = kept.sign(ENGINEER, "authored", comment=MARKUP)

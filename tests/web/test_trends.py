@@ -11,10 +11,10 @@ import yaml
 from tests.pq.support import board
 from tests.support.lab import QA, Lab
 from tests.web.support import Reader
-from validation.records.files import Folder
-from validation.records.reading import read
+from validation.ledger.files import Folder
+from validation.ledger.records import read
 from validation.web.sources import Live
-from validation.workflow import trending
+from validation.workflow.reports import figure_trends
 
 
 @pytest.mark.slow
@@ -35,8 +35,8 @@ def test_each_figure_is_plotted_against_the_limit_of_its_own_run(tmp_path, bare)
         lab.sign_all()
         lab.run("PQ-1")
 
-    found = trending.trends(lab.workspace.records(), "main")
-    charts = {t.points[0].result.id: trending.chart(t) for t in found if t.plotted}
+    found = figure_trends.trends(lab.workspace.records(), "main")
+    charts = {t.points[0].result.id: figure_trends.chart(t) for t in found if t.plotted}
     latency = {series.name: [round(y) for y in series.y] for series in charts["PQ-01/latency-p50"].series}
     assert latency == {"Pass": [2], "Fail": [8, 9], "Upper limit": [5, 6, 6]}
     assert any(chart.y_limits == {"Upper limit: 64": 64} for chart in charts.values())
@@ -48,6 +48,6 @@ def test_each_figure_is_plotted_against_the_limit_of_its_own_run(tmp_path, bare)
 
 def test_results_from_before_they_kept_their_figure_have_trends_too():
     records = read(Folder(Path(__file__).parents[2] / "records/gpu/records"))
-    found = {t.points[0].result.case: t.plotted[0][1].value for t in trending.trends(records, "main")}
+    found = {t.points[0].result.case: t.plotted[0][1].value for t in figure_trends.trends(records, "main")}
     # As its signed report prints them.
     assert list(found.values()) == [0.968, 1.92e-7, 1.11, 1.52, 61_000]

@@ -11,12 +11,12 @@ import pytest
 
 from tests.support.lab import ENGINEER, git
 from tests.web.support import Reader
-from validation.records.files import Folder
+from validation.ledger.files import Folder
+from validation.verifier.verify import verify
 from validation.web import showing, watch
 from validation.web.sources import Live, Packaged, Requested
-from validation.workflow.exchange import write_request
-from validation.workflow.package import export
-from validation.workflow.verifying import verify
+from validation.workflow.reports.inspection_package import export
+from validation.workflow.signing.request_file import write_request
 
 
 @pytest.fixture(params=["notified", "scanned"])
@@ -41,8 +41,8 @@ def doubts(seen):
 @pytest.mark.parametrize("pattern", ["entries/*/*run-ended*", "documents/SUM-*", "evidence/*/*"])
 def test_an_edit_shows_on_whichever_page_comes_next_and_stops_signing(site, reader, pattern):
     site.summarise()
-    form, run = reader.document("SUM-main"), site.view.state.all_runs()[0].node.hash
-    report = site.view.document("OQ-001-R-main").node.hash
+    form, run = reader.document("SUM-main"), site.view.state.all_runs()[0].entry.hash
+    report = site.view.document("OQ-001-R-main").entry.hash
     edit(path := site.files(pattern)[0])
     pages = [f"/runs/{run}", f"/items/{report}", "/documents", "/runs", "/trail", "/people", "/targets/main"]
     for address in (*pages, "/requirements/URS-01/main", "/deviations", "/"):
@@ -174,12 +174,12 @@ def test_a_false_verdict_that_is_added_while_the_page_is_open_shows(site, reader
     run = records.view.state.all_runs()[0]
     [ending], event = run.endings, run.event.model_copy(update={"number": 99})
     files = {
-        n: records.evidence(ending.node, n.partition("/")[2]) for n in ending.node.subjects if n != "root"
+        n: records.evidence(ending.entry, n.partition("/")[2]) for n in ending.entry.subjects if n != "root"
     }
     files["evidence/inventory"] = files["evidence/inventory"].replace(b'"1.10"', b'"1.11"')
     start = site.append(
         ENGINEER,
-        event.model_copy(update={"baselines": dict.fromkeys(("launch", "previous"), ending.node.hash)}),
+        event.model_copy(update={"baselines": dict.fromkeys(("launch", "previous"), ending.entry.hash)}),
     )
     site.append(ENGINEER, ending.event.model_copy(update={"run": start.hash}), files)
     assert "its observation gives fail" in site.problems() and doubts(reader.get("/runs"))

@@ -10,15 +10,15 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from tests.change.support import Site
-from validation.model.facts import Inventory
-from validation.model.progress import Progress
-from validation.model.system import Target
-from validation.suite.judging import judge
-from validation.workflow import drafting
-from validation.workflow.observing import observe
-from validation.workflow.privacy import Mask
-from validation.workflow.workload import drafting as own_tests
-from validation.workflow.workload.naming import Options, workload_of
+from validation.judging.verdicts import judge
+from validation.schema.facts import Inventory
+from validation.schema.progress import Progress
+from validation.schema.system import Target
+from validation.workflow.setup import new_workspace
+from validation.workflow.setup import workload_tests as own_tests
+from validation.workflow.setup.workload_options import WorkloadOptions, workload_of
+from validation.workflow.targets.observe import observe
+from validation.workflow.workspace.pseudonyms import Pseudonymiser
 
 CLASSES = ("cat", "dog", "eel")
 # The class is the largest of three columns. The variable MISHAP holds code that spoils it.
@@ -93,20 +93,24 @@ class Told(Progress):
 
 @functools.cache
 def surveyed(python, launcher=()):
-    return drafting.survey(Target(python=python, device="cpu", launcher=launcher), Progress(), detect=False)
+    return new_workspace.survey(
+        Target(python=python, device="cpu", launcher=launcher), Progress(), detect=False
+    )
 
 
 class Drafted(Site):
     @classmethod
     def of(cls, python=sys.executable, data="data.csv", launcher=(), folder="lab", **options):
-        workload = workload_of(Options(Path(data), **options), Path(folder))
+        workload = workload_of(WorkloadOptions(Path(data), **options), Path(folder))
         with TemporaryDirectory() as scratch:
             found = surveyed(str(python), tuple(launcher))
-            found = drafting.with_workload(
+            found = new_workspace.with_workload(
                 found, workload, Path(folder), Path(scratch), Progress(), processes=2
             )
             light = {"documents": {"set": "light"}}
-            site = cls(drafting.create(Path(folder), found, Progress(), system=light, oq="oq-quick").root)
+            site = cls(
+                new_workspace.create(Path(folder), found, Progress(), system=light, oq="oq-quick").root
+            )
             site.found_by, site.said = found, "\n".join(own_tests.warnings(found.recorded))
         shorten(site.root)
         return site
@@ -125,7 +129,7 @@ class Drafted(Site):
         )
         inventory = Inventory(facts=self.found_by.facts)
         session = loaded.session(self.found_by.reached.model_copy(update={"env": env}), whole.inputs)
-        self.observed = observe(session, specification, inventory, ["cpu"], Mask(), self.told)
+        self.observed = observe(session, specification, inventory, ["cpu"], Pseudonymiser(), self.told)
         return {r.id: r for r in judge(specification, ["cpu"], inventory, self.observed).results}
 
     def compared(self, **env):

@@ -9,13 +9,14 @@ import pandas as pd
 import pytest
 
 from tests.workload.support import CLASSES, Drafted, samples, write_system, write_table
-from validation.agent.files import path_digest, samples_in
-from validation.agent.models import arrays
-from validation.model.errors import InputError
-from validation.model.inputs import DataSet, frozen_input
-from validation.model.sample_table import prepared
-from validation.model.workload import ModelSource
-from validation.workflow.workload.naming import name_for
+from validation.portable import arrays
+from validation.portable.files import path_digest, samples_in
+from validation.readers.inputs import frozen_input
+from validation.readers.sample_table import prepared
+from validation.schema.errors import InputError
+from validation.schema.inputs import DataSet
+from validation.schema.workload import ModelSource
+from validation.workflow.setup.workload_options import name_for
 
 COLUMNS = {
     "dose": [1234.5, 0.25, 7.0],
@@ -200,7 +201,7 @@ def test_a_large_array_stays_on_disk(tmp_path, monkeypatch, save):
     images = np.arange(600, dtype="f4").reshape(10, 6, 10)
     save(tmp_path / "d.npz", inputs=images)
     monkeypatch.setattr(arrays, "LARGE_BYTES", 100)
-    stored = arrays.Archive(tmp_path / "d.npz", "d").array("inputs", stored=True)
+    stored = arrays.ArrayFile(tmp_path / "d.npz", "d").array("inputs", stored=True)
     assert not isinstance(stored, np.ndarray)
     assert (stored[3:20] == images[3:]).all() and (stored[np.array([9, 0])] == images[[9, 0]]).all()
 

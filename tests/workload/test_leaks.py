@@ -284,7 +284,7 @@ def test_what_is_kept_of_a_warning_is_the_same_for_any_value(library, value):
     told, speak = Told(), sys.modules["speaking"].speak
     context = Context(library.parent, {})
     context.tell = lambda message: told.aside(message["aside"])
-    heard = remarks.Heard(context)
+    heard = remarks.HeardWarnings(context)
     with warnings.catch_warnings(record=True), heard.listening():
         warnings.simplefilter("always")
         speak(f"{value}x" if value.isspace() else value)
@@ -300,7 +300,7 @@ def test_what_is_kept_of_a_warning_is_the_same_for_any_value(library, value):
 
 
 def test_a_commands_line_counts_only_as_far_as_the_file_that_it_cites_agrees(library):
-    heard = remarks.Heard(Context(library.parent, {}))
+    heard = remarks.HeardWarnings(Context(library.parent, {}))
     heard.from_process(
         f"{library}:12: UserWarning: Cannot read {MARKER} as a number\n  warnings.warn(message)\n"
         f"{library}:13: {MARKER}Warning: {MARKER}\n/{MARKER}.py:1: UserWarning: so\nWARNING {MARKER}\n"

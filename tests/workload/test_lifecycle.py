@@ -10,11 +10,11 @@ from tests.support.environments import install, lean_python
 from tests.support.lab import ENGINEER, QA, git
 from tests.web.support import Reader
 from tests.workload.support import MODEL, SCORING, Drafted, samples, shorten, write_system, write_table
-from validation.model.errors import InputError
-from validation.model.system import Target
+from validation.schema.errors import InputError
+from validation.schema.system import Target
 from validation.web.sources import Live
-from validation.workflow.replaying import replay
-from validation.workflow.signing import Rulings
+from validation.workflow.runs.replay import replay
+from validation.workflow.signing.sign_items import ApprovalDecisions
 
 # It swaps the last two classes of the samples whose first column is large, and says so.
 FAULTY = SCORING.replace("return", "found =") + (
@@ -80,7 +80,10 @@ def test_a_changed_library_opens_a_deviation_and_a_new_reference_leads_on(here):
     site.sign(ENGINEER)
     with pytest.raises(InputError, match="WL-01 cannot be omitted"):
         site.sign(
-            QA, "CHG-main-002", comment="Surely harmless", rulings=Rulings("It stands.", omit=("WL-01",))
+            QA,
+            "CHG-main-002",
+            comment="Surely harmless",
+            rulings=ApprovalDecisions("It stands.", omit=("WL-01",)),
         )
     site.approve(decision="It stands.")
     said = qualify("requalify", *engineer, expect=1).out
@@ -90,7 +93,7 @@ def test_a_changed_library_opens_a_deviation_and_a_new_reference_leads_on(here):
     )
     assert site.status().state == "blocked"
     [run] = site.view.open_deviations("main")
-    page = Reader(Live(site.root)).get(f"/runs/{run.node.hash}")
+    page = Reader(Live(site.root)).get(f"/runs/{run.entry.hash}")
     assert SENTENCE in page.text and "Class before" in page.text and "Saved by another version" in page.text
 
     qualify("reference", expect=2)

@@ -17,7 +17,7 @@ from tests.pq.support import serving
 from tests.support.environments import install, lean_python, site_packages
 from tests.support.ssh import running_sshd
 from tests.workload.support import CLASSES, Drafted, samples, write_system
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 RUN = "python predict.py {input} {output}"
 

@@ -8,8 +8,8 @@ import pytest
 from tests.change.support import Site
 from tests.support.environments import install, lean_python
 from tests.workload.support import SCORING, samples
-from validation.model.base import digest_of
-from validation.suite.loading import Protocol
+from validation.schema.base import digest_of
+from validation.suite.protocol_file import Protocol
 
 FORMS = """\
 id: P

@@ -14,14 +14,15 @@ from PIL import Image
 from torch import nn
 
 from validation.agent import entry
-from validation.agent.context import Context, FaultError
+from validation.agent.context import Context
 from validation.agent.models import sources, training_mode
 from validation.agent.models.data import load_samples
 from validation.agent.models.passes import one_pass
 from validation.agent.models.running import PythonModel
-from validation.model.inputs import frozen_input
-from validation.model.sample_table import prepared
-from validation.workflow.workload.naming import Options, workload_of
+from validation.portable.errors import FaultError
+from validation.readers.inputs import frozen_input
+from validation.readers.sample_table import prepared
+from validation.workflow.setup.workload_options import WorkloadOptions, workload_of
 
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "good", "bad", "fine", "film"]
 TEXTS = ["good film", "bad bad bad film", "fine"]
@@ -54,7 +55,7 @@ def answered(model, data, **options):
             inputs[found.name]["table"] = "table"
         return found.name
 
-    args, _ = workload_of(Options(Path(data), model, **options), Path("lab")).frozen(freeze)
+    args, _ = workload_of(WorkloadOptions(Path(data), model, **options), Path("lab")).frozen(freeze)
     context = Context(Path.cwd(), inputs)
     samples = load_samples(context, args["data"])
     source = sources.load(context, args["model"], samples)

@@ -46,7 +46,7 @@ def boot() -> None:
     stdin = sys.stdin.buffer
     sources = json.loads(zlib.decompress(stdin.read(int(stdin.readline()))))
     sys.meta_path.insert(0, MemoryImporter(sources))
-    importlib.import_module(f"{PACKAGE}.main").main()
+    importlib.import_module(f"{PACKAGE}.agent.main").main()
 
 
 if __name__ == "__main__":

@@ -6,26 +6,12 @@ import os
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .files import combined, file_digests, members, samples_in
-
-if TYPE_CHECKING:
-    from .watching.sorting import Sorted
+from ..portable.errors import NotMeasuredError
+from ..portable.files import combined, file_digests, members, samples_in
 
 MAX_MEMBERS = 2000
-FAULT = "workload_fault"  # the only key of the data of a test that failed before it had measured
-
-
-class NotMeasuredError(Exception):
-    """The measurement could not begin. The message names the cause and a remedy.
-
-    It is recorded, so it quotes no sample and no other error. One that it is raised `from` is shown apart.
-    """
-
-
-class FaultError(NotMeasuredError):
-    """The system under test is at fault, so the test fails. The message quotes no sample."""
 
 
 def _working_folder() -> str:
@@ -56,7 +42,7 @@ class Context:
         self.unwatched: list[str] = []  # patterns of paths
         self.secrets: list[str] = []  # files that a protocol names as such
         self.services: list[dict[str, Any]] = []
-        self.sorted: Sorted | None = None
+        self.sorted: Any = None  # what `watching.sorting` made of its reads
         self.device = "cpu"
         self.private = False  # once it has had a user's file, whatever it raises may quote that
         self.tell: Callable[[dict[str, Any]], None] = lambda message: None  # reaches the controller at once

@@ -1,8 +1,11 @@
-"""Where a computation really ran."""
+"""Where a computation really ran, and how much memory it took."""
 
 from __future__ import annotations
 
 import functools
+import re
+import sys
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -26,3 +29,14 @@ def ran_on(*outputs: Any) -> list[dict[str, Any]]:
 def synchronise(device: str) -> None:
     if device != "cpu":
         torch.cuda.synchronize(device)
+
+
+def peak_memory() -> dict[str, Any]:
+    """Since the process began. getrusage would count what its launcher used before it."""
+    peak = re.search(rb"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_bytes())
+    found: dict[str, Any] = {"host_memory_bytes": int(peak[1]) << 10 if peak else None}
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        found["torch_memory_bytes"] = sum(
+            map(torch.cuda.max_memory_reserved, range(torch.cuda.device_count()))
+        )
+    return found

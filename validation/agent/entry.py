@@ -11,7 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from .context import Context, NotMeasuredError
+from ..portable.errors import NotMeasuredError
+from .context import Context
 
 FINDERS, PATH = list(sys.meta_path), list(sys.path)  # before any user's folder joins them
 _STACK = [os.path.realpath(folder) for folder in PATH if folder]

@@ -16,8 +16,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-from . import entry, janitor, remarks, textfile
-from .context import FAULT, Context, FaultError, NotMeasuredError
+from ..portable import textfile
+from ..portable.errors import FAULT, FaultError, NotMeasuredError
+from . import entry, janitor, remarks
+from .context import Context
 
 MAX_TEXT = 4000
 # Compilers and drivers would otherwise leave their caches in the user's home folder.

@@ -104,7 +104,7 @@ def _of_a_process(line: str) -> str:
     return "a warning on standard error"
 
 
-class Heard:
+class HeardWarnings:
     """The warnings of Python, of `logging` and of a command: the first from each place."""
 
     def __init__(self, context: Context) -> None:

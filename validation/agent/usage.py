@@ -10,12 +10,13 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
+from ..portable.fact_names import ABSENT, CALLS, UNSTEADY, path_in
+from ..portable.files import file_digest, file_digests, members
 from .context import Context
 from .entry import FINDERS, PATH
-from .files import file_digest, file_digests, members
 from .probes import libraries
 from .watching import environment, hooks, sorting
-from .watching.states import ABSENT, CALLS, UNSTEADY, Places, path_in, short
+from .watching.states import Places, short
 
 
 def _module(name: str) -> str:
@@ -80,7 +81,7 @@ def seen(context: Context, known: Collection[str] = ()) -> dict[str, Any]:
 def _identities(context: Context) -> dict[str, str]:
     if not context.services:
         return {}
-    from .performance.web import identity
+    from .http_client import identity
 
     return {fact: value for service in context.services for fact, value in identity(context, service).items()}
 

@@ -1,1 +1,1 @@
-"""Change control: what changed, what it can affect, and since when. It reads records and writes none."""
+"""What a change can affect, and since when. It reads records and writes none."""

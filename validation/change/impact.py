@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from validation.agent.watching.states import path_in
-from validation.change.assessment import Decision, Impact
-from validation.change.release import Release, Tested
-from validation.change.rules import Rule, Rules, matches
-from validation.model.facts import Change
-from validation.model.protocol import Case, Specification
-from validation.model.system import Risk
-from validation.model.usage import ANYTHING, GPU, SEEN
-from validation.suite.carrying import by_test, unchanged
-from validation.suite.kinds import compares_outputs, kind_of, lists_reads
+from validation.judging.carry_forward import by_test, unchanged
+from validation.judging.test_types import compares_outputs, lists_reads, type_of
+from validation.portable.fact_names import path_in
+from validation.schema.assessment import Impact, ScopeDecision
+from validation.schema.change_rules import ChangeRule, ChangeRules, matches
+from validation.schema.facts import Change
+from validation.schema.protocol import Case, FrozenProtocol
+from validation.schema.system import Risk
+from validation.schema.usage import ANYTHING, GPU, SEEN
+from validation.verifier.releases.release import RecordedRun, Release
 
 _RISKS: tuple[Risk, ...] = ("low", "medium", "high")
 SPECIFIED = ("protocol.", "requirement.", "input.")  # the specifications say which tests these reach
@@ -45,14 +45,14 @@ def subjects(change: Change) -> set[str] | None:
 class _Ruled:
     change: Change
     subjects: set[str] | None
-    rule: Rule | None
+    rule: ChangeRule | None
 
 
 def assess(
     changes: Sequence[Change],
     release: Release,
-    specifications: Iterable[Specification],
-    rules: Rules,
+    specifications: Iterable[FrozenProtocol],
+    rules: ChangeRules,
     anew: Uses | None = None,
 ) -> Impact:
     """`anew` is what tests were seen to use on the changed stack. Without it, this is a forecast."""
@@ -83,7 +83,7 @@ def assess(
     )
 
 
-def _ruled(change: Change, rules: Rules, used: set[str]) -> _Ruled:
+def _ruled(change: Change, rules: ChangeRules, used: set[str]) -> _Ruled:
     names = subjects(change)
     unused = names is not None and not used & {*names, ANYTHING}
     fitting = (r for r in rules.rules if matches(change.fact, r.changes) and (unused or not r.only_if_unused))
@@ -91,17 +91,17 @@ def _ruled(change: Change, rules: Rules, used: set[str]) -> _Ruled:
 
 
 def _decide(
-    specification: Specification,
-    before: Tested | None,
+    specification: FrozenProtocol,
+    before: RecordedRun | None,
     changes: Sequence[Change],
     ruled: Sequence[_Ruled],
     uses: Uses,
-) -> list[Decision]:
+) -> list[ScopeDecision]:
     risks = {item.id: item.risk for item in specification.requirements}
     same = unchanged(before.specification, specification) if before else set()
     tests, moved, found = by_test(specification), {change.fact for change in changes}, []
     for name, cases in tests.items():
-        test = Decision(
+        test = ScopeDecision(
             id=name,
             protocol=specification.id,
             kind=specification.kind,
@@ -124,7 +124,7 @@ def _decide(
     return _completed(found, before)
 
 
-def _unseen(before: Tested | None) -> str:
+def _unseen(before: RecordedRun | None) -> str:
     if before and not before.usage.watched:
         return "What it reads was not watched when it was released."
     why = before and next(iter(before.usage.unseen), None)
@@ -133,11 +133,13 @@ def _unseen(before: Tested | None) -> str:
     )
 
 
-def _as(test: Decision, action: str, reason: str, **more: object) -> Decision:
+def _as(test: ScopeDecision, action: str, reason: str, **more: object) -> ScopeDecision:
     return test.model_copy(update={"action": action, "reason": reason, **more})
 
 
-def _required(specification: Specification, cases: Sequence[Case], same: bool, moved: set[str]) -> str | None:
+def _required(
+    specification: FrozenProtocol, cases: Sequence[Case], same: bool, moved: set[str]
+) -> str | None:
     if specification.kind == "iq" or not all(case.request for case in cases):
         return "The installation is checked after every change."
     if compares_outputs(cases[0]) or lists_reads(cases[0]):
@@ -161,8 +163,10 @@ def _declared(cases: Sequence[Case], moved: set[str]) -> str | None:
     return hit and f"It depends on {hit}, which changed."
 
 
-def _by_rule(test: Decision, case: Case, uses: set[str], ruled: _Ruled, siblings: Iterable[str]) -> Decision:
-    fact, rule, kind = ruled.change.fact, ruled.rule, kind_of(case.judge)
+def _by_rule(
+    test: ScopeDecision, case: Case, uses: set[str], ruled: _Ruled, siblings: Iterable[str]
+) -> ScopeDecision:
+    fact, rule, kind = ruled.change.fact, ruled.rule, type_of(case.judge)
     if rule is None and fact.startswith(SEEN):
         if fact in uses:
             return _as(test, "repeat", f"It depends on {path_in(fact)}, which changed.")
@@ -185,7 +189,7 @@ def _by_rule(test: Decision, case: Case, uses: set[str], ruled: _Ruled, siblings
     return _as(test, "repeat", f"Rule {rule.id} repeats it for {fact}.")
 
 
-def _strictest(test: Decision, decisions: Sequence[Decision]) -> Decision:
+def _strictest(test: ScopeDecision, decisions: Sequence[ScopeDecision]) -> ScopeDecision:
     first = max(decisions, key=lambda decision: _ORDER.index(decision.action), default=test)
     more = sum(decision.action == first.action for decision in decisions) - 1
     rest = f" Likewise for {more} more change{'s' * (more > 1)}." if more > 0 else ""
@@ -193,7 +197,7 @@ def _strictest(test: Decision, decisions: Sequence[Decision]) -> Decision:
     return _as(first, first.action, first.reason + rest, probes=probes if first.action == "probe" else ())
 
 
-def _completed(tests: list[Decision], before: Tested | None) -> list[Decision]:
+def _completed(tests: list[ScopeDecision], before: RecordedRun | None) -> list[ScopeDecision]:
     """A protocol that runs at all also runs its probes, and whatever did not pass last time."""
     if before is None or all(test.action == "omit" for test in tests):
         return tests

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from validation.change.rules import matches
-from validation.model.errors import InputError
-from validation.model.facts import Change, Facts, changes, printed, value_of
-from validation.model.usage import SEEN
-from validation.model.yamlfile import suggest
+from validation.schema.change_rules import matches
+from validation.schema.errors import InputError, suggest
+from validation.schema.facts import Change, Facts, changes, printed, value_of
+from validation.schema.usage import SEEN
 
 ANY, REMOVED = "*", "absent"
 _OPEN = (

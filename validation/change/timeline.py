@@ -6,17 +6,17 @@ from datetime import timedelta
 from itertools import groupby
 from typing import Literal
 
-from validation.change import gate
-from validation.change.assessment import Window
-from validation.change.release import Release, is_paper
-from validation.change.rules import Schedule
-from validation.model.system import fleet_of
-from validation.records import clock
-from validation.records.events import Performed
-from validation.records.graph import Node
-from validation.records.reading import Records
-from validation.records.state import Document, Run, slug
-from validation.records.times import Times
+from validation.ledger import clock
+from validation.ledger.events import Performed
+from validation.ledger.graph import LedgerEntry
+from validation.ledger.records import Records
+from validation.ledger.state import Document, Run, slug
+from validation.ledger.times import Times
+from validation.schema.assessment import UnknownPeriod
+from validation.schema.change_rules import Schedule
+from validation.schema.system import fleet_of
+from validation.verifier.releases import gate
+from validation.verifier.releases.release import Release, is_documentary
 
 State = Literal[
     "qualified", "unknown", "in_requalification", "changed", "blocked", "not_qualified", "retired"
@@ -32,24 +32,26 @@ class Period:
     why: str
 
 
-def window(release: Release) -> Window:
+def window(release: Release) -> UnknownPeriod:
     times, matched = Times(release.records.ledger.state.graph), _matches(release)
-    departures = sorted({*release.overlooked, *release.departures()}, key=lambda node: node.index)
+    departures = sorted({*release.overlooked, *release.departures()}, key=lambda entry: entry.index)
     # A difference that a later check no longer found was a passing edit of a document.
-    later = [node for node in departures if not matched or not node.within(matched[-1].past)]
-    return Window(
+    later = [entry for entry in departures if not matched or not entry.within(matched[-1].past)]
+    return UnknownPeriod(
         last_matched=times.earliest(matched[-1] if matched else release.last_run),
         first_differed=times.latest(later[0]) if later else clock.now(),
     )
 
 
-def _matches(release: Release) -> list[Node]:
+def _matches(release: Release) -> list[LedgerEntry]:
     """Once its stack has differed, no check restores a release, even from a clone that did not know."""
-    differed = [node for node, found in release.sightings() if not all(is_paper(c.fact) for c in found)]
+    differed = [
+        entry for entry, found in release.sightings() if not all(is_documentary(c.fact) for c in found)
+    ]
     return [
-        node
-        for node in release.checks("matched")
-        if all(node.within(d.past) or (node.time < d.time and not d.within(node.past)) for d in differed)
+        entry
+        for entry in release.checks("matched")
+        if all(entry.within(d.past) or (entry.time < d.time and not d.within(entry.past)) for d in differed)
     ]
 
 
@@ -63,18 +65,18 @@ class _Timeline:
 
     def approved_at(self, document: Document | None) -> str:
         approval = self.view.approval(document) if document else None
-        return self.times.latest(approval.node) if approval else FOR_EVER
+        return self.times.latest(approval.entry) if approval else FOR_EVER
 
     def under(self, release: Release, start: str, end: str, matches_now: bool) -> Iterator[Period]:
         """While one release was in force."""
         times, matched = self.times, set(_matches(release))
-        points = sorted([*matched, *release.overlooked, *release.departures()], key=lambda node: node.index)
+        points = sorted([*matched, *release.overlooked, *release.departures()], key=lambda entry: entry.index)
         seen = [(times.earliest(n), True) if n in matched else (times.latest(n), False) for n in points]
         seen.sort(key=lambda point: point[0])
-        silent = [times.earliest(node) for node in release.checks("unreachable")]
+        silent = [times.earliest(entry) for entry in release.checks("unreachable")]
         seen += [(clock.written(clock.moment(clock.now()) + timedelta(seconds=1)), True)] * matches_now
         assessments = self.view.assessments(release.summary)
-        assessed = next((times.latest(document.node) for document in assessments), FOR_EVER)
+        assessed = next((times.latest(document.entry) for document in assessments), FOR_EVER)
         since, held = times.earliest(release.last_run), True
         for time, holds in [*seen, (FOR_EVER, None)]:
             state: State
@@ -99,28 +101,28 @@ class _Timeline:
         """Until the deviation is closed by a retest, or a release accepts it."""
         view, deviation = self.view, self.view.deviation(run)
         end = self.approved_at(deviation)
-        released = self.approved_at(next((r for r in self.releases if run.node.within(r.node.past)), None))
+        released = self.approved_at(next((r for r in self.releases if run.entry.within(r.entry.past)), None))
         if deviation and not deviation.event.retests:
             end = released
         elif run.event.nodes:
             retest = gate.cleared(view, run, self.target)
-            end = max(end, min(self.times.latest(retest.node) if retest else FOR_EVER, released))
+            end = max(end, min(self.times.latest(retest.entry) if retest else FOR_EVER, released))
         # A manual step failed when it was signed, not when a run took it up.
         steps = [n for n in run.performed if isinstance(n.event, Performed) and not n.event.as_expected]
-        start = min(map(self.times.earliest, (run.node, *steps)))
+        start = min(map(self.times.earliest, (run.entry, *steps)))
         return Period(start, end, "blocked", f"{view.deviation_label(run)} was open.")
 
     def objected(self, release: Release, start: str, end: str, asked: bool) -> Iterator[Period]:
         if release.summary is self.releases[-1]:
-            found = gate.objections(release)
+            found = gate.release_blockers(release)
         else:
-            found = gate.flaws(release) if asked else [*gate.replaced(release)]
-            found += [gate.Objection("It was an outlier.", "", n) for n in release.checks("outlier")[:1]]
+            found = gate.permanent_blockers(release) if asked else [*gate.replaced(release)]
+            found += [gate.ReleaseBlocker("It was an outlier.", "", n) for n in release.checks("outlier")[:1]]
         shown = {*release.overlooked, *release.departures()}  # as are deviations, by layers of their own
         for objection in reversed(found):
             if (
                 objection.state != "unseen"
-                and objection.command != "deviation"
+                and objection.cause != "deviation"
                 and objection.since not in shown
             ):
                 since = self.times.earliest if objection.state == "blocked" else self.times.latest
@@ -161,17 +163,17 @@ def overdue(release: Release, schedule: Schedule) -> dict[str, str]:
     """What the approved schedule asks for and has not got: check, review, or a protocol's id."""
     view, target = release.records.view, release.target
     reviews = (view.approved(f"REV-{name}") for name in (slug(target), fleet_of(target) or target))
-    review = max([list(view.releases(target))[-1], *filter(None, reviews)], key=lambda d: d.node.index)
+    review = max([list(view.releases(target))[-1], *filter(None, reviews)], key=lambda d: d.entry.index)
     approval = view.approval(review)
     assert approval
     duties = {
         "check": ("A check", [release.last_run, *release.checks("matched")][-1], schedule.check_every_days),
-        "review": ("The periodic review", approval.node, schedule.review_every_days),
+        "review": ("The periodic review", approval.entry, schedule.review_every_days),
     }
     for name, tested in release.tested.items():
         runs = reversed(view.attempts(name, target))
         whole = (r for r in runs if (e := view.completion(r)) and not e.event.carried)
-        duties[name] = (f"A run of {name}", next(whole, tested.run).node, schedule.rerun_every_days)
+        duties[name] = (f"A run of {name}", next(whole, tested.run).entry, schedule.rerun_every_days)
     times = Times(view.state.graph)
     due = {
         key: (what, clock.written(clock.moment(times.earliest(last)) + timedelta(days=days)))

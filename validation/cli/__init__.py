@@ -59,7 +59,7 @@ def main() -> None:
 def _run() -> None:
     from validation.cli.app import app
     from validation.cli.common import invocation
-    from validation.model.errors import QualifyError
+    from validation.schema.errors import QualifyError
 
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from validation import __version__
 from validation.cli import (
     change,
     documents,
@@ -27,6 +26,7 @@ from validation.cli import (
     watch,
 )
 from validation.cli.common import invocation
+from validation.version import __version__
 
 app = typer.Typer(
     rich_markup_mode=None,
@@ -56,7 +56,7 @@ def options(
     version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
 ) -> None:
     """Qualify an AI compute stack, and issue signed Word documents. To see it work: qualify demo DIR"""
-    from validation.model.encoding import stating
+    from validation.schema.encoding import stating
 
     invocation.folder = folder
     context.with_resource(stating(encoding, folder or Path()))

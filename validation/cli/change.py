@@ -24,11 +24,11 @@ from validation.cli.common import (
 )
 from validation.cli.sign import Untested
 from validation.cli.signer import As, PassphraseFile, Reason, done, drafted, identify, stated
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 if TYPE_CHECKING:
-    from validation.records.writing import Actor
-    from validation.workflow.running import Completed
+    from validation.ledger.transaction import Actor
+    from validation.workflow.runs.formal_run import RunResult
 
 Values = Annotated[
     list[str] | None,
@@ -54,13 +54,13 @@ def impact(
     as_json: AsJson = False,
 ) -> None:
     """Say which tests the present changes repeat, and why the others need not. Records nothing."""
-    from validation.workflow.assessing import foreseen, impact_of
-    from validation.workflow.detecting import differences, observe_present, released
+    from validation.workflow.changes.impact_assessment import foreseen, impact_of
+    from validation.workflow.targets.current_configuration import differences, observe_configuration, released
 
     place = workspace()
     name, chosen = stated_target(place, target, python, device)
     release = released(place, name)
-    present = None if values or staging else observe_present(place, release, chosen)
+    present = None if values or staging else observe_configuration(place, release, chosen)
     found = (
         differences(place, release, present)
         if present
@@ -108,12 +108,12 @@ def change(
     as_json: AsJson = False,
 ) -> None:
     """Ask for a change before it is made: a request with its impact assessment."""
-    from validation.workflow.assessing import Stated, foreseen, request_change
-    from validation.workflow.detecting import released
+    from validation.workflow.changes.impact_assessment import ChangeJustification, foreseen, request_change
+    from validation.workflow.targets.current_configuration import released
 
     place, said = (
         workspace(),
-        Stated(stated(reason, "--reason"), reference and stated(reference, "--reference")),
+        ChangeJustification(stated(reason, "--reason"), reference and stated(reference, "--reference")),
     )
     release = released(place, place.target(target)[0])
     who, found = identify(place, name, passphrase_file), foreseen(place, release, _values(values), staging)
@@ -139,22 +139,22 @@ def requalify(
 
     It stops where a person must act, and says who. Run it again to go on.
     """
-    from validation.workflow import requalifying
-    from validation.workflow.assessing import Stated
+    from validation.workflow.changes import requalification
+    from validation.workflow.changes.impact_assessment import ChangeJustification
 
-    said = Stated(
+    said = ChangeJustification(
         stated(reason, "--reason") if reason or emergency else "",
         reference and stated(reference, "--reference"),
         emergency,
     )
-    shown: list[Completed] = []
+    shown: list[RunResult] = []
 
-    def show(runs: Sequence[Completed]) -> None:
+    def show(runs: Sequence[RunResult]) -> None:
         if not as_json:
             results.show_runs([run for run in runs if run not in shown], target)
         shown.extend(runs)
 
-    def concluded(runs: Sequence[Completed]) -> str:
+    def concluded(runs: Sequence[RunResult]) -> str:
         show(runs)
         if conclusion or not sys.stdin.isatty():
             return conclusion and stated(conclusion, "--conclusion")
@@ -167,16 +167,16 @@ def requalify(
     place, gathered = workspace(), fleet.Gathered(as_json)
     gaps = [stated(text, "--untested") for text in untested or ()]
     if members := fleet.members_of(place, target, None, python, device):
-        from validation.workflow.fleet.requalifying import requalify
+        from validation.workflow.fleet.requalification import requalify
 
-        if said != Stated():
+        if said != ChangeJustification():
             raise InputError(
                 "A fleet's report is its assessment. Give the reason and number in --conclusion."
             )
         stop = requalify(place, members, unlock, gathered, lambda: concluded(()), gaps)
     else:
         chosen = stated_target(place, target, python, device)
-        stop = requalifying.requalify(place, *chosen, unlock, said, concluded, gaps)
+        stop = requalification.requalify(place, *chosen, unlock, said, concluded, gaps)
     verdict = "fail" if gathered.verdict == "fail" else stop.verdict
     if as_json:
         ran = gathered.data() if members else results.runs_as_data(stop.runs)
@@ -211,12 +211,12 @@ def deviation(
     as_json: AsJson = False,
 ) -> None:
     """List deviations, or write one up. It is linked to the first later run that passed."""
-    from validation.documents.release_records import Investigation
-    from validation.workflow import deviating
+    from validation.ledger.documents.deviation import Investigation
+    from validation.workflow.release import deviation_reports
 
     place = workspace()
     if not items:
-        found = deviating.deviations(place.records())
+        found = deviation_reports.deviations(place.records())
         rows = [(d.id, d.protocol, d.target, d.outcome, d.state, d.next and f"next: {d.next}") for d in found]
         if not as_json:
             say_table(rows)
@@ -232,4 +232,4 @@ def deviation(
         identify(place, name, passphrase_file).unlock(),
         reference and stated(reference, "--reference"),
     )
-    drafted(place, deviating.write_up(place, actor, items, investigation, number), as_json)
+    drafted(place, deviation_reports.write_up(place, actor, items, investigation, number), as_json)

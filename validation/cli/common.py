@@ -14,7 +14,7 @@ import typer
 from validation.cli.terminal import Terminal, printable
 
 if TYPE_CHECKING:
-    from validation.model.system import Target
+    from validation.schema.system import Target
     from validation.workflow.workspace import Workspace
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -45,7 +45,7 @@ invocation = Invocation()
 
 
 def emit(data: Any) -> None:
-    from validation.model.base import canonical
+    from validation.schema.base import canonical
 
     invocation.end_progress()
     print(json.dumps(json.loads(canonical(data)), indent=2))
@@ -86,7 +86,7 @@ def resolve_target(
     python: str | None, device: str | None, name: str | None = None, launcher: str | None = None
 ) -> tuple[Target, bool]:
     """The target that the options name, and whether its device is still to be detected."""
-    from validation.workflow.targets import ad_hoc, overridden
+    from validation.workflow.targets.options import ad_hoc, overridden
 
     found = workspace() if name else workspace_if_any()
     if found is None or (name is None and (python or launcher)):
@@ -97,7 +97,7 @@ def resolve_target(
 def stated_target(
     place: Workspace, name: str | None, python: str | None, device: str | None
 ) -> tuple[str, Target]:
-    from validation.workflow.targets import overridden
+    from validation.workflow.targets.options import overridden
 
     name, target = place.target(name)
     return name, overridden(target, python, device)

@@ -8,7 +8,7 @@ import typer
 from validation.cli import results
 from validation.cli.common import AsJson, TargetName, emit, finish, say, workspace, workspace_if_any
 from validation.cli.signer import As, PassphraseFile, Reason, done, drafted, identify, stated
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 templates = typer.Typer(help="Copy the Word templates out, and check edited ones.", no_args_is_help=True)
 
@@ -26,8 +26,8 @@ def copy(
     as_json: AsJson = False,
 ) -> None:
     """Write the shipped templates into templates/, where they replace them."""
-    from validation.documents import template
-    from validation.records.disk import replace_file
+    from validation.documents.render import template
+    from validation.storage.disk import replace_file
 
     if unknown := [name for name in names or () if name not in template.NAMES]:
         raise InputError(f"There is no template {unknown[0]}. Use one of: {', '.join(template.NAMES)}.")
@@ -48,7 +48,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Try templates on made-up results. Names an unknown field or a missing mandatory part."""
-    from validation.documents import template, template_check
+    from validation.documents.render import template, template_check
 
     files = files or [
         path for path in sorted(_folder().glob("[!.~]*")) if path.suffix.lower() in (".docx", ".xml")
@@ -75,7 +75,7 @@ def reissue(
     as_json: AsJson = False,
 ) -> None:
     """Draft a document's next version from the same records, as after a new template or a rejection."""
-    from validation.workflow.reissuing import reissue
+    from validation.workflow.reports.reissue import reissue
 
     place, reason = workspace(), stated(reason, "--reason")
     actor = identify(place, name, passphrase_file).unlock()
@@ -100,13 +100,13 @@ def retrieve(
     as_json: AsJson = False,
 ) -> None:
     """Write out any version of a document: the signed file, or a reading copy if none was issued."""
-    from validation.workflow import copies
+    from validation.workflow.reports import reading_copies
 
     place = workspace()
-    document, path = copies.retrieve(place, item, out)
+    document, path = reading_copies.retrieve(place, item, out)
     same = None
     if regenerate:
-        from validation.workflow.reissuing import regenerates
+        from validation.workflow.reports.reissue import regenerates
 
         same = regenerates(place, document)
     told = {
@@ -120,7 +120,7 @@ def retrieve(
 
 def audit_trail(name: As = None, passphrase_file: PassphraseFile = None, as_json: AsJson = False) -> None:
     """Draft the audit trail as a document, for signature."""
-    from validation.workflow.papers import audit_trail
+    from validation.workflow.protocols.lifecycle_documents import audit_trail
 
     place = workspace()
     drafted(place, audit_trail(place, identify(place, name, passphrase_file).unlock()), as_json)
@@ -135,7 +135,7 @@ def note(
     as_json: AsJson = False,
 ) -> None:
     """Run a protocol and draft one benchmark note, which only its author signs. It is no qualification."""
-    from validation.workflow.noting import note
+    from validation.workflow.runs.note import note
 
     place, conclusion = workspace(), stated(conclusion, "--conclusion")
     chosen, actor = place.protocol_or_library(protocol), identify(place, name, passphrase_file).unlock()

@@ -22,7 +22,7 @@ from validation.cli.common import (
     workspace_if_any,
 )
 from validation.cli.signer import As, PassphraseFile, done, identify, stated
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 
 def check(
@@ -38,9 +38,9 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Try a protocol as a dry run, which is never evidence. Needs no workspace."""
-    from validation.model import encoding
-    from validation.suite.loading import Protocol, locate
-    from validation.workflow.dry_run import dry_run, note_result
+    from validation.schema import encoding
+    from validation.suite.protocol_file import Protocol, locate
+    from validation.workflow.runs.dry_run import dry_run, note_result
 
     if not (found := workspace_if_any()):
         encoding.command.folder = Path(protocol).parent  # its data may lie outside its workspace
@@ -95,8 +95,8 @@ def run(
 
     On a fleet, it runs what the nodes lack, unless --nodes names some.
     """
-    from validation.model.results import conclude
-    from validation.workflow import running
+    from validation.schema.results import conclude
+    from validation.workflow.runs import formal_run
     from validation.workflow.study import studies_on
 
     place = workspace()
@@ -111,8 +111,8 @@ def run(
         )
     if detach:
         raise InputError("--detach is for a target with `hosts` or `slurm`. Leave it out.")
-    order = running.prepare(place, protocols or (), target, python, device)
-    completed = running.run(place, identify(place, name, passphrase_file).unlock(), order)
+    order = formal_run.prepare(place, protocols or (), target, python, device)
+    completed = formal_run.run(place, identify(place, name, passphrase_file).unlock(), order)
     verdict = conclude(run.results.verdict for run in completed)
     if as_json:
         emit({"verdict": verdict, **results.runs_as_data(completed)})
@@ -121,7 +121,7 @@ def run(
         view = place.records().view
         if opened := [view.deviation_label(run) for run in view.open_deviations(order.target_name)]:
             say(f"Open: {', '.join(opened)}. See `qualify deviation --help`.")
-        if advice := running.about_changed_outputs(completed):
+        if advice := formal_run.about_changed_outputs(completed):
             say(advice)
         word = "requalify" if view.open_change(order.target_name) else "summarise"
         studies = studies_on(place.records(), {each.document.event.id for each in order.protocols})
@@ -130,7 +130,7 @@ def run(
     finish(verdict)
 
 
-class Outcome(StrEnum):
+class RunOutput(StrEnum):
     PASS = "pass"
     FAIL = "fail"
 
@@ -138,7 +138,7 @@ class Outcome(StrEnum):
 def perform(
     step: Annotated[str | None, typer.Argument(help="Such as PQ-05/1. Without one, list them.")] = None,
     observed: Annotated[str, typer.Option(help="What you saw.")] = "",
-    result: Annotated[Outcome | None, typer.Option(help="Whether that is the expected result.")] = None,
+    result: Annotated[RunOutput | None, typer.Option(help="Whether that is the expected result.")] = None,
     attach: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="A screenshot or print-out.")
     ] = None,
@@ -148,17 +148,20 @@ def perform(
     as_json: AsJson = False,
 ) -> None:
     """Sign what you observed in a manual step. The next run of its protocol takes it up."""
-    from validation.workflow import performing
+    from validation.workflow.runs import manual_steps
 
     place = workspace()
     target = place.target(target)[0]
     if step is None:
-        steps = performing.manual_steps(place, target)
+        steps = manual_steps.manual_steps(place, target)
         told = "\n".join(f"{s.name} ({'done' if s.done else 'to do'})\n{s.case.expected}\n" for s in steps)
         listed = [{"id": s.name, "expected": s.case.expected, "done": s.done} for s in steps]
         done(place, as_json, told or "No approved protocol has a manual step.", steps=listed)
         return
-    found, observed = performing.find_step(place, target, step, attach or ()), stated(observed, "--observed")
+    found, observed = (
+        manual_steps.find_step(place, target, step, attach or ()),
+        stated(observed, "--observed"),
+    )
     if result is None:
         raise InputError("Say whether that is the expected result: --result pass or --result fail.")
     say(
@@ -166,7 +169,7 @@ def perform(
         aside=True,
     )
     actor = identify(place, name, passphrase_file).unlock()
-    performing.perform(place, actor, target, found, observed, result == Outcome.PASS, attach or ())
+    manual_steps.perform(place, actor, target, found, observed, result == RunOutput.PASS, attach or ())
     done(
         place,
         as_json,

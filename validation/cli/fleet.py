@@ -11,16 +11,16 @@ import typer
 from validation.cli import results
 from validation.cli.common import AsJson, emit, finish, invocation, say, say_table, workspace
 from validation.cli.signer import As, PassphraseFile, identify
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 if TYPE_CHECKING:
-    from validation.model.results import Verdict
-    from validation.records.writing import Actor
-    from validation.suite.loading import Protocol
-    from validation.workflow.fleet.collecting import Ended
-    from validation.workflow.fleet.members import Members
-    from validation.workflow.status import Status
+    from validation.ledger.transaction import Actor
+    from validation.schema.results import Verdict
+    from validation.suite.protocol_file import Protocol
+    from validation.workflow.fleet.collection import NodeRunEnd
+    from validation.workflow.operation.status import TargetStatus
     from validation.workflow.workspace import Workspace
+    from validation.workflow.workspace.nodes import FleetNodes
 
 Nodes = Annotated[str | None, typer.Option(metavar="LIST", help="Of a fleet: gpu[01-04], or all.")]
 MOST_ROWS = 40
@@ -32,15 +32,15 @@ def members_of(
     nodes: str | None = None,
     python: str | None = None,
     device: str | None = None,
-) -> Members | None:
-    from validation.workflow.fleet.members import members
-    from validation.workflow.targets import overridden
+) -> FleetNodes | None:
+    from validation.workflow.targets.options import overridden
+    from validation.workflow.workspace.nodes import members
 
     found = members(place, name, nodes)
     return found and replace(found, target=overridden(found.target, python, device))
 
 
-def _grouped(members: Members, rows: Sequence[tuple[str, str, str]]) -> None:
+def _grouped(members: FleetNodes, rows: Sequence[tuple[str, str, str]]) -> None:
     """Nodes with the same word and reason share a line."""
     groups: dict[tuple[str, str], list[str]] = {}
     for name, word, why in rows:
@@ -61,7 +61,7 @@ class Gathered:
     shown: int = 0
     compared: int = 0
 
-    def __call__(self, ended: Ended) -> None:
+    def __call__(self, ended: NodeRunEnd) -> None:
         verdict = "aborted" if ended.lost else ended.results.verdict
         about = {"run": ended.label, "protocol": ended.protocol, "target": ended.target}
         self.runs[ended.label] = about | {"verdict": verdict, "job": ended.job, "lost": ended.lost}
@@ -79,7 +79,7 @@ class Gathered:
 
     @property
     def verdict(self) -> Verdict:
-        from validation.model.results import Verdict, conclude
+        from validation.schema.results import Verdict, conclude
 
         return conclude(Verdict("inconclusive" if r["lost"] else r["verdict"]) for r in self.runs.values())
 
@@ -88,9 +88,9 @@ class Gathered:
         return {"runs": list(self.runs.values()), **every}
 
 
-def _conclude(place: Workspace, fleets: Sequence[Members], gathered: Gathered) -> NoReturn:
-    from validation.change.fleet import survey
-    from validation.model.results import Verdict, conclude
+def _conclude(place: Workspace, fleets: Sequence[FleetNodes], gathered: Gathered) -> NoReturn:
+    from validation.schema.results import Verdict, conclude
+    from validation.verifier.releases.fleet import survey
 
     verdicts, nodes, ran = [gathered.verdict], [], {run["target"] for run in gathered.runs.values()}
     for members in fleets:
@@ -123,26 +123,28 @@ def _conclude(place: Workspace, fleets: Sequence[Members], gathered: Gathered) -
 
 def run(
     place: Workspace,
-    members: Members,
+    members: FleetNodes,
     protocols: Sequence[str],
     unlock: Callable[[], Actor],
     detach: bool,
     as_json: bool,
 ) -> NoReturn:
-    from validation.workflow.fleet import collecting, starting
+    from validation.workflow.fleet import collection, formal_run
 
-    planned = starting.plan(place, members, protocols, members.target.python, ",".join(members.target.device))
+    planned = formal_run.plan(
+        place, members, protocols, members.target.python, ",".join(members.target.device)
+    )
     if not planned:
         raise InputError("No node lacks a run. To repeat some, name them: --nodes LIST, or --nodes all.")
     actor = unlock()
-    batch = starting.start(place, actor, planned)
+    batch = formal_run.start(place, actor, planned)
     if detach:
         message = (
             f"Started on {members.shown([*planned.nodes] or planned.taking_part)}. Later: qualify collect"
         )
         emit({"verdict": "inconclusive", "message": message, "tests": []}) if as_json else say(message)
         finish("inconclusive")
-    collecting.follow(place, actor, batch, gathered := Gathered(as_json))
+    collection.follow(place, actor, batch, gathered := Gathered(as_json))
     _conclude(place, [members], gathered)
 
 
@@ -153,38 +155,38 @@ def collect(
     as_json: AsJson = False,
 ) -> None:
     """Wait for a fleet's run that was left, and record it. Ctrl-C leaves it running."""
-    from validation.workflow.fleet import collecting
+    from validation.workflow.fleet import collection
     from validation.workflow.fleet.batch import Batch
 
     place, gathered = workspace(), Gathered(as_json)
-    batches = [batch for batch in Batch.all(place) if collecting.unended(place.records().view, batch)]
+    batches = [batch for batch in Batch.all(place) if collection.unended(place.records().view, batch)]
     if not batches:
         raise InputError("No run waits to be collected in this clone. Start one: qualify run --detach")
     who = identify(place, name, passphrase_file)
     for batch in () if cancel else batches:
-        collecting.check_collector(place, who.person.name, batch)
+        collection.check_collector(place, who.person.name, batch)
     actor = who.unlock()
     for batch in batches:
-        (collecting.cancel if cancel else collecting.collect)(place, actor, batch, gathered)
+        (collection.cancel if cancel else collection.collect)(place, actor, batch, gathered)
     fleets = {run["target"].partition("/")[0] for run in gathered.runs.values()} & place.system.targets.keys()
     _conclude(place, [found for fleet in sorted(fleets) if (found := members_of(place, fleet))], gathered)
 
 
 def check(
-    place: Workspace, members: Members, protocol: Protocol, only: Sequence[str], as_json: bool
+    place: Workspace, members: FleetNodes, protocol: Protocol, only: Sequence[str], as_json: bool
 ) -> NoReturn:
-    from validation.model.results import Results
+    from validation.schema.results import Results
     from validation.target.fleet import Lost
-    from validation.workflow.dry_run import note_result
-    from validation.workflow.fleet.collecting import Ended
-    from validation.workflow.fleet.trying import dry_runs
+    from validation.workflow.fleet.collection import NodeRunEnd
+    from validation.workflow.fleet.dry_run import dry_runs
+    from validation.workflow.runs.dry_run import note_result
 
     gathered = Gathered(as_json)
     for target, ran in dry_runs(place, members, protocol, only):
         found, lost = (Results(results=()), ran.why) if isinstance(ran, Lost) else (ran.results, "")
         if not isinstance(ran, Lost) and protocol is place.protocols.get(protocol.id):
             note_result(place, target, ran, whole=not only)
-        gathered(Ended(f"dry run on {target}", protocol.id, target, "", found, lost))
+        gathered(NodeRunEnd(f"dry run on {target}", protocol.id, target, "", found, lost))
         if not as_json and target == members.fleet:
             for result in (result for result in found.results if result.figure and result.verdict == "pass"):
                 say(f"PASS  {result.id}  {result.actual}")
@@ -196,10 +198,10 @@ def check(
     finish(gathered.verdict)
 
 
-def show_statuses(members: Members, found: Sequence[Status]) -> None:
+def show_statuses(members: FleetNodes, found: Sequence[TargetStatus]) -> None:
     say(f"{members.fleet}: {sum(s.state == 'qualified' for s in found)} of {len(found)} nodes are qualified.")
     _grouped(members, [(status.target, status.state, status.message) for status in found])
-    alike: dict[str, list[Status]] = {}
+    alike: dict[str, list[TargetStatus]] = {}
     for status in (status for status in found if status.changes):
         alike.setdefault(repr(status.changes), []).append(status)
     for group in list(alike.values())[:10]:
@@ -207,13 +209,13 @@ def show_statuses(members: Members, found: Sequence[Status]) -> None:
         results.show_changes(group[0].changes)
 
 
-def monitor(place: Workspace, actor: Actor, members: Members, gathered: Gathered) -> list[Status]:
-    from validation.workflow.fleet import collecting, starting, watching
+def monitor(place: Workspace, actor: Actor, members: FleetNodes, gathered: Gathered) -> list[TargetStatus]:
+    from validation.workflow.fleet import collection, formal_run, operation
 
-    found = watching.statuses(place, members)
-    watching.record_checks(place, actor, found)
-    if due := watching.lapsed_runs(place, found):
-        planned = starting.plan(place, replace(members, chosen=list(due)), again=due)
-        collecting.follow(place, actor, starting.start(place, actor, planned), gathered)
+    found = operation.statuses(place, members)
+    operation.record_checks(place, actor, found)
+    if due := operation.lapsed_runs(place, found):
+        planned = formal_run.plan(place, replace(members, chosen=list(due)), again=due)
+        collection.follow(place, actor, formal_run.start(place, actor, planned), gathered)
     invocation.end_progress()
-    return watching.statuses(place, members) if due or any(s.state == "overdue" for s in found) else found
+    return operation.statuses(place, members) if due or any(s.state == "overdue" for s in found) else found

@@ -9,7 +9,7 @@ import typer
 
 from validation.cli.common import AsJson, emit, finish, invocation, say, workspace
 from validation.cli.signer import As, PassphraseFile, done, identify, stated
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 MAX_SHOWN = 40
 Day = Annotated[
@@ -18,7 +18,9 @@ Day = Annotated[
 
 
 def verify(
-    path: Annotated[Path | None, typer.Argument(help="A workspace, an exported package or a .docx.")] = None,
+    path: Annotated[
+        Path | None, typer.Argument(help="A workspace, an exported inspection_package or a .docx.")
+    ] = None,
     trust: Annotated[
         str | None, typer.Option(metavar="FILE", help="The root certificate, or its SHA-256.")
     ] = None,
@@ -35,12 +37,13 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check that nothing was altered, and recompute every verdict. Offline."""
-    from validation.workflow.verifying import Anchors, verify
-    from validation.workflow.workspace import Workspace
+    from validation.storage.workspace_folder import WorkspaceFolder
+    from validation.verifier.anchors import Anchors
+    from validation.verifier.verify import verify
 
     here = invocation.folder or Path.cwd()
     path = here if path is None else path if path.exists() else here / path
-    context = Workspace.around(invocation.folder or path.parent)
+    context = WorkspaceFolder.around(invocation.folder or path.parent)
     if sys.stderr.isatty():
         invocation.progress.stage(f"Verifying {path}")
     found = verify(path, Anchors(trust, against or (), remote, store), context)
@@ -71,7 +74,7 @@ def log(
     as_json: AsJson = False,
 ) -> None:
     """Print the audit trail: who, what, when, old and new value, and why."""
-    from validation.workflow import history
+    from validation.workflow.records import history
 
     place = workspace()
     first, last = (day.date() if day else None for day in (since, until))
@@ -96,23 +99,23 @@ def log(
 
 
 def export(
-    file: Annotated[Path, typer.Argument(help="The package to write, such as inspection.zip.")],
+    file: Annotated[Path, typer.Argument(help="The inspection_package to write, such as inspection.zip.")],
     with_held: Annotated[
         bool, typer.Option("--with-held", help="Include evidence held outside Git.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write an inspection package, which verifies without Git."""
-    from validation.workflow import package
+    from validation.workflow.reports import inspection_package
 
     place = workspace()
-    package.export(place, file, with_held=with_held)
+    inspection_package.export(place, file, with_held=with_held)
     done(place, as_json, f"Wrote {file}. To check it: qualify verify {file}", package=file)
 
 
 def root(as_json: AsJson = False) -> None:
     """Print the workspace's root certificate, for `verify --trust`."""
-    from validation.records import certificates
+    from validation.ledger import certificates
 
     founding = workspace().records().view.state.founding
     if founding is None:
@@ -131,12 +134,12 @@ def pdf(
     as_json: AsJson = False,
 ) -> None:
     """Write signed PDF/A copies. Needs LibreOffice."""
-    from validation.records.disk import replace_file
-    from validation.workflow import copies
-    from validation.workflow.package import check_destination
+    from validation.storage.disk import replace_file
+    from validation.workflow.reports import reading_copies
+    from validation.workflow.workspace.output_files import check_destination
 
     place = workspace()
-    found = dict(copies.issued(place, item) for item in items)
+    found = dict(reading_copies.issued(place, item) for item in items)
     paths = {file: out / Path(file).with_suffix(".pdf") for file in found}
     for path in paths.values():
         check_destination(place, path)
@@ -144,7 +147,7 @@ def pdf(
     actor = who.unlock()
     for file, docx in found.items():
         place.progress.stage(f"Converting {file}")
-        replace_file(paths[file], copies.pdf_copy(place, who.person, actor, file, docx))
+        replace_file(paths[file], reading_copies.pdf_copy(place, who.person, actor, file, docx))
     done(place, as_json, "\n".join(f"Wrote {path}" for path in paths.values()), files=[*paths.values()])
 
 
@@ -156,9 +159,9 @@ def acknowledge(
     as_json: AsJson = False,
 ) -> None:
     """Explain a clock finding, under your signature."""
-    from validation.records.events import Acknowledged
-    from validation.workflow.history import find_entry
-    from validation.workflow.people import record
+    from validation.ledger.events import Acknowledged
+    from validation.workflow.records.history import find_entry
+    from validation.workflow.signing.people import record
 
     place = workspace()
     event = Acknowledged(entry=find_entry(place, entry), comment=stated(comment, "--comment"))
@@ -168,22 +171,22 @@ def acknowledge(
 
 def timestamp(name: As = None, passphrase_file: PassphraseFile = None, as_json: AsJson = False) -> None:
     """Have the policy's time authority stamp the newest entry."""
-    from validation.workflow.acting import acting, stamp
+    from validation.workflow.records.transaction import signed_transaction, stamp
 
     place = workspace()
     actor = identify(place, name, passphrase_file).unlock()
-    with acting(place, actor) as transaction:
+    with signed_transaction(place, actor) as transaction:
         stamp(transaction, actor)
     done(place, as_json, "The records are time-stamped up to the newest entry.")
 
 
 def schemas(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: AsJson = False) -> None:
     """Write the JSON Schemas of the stored format, and of the YAML files for an editor."""
-    from validation.records.disk import replace_file
-    from validation.workflow import editing
-    from validation.workflow.schemas import schemas
+    from validation.storage.disk import replace_file
+    from validation.workflow.protocols import editor_schemas
+    from validation.workflow.reports.format_schemas import schemas
 
-    folder, found = (invocation.folder or Path()) / folder, schemas() | editing.schemas()
+    folder, found = (invocation.folder or Path()) / folder, schemas() | editor_schemas.schemas()
     for name, text in found.items():
         replace_file(folder / name, text)
     if as_json:

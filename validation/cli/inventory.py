@@ -11,7 +11,7 @@ import typer
 from validation.cli import common
 
 if TYPE_CHECKING:
-    from validation.model.facts import Facts
+    from validation.schema.facts import Facts
 
 # Hundreds of facts each, so they are only counted unless asked for.
 LONG = ("package", "files", "conda", "dpkg", "rpm")
@@ -45,8 +45,8 @@ def inventory(
 ) -> None:
     """List the target's facts, compare two inventories, or export a bill of materials."""
     from validation.iq.cyclonedx import bill_of_materials
-    from validation.model.errors import InputError
-    from validation.workflow import inventory as inventories
+    from validation.schema.errors import InputError
+    from validation.workflow.targets import inventory as inventories
     from validation.workflow.workspace import Workspace
 
     folder = common.invocation.folder or Path()
@@ -78,7 +78,7 @@ def inventory(
 
 
 def _table(facts: Facts, *, every: bool) -> None:
-    from validation.iq import show
+    from validation.iq.values import show
 
     long = Counter(family for name in facts if (family := name.partition(".")[0]) in LONG and not every)
     rows = {name: show(fact) for name, fact in facts.items() if name.partition(".")[0] not in long}
@@ -90,8 +90,8 @@ def _table(facts: Facts, *, every: bool) -> None:
 
 
 def _differences(before: Facts, after: Facts, names: set[str], as_json: bool) -> None:
-    from validation.iq import show
-    from validation.workflow.inventory import differences
+    from validation.iq.values import show
+    from validation.workflow.targets.inventory import differences
 
     found, apart = differences(before, after)
     found = [change for change in found if change.fact in names]

@@ -21,13 +21,13 @@ from validation.cli.signer import (
     place_of,
     stated,
 )
-from validation.model.errors import InputError, RefusedError
+from validation.schema.errors import InputError, RefusedError
 
 if TYPE_CHECKING:
-    from validation.records.keys import Pkcs12Key, TokenKey
-    from validation.records.policy import Role
-    from validation.records.state import Item
-    from validation.workflow.place import Place
+    from validation.ledger.policy import Role
+    from validation.ledger.state import SignableItem
+    from validation.storage.keys import Pkcs12Key, TokenKey
+    from validation.workflow.workspace.record_store import RecordStore
 
 app = typer.Typer(help="Enrol, list and revoke people; change roles and keys.", no_args_is_help=True)
 
@@ -67,7 +67,7 @@ def _roles(given: list[RoleName] | None) -> tuple[Role, ...]:
 def _site_key(
     pkcs12: Path | None, pkcs11: Path | None, token: str | None, label: str | None, issuers: Path | None
 ) -> Pkcs12Key | TokenKey | None:
-    from validation.records.keys import Pkcs12Key, TokenKey
+    from validation.storage.keys import Pkcs12Key, TokenKey
 
     if bool(pkcs11) != bool(token) or (pkcs11 and pkcs12):
         raise InputError("Give --pkcs12 FILE, or --pkcs11 MODULE with --token LABEL.")
@@ -77,12 +77,12 @@ def _site_key(
     return Pkcs12Key(path=pkcs12.absolute(), issuers=issuers) if pkcs12 else None
 
 
-def _requested(place: Place, item: Item, as_json: bool) -> None:
-    from validation.records.rules.signing import outstanding
-    from validation.records.trail import describe
+def _requested(place: RecordStore, item: SignableItem, as_json: bool) -> None:
+    from validation.ledger.rules.signatures import outstanding
+    from validation.ledger.trail import describe
 
     view = place.records().view
-    item = view.state.items[item.node.hash]
+    item = view.state.items[item.entry.hash]
     label, needs = view.label(item), [str(need) for need in outstanding(view, item)]
     state = f"It must be {', then '.join(needs)}: qualify sign {label}" if needs else "It is in force."
     done(place, as_json, f"{label}: {describe(view, item)}.\n{state}", item=label, outstanding=needs)
@@ -109,9 +109,9 @@ def enrol(
 
     The first person founds the workspace, as administrator and engineer.
     """
-    from validation.records.rules.people import check_name
-    from validation.records.writing import Actor
-    from validation.workflow import people
+    from validation.ledger.rules.people import check_name
+    from validation.ledger.transaction import Actor
+    from validation.workflow.signing import people
     from validation.workflow.workspace import Workspace
 
     place, site, name = (
@@ -154,7 +154,7 @@ def enrol(
 @app.command("list")
 def list_people(request: Request = None, as_json: AsJson = False) -> None:
     """List everyone who is or was enrolled."""
-    from validation.records.certificates import key_id
+    from validation.ledger.certificates import key_id
 
     people = place_of(request).records().view.people()
     if as_json:
@@ -162,7 +162,7 @@ def list_people(request: Request = None, as_json: AsJson = False) -> None:
             {
                 "name": p.name,
                 "roles": sorted(p.roles),
-                "since": p.node.time,
+                "since": p.entry.time,
                 "expires": p.expires,
                 "key": key_id(p.key),
             }
@@ -173,7 +173,7 @@ def list_people(request: Request = None, as_json: AsJson = False) -> None:
         say("Nobody is enrolled yet: qualify people enrol 'YOUR NAME'")
     else:
         rows = [
-            (p.name, ", ".join(sorted(p.roles)) or "revoked", p.node.time[:10], key_id(p.key)[:16])
+            (p.name, ", ".join(sorted(p.roles)) or "revoked", p.entry.time[:10], key_id(p.key)[:16])
             for p in people
         ]
         say_table([("Name", "Roles", "Since", "Key"), *rows])
@@ -191,8 +191,8 @@ def roles(
     as_json: AsJson = False,
 ) -> None:
     """Ask that a person hold exactly these roles."""
-    from validation.records.events import RolesRequested
-    from validation.workflow.people import propose
+    from validation.ledger.events import RolesRequested
+    from validation.workflow.signing.people import propose
 
     place = place_of(request)
     event = RolesRequested(
@@ -217,8 +217,8 @@ def rotate(
     as_json: AsJson = False,
 ) -> None:
     """Move to a new key, endorsed by your present one."""
-    from validation.records.writing import Actor
-    from validation.workflow import people
+    from validation.ledger.transaction import Actor
+    from validation.workflow.signing import people
 
     place, site = place_of(request), _site_key(pkcs12, pkcs11, token, key_label, issuers)
     old = identify(place, name, passphrase_file).unlock()
@@ -238,7 +238,7 @@ def change_passphrase(
     as_json: AsJson = False,
 ) -> None:
     """Change the passphrase of your key."""
-    from validation.workflow import people
+    from validation.workflow.signing import people
 
     place = place_of(request)
     person = identify(place, name, passphrase_file).person
@@ -259,8 +259,8 @@ def revoke(
     as_json: AsJson = False,
 ) -> None:
     """End a person's right to sign. Their earlier signatures stay valid."""
-    from validation.records.events import Revoked
-    from validation.workflow.people import record
+    from validation.ledger.events import Revoked
+    from validation.workflow.signing.people import record
 
     place, event = (
         place_of(request),
@@ -282,10 +282,10 @@ def policy(
     """Print or change which signatures each kind of document needs."""
     import yaml
 
-    from validation.model.yamlfile import read_yaml
-    from validation.records.events import PolicyProposed
-    from validation.records.policy import Policy, default_policy
-    from validation.workflow.people import propose
+    from validation.ledger.events import PolicyProposed
+    from validation.ledger.policy import Policy, default_policy
+    from validation.readers.yamlfile import read_yaml
+    from validation.workflow.signing.people import propose
 
     place = workspace()
     if file:
@@ -308,8 +308,8 @@ def withdraw(
     as_json: AsJson = False,
 ) -> None:
     """Ask that a protocol no longer count. It takes the same signatures as approving one."""
-    from validation.records.events import WithdrawalProposed
-    from validation.workflow.people import propose
+    from validation.ledger.events import WithdrawalProposed
+    from validation.workflow.signing.people import propose
 
     place = workspace()
     if not place.records().view.approved(protocol):

@@ -12,11 +12,11 @@ from validation.cli import common
 from validation.cli.common import say, say_table
 
 if TYPE_CHECKING:
-    from validation.workflow.performance import History
+    from validation.workflow.reports.performance import MetricHistory
 
 
 def _write(path: Path, content: bytes) -> None:
-    from validation.model.errors import InputError
+    from validation.schema.errors import InputError
 
     if (common.workspace().root / "records").resolve() in path.resolve().parents:
         raise InputError(f"{path} lies in the records, where nothing may be added. Name another place.")
@@ -27,7 +27,7 @@ def _write(path: Path, content: bytes) -> None:
         raise InputError(f"Cannot write {path}: {cause.strerror}. Name another place.") from cause
 
 
-def _flags(found: History) -> list[str]:
+def _flags(found: MetricHistory) -> list[str]:
     from validation.stats.limits import shown
 
     said = []
@@ -45,7 +45,7 @@ def _flags(found: History) -> list[str]:
     return said
 
 
-def _show_all(found: list[History]) -> None:
+def _show_all(found: list[MetricHistory]) -> None:
     from validation.stats.limits import shown
 
     for name in dict.fromkeys(each.name for each in found):
@@ -60,8 +60,8 @@ def _show_all(found: list[History]) -> None:
     say("See one with `qualify history METRIC`, and draw it with --plot DIR.")
 
 
-def _show(found: History) -> None:
-    from validation.pq.trends import MIN_RUNS
+def _show(found: MetricHistory) -> None:
+    from validation.pq.judging.trends import MIN_RUNS
     from validation.stats.limits import shown
 
     say(f"{found.name}: {found.title}" + (f", in {found.unit}" if found.unit else ""))
@@ -91,12 +91,12 @@ def history(
     as_json: common.AsJson = False,
 ) -> None:
     """Show a performance metric over the formal runs, and flag a step or a slow decline."""
-    from validation.workflow import performance
+    from validation.workflow.reports import performance
 
     found = performance.histories(common.workspace(), metric, test, target, threshold)
     pictures = []
     for each in found if plot else ():
-        from validation.documents.charts import png
+        from validation.documents.render.charts import png
 
         parts = (each.protocol, each.test, each.target, each.device, each.metric)
         pictures.append(Path(str(plot), "_".join(filter(None, parts)).replace(":", "") + ".png"))
@@ -119,9 +119,9 @@ def queries(
     as_json: common.AsJson = False,
 ) -> None:
     """Write a timed test's raw log, one query a row."""
-    from validation.model.errors import InputError
-    from validation.model.table import csv_bytes
-    from validation.workflow import performance
+    from validation.readers.table import csv_bytes
+    from validation.schema.errors import InputError
+    from validation.workflow.reports import performance
 
     if output.suffix.lower() != ".csv":
         raise InputError(f"The log is written as CSV. End {output} in .csv.")

@@ -7,10 +7,10 @@ import typer
 
 from validation.cli import common, results
 from validation.cli.signer import done, stated
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 if TYPE_CHECKING:
-    from validation.model.system import Target
+    from validation.schema.system import Target
 
 
 def reference(
@@ -33,8 +33,8 @@ def reference(
     if name and test:
         _answers(name, test, common.resolve_target(python, device, target, launcher), as_json)
         return
-    from validation.workflow.targets import overridden
-    from validation.workflow.workload.proposing import propose, propose_reads
+    from validation.workflow.setup.new_reference import propose, propose_reads
+    from validation.workflow.targets.options import overridden
 
     if launcher:
         raise InputError(
@@ -63,8 +63,8 @@ def reference(
 
 
 def _answers(protocol: str, test: str, target: "tuple[Target, bool]", as_json: bool) -> None:
-    from validation.suite.loading import Protocol
-    from validation.workflow.reference import write_reference
+    from validation.suite.protocol_file import Protocol
+    from validation.workflow.setup.language_reference import write_reference
 
     file = (common.invocation.folder or Path()) / protocol
     path, content = write_reference(

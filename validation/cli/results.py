@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any
 from validation.cli.common import invocation, say, say_table
 
 if TYPE_CHECKING:
-    from validation.model.exhibits import Table
-    from validation.model.facts import Change
-    from validation.model.results import Result, Results
-    from validation.suite.judging import Observations
-    from validation.workflow.running import Completed
-    from validation.workflow.status import Status
+    from validation.schema.exhibits import Table
+    from validation.schema.facts import Change
+    from validation.schema.results import Observations, Result, Results
+    from validation.workflow.operation.status import TargetStatus
+    from validation.workflow.runs.formal_run import RunResult
 
 MAX_SHOWN = 25
 LISTS = ("tests", "not_applicable", "outputs")  # of a run, in JSON
@@ -88,7 +87,7 @@ def show(label: str, results: Results, observed: Observations, printed: str, aga
     say(f"{label}: {results.verdict.upper()} ({tally}){f' on {devices}' if devices else ''}")
 
 
-def runs_as_data(runs: Sequence[Completed]) -> dict[str, Any]:
+def runs_as_data(runs: Sequence[RunResult]) -> dict[str, Any]:
     each = [as_data(run.results, protocol=run.protocol, run=run.label) for run in runs]
     return {
         "runs": [{"run": r.label, "protocol": r.protocol, "verdict": r.results.verdict} for r in runs],
@@ -96,19 +95,19 @@ def runs_as_data(runs: Sequence[Completed]) -> dict[str, Any]:
     } | {key: [case for found in each for case in found[key]] for key in LISTS}
 
 
-def show_runs(runs: Sequence[Completed], target: str | None) -> None:
+def show_runs(runs: Sequence[RunResult], target: str | None) -> None:
     for run in runs:
         again = [*invocation.command, "check", run.protocol, *(["--target", target] if target else [])]
         show(f"{run.protocol} ({run.label})", run.results, run.observed, run.printed, again)
 
 
 def show_changes(changes: Sequence[Change]) -> None:
-    from validation.model.facts import sides
+    from validation.schema.facts import sides
 
     say_table([(f"  {change.fact}", f"{' → '.join(sides(change))} ({change.note})") for change in changes])
 
 
-def show_status(status: Status) -> None:
+def show_status(status: TargetStatus) -> None:
     say(f"{status.target}: {status.state.replace('_', ' ').upper()}. {status.message}")
     if status.checked:
         say(f"  That is as recorded at {status.checked}. The target was not asked.")

@@ -27,8 +27,8 @@ def self_test(
     With --as, that person signs it and it joins the workspace's records. Otherwise a throwaway key does.
     """
     from validation.selftest.running import self_test
-    from validation.workflow.tables import check_new
-    from validation.workflow.targets import ad_hoc
+    from validation.workflow.reports.run_tables import check_new
+    from validation.workflow.targets.options import ad_hoc
 
     target = ad_hoc(python, None)
     who = identify(place := workspace(), name, passphrase_file) if name or passphrase_file else None

@@ -9,7 +9,7 @@ import typer
 
 from validation.cli.common import finish, invocation, say, workspace, workspace_if_any
 from validation.cli.signer import Request
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 
 def serve(
@@ -29,7 +29,7 @@ def serve(
 
     if package and request:
         raise InputError("Name a package or give --request, not both.")
-    source: sources.Source | None = None
+    source: sources.RecordSource | None = None
     if package:
         source = sources.Packaged(package)
     elif request:

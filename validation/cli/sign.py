@@ -22,11 +22,11 @@ from validation.cli.signer import (
     place_of,
     stated,
 )
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 if TYPE_CHECKING:
-    from validation.workflow.place import Place
-    from validation.workflow.signing import Made
+    from validation.workflow.signing.sign_items import NewSignature
+    from validation.workflow.workspace.record_store import RecordStore
 
 
 Decision = Annotated[str, typer.Option(metavar="TEXT", help="QA's, on the work done before a release.")]
@@ -37,7 +37,7 @@ Untested = Annotated[
 
 def pending(request: Request = None, as_json: AsJson = False) -> None:
     """List what awaits signature, and write each document out for reading."""
-    from validation.workflow.copies import awaiting
+    from validation.workflow.reports.reading_copies import awaiting
 
     found = awaiting(place := place_of(request))
     if as_json:
@@ -53,8 +53,8 @@ def pending(request: Request = None, as_json: AsJson = False) -> None:
     _say_next(place, drafts=bool(found))
 
 
-def _say_next(place: Place, *, drafts: bool = False) -> None:
-    from validation.workflow.guidance import next_step
+def _say_next(place: RecordStore, *, drafts: bool = False) -> None:
+    from validation.workflow.operation.next_step import next_step
     from validation.workflow.workspace import Workspace
 
     if isinstance(place, Workspace):
@@ -82,9 +82,9 @@ def sign(
     as_json: AsJson = False,
 ) -> None:
     """Sign items, each with the meaning that it needs next."""
-    from validation.workflow import signing
-    from validation.workflow.identity import attempt
-    from validation.workflow.pending import named_for, pending_for
+    from validation.workflow.signing import sign_items
+    from validation.workflow.signing.pending import named_for, pending_for
+    from validation.workflow.workspace.signers import attempt
 
     if bool(items) == all_pending or (reject is not None and all_pending):
         raise InputError("Name the items to sign or reject, or give --pending to sign all that await you.")
@@ -110,17 +110,23 @@ def sign(
     say_table(
         [(f"  {t.label}", f"as {m}", t.title) for t, m in zip(tasks, meanings, strict=True)], aside=True
     )
-    if not (decision or words) and sys.stdin.isatty() and signing.needs_decision(place.records().view, tasks):
+    if (
+        not (decision or words)
+        and sys.stdin.isatty()
+        and sign_items.needs_decision(place.records().view, tasks)
+    ):
         decision = ask("Your decision on the work done before this release")
     scope = (tuple(stated(test, "A test's name") for test in tests or ()) for tests in (repeat, omit))
-    rulings = signing.Rulings(decision and stated(decision, "--decision"), *scope)
-    made = signing.sign(place, who.unlock(), tasks, comment=comment, reject=bool(words), rulings=rulings)
+    rulings = sign_items.ApprovalDecisions(decision and stated(decision, "--decision"), *scope)
+    made = sign_items.sign(place, who.unlock(), tasks, comment=comment, reject=bool(words), rulings=rulings)
     _signed(place, as_json, "\n".join(map(_told, made)), made, all_pending=all_pending)
 
 
-def _signed(place: Place, as_json: bool, message: str, made: list[Made], *, all_pending: bool = True) -> None:
+def _signed(
+    place: RecordStore, as_json: bool, message: str, made: list[NewSignature], *, all_pending: bool = True
+) -> None:
     """Also says what `--pending` had to pass over."""
-    from validation.workflow.pending import refused
+    from validation.workflow.signing.pending import refused
 
     found = refused(place.records()) if all_pending else {}
     lines = [f"{label} cannot be signed. {objection}" for label, objection in found.items()]
@@ -128,13 +134,13 @@ def _signed(place: Place, as_json: bool, message: str, made: list[Made], *, all_
     done(place, as_json, "\n".join([message, *lines]), signed=made, refused=reasons)
     if not as_json and (made or found):
         _say_next(place)
-    if any(objection.is_damage for objection in found.values()):
+    if any(objection.cause == "damage" for objection in found.values()):
         finish("fail")
     if found and not made:
         finish("inconclusive")
 
 
-def _told(made: Made) -> str:
+def _told(made: NewSignature) -> str:
     following = f" Next it must be {made.outstanding[0]}." if made.outstanding else ""
     return f"{made.label}: {made.meaning}.{following}" + (
         f" Issued as records/{made.file}" if made.file else ""
@@ -156,10 +162,10 @@ def record_approval(
     as_json: AsJson = False,
 ) -> None:
     """Record a review or approval that was given in ink or in another system."""
-    from validation.records.events import External
-    from validation.workflow.signing import record_external
+    from validation.ledger.events import ExternalApproval
+    from validation.workflow.signing.sign_items import record_external
 
-    external = External(
+    external = ExternalApproval(
         approver=stated(approver, "--approver"),
         date=date.date(),
         system=stated(system, "--system"),
@@ -189,10 +195,10 @@ def summarise(
     as_json: AsJson = False,
 ) -> None:
     """Draft the summary and traceability matrix from the latest runs."""
-    from validation.workflow import releasing
+    from validation.workflow.fleet.summary import summarise as draft
 
     place, conclusion = workspace(), stated(conclusion, "--conclusion")
-    summary = releasing.summarise(
+    summary = draft(
         place,
         identify(place, name, passphrase_file).unlock(),
         conclusion,
@@ -207,7 +213,7 @@ def request(
     as_json: AsJson = False,
 ) -> None:
     """Write a file with which someone can enrol, read and sign on another machine."""
-    from validation.workflow.exchange import write_request
+    from validation.workflow.signing.request_file import write_request
 
     place = workspace()
     items = [place.records().view.label(item) for item in write_request(place, file)]
@@ -222,21 +228,21 @@ def import_reply(
     file: Annotated[Path, typer.Argument(help="The reply to a request.")], as_json: AsJson = False
 ) -> None:
     """Add the signatures that a request brought back."""
-    from validation.workflow import exchange
+    from validation.workflow.signing import request_file
 
     place = workspace()
-    nodes = exchange.import_reply(place, file)
-    signed = exchange.signatures_in(place.records(), nodes)
-    signers = ", ".join(dict.fromkeys(node.actor for node in nodes))
+    entries = request_file.import_reply(place, file)
+    signed = request_file.signatures_in(place.records(), entries)
+    signers = ", ".join(dict.fromkeys(entry.actor for entry in entries))
     lines = [
-        f"Added {len(nodes)} entries by {signers}."
-        if nodes
+        f"Added {len(entries)} entries by {signers}."
+        if entries
         else "The records already hold all of this reply."
     ]
     for each in signed:
         void = f" This does not count. {each.void}" if each.void else ""
         lines.append(f"{each.label}: {each.meaning} by {each.by}.{void}")
-    done(place, as_json, "\n".join(lines), entries=[node.hash for node in nodes], signed=signed)
+    done(place, as_json, "\n".join(lines), entries=[entry.hash for entry in entries], signed=signed)
     if not as_json:
         _say_next(place)
     if any(each.void for each in signed):

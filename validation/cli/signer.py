@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from validation.cli.common import emit, invocation, say, workspace
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 if TYPE_CHECKING:
-    from validation.records.state import Document, Person
-    from validation.records.writing import Actor
-    from validation.workflow.place import Place
+    from validation.ledger.state import Document, Person
+    from validation.ledger.transaction import Actor
+    from validation.workflow.workspace.record_store import RecordStore
 
 As = Annotated[str | None, typer.Option("--as", metavar="NAME", help="Who signs.")]
 PassphraseFile = Annotated[
@@ -34,17 +34,17 @@ Reason = Annotated[str, typer.Option("--reason", help="Why, for the audit trail.
 
 def stated(text: str, option: str) -> str:
     """Text for the records, which hold Unicode only."""
-    from validation.model.userfile import typed
+    from validation.readers.userfile import typed
 
     if not text.strip():
         raise InputError(f"{option} is empty. Say it in your own words.")
     return typed(text.strip(), option)
 
 
-def place_of(request: Path | None) -> Place:
+def place_of(request: Path | None) -> RecordStore:
     if request is None:
         return workspace()
-    from validation.workflow.exchange import RequestFile
+    from validation.workflow.signing.request_file import RequestFile
 
     return RequestFile(request, invocation.progress)
 
@@ -61,7 +61,7 @@ def passphrase(
     file: Path | None, prompt: str, *, new: bool = False, option: str = "--passphrase-file"
 ) -> str:
     if file:
-        from validation.model.userfile import decoded, read_bytes
+        from validation.readers.userfile import decoded, read_bytes
 
         return next(iter(decoded(read_bytes(file), file, nuls=True).splitlines()), "")
     if not sys.stdin.isatty():
@@ -70,34 +70,34 @@ def passphrase(
 
 
 @dataclass(frozen=True)
-class Who:
-    place: Place
+class SignerOptions:
+    place: RecordStore
     person: Person
     passphrase_file: Path | None
     recovery_key: Path | None
 
     def unlock(self) -> Actor:
-        from validation.workflow.identity import unlock
+        from validation.workflow.workspace.signers import unlock
 
         secret = passphrase(self.passphrase_file, f"Passphrase of {self.person.name}")
         return unlock(self.place, self.person, secret, self.recovery_key)
 
 
 def identify(
-    place: Place, name: str | None, passphrase_file: Path | None, recovery_key: Path | None = None
-) -> Who:
-    from validation.records.state import RECOVERY
-    from validation.workflow.identity import enrolled
+    place: RecordStore, name: str | None, passphrase_file: Path | None, recovery_key: Path | None = None
+) -> SignerOptions:
+    from validation.ledger.state import RECOVERY
+    from validation.workflow.workspace.signers import enrolled
 
     if recovery_key and name:
         raise InputError("The recovery key signs as itself. Give --as or --recovery-key, not both.")
     if not name and not recovery_key and not sys.stdin.isatty():
         raise InputError("There is no terminal to ask who signs. Give --as NAME and --passphrase-file FILE.")
     name = RECOVERY if recovery_key else name or ask("Your name")
-    return Who(place, enrolled(place, name), passphrase_file, recovery_key)
+    return SignerOptions(place, enrolled(place, name), passphrase_file, recovery_key)
 
 
-def done(place: Place, as_json: bool, message: str, **data: Any) -> None:
+def done(place: RecordStore, as_json: bool, message: str, **data: Any) -> None:
     """Say what was recorded and, after a request, which file goes back."""
     reply = getattr(place, "reply", None)
     if as_json:
@@ -108,8 +108,8 @@ def done(place: Place, as_json: bool, message: str, **data: Any) -> None:
         say(f"Send back {reply}. In the workspace, `qualify import` adds it.")
 
 
-def drafted(place: Place, document: Document, as_json: bool) -> None:
-    from validation.records.trail import describe
+def drafted(place: RecordStore, document: Document, as_json: bool) -> None:
+    from validation.ledger.trail import describe
 
     view = place.records().view
     label = view.label(document)

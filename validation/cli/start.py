@@ -7,7 +7,7 @@ import typer
 
 from validation.cli import results
 from validation.cli.common import AsJson, Device, Launcher, Python, emit, finish, invocation, say
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]
 
@@ -34,9 +34,9 @@ def demo(
 
     Uses throwaway signers, a short selection of the OQ tests and short windows. Nothing is downloaded.
     """
-    from validation.workflow.demo import demo
-    from validation.workflow.digits import UPDATE
-    from validation.workflow.targets import ad_hoc
+    from validation.workflow.demo.demonstration import demo
+    from validation.workflow.demo.digits import UPDATE
+    from validation.workflow.targets.options import ad_hoc
 
     folder = _within(folder)
     shown = demo(
@@ -105,10 +105,9 @@ def init(
     """Make a workspace, with requirements and protocols drafted from the target and your own system."""
     from tempfile import TemporaryDirectory
 
-    from validation.workflow import drafting
-    from validation.workflow.targets import ad_hoc
-    from validation.workflow.workload import drafting as own_tests
-    from validation.workflow.workload import naming
+    from validation.workflow.setup import new_workspace, workload_options
+    from validation.workflow.setup import workload_tests as own_tests
+    from validation.workflow.targets.options import ad_hoc
 
     sources = sum(map(bool, (model, command, url)))
     if sources != bool(data) or ((file or settings) and not data):
@@ -116,18 +115,20 @@ def init(
             "A system is measured on data. Give --data with one of --model, --command and --url, or none."
         )
     folder, progress = _within(folder), invocation.progress
-    drafting.check_free(folder)
-    system = drafting.privacy(folder, store) | ({"documents": {"set": "light"}} if light else {})
-    workload = data and naming.workload_of(
-        naming.Options(data, model, command, url, file or (), settings or ()), folder
+    new_workspace.check_free(folder)
+    system = new_workspace.privacy(folder, store) | ({"documents": {"set": "light"}} if light else {})
+    workload = data and workload_options.workload_of(
+        workload_options.WorkloadOptions(data, model, command, url, file or (), settings or ()), folder
     )
     if workload and not (python or launcher or hosts or slurm):
-        python = naming.interpreter_in(workload.model.command)
-    found = drafting.survey(ad_hoc(python, device, launcher, hosts, slurm), progress, detect=device is None)
+        python = workload_options.interpreter_in(workload.model.command)
+    found = new_workspace.survey(
+        ad_hoc(python, device, launcher, hosts, slurm), progress, detect=device is None
+    )
     with TemporaryDirectory() as scratch:
         if workload:
-            found = drafting.with_workload(found, workload, folder, Path(scratch), progress)
-        workspace = drafting.create(folder, found, progress, system=system)
+            found = new_workspace.with_workload(found, workload, folder, Path(scratch), progress)
+        workspace = new_workspace.create(folder, found, progress, system=system)
     warnings = list(own_tests.warnings(found.recorded)) if found.recorded else []
     for warning in warnings:
         progress.warn(warning)

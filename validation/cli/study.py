@@ -11,7 +11,7 @@ import typer
 from validation.cli import common
 from validation.cli.common import AsJson, emit, say, say_table
 from validation.cli.signer import As, PassphraseFile, done, drafted, identify
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 app = typer.Typer(
     rich_markup_mode=None, no_args_is_help=True, help="Choose a stack, with weights signed before measuring."
@@ -24,7 +24,7 @@ Packages = Annotated[
 
 
 def _create(files: Mapping[Path, bytes]) -> None:
-    from validation.workflow.package import check_outside_records
+    from validation.workflow.workspace.output_files import check_outside_records
 
     for path in files:
         if place := common.workspace_if_any():
@@ -89,12 +89,12 @@ def shapes(
 def show(study: Study, package: Packages = None, as_json: AsJson = False) -> None:
     """Score an approved study on the runs so far, and record nothing. Exits 0 if it has a winner."""
     from validation.selection import wording
-    from validation.selection.deciding import QUOTED
-    from validation.workflow.study import awarding
+    from validation.selection.decision import QUOTED
+    from validation.workflow.study import award_report
 
     place = common.workspace()
-    version, scored = awarding.score(place, awarding.gather(place, study, package or ()))
-    ranking, stated, approval = scored.rankings[-1], version.registered.study, version.approval.node.hash
+    version, scored = award_report.score(place, award_report.gather(place, study, package or ()))
+    ranking, stated, approval = scored.rankings[-1], version.registered.study, version.approval.entry.hash
     if as_json:
         told = {"verdict": ranking.outcome, "winner": ranking.winner, "approval": approval[:QUOTED]}
         emit(told | {"rankings": scored.rankings})
@@ -119,12 +119,14 @@ def award(
     as_json: AsJson = False,
 ) -> None:
     """Score an approved study on the runs so far, and draft its report for signature."""
-    from validation.workflow.study import awarding
+    from validation.workflow.study import award_report
 
     place = common.workspace()
-    evidence = awarding.gather(place, study, package or ())
+    evidence = award_report.gather(place, study, package or ())
     drafted(
-        place, awarding.write_award(place, identify(place, name, passphrase_file).unlock(), evidence), as_json
+        place,
+        award_report.write_award(place, identify(place, name, passphrase_file).unlock(), evidence),
+        as_json,
     )
 
 
@@ -136,12 +138,12 @@ def workbook(
 ) -> None:
     """Write the sums of a study's newest report as live formulas."""
     from validation.selection.workbook import workbook
-    from validation.workflow.study import awarding
+    from validation.workflow.study import award_report
 
     if file.suffix.lower() != ".xlsx":
         raise InputError(f"Formulas need an Excel workbook. End {file} in .xlsx.")
     place = common.workspace()
-    document, registered, scored = awarding.recorded(place, study)
+    document, registered, scored = award_report.recorded(place, study)
     view = place.records().view
     source = f"{view.label(document)}, {'approved' if view.approval(document) else 'not approved'}"
     _create({file: workbook(registered.study, scored.rankings[-1], source)})
@@ -158,11 +160,11 @@ def adopt(
     as_json: AsJson = False,
 ) -> None:
     """Make a workspace that qualifies the winner, with the requirements and tests that it won on."""
-    from validation.workflow.study import adopting
-    from validation.workflow.targets import ad_hoc
+    from validation.workflow.study import adoption
+    from validation.workflow.targets.options import ad_hoc
 
     place = common.workspace()
-    winner = adopting.winner_of(place, study)
+    winner = adoption.winner_of(place, study)
     won = winner.candidate
     if python or launcher:
         target = ad_hoc(python, device or won.device, launcher)
@@ -172,6 +174,6 @@ def adopt(
         )
     else:
         target = common.stated_target(place, won.target, None, device or won.device)[1]
-    new = adopting.adopt(place, winner, folder, target)
+    new = adoption.adopt(place, winner, folder, target)
     message = f"Drafted {folder}, to qualify {won.id}. Edit it, and there: qualify people enrol 'YOUR NAME'"
     done(place, as_json, message, workspace=new.root, winner=won.id)

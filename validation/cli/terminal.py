@@ -5,7 +5,7 @@ import time
 from datetime import timedelta
 from typing import Any
 
-from validation.model.progress import Progress
+from validation.schema.progress import Progress
 
 LINE_EVERY_S = 15
 

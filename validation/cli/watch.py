@@ -23,17 +23,17 @@ from validation.cli.common import (
     workspace,
 )
 from validation.cli.signer import As, PassphraseFile, Reason, drafted, identify, stated
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 if TYPE_CHECKING:
-    from validation.workflow.fleet.members import Members
-    from validation.workflow.running import Completed
-    from validation.workflow.status import Status
+    from validation.workflow.operation.status import TargetStatus
+    from validation.workflow.runs.formal_run import RunResult
+    from validation.workflow.workspace.nodes import FleetNodes
 
 
 def _interval(text: str) -> tuple[str, str]:
     """A day in UTC, or one second."""
-    from validation.records import clock
+    from validation.ledger import clock
 
     try:
         whole_day = len(text.strip()) <= 10
@@ -54,7 +54,7 @@ def _interval(text: str) -> tuple[str, str]:
         ) from cause
 
 
-def _show(found: "Sequence[tuple[Members | None, Sequence[Status]]]") -> None:
+def _show(found: "Sequence[tuple[FleetNodes | None, Sequence[TargetStatus]]]") -> None:
     for members, own in found:
         fleet.show_statuses(members, own) if members else results.show_status(own[0])
 
@@ -74,7 +74,7 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Is the target, right now, what was qualified? Exits 0 only if so."""
-    from validation.workflow import status
+    from validation.workflow.operation import status
 
     if recorded and at is not None:
         raise InputError("--recorded is about the last check, and --at about a time. Give one.")
@@ -84,11 +84,11 @@ def status(
     if hostlist and not any(fleets):
         raise InputError("--hostlist is for a target with `hosts` or `slurm`. Leave it out.")
 
-    def ask(name: str | None, members: "Members | None") -> "list[Status]":
+    def ask(name: str | None, members: "FleetNodes | None") -> "list[TargetStatus]":
         if members:
-            from validation.workflow.fleet import watching
+            from validation.workflow.fleet import operation
 
-            now = functools.cache(lambda: {each.target: each for each in watching.statuses(place, members)})
+            now = functools.cache(lambda: {each.target: each for each in operation.statuses(place, members)})
             own = members.names
         else:
             stated = stated_target(place, name, python, device)
@@ -125,13 +125,13 @@ def monitor(
     as_json: AsJson = False,
 ) -> None:
     """Record a check of each target, and repeat the protocols that the schedule says are due."""
-    from validation.workflow import monitoring, status
+    from validation.workflow.operation import monitoring, status
 
     place, gathered = workspace(), fleet.Gathered(as_json)
     actor, view = identify(place, name, passphrase_file).unlock(), place.records().view
     in_use = [each for each in place.system.targets if view.release(each) and not view.retired(each)]
-    found: list[tuple[Members | None, Sequence[Status]]] = []
-    runs: list[Completed] = []
+    found: list[tuple[FleetNodes | None, Sequence[TargetStatus]]] = []
+    runs: list[RunResult] = []
     for each in [target] if target else in_use or list(place.system.targets):
         if members := fleet.members_of(place, each):
             found.append((members, fleet.monitor(place, actor, members, gathered)))
@@ -166,8 +166,8 @@ def gate(
     as_json: AsJson = False,
 ) -> None:
     """Pass or stop a deployment or a pull request. With --as, it also signs an evidence bundle."""
-    from validation.model.errors import DamagedError
-    from validation.workflow.gate import gate
+    from validation.schema.errors import DamagedError
+    from validation.workflow.operation.deployment_gate import gate
 
     place = workspace()
     try:
@@ -198,9 +198,9 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Repeat a recorded run from its frozen inputs, here or elsewhere. Exits 0 if the verdicts agree."""
-    from validation.workflow.history import find_run
-    from validation.workflow.replaying import replay
-    from validation.workflow.targets import ad_hoc
+    from validation.workflow.records.history import find_run
+    from validation.workflow.runs.replay import replay
+    from validation.workflow.targets.options import ad_hoc
 
     place = workspace()
     recorded = find_run(place, run)
@@ -236,12 +236,12 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """Draft the periodic review: changes, deviations, trends and people since the last one."""
-    from validation.workflow.reviewing import review
+    from validation.workflow.operation.periodic_review import review
 
     place, conclusion = workspace(), stated(conclusion, "--conclusion")
     actor = identify(place, name, passphrase_file).unlock()
     if (members := fleet.members_of(place, target)) and not members.chosen:
-        from validation.workflow.fleet.watching import write_overview
+        from validation.workflow.fleet.operation import write_overview
 
         return drafted(
             place, write_overview(place, actor, members, "review", {"Conclusion": conclusion}), as_json
@@ -258,12 +258,12 @@ def retire(
     as_json: AsJson = False,
 ) -> None:
     """Draft the document that ends a target's use."""
-    from validation.workflow.reviewing import retire
+    from validation.workflow.operation.periodic_review import retire
 
     place, texts = workspace(), (stated(reason, "--reason"), stated(retention, "--retention"))
     actor = identify(place, name, passphrase_file).unlock()
     if (members := fleet.members_of(place, target)) and not members.chosen:
-        from validation.workflow.fleet.watching import write_overview
+        from validation.workflow.fleet.operation import write_overview
 
         own = dict(zip(("Reason", "Retention"), texts, strict=True))
         return drafted(place, write_overview(place, actor, members, "retirement", own), as_json)

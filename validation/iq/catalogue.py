@@ -8,8 +8,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from validation.agent.probes import distributions
-from validation.model.yamlfile import suggest
+from validation.portable.fact_names import package_name
+from validation.schema.errors import suggest
 
 Role = Literal["configuration", "health", "context"]
 HEALTH: Role = "health"
@@ -17,7 +17,7 @@ CONTEXT: Role = "context"
 
 
 @dataclass(frozen=True)
-class Entry:
+class FactDefinition:
     meaning: str
     form: str = "text"  # text, number, flag, list, digest, or a scheme in `versions.SCHEMES`
     role: Role = "configuration"
@@ -27,18 +27,18 @@ class Entry:
     denial: str = ""  # what a flag means when it is false
 
 
-def _flag(meaning: str, denial: str, role: Role = "configuration") -> Entry:
-    return Entry(meaning, "flag", role, denial=denial)
+def _flag(meaning: str, denial: str, role: Role = "configuration") -> FactDefinition:
+    return FactDefinition(meaning, "flag", role, denial=denial)
 
 
-E = Entry
+E = FactDefinition
 LIBRARIES = (
     *("cuda", "cudart", "cudnn", "cublas", "nccl", "hip", "miopen", "rocblas", "rccl"),
     *("openblas", "mkl", "blas", "openmp", "torch"),
 )
 
 # By the probe that reads them, which tells a fact that is absent from one that was not reached.
-BY_PROBE: dict[str, dict[str, Entry]] = {
+BY_PROBE: dict[str, dict[str, FactDefinition]] = {
     "host": {
         "host.name": E("Host name", identifying=True),
         "host.maker": E("Maker of the machine"),
@@ -299,8 +299,8 @@ def pattern_of(name: str) -> str | None:
     return f"{family}.NAME" if rest and f"{family}.NAME" in ENTRIES else None
 
 
-def entry_of(name: str) -> Entry:
-    return ENTRIES.get(pattern_of(name) or "", Entry(name))
+def entry_of(name: str) -> FactDefinition:
+    return ENTRIES.get(pattern_of(name) or "", FactDefinition(name))
 
 
 def title_of(name: str, *, denied: bool = False) -> str:
@@ -316,13 +316,13 @@ def title_of(name: str, *, denied: bool = False) -> str:
 def normalised(name: str) -> str:
     """`package.PyYAML` is `package.pyyaml`, as on PyPI."""
     family, dot, rest = name.strip().partition(".")
-    return family + dot + (distributions.normalised(rest) if family in ("package", "files") else rest)
+    return family + dot + (package_name(rest) if family in ("package", "files") else rest)
 
 
 def item_key(name: str, item: str) -> str:
     """How the list `name` would spell `item`."""
     if name in PACKAGE_LISTS and not item.startswith("conda.") and ": " not in item:
-        return distributions.normalised(item)
+        return package_name(item)
     return item.lower() if name == "cpu.flags" else item
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from validation import __version__
 from validation.iq.values import show
-from validation.model.facts import Facts, value_of
+from validation.schema.facts import Facts, value_of
+from validation.version import __version__
 
 Component = dict[str, Any]
 # Each of these facts is a component's version: its type and name.

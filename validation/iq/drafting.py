@@ -6,7 +6,7 @@ from typing import Any
 from validation.iq import catalogue
 from validation.iq.evaluation import evaluate, unchecked
 from validation.iq.fact import title_for
-from validation.model.facts import Facts, value_of
+from validation.schema.facts import Facts, value_of
 
 Draft = dict[str, Any]
 GIB = 1 << 30

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from validation.agent.probes.variables import ALLOWED, PERSONAL
 from validation.iq import catalogue
 from validation.iq.expectation import Expectation, every, holds, parse
 from validation.iq.values import show
-from validation.model.facts import Fact, Facts, value_of
-from validation.model.protocol import Condition
-from validation.model.yamlfile import suggest
+from validation.portable.variables import ALLOWED, PERSONAL
+from validation.schema.errors import suggest
+from validation.schema.facts import Fact, Facts, value_of
+from validation.schema.protocol import Condition
 
 MAX_SHOWN = 16
 PSEUDONYM = "pseudonym-"  # how a masked value starts
@@ -27,7 +27,7 @@ class Clause:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ExpectationOutcome:
     truth: bool | None
     actual: str
     detail: str = ""
@@ -126,7 +126,7 @@ def _hidden_by_mask(name: str, leaf: Expectation) -> bool:
     return not (name.startswith("env.") and plain)
 
 
-def _one(name: str, star: str, expectation: Expectation, facts: Facts) -> Outcome:
+def _one(name: str, star: str, expectation: Expectation, facts: Facts) -> ExpectationOutcome:
     def other(known: str) -> Fact | None:
         return look_up(known.replace("*", star), facts)
 
@@ -138,20 +138,22 @@ def _one(name: str, star: str, expectation: Expectation, facts: Facts) -> Outcom
     actual = f"{words(fact)} ({beside})" if beside else words(fact)
     leaves = expectation.leaves()
     if is_masked(fact) and any(_hidden_by_mask(name, leaf) for leaf in leaves):
-        return Outcome(None, actual, "Cannot compare: expect the pseudonym that `qualify inventory` shows.")
+        return ExpectationOutcome(
+            None, actual, "Cannot compare: expect the pseudonym that `qualify inventory` shows."
+        )
     try:
         truth = holds(expectation, fact, catalogue.entry_of(name).form, other)
     except ValueError as cause:
-        return Outcome(None, actual, f"Cannot compare: {cause}.")
+        return ExpectationOutcome(None, actual, f"Cannot compare: {cause}.")
     if truth and name in _OF_HASHES:
         texts = [text for leaf in leaves if leaf.form in ("excludes", "contains") for text in leaf.texts]
         named = [text.partition(": ")[0] for text in texts]
         if unknown := ", ".join(package for package in named if unchecked(package, facts)):
-            return Outcome(None, actual, f"Not checked: no recorded hashes cover {unknown}.")
-    return Outcome(truth, actual)
+            return ExpectationOutcome(None, actual, f"Not checked: no recorded hashes cover {unknown}.")
+    return ExpectationOutcome(truth, actual)
 
 
-def _listed(outcomes: dict[str, Outcome]) -> str:
+def _listed(outcomes: dict[str, ExpectationOutcome]) -> str:
     if len(outcomes) > 1 and len(actuals := {outcome.actual for outcome in outcomes.values()}) == 1:
         return f"{actuals.pop()} (all {len(outcomes)})"
     ordered = sorted(outcomes.items(), key=lambda item: item[1].truth is True)
@@ -159,7 +161,7 @@ def _listed(outcomes: dict[str, Outcome]) -> str:
     return "; ".join(shown + [f"and {len(ordered) - MAX_SHOWN} more"] * (len(ordered) > MAX_SHOWN))
 
 
-def _clause(name: str, clause: Clause, facts: Facts) -> Outcome:
+def _clause(name: str, clause: Clause, facts: Facts) -> ExpectationOutcome:
     names, gap = _matches(name, facts)
     outcomes = {known: _one(known, star, clause.each, facts) for known, star in names.items()}
     if "*" not in name:
@@ -176,14 +178,14 @@ def _clause(name: str, clause: Clause, facts: Facts) -> Outcome:
         truth = None if gap or len(possible) > 1 else possible.pop()
         if truth and None in truths:  # a test of an unreadable fact never passes
             truth = None
-        return Outcome(truth, f"{met} of {len(truths)}: {actual}", detail)
+        return ExpectationOutcome(truth, f"{met} of {len(truths)}: {actual}", detail)
     if not truths and not gap:
         open_family = "NAME" in (catalogue.pattern_of(name) or "")
-        return Outcome(open_family and clause.each.form == "absent", actual)
-    return Outcome(every([*truths, None if gap else True]), actual, detail)
+        return ExpectationOutcome(open_family and clause.each.form == "absent", actual)
+    return ExpectationOutcome(every([*truths, None if gap else True]), actual, detail)
 
 
-def evaluate(name: str, written: Any, facts: Facts) -> Outcome:
+def evaluate(name: str, written: Any, facts: Facts) -> ExpectationOutcome:
     name = catalogue.normalised(name)
     outcomes = [_clause(name, clause, facts) for clause in clauses(name, written)]
     truth = every(outcome.truth for outcome in outcomes)

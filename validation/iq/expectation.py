@@ -10,8 +10,8 @@ from typing import Any
 
 from validation.iq import catalogue, patterns, versions
 from validation.iq.values import compare
-from validation.model.facts import Fact
-from validation.model.yamlfile import suggest
+from validation.schema.errors import suggest
+from validation.schema.facts import Fact
 
 _RELATIONS = {"same_as": "==", "at_least": ">=", "at_most": "<=", "compatible_with": ""}
 _SETS = {"contains": "contains", "excludes": "contains none of", "only": "contains nothing but"}

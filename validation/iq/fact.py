@@ -8,12 +8,12 @@ from pydantic import ValidationInfo, field_validator
 
 from validation.iq import catalogue
 from validation.iq.evaluation import clauses, evaluate, wording
-from validation.model.base import Text
-from validation.model.facts import Fact, Facts
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check, Kind, Test
-from validation.model.results import Judgement, Reason, Verdict, inconclusive
-from validation.model.yamlfile import suggest
+from validation.schema.base import Text
+from validation.schema.errors import suggest
+from validation.schema.facts import Fact, Facts
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft, Test, TestType
+from validation.schema.results import Judgement, Reason, Verdict, inconclusive
 
 METHOD = (
     "Each fact is read on the target from its stated source and compared with its expectation. "
@@ -51,8 +51,8 @@ class FactTest(Test):
             clauses(info.data["fact"], written)
         return written
 
-    def checks(self, freeze: Freeze) -> Iterable[Check]:
-        yield Check(
+    def checks(self, freeze: Freeze) -> Iterable[CaseDraft]:
+        yield CaseDraft(
             {"fact": self.fact, "expect": self.expect},
             f"{self.fact}: {wording(self.fact, self.expect)}",
             title=title_for(self.fact, self.expect, self.title),
@@ -77,4 +77,4 @@ def judge(criterion: dict[str, Any], data: dict[str, Any], facts: Facts) -> Judg
     return Judgement(verdict=Verdict.FAIL, actual=outcome.actual, detail=hint)
 
 
-KIND = Kind("fact", FactTest, judge, METHOD, ("*",))
+TEST_TYPE = TestType("fact", FactTest, judge, METHOD, ("*",))

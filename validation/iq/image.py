@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from validation.model.system import Container
+from validation.schema.system import Container
 
 NOT_OBSERVED = (
     "Not observed: this tool did not start the container. Give the target `container` with `image`."

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from validation.agent.probes.variables import SECRET
 from validation.iq.catalogue import Role
-from validation.model.base import Identifier, Model, Text
-from validation.model.errors import InputError
-from validation.model.yamlfile import Command, OneOrMore, Variable
+from validation.portable.variables import SECRET
+from validation.schema.base import Identifier, Model, Text
+from validation.schema.errors import InputError
+from validation.schema.fields import Command, OneOrMore, Variable
 
 Seconds = Annotated[float, Field(gt=0, le=3600)]
 

@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 
 from validation.iq import versions
-from validation.model.facts import Fact
+from validation.schema.facts import Fact
 
 _BINARY = {"TiB": 1 << 40, "GiB": 1 << 30, "MiB": 1 << 20, "KiB": 1 << 10}
 # Each unit that facts have, and what a protocol may write in its place.

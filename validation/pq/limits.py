@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from validation.model.base import Model
 from validation.pq.metrics import METRICS, QUALITY, percent
+from validation.schema.base import Model
 from validation.stats.limits import exactly
 
 QUALITY_TOLERANCE = 0.01
@@ -84,7 +84,7 @@ def _checked(metric: str, limit: Limit) -> Limit:
     return limit
 
 
-class Limits(Model):
+class PerformanceLimits(Model):
     accuracy: Limit | None = None
     agreement: Limit | None = None
     output_error: Limit | None = None

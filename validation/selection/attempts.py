@@ -5,22 +5,22 @@ import statistics
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from validation import iq
-from validation.model.facts import Facts, Inventory, changes, value_of
-from validation.model.results import Reason, Results, Verdict, conclude
-from validation.pq.energy import energy
-from validation.pq.figures import Figure, available, figure
-from validation.pq.judging import discounted
-from validation.pq.windows import Data, UnmeasuredError, queries_of
-from validation.records.reading import Records
-from validation.records.state import Run
-from validation.selection.award import Attempt, Reading
+from validation.iq.evaluation import applies
+from validation.judging.planning import device_facts, plan
+from validation.judging.verdicts import ran_elsewhere
+from validation.ledger.records import Records
+from validation.ledger.state import Run
+from validation.pq.judging.energy import energy
+from validation.pq.judging.figures import MetricEstimate, available, figure
+from validation.pq.judging.verdicts import discounted
+from validation.pq.judging.windows import Data, UnmeasuredError, queries_of
+from validation.schema.facts import Facts, Inventory, changes, value_of
+from validation.schema.results import Observations, Reason, Results, Verdict, conclude
+from validation.selection.award import Attempt, MetricReading
 from validation.selection.metrics import POWER, split
 from validation.selection.pins import pin_of
 from validation.selection.study import Candidate, Pin, Study
 from validation.stats.intervals import Interval
-from validation.suite.judging import Observations, ran_elsewhere
-from validation.suite.planning import device_facts, plan
 
 TooEarly = Callable[[Run], str | None]  # why a run is not shown to follow the study's approval
 _BORDERLINE = (None, Reason.WITHIN_NOISE, Reason.TOO_FEW_SAMPLES)
@@ -30,16 +30,16 @@ class _VoidError(Exception):
     """Why a run does not count."""
 
 
-def _power(data: Data, scope: str) -> Figure:
+def _power(data: Data, scope: str) -> MetricEstimate:
     windows = [repeat["windows"][-1] for repeat in data["each"]]
     used = [(energy(window, scope), queries_of(window).seconds) for window in windows]
     each = tuple(one.joules.estimate / seconds for one, seconds in used)
     low, high = min(e.joules.low / s for e, s in used), max(e.joules.high / s for e, s in used)
     source = f"{used[0][0].source} ({used[0][0].covers})"
-    return Figure(Interval(statistics.median(each), low, high), source=source, each=each)
+    return MetricEstimate(Interval(statistics.median(each), low, high), source=source, each=each)
 
 
-def _figures(study: Study, data: Data, rules: Data) -> Iterator[tuple[str, Figure]]:
+def _figures(study: Study, data: Data, rules: Data) -> Iterator[tuple[str, MetricEstimate]]:
     offered = {asked["metric"]: asked for asked in available(data, rules)}
     for name in study.readings:
         metric, key = split(name)
@@ -58,7 +58,7 @@ def _figures(study: Study, data: Data, rules: Data) -> Iterator[tuple[str, Figur
 
 
 def _facts(records: Records, run: Run) -> Facts:
-    return records.parsed(run.endings[-1].node, "inventory", Inventory).facts
+    return records.parsed(run.endings[-1].entry, "inventory", Inventory).facts
 
 
 def _check(records: Records, run: Run, candidate: Candidate, pin: Pin, too_early: TooEarly) -> None:
@@ -76,13 +76,13 @@ def _check(records: Records, run: Run, candidate: Candidate, pin: Pin, too_early
     if closure and closure.event.retests and view.approval(closure):
         raise _VoidError(f"{view.label(closure)}, which is approved, replaced it by a retest")
     facts = _facts(records, run)
-    holds, why = iq.applies(candidate.facts, {**facts, **(device_facts(str(candidate.device), facts) or {})})
+    holds, why = applies(candidate.facts, {**facts, **(device_facts(str(candidate.device), facts) or {})})
     if not holds:
         raise _VoidError(f"it ran on another stack than the registered one: {why}")
 
 
 def _measured(records: Records, run: Run, study: Study, candidate: Candidate, test: str) -> dict[str, Any]:
-    node, facts, devices = run.endings[-1].node, _facts(records, run), (None, candidate.device)
+    node, facts, devices = run.endings[-1].entry, _facts(records, run), (None, candidate.device)
     results = [
         r for r in records.parsed(node, "results", Results).results if r.test == test and r.device in devices
     ]
@@ -117,7 +117,9 @@ def _measured(records: Records, run: Run, study: Study, candidate: Candidate, te
     figures = dict(_figures(study, data, rules))
     return found | {
         "readings": {
-            name: Reading.of(f.interval.estimate, min(f.interval.low, *f.each), max(f.interval.high, *f.each))
+            name: MetricReading.of(
+                f.interval.estimate, min(f.interval.low, *f.each), max(f.interval.high, *f.each)
+            )
             for name, f in figures.items()
         },
         "repeats": {name: f.each for name, f in figures.items()},
@@ -130,7 +132,7 @@ def runs_of(records: Records, candidate: Candidate, protocol: str) -> list[Run]:
     view = records.view
     targets = view.targets() if candidate.root else [str(candidate.target)]
     return sorted(
-        {run for t in targets for run in view.attempts(protocol, t)}, key=lambda run: run.node.index
+        {run for t in targets for run in view.attempts(protocol, t)}, key=lambda run: run.entry.index
     )
 
 
@@ -153,7 +155,7 @@ def attempts_of(
                 }
         except _VoidError as cause:
             seen = {"why": str(cause)}
-        about = {"run": run.node.hash, "started": run.began, "by": run.node.actor}
+        about = {"run": run.entry.hash, "started": run.began, "by": run.entry.actor}
         found.append(
             Attempt(candidate=candidate.id, workload=workload, label=records.view.label(run), **about, **seen)
         )

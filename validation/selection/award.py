@@ -7,18 +7,18 @@ from typing import Literal
 
 from pydantic import Field
 
-from validation.model.base import Digest, Model
-from validation.model.results import Verdict
+from validation.schema.base import Digest, Model
+from validation.schema.results import Verdict
 from validation.stats.intervals import Interval
 
 
-class Reading(Model):
+class MetricReading(Model):
     value: float
     low: float
     high: float | None  # None: unbounded
 
     @classmethod
-    def of(cls, value: float, low: float, high: float) -> "Reading":
+    def of(cls, value: float, low: float, high: float) -> "MetricReading":
         return cls(value=value, low=min(low, value), high=max(high, value) if math.isfinite(high) else None)
 
     @property
@@ -43,7 +43,7 @@ class Attempt(Model):
     why: str = ""
     stack: str = ""
     origin: str = "measured"
-    readings: dict[str, Reading] = Field(default_factory=dict)
+    readings: dict[str, MetricReading] = Field(default_factory=dict)
     repeats: dict[str, tuple[float, ...]] = Field(default_factory=dict)
     sources: dict[str, str] = Field(default_factory=dict)  # the sensor behind a metric
 
@@ -72,13 +72,13 @@ class Ownership(Model):
     cloud: tuple[BreakEven, ...] = ()
 
 
-class Standing(Model):
+class CandidateScore(Model):
     candidate: str
     verdict: Verdict  # on all its thresholds
     thresholds: tuple[Threshold, ...]
-    readings: dict[str, dict[str, Reading]]  # by workload, and under "*" those of the whole mix
-    parts: dict[str, Reading]  # each weighted metric's normalised score
-    score: Reading | None  # None: it is out, or a weighted measurement is missing
+    readings: dict[str, dict[str, MetricReading]]  # by workload, and under "*" those of the whole mix
+    parts: dict[str, MetricReading]  # each weighted metric's normalised score
+    score: MetricReading | None  # None: it is out, or a weighted measurement is missing
     cost: Ownership | None
     rank: int | None = None  # among those that clear every threshold
     tied_with: tuple[str, ...] = ()
@@ -101,11 +101,11 @@ class Ranking(Model):
     winner: str | None
     contenders: tuple[str, ...]  # those that the measurements do not exclude as the winner
     cheapest: tuple[str, ...]  # likewise, as the cheapest that clears every threshold
-    standings: tuple[Standing, ...]
+    standings: tuple[CandidateScore, ...]
     shifts: tuple[Shift, ...]
     attempts: tuple[Attempt, ...]
 
-    def standing(self, name: str) -> Standing:
+    def standing(self, name: str) -> CandidateScore:
         return next(standing for standing in self.standings if standing.candidate == name)
 
 

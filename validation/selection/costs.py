@@ -6,8 +6,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Literal
 
-from validation.selection.award import BreakEven, Ownership, Reading
-from validation.selection.money import Cloud, Prices, Terms, rounded
+from validation.selection.award import BreakEven, MetricReading, Ownership
+from validation.selection.money import CandidatePrices, Cloud, Terms, rounded
 
 DAYS = 365
 
@@ -28,7 +28,7 @@ def _per_hour(terms: Terms, watts: float) -> dict[str, Fraction]:
     return {"power": power, "cooling": power * (Fraction(terms.electricity.pue) - 1)}
 
 
-def _lines(terms: Terms, prices: Prices, watts: float | None) -> dict[str, Decimal]:
+def _lines(terms: Terms, prices: CandidatePrices, watts: float | None) -> dict[str, Decimal]:
     annuity = sum(factors(terms))
     worth: dict[str, Fraction] = {item: money.exact for item, money in sorted(prices.once.items())}
     for item, money in sorted(prices.per_year.items()):
@@ -38,13 +38,13 @@ def _lines(terms: Terms, prices: Prices, watts: float | None) -> dict[str, Decim
     return {name: rounded(value) for name, value in worth.items()}
 
 
-def ownership(terms: Terms, prices: Prices, power: Reading | None) -> Ownership:
+def ownership(terms: Terms, prices: CandidatePrices, power: MetricReading | None) -> Ownership:
     def total(watts: float | None) -> Decimal:
         return sum(_lines(terms, prices, watts).values(), Decimal(0))
 
     if terms.electricity and power is None:
         return Ownership(lines=_lines(terms, prices, None), total=None, low=total(None), high=None)
-    power = power if power and terms.electricity else Reading.of(0, 0, 0)
+    power = power if power and terms.electricity else MetricReading.of(0, 0, 0)
     running = sum(_per_hour(terms, power.value).values(), Fraction(0))
     return Ownership(
         lines=_lines(terms, prices, power.value),
@@ -55,7 +55,7 @@ def ownership(terms: Terms, prices: Prices, power: Reading | None) -> Ownership:
     )
 
 
-def _break_even(terms: Terms, prices: Prices, running: Fraction, offer: Cloud) -> BreakEven:
+def _break_even(terms: Terms, prices: CandidatePrices, running: Fraction, offer: Cloud) -> BreakEven:
     annuity, hours = sum(factors(terms)), Fraction(terms.hours_per_day)
     standing, metered = (offer.per_hour.exact * 24, 0) if offer.reserved else (0, offer.per_hour.exact)
     # What owning costs more than renting: at the start, each year, and each year for an hour a day.

@@ -4,17 +4,17 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from validation.agent.files import path_digest
-from validation.model.errors import InputError
+from validation.portable.files import path_digest
+from validation.schema.errors import InputError
 from validation.selection import kernels
-from validation.selection.usage import Reduction, SweepError, Used, sweep_words
-from validation.selection.writing import yaml_bytes
+from validation.selection.usage import LoggedUse, Reduction, SweepError, sweep_words
+from validation.selection.yaml_text import yaml_bytes
 
 MAX_TESTS, LISTED = 200, 20
 PROTOCOL, STUDY = "protocols/shapes.yaml", "studies/shapes.yaml"
 
 
-def _share(reduction: Reduction, *used: Used) -> float:
+def _share(reduction: Reduction, *used: LoggedUse) -> float:
     """Rounded down, so that the shares never add up to more than 1."""
     return math.floor(reduction.share(*used) * 1e9) / 1e9
 

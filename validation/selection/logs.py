@@ -10,17 +10,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from validation.model.errors import InputError
-from validation.model.table import name_key
-from validation.model.table_reading import Array, Rows, read_table
+from validation.readers.table import name_key
+from validation.readers.table_reading import Array, Rows, read_table
+from validation.schema.errors import InputError
 from validation.selection.traces import read_trace
-from validation.selection.usage import Log, Used
+from validation.selection.usage import LoggedUse, UsageLog
 
 _ELAPSED = r"^\s*(?:(?P<d>\d+)-)?(?:(?P<h>\d+):)?(?P<m>\d+):(?P<s>\d+(?:\.\d+)?)\s*$"  # [DD-[HH:]]MM:SS
 _SACCT = "sacct --parsable2 --format JobID,JobName,Elapsed,AllocTRES"
 
 
-def read_log(path: Path, by: Sequence[str] = (), weight: str | None = None) -> Log:
+def read_log(path: Path, by: Sequence[str] = (), weight: str | None = None) -> UsageLog:
     try:
         with path.open("rb") as file:
             head = file.read(1 << 16).replace(b"\0", b"")
@@ -85,7 +85,7 @@ def _allocated(rows: Rows, resource: str) -> Array:
     return np.array(counts, float)[codes]
 
 
-def _summed(rows: Rows, by: Sequence[str], amounts: Array, measure: str) -> Log:
+def _summed(rows: Rows, by: Sequence[str], amounts: Array, measure: str) -> UsageLog:
     if (bad := ~(np.isfinite(amounts) & (amounts >= 0))).any():
         message = f"'{measure}' is empty, negative or infinite. Correct it, or remove the row."
         raise rows.error(int(np.argmax(bad)), message)
@@ -106,4 +106,4 @@ def _summed(rows: Rows, by: Sequence[str], amounts: Array, measure: str) -> Log:
     merged = pc.dictionary_encode(pc.utf8_trim_whitespace(pa.array(names)))
     groups = merged.indices.to_numpy()[groups]
     sums, counts = np.bincount(groups, amounts).tolist(), np.bincount(groups).tolist()
-    return Log(rows.path, measure, list(map(Used, merged.dictionary.to_pylist(), sums, counts)))
+    return UsageLog(rows.path, measure, list(map(LoggedUse, merged.dictionary.to_pylist(), sums, counts)))

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from validation.model.yamlfile import suggest
 from validation.pq.metrics import METRICS, SCOPES, sentence, title_of
+from validation.schema.errors import suggest
 
 ALL = "*"  # in place of a workload: every one, or the whole mix
 POWER, EFFICIENCY, TOTAL_COST, UNIT_COST = "power_w", "work_per_joule", "total_cost", "unit_cost"

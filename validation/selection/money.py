@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from validation.model.base import Model, Text
+from validation.schema.base import Model, Text
 
 Item = Literal["hardware", "support", "integration", "validation", "revalidation", "licences", "staff"]
 
@@ -76,7 +76,7 @@ class Cloud(Model):
     upfront: Sum = Money(amount=Decimal(0))
 
 
-class Prices(Model):
+class CandidatePrices(Model):
     """One candidate's."""
 
     once: dict[Item, Sum] = Field(default_factory=dict)

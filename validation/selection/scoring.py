@@ -5,52 +5,64 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 
-from validation.model.results import Verdict, conclude
+from validation.schema.results import Verdict, conclude
 from validation.selection import costs
-from validation.selection.award import Attempt, Ownership, Ranking, Reading, Shift, Standing, Threshold
+from validation.selection.award import (
+    Attempt,
+    CandidateScore,
+    MetricReading,
+    Ownership,
+    Ranking,
+    Shift,
+    Threshold,
+)
 from validation.selection.metrics import ALL, EFFICIENCY, POWER, TOTAL_COST, UNIT_COST, meaning
 from validation.selection.study import Candidate, Study
 from validation.stats.limits import at_least, at_most
 
-Readings = dict[str, dict[str, Reading]]
+Readings = dict[str, dict[str, MetricReading]]
 SAME = 1e-9  # scores this close differ only by rounding
 
 
-def _pooled(attempts: Sequence[Attempt]) -> dict[str, Reading]:
+def _pooled(attempts: Sequence[Attempt]) -> dict[str, MetricReading]:
     """Every run that counts has its say, so that running again cannot bury a poor one."""
-    found: dict[str, list[Reading]] = {}
+    found: dict[str, list[MetricReading]] = {}
     for attempt in attempts:
         for metric, reading in attempt.readings.items():
             found.setdefault(metric, []).append(reading)
     return {
-        metric: Reading.of(
+        metric: MetricReading.of(
             statistics.median(r.value for r in each), min(r.low for r in each), max(r.top for r in each)
         )
         for metric, each in found.items()
     }
 
 
-def _weighted(weights: Mapping[str, float], readings: Mapping[str, Reading | None]) -> Reading | None:
+def _weighted(
+    weights: Mapping[str, float], readings: Mapping[str, MetricReading | None]
+) -> MetricReading | None:
     terms = [(weight, reading) for name, weight in weights.items() if (reading := readings.get(name))]
     if len(terms) < len(weights):
         return None
-    return Reading.of(
+    return MetricReading.of(
         math.fsum(w * r.value for w, r in terms),
         math.fsum(w * r.low for w, r in terms),
         math.fsum(w * r.top for w, r in terms),
     )
 
 
-def _over(above: Reading | None, below: Reading | None, factor: float = 1) -> Reading | None:
+def _over(
+    above: MetricReading | None, below: MetricReading | None, factor: float = 1
+) -> MetricReading | None:
     if not above or not below or below.value <= 0:
         return None
     high = above.top / below.low if below.low > 0 else math.inf
-    return Reading.of(factor * above.value / below.value, factor * above.low / below.top, factor * high)
+    return MetricReading.of(factor * above.value / below.value, factor * above.low / below.top, factor * high)
 
 
 def _of_mix(
     study: Study, candidate: Candidate, readings: Readings
-) -> tuple[dict[str, Reading], Ownership | None]:
+) -> tuple[dict[str, MetricReading], Ownership | None]:
     work, power = (
         _weighted(study.shares(), {name: own.get(metric) for name, own in readings.items()})
         for metric in (study.work, POWER)
@@ -59,13 +71,15 @@ def _of_mix(
     if study.costs and candidate.costs:
         cost = costs.ownership(study.costs, candidate.costs, power)
         if cost.total is not None:
-            total = Reading.of(float(cost.total), float(cost.low), float(cost.high or math.inf))
+            total = MetricReading.of(float(cost.total), float(cost.low), float(cost.high or math.inf))
             seconds = float(3600 * costs.hours_per_year(study.costs) * study.costs.years)
             found |= {TOTAL_COST: total, UNIT_COST: _over(total, work, 1e6 / seconds)}
     return {metric: reading for metric, reading in found.items() if reading}, cost
 
 
-def _normalised(study: Study, metric: str, reading: Reading | None, reference: float) -> Reading | None:
+def _normalised(
+    study: Study, metric: str, reading: MetricReading | None, reference: float
+) -> MetricReading | None:
     if reading is None:
         return None
     ends = [reading.value, reading.low, reading.top]
@@ -75,10 +89,10 @@ def _normalised(study: Study, metric: str, reading: Reading | None, reference: f
         ratios = [reference / end if end > 0 else math.inf for end in ends]
     if study.normalisation == "capped":
         ratios = [min(ratio, 1) for ratio in ratios]
-    return Reading.of(ratios[0], min(ratios), max(ratios)) if math.isfinite(ratios[0]) else None
+    return MetricReading.of(ratios[0], min(ratios), max(ratios)) if math.isfinite(ratios[0]) else None
 
 
-def _part(study: Study, metric: str, readings: Readings) -> Reading | None:
+def _part(study: Study, metric: str, readings: Readings) -> MetricReading | None:
     references = study.spread(metric, study.metrics[metric].reference)
     ratios = {w: _normalised(study, metric, readings[w].get(metric), r) for w, r in references.items()}
     return _weighted(study.shares(references), ratios)
@@ -98,7 +112,9 @@ def _thresholds(study: Study, readings: Readings, cost: Ownership | None) -> Ite
         yield Threshold(metric=TOTAL_COST, workload=ALL, limit=float(cap), verdict=verdict)
 
 
-def _beyond_peak(candidate: Candidate, workload: str, readings: dict[str, Reading]) -> Iterator[Threshold]:
+def _beyond_peak(
+    candidate: Candidate, workload: str, readings: dict[str, MetricReading]
+) -> Iterator[Threshold]:
     """A figure that the hardware cannot reach shows a fault in the measurement, so it is dropped."""
     for claim in candidate.claims:
         reading = readings.get(claim.metric)
@@ -110,7 +126,7 @@ def _beyond_peak(candidate: Candidate, workload: str, readings: dict[str, Readin
                 yield Threshold(metric=claim.metric, workload=workload, verdict=Verdict.INCONCLUSIVE, why=why)
 
 
-def _standing(study: Study, candidate: Candidate, attempts: Sequence[Attempt]) -> Standing:
+def _standing(study: Study, candidate: Candidate, attempts: Sequence[Attempt]) -> CandidateScore:
     readings: Readings = {}
     thresholds: list[Threshold] = []
     for workload in study.workloads:
@@ -126,7 +142,7 @@ def _standing(study: Study, candidate: Candidate, attempts: Sequence[Attempt]) -
     thresholds += _thresholds(study, readings, cost)
     verdict = conclude(threshold.verdict for threshold in thresholds)
     parts = {metric: part for metric in study.weights if (part := _part(study, metric, readings))}
-    return Standing(
+    return CandidateScore(
         candidate=candidate.id,
         verdict=verdict,
         thresholds=tuple(thresholds),
@@ -137,11 +153,11 @@ def _standing(study: Study, candidate: Candidate, attempts: Sequence[Attempt]) -
     )
 
 
-def _beats(one: Standing, other: Standing) -> bool:
+def _beats(one: CandidateScore, other: CandidateScore) -> bool:
     return bool(one.score and other.score and one.score.low > other.score.top * (1 + SAME))
 
 
-def _shifts(study: Study, ranked: Sequence[Standing]) -> Iterator[Shift]:
+def _shifts(study: Study, ranked: Sequence[CandidateScore]) -> Iterator[Shift]:
     """One weight moves, and the others keep their proportions."""
     for metric, weight in study.weights.items():
         levels = []
@@ -154,7 +170,7 @@ def _shifts(study: Study, ranked: Sequence[Standing]) -> Iterator[Shift]:
             yield min(levels, key=lambda shift: abs(shift.weight - weight))
 
 
-def _cheapest(left: Sequence[Standing]) -> tuple[str, ...]:
+def _cheapest(left: Sequence[CandidateScore]) -> tuple[str, ...]:
     priced = [(standing, standing.cost) for standing in left if standing.cost]
     sure = [cost.high for s, cost in priced if s.verdict == Verdict.PASS and cost.high is not None]
     return tuple(s.candidate for s, cost in priced if cost.low <= min(sure, default=Decimal("Infinity")))

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from validation.model.base import Digest, Identifier, Model, Text
-from validation.model.protocol import Condition
-from validation.model.system import device_name
 from validation.pq.limits import Scope
+from validation.schema.base import Digest, Identifier, Model, Text
+from validation.schema.protocol import Condition
+from validation.schema.system import device_name
 from validation.selection.metrics import ALL, OVERALL, POWER
-from validation.selection.money import Prices, Share, Terms
+from validation.selection.money import CandidatePrices, Share, Terms
 
 
 def _by_workload(given: Any) -> Any:
@@ -40,7 +40,7 @@ class Criterion(Model):
     at_most: Numbers = Field(default_factory=dict)
 
 
-class Workload(Model):
+class StudyWorkload(Model):
     id: Identifier
     title: str = ""
     share: Share  # of production's run time
@@ -51,7 +51,7 @@ class LeftOut(Model):
     share: Share | None = None
 
 
-class Claim(Model):
+class VendorClaim(Model):
     """A figure that nobody measured here."""
 
     kind: Literal["peak", "published", "estimate"]
@@ -70,8 +70,8 @@ class Candidate(Model):
     device: Annotated[str, AfterValidator(device_name)] | None = None
     root: Annotated[str, BeforeValidator(_fingerprint)] | None = None  # of the workspace that measures it
     facts: Condition = Field(default_factory=dict)  # what a run's inventory must show
-    claims: tuple[Claim, ...] = ()
-    costs: Prices | None = None
+    claims: tuple[VendorClaim, ...] = ()
+    costs: CandidatePrices | None = None
 
 
 class Disclosure(Model):
@@ -85,7 +85,7 @@ class Study(Model):
     scope: Text
     disclosure: Disclosure
     candidates: Annotated[tuple[Candidate, ...], Field(min_length=1)]
-    workloads: Annotated[tuple[Workload, ...], Field(min_length=1)]
+    workloads: Annotated[tuple[StudyWorkload, ...], Field(min_length=1)]
     basis: str = ""  # where the workloads and their shares come from
     left_out: tuple[LeftOut, ...] = ()
     metrics: dict[str, Criterion]
@@ -136,7 +136,7 @@ class Pin(Model):
     expected: tuple[str, ...]
 
 
-class Registered(Model):
+class RegisteredStudy(Model):
     study: Study  # with each candidate's target and device filled in
     pins: dict[str, dict[str, Pin]]  # by candidate and workload
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from validation.model.errors import InputError
-from validation.model.userfile import decoded
-from validation.selection.usage import Call, Log, Used
+from validation.readers.userfile import decoded
+from validation.schema.errors import InputError
+from validation.selection.usage import Call, LoggedUse, UsageLog
 
 Event = dict[str, Any]
 _ON_DEVICE = ("kernel", "gpu_memcpy", "gpu_memset")
@@ -27,7 +27,7 @@ class _Op:
     owner: "_Op | None" = None  # the outermost ATen operator around it: what the model asked for
 
 
-def read_trace(path: Path) -> Log:
+def read_trace(path: Path) -> UsageLog:
     try:
         raw = path.read_bytes()
         text = decoded(gzip.decompress(raw) if raw.startswith(b"\x1f\x8b") else raw, path)
@@ -78,7 +78,7 @@ def _named(event: Event) -> tuple[str, Call]:
     return " ".join((call.op, *tensors, *kinds, *given)), call
 
 
-def _summed(path: Path, events: list[Event]) -> Log:
+def _summed(path: Path, events: list[Event]) -> UsageLog:
     ops = list(
         _nested([event for event in events if str(event.get("cat")).lower() in ("cpu_op", "operator")])
     )
@@ -96,5 +96,5 @@ def _summed(path: Path, events: list[Event]) -> Log:
         name = owners[id(event)][0]
         amounts[name] = amounts.get(name, 0) + microseconds / 1e6
     counts, calls = Counter(name for name, _ in owners.values()), dict(owners.values())
-    used = [Used(name, seconds, counts[name], calls[name]) for name, seconds in amounts.items()]
-    return Log(path, "device time" if kernels else "operator time", used)
+    used = [LoggedUse(name, seconds, counts[name], calls[name]) for name, seconds in amounts.items()]
+    return UsageLog(path, "device time" if kernels else "operator time", used)

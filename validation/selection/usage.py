@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Used:
+class LoggedUse:
     name: str
     amount: float
     count: int
@@ -28,20 +28,20 @@ class Used:
 
 
 @dataclass(frozen=True)
-class Log:
+class UsageLog:
     path: Path
     measure: str  # what the amounts are
-    used: Sequence[Used]
+    used: Sequence[LoggedUse]
 
 
 @dataclass(frozen=True)
 class Reduction:
-    log: Log
-    chosen: Sequence[Used]
-    left_out: Sequence[Used]
+    log: UsageLog
+    chosen: Sequence[LoggedUse]
+    left_out: Sequence[LoggedUse]
     total: float
 
-    def share(self, *used: Used) -> float:
+    def share(self, *used: LoggedUse) -> float:
         return math.fsum(each.amount for each in used) / self.total
 
 
@@ -55,7 +55,7 @@ class SweepError:
     error: float
 
 
-def reduce(log: Log, cover: float) -> Reduction:
+def reduce(log: UsageLog, cover: float) -> Reduction:
     """The largest first, which is the smallest set that reaches the share."""
     used = sorted((each for each in log.used if each.amount > 0), key=lambda each: (-each.amount, each.name))
     if not used:
@@ -67,7 +67,7 @@ def reduce(log: Log, cover: float) -> Reduction:
 
 
 def sweep_errors(reduction: Reduction, path: Path) -> list[SweepError]:
-    from validation.model.table_reading import read_table
+    from validation.readers.table_reading import read_table
 
     rows = read_table(path, ("name", "candidate", "seconds"))
     everything = [*reduction.chosen, *reduction.left_out]
@@ -89,7 +89,7 @@ def sweep_errors(reduction: Reduction, path: Path) -> list[SweepError]:
         raise InputError(f"{path} has one candidate. Put the logged system first, and add the others.")
     base, *others = times
 
-    def relative(candidate: str, used: Sequence[Used]) -> float:
+    def relative(candidate: str, used: Sequence[LoggedUse]) -> float:
         scaled = (each.amount * times[candidate][each.name] / times[base][each.name] for each in used)
         return math.fsum(scaled) / math.fsum(each.amount for each in used)
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
-from validation.model.results import Verdict
-from validation.selection.award import Ranking, Reading, Standing, Threshold
+from validation.schema.results import Verdict
+from validation.selection.award import CandidateScore, MetricReading, Ranking, Threshold
 from validation.selection.metrics import ALL, TOTAL_COST, meaning
 from validation.selection.study import Study
 from validation.stats.limits import exactly, shown
@@ -26,7 +26,7 @@ def title(study: Study, metric: str) -> str:
     return known.title + (f" ({unit})" if unit else "")
 
 
-def spread(reading: Reading | None, limit: float = 0) -> str:
+def spread(reading: MetricReading | None, limit: float = 0) -> str:
     if reading is None:
         return MISSING
     value, low, high = (shown(number, limit, 4) for number in (reading.value, reading.low, reading.top))
@@ -42,7 +42,7 @@ def required(study: Study, threshold: Threshold) -> str:
     return f"{title(study, threshold.metric)}{where} {bound}"
 
 
-def actual(standing: Standing, threshold: Threshold) -> str:
+def actual(standing: CandidateScore, threshold: Threshold) -> str:
     if threshold.metric is None or threshold.limit is None:
         return threshold.why or "met in every run that counts"
     if threshold.metric == TOTAL_COST and (cost := standing.cost):
@@ -53,7 +53,7 @@ def actual(standing: Standing, threshold: Threshold) -> str:
     return spread(standing.readings[threshold.workload].get(threshold.metric), threshold.limit)
 
 
-def remark(study: Study, standing: Standing) -> str:
+def remark(study: Study, standing: CandidateScore) -> str:
     if standing.verdict != Verdict.PASS:
         first = next(threshold for threshold in standing.thresholds if threshold.verdict == standing.verdict)
         state = "Out" if standing.verdict == Verdict.FAIL else "Undecided"

@@ -3,11 +3,11 @@
 from datetime import date
 from decimal import Decimal
 
-from validation.model.table import Formula, Sheet, xlsx_bytes
-from validation.selection.award import BreakEven, Ranking, Standing
+from validation.readers.table import Formula, Sheet, xlsx_bytes
+from validation.selection.award import BreakEven, CandidateScore, Ranking
 from validation.selection.costs import DAYS
 from validation.selection.metrics import ALL, EFFICIENCY, POWER, TOTAL_COST, UNIT_COST, meaning
-from validation.selection.money import Cloud, Prices, Terms
+from validation.selection.money import CandidatePrices, Cloud, Terms
 from validation.selection.study import Study
 
 MONEY = "#,##0.00"
@@ -77,7 +77,7 @@ class _Book:
     def _share(self, workload: str, among: list[str]) -> str:
         return f"{self.cell[f's {workload}']}/({'+'.join(self.cell[f's {name}'] for name in among)})"
 
-    def candidate(self, standing: Standing) -> None:
+    def candidate(self, standing: CandidateScore) -> None:
         name, study, whole = standing.candidate, self.study, standing.readings[ALL]
         ids = [workload.id for workload in study.workloads]
         values = {
@@ -117,9 +117,13 @@ class _Book:
                 self.add("Scores", name, metric, workload.replace(ALL, "all"), value, reference, *parts)
         return Formula(f"SUM(Scores!I{first}:I{self.next('Scores') - 1})")
 
-    def _costs(self, standing: Standing, watts: str | None) -> str | None:
+    def _costs(self, standing: CandidateScore, watts: str | None) -> str | None:
         name, cost, cell = standing.candidate, standing.cost, self.cell
-        prices, first, running = self.study.candidate(name).costs or Prices(), self.next("Costs"), "0"
+        prices, first, running = (
+            self.study.candidate(name).costs or CandidatePrices(),
+            self.next("Costs"),
+            "0",
+        )
         if cost is None:
             return None
         stated = {

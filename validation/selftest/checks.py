@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from validation.model.protocol import Family, Specification
-from validation.model.results import Verdict
-from validation.model.system import Target
-from validation.suite.loading import Protocol
+from validation.schema.protocol import FrozenProtocol, Phase
+from validation.schema.results import Verdict
+from validation.schema.system import Target
+from validation.suite.protocol_file import Protocol
 
 Prepared = TypeVar("Prepared")
 
@@ -18,14 +18,14 @@ class NotRunError(Exception):
 
 
 @dataclass(frozen=True)
-class Check(Generic[Prepared]):
+class SelfCheck(Generic[Prepared]):
     title: str
     expected: str
     find: Callable[[Prepared], str]  # it passes only by returning `expected`, to the letter
 
 
 @dataclass(frozen=True)
-class Part(Generic[Prepared]):
+class SelfTestPart(Generic[Prepared]):
     """One requirement on the tool."""
 
     id: str
@@ -33,11 +33,11 @@ class Part(Generic[Prepared]):
     requirement: str
     method: str  # and where the expected values come from
     prepare: Callable[[Path, Target], Prepared]  # given an empty folder, and an interpreter with torch
-    checks: Sequence[Check[Prepared]]
+    checks: Sequence[SelfCheck[Prepared]]
 
 
 @dataclass(frozen=True)
-class Checked:
+class SelfCheckResult:
     id: str
     part: str
     title: str
@@ -52,7 +52,7 @@ class Checked:
         return Verdict.PASS if self.actual == self.expected else Verdict.FAIL
 
 
-def verdict_of(found: Sequence[Checked]) -> Verdict:
+def verdict_of(found: Sequence[SelfCheckResult]) -> Verdict:
     """Not `conclude`, which a faulty copy would otherwise use to pass itself."""
     if any(each.verdict is Verdict.FAIL for each in found):
         return Verdict.FAIL
@@ -64,7 +64,7 @@ def _why(cause: Exception) -> str:
     return f"Not run. {said[:300]}"
 
 
-def run_part(part: Part[Prepared], folder: Path, target: Target) -> Iterator[Checked]:
+def run_part(part: SelfTestPart[Prepared], folder: Path, target: Target) -> Iterator[SelfCheckResult]:
     """One result for each check, whatever a faulty copy raises."""
     obstacle = None
     try:
@@ -76,16 +76,16 @@ def run_part(part: Part[Prepared], folder: Path, target: Target) -> Iterator[Che
             actual, made = (obstacle, False) if obstacle else (str(check.find(prepared)), True)
         except Exception as cause:
             actual, made = _why(cause), False
-        yield Checked(f"{part.id}-{number:02}", part.id, check.title, check.expected, actual, made)
+        yield SelfCheckResult(f"{part.id}-{number:02}", part.id, check.title, check.expected, actual, made)
 
 
-def write_protocol(path: Path, kind: Family, test: str) -> Path:
+def write_protocol(path: Path, kind: Phase, test: str) -> Path:
     """With one test, whose keys are written as in YAML."""
     path.write_text(f"id: P\nkind: {kind}\ntitle: Self-test\ntests: [{{id: T, {test}}}]\n", "utf-8")
     return path
 
 
-def frozen(folder: Path, kind: Family, test: str) -> Specification:
+def frozen(folder: Path, kind: Phase, test: str) -> FrozenProtocol:
     return Protocol(write_protocol(folder / "protocol.yaml", kind, test)).freeze()
 
 

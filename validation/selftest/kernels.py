@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from validation.model.facts import Inventory
-from validation.model.protocol import Request, Specification
-from validation.model.results import Observation, Result, Verdict
-from validation.model.system import Target
-from validation.selftest.checks import Check, NotRunError, Part, frozen, only
-from validation.suite.judging import Observations, judge
-from validation.suite.planning import step_name
+from validation.judging.planning import step_name
+from validation.judging.verdicts import judge
+from validation.schema.facts import Inventory
+from validation.schema.protocol import FrozenProtocol, Request
+from validation.schema.results import Observation, Observations, Result, Verdict
+from validation.schema.system import Target
+from validation.selftest.checks import NotRunError, SelfCheck, SelfTestPart, frozen, only
 from validation.target.session import Session, Step
 
 _PRODUCT = "kernel: matmul, precision: fp32, entry_points: torch.matmul"
@@ -41,7 +41,7 @@ _TRIALS = (
 
 @dataclass(frozen=True)
 class Trials:
-    specifications: dict[str, Specification]
+    specifications: dict[str, FrozenProtocol]
     seen: dict[tuple[str, str], Observation]
 
     def result(self, oracle: str, fault: str) -> Result:
@@ -64,9 +64,11 @@ def _prepare(folder: Path, target: Target) -> Trials:
     return Trials(specifications, dict(zip(steps, Session(target).run([*steps.values()]), strict=True)))
 
 
-def _trial(oracle: str, fault: str, words: str) -> Check[Trials]:
+def _trial(oracle: str, fault: str, words: str) -> SelfCheck[Trials]:
     expected = Verdict.PASS if fault == "none" else Verdict.FAIL
-    return Check(f"{oracle}: {words}", expected.value, lambda trials: trials.result(oracle, fault).verdict)
+    return SelfCheck(
+        f"{oracle}: {words}", expected.value, lambda trials: trials.result(oracle, fault).verdict
+    )
 
 
 def _named_loss(trials: Trials) -> str:
@@ -78,7 +80,7 @@ def _digest(trials: Trials) -> str:
     return str(only(trials.specifications["Known answer"].cases).criterion["sha256"]["output"][:16])
 
 
-PART = Part(
+PART = SelfTestPart(
     "KER",
     "Kernel oracles",
     "Each oracle passes a sound kernel, and fails a wrong one.",
@@ -87,8 +89,10 @@ PART = Part(
     "hashlib, without NumPy or torch.",
     _prepare,
     [
-        Check("SHA-256 of the known answer, first 16 digits", "5e75bd079af9b8a4", _digest),
+        SelfCheck("SHA-256 of the known answer, first 16 digits", "5e75bd079af9b8a4", _digest),
         *(_trial(*trial) for trial in _TRIALS),
-        Check("What the precision probe says of TF32", "Factors keep 10 fraction bits, not 23", _named_loss),
+        SelfCheck(
+            "What the precision probe says of TF32", "Factors keep 10 fraction bits, not 23", _named_loss
+        ),
     ],
 )

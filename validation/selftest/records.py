@@ -10,21 +10,30 @@ from io import BytesIO
 from pathlib import Path
 from tempfile import mkdtemp
 
-from validation.documents.inputs import Record
-from validation.model.base import sha256
-from validation.model.errors import RefusedError, WaitingError
-from validation.model.results import Verdict
-from validation.model.system import Target
-from validation.records import entry
-from validation.records.writing import Actor
+from validation.ledger import envelope
+from validation.ledger.transaction import Actor
+from validation.schema.base import sha256
+from validation.schema.content import DocumentContent
+from validation.schema.errors import RefusedError, WaitingError
+from validation.schema.results import Verdict
+from validation.schema.system import Target
 from validation.selftest import report, throwaway
-from validation.selftest.checks import Check, Checked, NotRunError, Part, only, write_protocol
-from validation.workflow import people, running
-from validation.workflow.pending import named_for, pending_for
-from validation.workflow.releasing import summarise
-from validation.workflow.signing import sign
-from validation.workflow.status import status
-from validation.workflow.verifying import Anchors, verify
+from validation.selftest.checks import (
+    NotRunError,
+    SelfCheck,
+    SelfCheckResult,
+    SelfTestPart,
+    only,
+    write_protocol,
+)
+from validation.verifier.anchors import Anchors
+from validation.verifier.verify import verify
+from validation.workflow.operation.status import status
+from validation.workflow.release.summary_report import summarise
+from validation.workflow.runs import formal_run
+from validation.workflow.signing import people
+from validation.workflow.signing.pending import named_for, pending_for
+from validation.workflow.signing.sign_items import sign
 from validation.workflow.workspace import Workspace
 
 _VALID, _NOT_VALID, _REFUSED = "valid", "not valid", "refused"
@@ -65,7 +74,7 @@ def _prepare(folder: Path, _: Target) -> Lab:
     _sign_all(workspace, qa)
     if unmeasured := [
         result
-        for run in running.run(workspace, engineer, running.prepare(workspace))
+        for run in formal_run.run(workspace, engineer, formal_run.prepare(workspace))
         for result in run.results.results
         if result.reason
     ]:
@@ -109,10 +118,10 @@ def _backdated(lab: Lab) -> str:
     """With every name mended, so that only the signature can tell."""
     folder = lab.copy(lab.authored).folder.path
     path, head = max(folder.glob("entries/*/*")), only([*folder.glob("heads/*")])
-    old = entry.parse(path.read_bytes())
+    old = envelope.parse(path.read_bytes())
     predicate = old.statement.predicate.model_copy(update={"time": "2020-01-01T00:00:00Z"})
     statement = old.statement.model_copy(update={"predicate": predicate})
-    forged = entry.envelope(statement, old.key, lambda _: old.signature)
+    forged = envelope.envelope(statement, old.key, lambda _: old.signature)
     was, now = old.hash[:16], sha256(forged)[:16]
     path.rename(path.with_name(path.name.replace(was, now))).write_bytes(forged)
     head = head.rename(head.with_name(sha256(forged)))
@@ -122,9 +131,9 @@ def _backdated(lab: Lab) -> str:
 
 def _false_pass(lab: Lab) -> str:
     """In an entry that is truly signed. This tool would refuse to sign the document too."""
-    workspace, failed = lab.copy(), Checked("F-01", "F", "Made up", "1", "2", made=True)
-    false = Record("False pass", "", "Outcome: PASS", "", ())
-    report.draft(workspace, lab.engineer, false, report.evidence([failed], Verdict.PASS), Verdict.PASS)
+    workspace, failed = lab.copy(), SelfCheckResult("F-01", "F", "Made up", "1", "2", made=True)
+    false = DocumentContent("False pass", "", "Outcome: PASS", "", ())
+    report.draft(workspace, lab.engineer, false, report.note([failed], Verdict.PASS))
     return _verified(workspace.root, "recorded as pass")
 
 
@@ -162,7 +171,7 @@ def _own_approval(lab: Lab) -> str:
 
 def _unapproved_run(lab: Lab) -> str:
     try:
-        running.prepare(lab.copy(lab.authored), ["P"])
+        formal_run.prepare(lab.copy(lab.authored), ["P"])
     except WaitingError:
         return _REFUSED
     return "allowed"
@@ -177,7 +186,7 @@ def _state(threads: str) -> Callable[[Lab], str]:
     return find
 
 
-PART = Part(
+PART = SelfTestPart(
     "REC",
     "Records and signatures",
     "Genuine records verify, and altered ones do not. Approval is independent and comes first. "
@@ -186,33 +195,33 @@ PART = Part(
     "Copies are then altered, each in one way. A refusal counts only if it names the file or the cause.",
     _prepare,
     [
-        Check("The workspace, untouched", _VALID, lambda lab: _verified(lab.released)),
-        Check("The summary on its own, untouched", _VALID, lambda lab: _verified(lab.summary)),
-        Check("One bit of an entry is changed", _NOT_VALID, _doctored("entries/*/*", _flip)),
-        Check("An entry is removed", _NOT_VALID, _doctored("entries/*/*", Path.unlink, "missing")),
-        Check("An entry is backdated, and renamed to match", _NOT_VALID, _backdated),
-        Check("One bit of the evidence is changed", _NOT_VALID, _doctored("evidence/*/*", _flip)),
-        Check("A file of evidence is removed", _NOT_VALID, _doctored("evidence/*/*", Path.unlink)),
-        Check("An issued document is removed", _NOT_VALID, _doctored("documents/*", Path.unlink)),
-        Check("A document is added", _NOT_VALID, _doctored("documents/*", _add_document, "added.docx")),
-        Check("A failure is signed as a pass", _NOT_VALID, _false_pass),
-        Check(
+        SelfCheck("The workspace, untouched", _VALID, lambda lab: _verified(lab.released)),
+        SelfCheck("The summary on its own, untouched", _VALID, lambda lab: _verified(lab.summary)),
+        SelfCheck("One bit of an entry is changed", _NOT_VALID, _doctored("entries/*/*", _flip)),
+        SelfCheck("An entry is removed", _NOT_VALID, _doctored("entries/*/*", Path.unlink, "missing")),
+        SelfCheck("An entry is backdated, and renamed to match", _NOT_VALID, _backdated),
+        SelfCheck("One bit of the evidence is changed", _NOT_VALID, _doctored("evidence/*/*", _flip)),
+        SelfCheck("A file of evidence is removed", _NOT_VALID, _doctored("evidence/*/*", Path.unlink)),
+        SelfCheck("An issued document is removed", _NOT_VALID, _doctored("documents/*", Path.unlink)),
+        SelfCheck("A document is added", _NOT_VALID, _doctored("documents/*", _add_document, "added.docx")),
+        SelfCheck("A failure is signed as a pass", _NOT_VALID, _false_pass),
+        SelfCheck(
             "The summary's text is edited", _NOT_VALID, _edited(b"Made for the", b"Unfit for", "document.xml")
         ),
-        Check(
+        SelfCheck(
             "The summary's Office signature is edited",
             _NOT_VALID,
             _edited(rb"(<SignatureValue>.{8}).{16}", rb"\g<1>" + b"A" * 16, "signature"),
         ),
-        Check("The newest entries are removed, and a summary is at hand", _NOT_VALID, _cut_short),
-        Check(
+        SelfCheck("The newest entries are removed, and a summary is at hand", _NOT_VALID, _cut_short),
+        SelfCheck(
             "The records have another root than the trusted one",
             _NOT_VALID,
             lambda lab: _verified(lab.released, "root", Anchors(trust="0" * 64)),
         ),
-        Check("An author approves their own protocol", _REFUSED, _own_approval),
-        Check("A protocol is run before its approval", _REFUSED, _unapproved_run),
-        Check("The target, unchanged", "qualified", _state("1")),
-        Check("The target, with another number of threads", "changed", _state("2")),
+        SelfCheck("An author approves their own protocol", _REFUSED, _own_approval),
+        SelfCheck("A protocol is run before its approval", _REFUSED, _unapproved_run),
+        SelfCheck("The target, unchanged", "qualified", _state("1")),
+        SelfCheck("The target, with another number of threads", "changed", _state("2")),
     ],
 )

@@ -2,7 +2,7 @@
 
 import platform
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -10,22 +10,22 @@ from typing import Any
 
 from packaging.requirements import Requirement
 
-from validation.documents.inputs import Record, Section
-from validation.iq.fact import KIND
-from validation.model.base import canonical, digest_of
-from validation.model.exhibits import Table
-from validation.model.facts import Fact, Inventory
-from validation.model.protocol import Case, Specification
-from validation.model.results import Reason, Result, Results, Verdict
-from validation.records.rejudging import Note
-from validation.records.tool import this_tool
-from validation.records.writing import Actor
-from validation.selftest.checks import Checked, Part, verdict_of
-from validation.suite.judging import Observations, judges
-from validation.workflow.acting import acting
-from validation.workflow.pending import named_for
-from validation.workflow.rendering import next_id, write_record
-from validation.workflow.signing import sign
+from validation.iq.fact import TEST_TYPE
+from validation.judging.verdicts import judges
+from validation.ledger.documents.note import BenchmarkNote, NotedRun
+from validation.ledger.tool import this_tool
+from validation.ledger.transaction import Actor
+from validation.schema.base import digest_of
+from validation.schema.content import DocumentContent, Section
+from validation.schema.exhibits import Table
+from validation.schema.facts import Fact, Inventory
+from validation.schema.protocol import Case, FrozenProtocol
+from validation.schema.results import Observations, Reason, Result, Results, Verdict
+from validation.selftest.checks import SelfCheckResult, SelfTestPart, verdict_of
+from validation.workflow.records.transaction import signed_transaction
+from validation.workflow.records.versions import next_id, write_record
+from validation.workflow.signing.pending import named_for
+from validation.workflow.signing.sign_items import sign
 from validation.workflow.workspace import Workspace
 
 TITLE = "Self-test report"
@@ -51,17 +51,19 @@ def _installation() -> Iterator[tuple[str, str]]:
     yield "Libraries", ", ".join(libraries) or "Unknown: the tool was not installed as a package."
 
 
-def _passed(found: Sequence[Checked]) -> str:
+def _passed(found: Sequence[SelfCheckResult]) -> str:
     return f"{sum(each.verdict is Verdict.PASS for each in found)} of {len(found)}"
 
 
-def _results(part: Part[Any], found: Sequence[Checked]) -> Section:
+def _results(part: SelfTestPart[Any], found: Sequence[SelfCheckResult]) -> Section:
     rows = [(c.id, c.title, c.expected, c.actual, c.verdict.upper()) for c in found]
     table = Table("", ("Check", "Input", "Expected", "Actual", "Verdict"), rows)
     return Section(part.title, [part.method], [table])
 
 
-def content(parts: Sequence[Part[Any]], found: Sequence[Checked], *, by_person: bool) -> Record:
+def content(
+    parts: Sequence[SelfTestPart[Any]], found: Sequence[SelfCheckResult], *, by_person: bool
+) -> DocumentContent:
     own = [(part, [each for each in found if each.part == part.id]) for part in parts]
     traced = [(p.id, p.requirement, _passed(checks), verdict_of(checks).upper()) for p, checks in own]
     points = [
@@ -74,7 +76,7 @@ def content(parts: Sequence[Part[Any]], found: Sequence[Checked], *, by_person: 
             "The checks were really run, but no person signed: the key was made for this report and "
             "discarded. For a report to file, a person runs the self-test in a workspace, in their own name."
         )
-    return Record(
+    return DocumentContent(
         title=TITLE,
         lead="This report records how the installed copy of the tool answered inputs with known answers.",
         headline=f"Outcome: {verdict_of(found).upper()}",
@@ -91,7 +93,7 @@ def content(parts: Sequence[Part[Any]], found: Sequence[Checked], *, by_person: 
     )
 
 
-def evidence(found: Sequence[Checked], claimed: Verdict | None = None) -> dict[str, bytes]:
+def note(found: Sequence[SelfCheckResult], claimed: Verdict | None = None) -> BenchmarkNote:
     """Each answer is stored as a fact, and each check as a test of it. `claimed` forges the verdicts."""
     facts, cases = {}, []
     for each in found:
@@ -103,14 +105,14 @@ def evidence(found: Sequence[Checked], claimed: Verdict | None = None) -> dict[s
                 test=each.id,
                 title=each.title,
                 verifies=(each.part,),
-                judge=KIND.label,
+                judge=TEST_TYPE.label,
                 request=None,
                 criterion={"fact": name, "expect": {"equals": each.expected}},
                 expected=each.expected,
             )
         )
     inventory = Inventory(facts=facts)
-    specification = Specification(
+    specification = FrozenProtocol(
         id="SELF-TEST",
         kind="oq",
         title=TITLE,
@@ -120,7 +122,7 @@ def evidence(found: Sequence[Checked], claimed: Verdict | None = None) -> dict[s
         requirements=(),
         inputs=(),
         probes={},
-        methods={KIND.label: KIND.method},
+        methods={TEST_TYPE.label: TEST_TYPE.method},
         limitations=(),
         cases=tuple(cases),
     )
@@ -136,30 +138,26 @@ def evidence(found: Sequence[Checked], claimed: Verdict | None = None) -> dict[s
         )
         for case, each in zip(cases, found, strict=True)
     )
-    stored = {
-        "specification": specification,
-        "inventory": inventory,
-        "observations": Observations(steps={}),
-        "results": Results(results=tuple(results)),
-        "note": Note(devices=("cpu",), judges=judges(specification)),
-    }
-    return {f"evidence/{role}": canonical(data) for role, data in stored.items()}
+    return BenchmarkNote(
+        target=None,
+        outcome=claimed or verdict_of(found),
+        protocol=specification,
+        run=NotedRun(devices=("cpu",), judges=judges(specification)),
+        inventory=inventory,
+        observations=Observations(steps={}),
+        results=Results(results=tuple(results)),
+    )
 
 
-def draft(
-    workspace: Workspace, actor: Actor, record: Record, attached: Mapping[str, bytes], outcome: Verdict
-) -> str:
-    with acting(workspace, actor) as transaction:
+def draft(workspace: Workspace, actor: Actor, content: DocumentContent, document: BenchmarkNote) -> str:
+    with signed_transaction(workspace, actor) as transaction:
         name = next_id(transaction.view, "SELF-TEST-")
-        fields = {"kind": "note", "outcome": outcome}
-        write_record(workspace, transaction, actor, name, record, "A self-test", attached, **fields)
+        write_record(workspace, transaction, actor, name, content, "A self-test", document)
     return name
 
 
-def issue(
-    workspace: Workspace, actor: Actor, record: Record, attached: Mapping[str, bytes], outcome: Verdict
-) -> Path:
-    name = draft(workspace, actor, record, attached, outcome)
+def issue(workspace: Workspace, actor: Actor, content: DocumentContent, document: BenchmarkNote) -> Path:
+    name = draft(workspace, actor, content, document)
     records = workspace.records()
     (made,) = sign(
         workspace, actor, named_for(workspace, records.ledger.signer(records.view, actor.name), [name])

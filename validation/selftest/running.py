@@ -6,25 +6,25 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from validation.model.progress import Progress
-from validation.model.results import Verdict
-from validation.model.system import Target
-from validation.records.disk import replace_file
-from validation.records.rules.people import require
-from validation.records.writing import Actor
+from validation.ledger.rules.people import require
+from validation.ledger.transaction import Actor
+from validation.schema.progress import Progress
+from validation.schema.results import Verdict
+from validation.schema.system import Target
 from validation.selftest import kernels, records, report, statistics, throwaway, verdicts
-from validation.selftest.checks import Checked, Part, run_part, verdict_of
-from validation.workflow.document_checks import check_alone
-from validation.workflow.identity import attempt
+from validation.selftest.checks import SelfCheckResult, SelfTestPart, run_part, verdict_of
+from validation.storage.disk import replace_file
+from validation.verifier.word_files import check_alone
 from validation.workflow.workspace import Workspace
+from validation.workflow.workspace.signers import attempt
 
-PARTS: Sequence[Part[Any]] = (verdicts.PART, statistics.PART, kernels.PART, records.PART)
+PARTS: Sequence[SelfTestPart[Any]] = (verdicts.PART, statistics.PART, kernels.PART, records.PART)
 Signer = tuple[Workspace, Actor]
 
 
 @dataclass(frozen=True)
 class SelfTest:
-    checks: Sequence[Checked]
+    checks: Sequence[SelfCheckResult]
     report: Path | None
     obstacle: str | None = None  # why there is no report
 
@@ -38,7 +38,7 @@ def self_test(target: Target, progress: Progress, out: Path | None, signer: Sign
     """The report goes into the signer's records, if there is a signer, and to `out`."""
     if signer:
         _check_role(*signer)
-    found: list[Checked] = []
+    found: list[SelfCheckResult] = []
     with TemporaryDirectory(prefix="qualify-") as scratch:
         for part in PARTS:
             progress.stage(f"Checking {part.title.lower()}", len(part.checks))
@@ -65,9 +65,9 @@ def _check_role(workspace: Workspace, actor: Actor) -> None:
         require(person, held.view.policy.needs("note")[0].by, "sign a self-test")
 
 
-def _issued(found: Sequence[Checked], signer: Signer | None, folder: Path) -> Path:
+def _issued(found: Sequence[SelfCheckResult], signer: Signer | None, folder: Path) -> Path:
     record = report.content(PARTS, found, by_person=signer is not None)
     if signer is None:
         actor = throwaway.actor("Self-test")
         signer = throwaway.founded(folder, actor, Target(device=("cpu",))), actor
-    return report.issue(*signer, record, report.evidence(found), verdict_of(found))
+    return report.issue(*signer, record, report.note(found))

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from validation.selftest.checks import Check, Part
+from validation.selftest.checks import SelfCheck, SelfTestPart
 from validation.stats import differences, intervals, ranks, rates
-from validation.stats.deciding import Claim, decide
+from validation.stats.deciding import IntervalClaim, decide
 from validation.stats.intervals import Interval
 from validation.stats.tally import Tally, tally
 
@@ -22,24 +22,24 @@ def _pairs(lost: int, gained: int, same: int) -> Tally:
     return tally(np.repeat([1, -1, 0], [lost, gained, same]))
 
 
-def _check(title: str, expected: str, compute: Callable[[], Interval | float]) -> Check[None]:
+def _check(title: str, expected: str, compute: Callable[[], Interval | float]) -> SelfCheck[None]:
     def find(_: None) -> str:
         found = compute()
         if isinstance(found, Interval):
             return f"{found.low:.6f} to {found.high:.6f}"
         return str(found) if isinstance(found, int) else f"{found:.6f}"
 
-    return Check(title, expected, find)
+    return SelfCheck(title, expected, find)
 
 
-def _rate(name: str, count: int, total: int, expected: str, confidence: float = 0.95) -> Check[None]:
+def _rate(name: str, count: int, total: int, expected: str, confidence: float = 0.95) -> SelfCheck[None]:
     title = f"{name} interval for {count} of {total}, at {confidence:.0%}"
     return _check(title, expected, lambda: rates.rate(_errors(count, total), name.lower(), confidence))
 
 
 def _holm(_: None) -> str:
-    def claim(count: int) -> Claim:
-        return Claim(lambda level, _: rates.rate(_errors(count, 1000), "wilson", level), 1000, 0.05)
+    def claim(count: int) -> IntervalClaim:
+        return IntervalClaim(lambda level, _: rates.rate(_errors(count, 1000), "wilson", level), 1000, 0.05)
 
     return ", ".join(decide([claim(count) for count in (90, 67, 65, 20)], 0.95))
 
@@ -49,7 +49,7 @@ def _clustered() -> float:
     return float(tally(wrong, np.arange(100) // 10).scatter ** 0.5)
 
 
-PART: Part[None] = Part(
+PART: SelfTestPart[None] = SelfTestPart(
     "STA",
     "Statistics",
     "Intervals, tests and sample sizes are computed correctly.",
@@ -84,7 +84,7 @@ PART: Part[None] = Part(
             lambda: differences.unpaired_loss(_errors(48, 80), _errors(56, 70), 0.95),
         ),
         _check("Standard error, with the first 15 of 100 wrong in clusters of 10", "0.106719", _clustered),
-        Check(
+        SelfCheck(
             "Holm's steps: 90, 67, 65 and 20 errors of 1,000, against 5%",
             "fail, fail, inconclusive, pass",
             _holm,

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from validation.model.base import canonical
-from validation.model.system import System, Target
-from validation.records import keys
-from validation.records.writing import Actor
-from validation.workflow import people
+from validation.ledger.transaction import Actor
+from validation.schema.base import canonical
+from validation.schema.system import System, Target
+from validation.storage import keys
+from validation.workflow.signing import people
 from validation.workflow.workspace import Workspace
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from validation.model.results import Verdict
+from validation.schema.results import Verdict
 from validation.stats.intervals import Interval
 from validation.stats.limits import at_least, at_most
 from validation.stats.rates import jointly
@@ -13,7 +13,7 @@ MAX_SAMPLES = 10**9
 
 
 @dataclass(frozen=True)
-class Claim:
+class IntervalClaim:
     """That a quantity is within a limit."""
 
     interval: Callable[[float, float], Interval]  # from a confidence, and a multiple of the samples
@@ -49,7 +49,7 @@ def smallest(suffices: Callable[[int], bool], start: int = 1, most: int = MAX_SA
     return high
 
 
-def decide(claims: Sequence[Claim], confidence: float, joint: bool = False) -> list[Verdict]:
+def decide(claims: Sequence[IntervalClaim], confidence: float, joint: bool = False) -> list[Verdict]:
     """A whole passes only if every claim does, which needs no correction. One failure is enough, so
     that side takes Holm's steps: a claim fails if its interval does at the level shared by those left.
     """

@@ -3,7 +3,7 @@
 import math
 from decimal import Decimal
 
-from validation.model.results import Verdict
+from validation.schema.results import Verdict
 from validation.stats.intervals import Interval
 
 

@@ -1,1 +1,1 @@
-"""A protocol as a whole: loading and freezing it, measuring its cases, and judging them."""
+"""A protocol as a whole: loading and freezing it, and measuring its cases."""

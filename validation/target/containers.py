@@ -6,7 +6,7 @@ The observation is a shell script, since that host may lie behind ssh and have n
 import shlex
 
 from validation.agent.probes.containers import OBSERVED
-from validation.model.system import Container, Target
+from validation.schema.system import Container, Target
 
 _STOP = 'stop() { echo "$*" >&2; exit 125; }\n'
 # A tag can move at any moment, so the container starts from the image's ID, and nothing is pulled.

@@ -9,8 +9,8 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from validation.model.errors import UnreachableError
-from validation.model.system import Target
+from validation.schema.errors import UnreachableError
+from validation.schema.system import Target
 from validation.target.nodes import OnNode, on_node
 from validation.target.slurm import Job, NodeState, Scheduler
 

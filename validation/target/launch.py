@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from validation.agent.boot import PACKAGE as MOUNT
-from validation.model.shipped import PACKAGE
-from validation.model.system import Target
+from validation.schema.shipped import PACKAGE
+from validation.schema.system import Target
 from validation.target import containers
 
 _READ_AND_RUN = "import sys;exec(sys.stdin.buffer.read(int(sys.stdin.buffer.readline())))"
@@ -63,14 +63,12 @@ def _prepared(preparation: list[str], words: list[str], *, login: bool) -> list[
 
 @functools.cache
 def payload() -> bytes:
-    folder = PACKAGE / "agent"
-    sources = {
-        f"{MOUNT}/{path.relative_to(folder).as_posix()}": path.read_text("utf-8")
-        for path in folder.rglob("*.py")
-    }
+    files = (path for folder in ("agent", "portable") for path in (PACKAGE / folder).rglob("*.py"))
+    sources = {f"{MOUNT}/{path.relative_to(PACKAGE).as_posix()}": path.read_text("utf-8") for path in files}
+    sources[f"{MOUNT}/__init__.py"] = ""
     # Carried along, since the target may have no pynvml, or one that shadows NVIDIA's.
     pynvml = importlib.util.find_spec("pynvml")
     if pynvml and pynvml.origin:
-        sources[f"{MOUNT}/_pynvml.py"] = Path(pynvml.origin).read_text("utf-8")
-    parts = (folder / "boot.py").read_bytes(), zlib.compress(json.dumps(sources).encode(), 1)
+        sources[f"{MOUNT}/agent/_pynvml.py"] = Path(pynvml.origin).read_text("utf-8")
+    parts = (PACKAGE / "agent/boot.py").read_bytes(), zlib.compress(json.dumps(sources).encode(), 1)
     return b"".join(b"%d\n%b" % (len(part), part) for part in parts)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from validation.model.system import Slurm, Target
+from validation.schema.system import Slurm, Target
 from validation.target import launch, slurm
 
 

@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import IO, Any
 
-from validation.model.results import Observation, Reason
+from validation.schema.results import Observation, Reason
 
 MAX_MESSAGE = 256 << 20
 MAX_DEPTH = 50  # records hold a message within their own nesting, and are read back to a depth of 200

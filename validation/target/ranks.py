@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from validation.model.hostlist import compress
-from validation.model.protocol import Request
-from validation.model.results import Observation, Reason
-from validation.model.system import Target
+from validation.schema.hostlist import compress
+from validation.schema.protocol import Request
+from validation.schema.results import Observation, Reason
+from validation.schema.system import Target
 from validation.target import launch
 from validation.target.nodes import OnNode, mpi_command, node_name
 from validation.target.process import AgentLostError, AgentProcess

@@ -13,14 +13,14 @@ from typing import IO, Any
 
 from pydantic import ValidationError
 
-from validation.agent.files import members, samples_in
-from validation.model.encoding import stated
-from validation.model.inputs import Input, is_table
-from validation.model.progress import Progress
-from validation.model.protocol import Request
-from validation.model.results import Observation, Reason
-from validation.model.system import Target
-from validation.model.usage import Used
+from validation.portable.files import members, samples_in
+from validation.schema.encoding import stated
+from validation.schema.inputs import Input, is_table
+from validation.schema.progress import Progress
+from validation.schema.protocol import Request
+from validation.schema.results import Observation, Reason
+from validation.schema.system import Target
+from validation.schema.usage import ProcessUsage
 from validation.target import launch, ranks
 from validation.target.process import MAX_TEXT, AgentLostError, AgentProcess
 
@@ -44,7 +44,9 @@ class Session:
     paths: Mapping[str, Path] = field(default_factory=dict)  # where the controller holds each input
     folder: Path = Path()  # the protocol's, where the names of its files start
     printed: str = ""  # the start of what the target wrote to standard output
-    used: dict[str, list[Used]] = field(default_factory=dict)  # by step, one for each of its processes
+    used: dict[str, list[ProcessUsage]] = field(
+        default_factory=dict
+    )  # by step, one for each of its processes
     peers: Mapping[str, Target] = field(default_factory=dict)  # for a run across a fleet: its nodes, by name
     stand_ins: Mapping[str, Path] = field(
         default_factory=dict
@@ -54,11 +56,13 @@ class Session:
     checked: bool = False  # this command has hashed the inputs already
     known: Sequence[str] = ()  # reads that this command looks at elsewhere
 
-    def watch(self, steps: Sequence[Step], known: Sequence[str] = ()) -> tuple[list[Observation], Used]:
+    def watch(
+        self, steps: Sequence[Step], known: Sequence[str] = ()
+    ) -> tuple[list[Observation], ProcessUsage]:
         """Steps that share a process, and what it used."""
         own = replace(self, used={}, known=known)
         seen = list(own.run([replace(step, name="watched") for step in steps]))
-        return seen, (own.used.get("watched") or [Used()])[-1]
+        return seen, (own.used.get("watched") or [ProcessUsage()])[-1]
 
     def run(self, steps: Sequence[Step]) -> Iterator[Observation]:
         """Exactly one observation for each step, in order."""
@@ -88,14 +92,14 @@ class Session:
                 yield lost.observation
 
         if step.name:
-            self.used.setdefault(step.name, []).append(Used())
+            self.used.setdefault(step.name, []).append(ProcessUsage())
         return ranks.observe(step.request, self.peers or {"": self.target}, on)
 
     def _run_once(self, steps: Sequence[Step], *, traced: bool = True) -> Iterator[Observation]:
         agent = AgentProcess(launch.command(self.target), self.note)
         watched = [self.used.setdefault(step.name, []) for step in steps if step.name]
         asking = Step(Request(op="usage:seen", args={"known": list(self.known)}))
-        used, done = Used(), len(steps)
+        used, done = ProcessUsage(), len(steps)
         try:
             agent.send(self._message(agent.marker, [*steps, *[asking] * bool(watched)], traced))
             try:
@@ -117,7 +121,9 @@ class Session:
                     return
             with suppress(AgentLostError, ValidationError):
                 if watched and done == len(steps):
-                    used = Used.model_validate(_observation(agent.receive(HASHING_S), len(steps)).data)
+                    used = ProcessUsage.model_validate(
+                        _observation(agent.receive(HASHING_S), len(steps)).data
+                    )
         finally:
             for processes in watched[:done]:
                 processes.append(used)
@@ -183,7 +189,7 @@ class Session:
             elif staged:
                 files[f"files{place}"] = path
             if frozen.samples and is_table(frozen.name) and not path.is_dir():
-                from validation.model.sample_table import prepared
+                from validation.readers.sample_table import prepared
 
                 described["table"] = f"tables/{number}"
                 files[described["table"]] = prepared(path, frozen)

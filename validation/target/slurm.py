@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from validation.model import hostlist
-from validation.model.errors import InputError, UnreachableError
-from validation.model.system import Slurm, Target
+from validation.schema import hostlist
+from validation.schema.errors import InputError, UnreachableError
+from validation.schema.system import Slurm, Target
 from validation.target.launch import behind
 
 ANSWER_S = 120

@@ -15,37 +15,31 @@ from flask import Blueprint, g, redirect, request, url_for
 from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import Conflict, RequestEntityTooLarge, TooManyRequests
 
-from validation.documents.release_records import Investigation
-from validation.model.base import sha256
-from validation.model.errors import DamagedError, InputError, QualifyError, RefusedError
-from validation.model.progress import Progress
-from validation.model.system import fleet_of
-from validation.records import keys
-from validation.records.disk import replace_file
-from validation.records.home import home
-from validation.records.policy import Role
-from validation.records.rules.people import check_name
-from validation.records.state import View
-from validation.records.writing import UNFOUNDED, Actor
+from validation.ledger.documents.deviation import Investigation
+from validation.ledger.policy import Role
+from validation.ledger.rules.people import check_name
+from validation.ledger.state import View
+from validation.ledger.transaction import UNFOUNDED, Actor
+from validation.schema.base import sha256
+from validation.schema.errors import DamagedError, InputError, QualifyError, RefusedError
+from validation.schema.progress import Progress
+from validation.schema.system import fleet_of
+from validation.storage import keys
+from validation.storage.disk import replace_file
+from validation.storage.home import home
+from validation.verifier.verify import verify_as_part
 from validation.web import pages, showing
 from validation.web.guard import MAX_UPLOAD
 from validation.web.showing import desk
 from validation.web.sources import Requested
-from validation.workflow import (
-    binding,
-    deviating,
-    identity,
-    people,
-    performing,
-    releasing,
-    signing,
-    verifying,
-)
-from validation.workflow.fleet import reporting
-from validation.workflow.fleet.members import members
-from validation.workflow.pending import named_for
-from validation.workflow.place import Place, Snapshot
-from validation.workflow.workspace import Workspace
+from validation.workflow.fleet.summary import summarise
+from validation.workflow.release import deviation_reports
+from validation.workflow.reports import page_state
+from validation.workflow.runs import manual_steps
+from validation.workflow.signing import people, sign_items
+from validation.workflow.signing.pending import named_for
+from validation.workflow.workspace import Workspace, signers
+from validation.workflow.workspace.record_store import ReadOnlyStore, RecordStore
 
 routes = Blueprint("acts", __name__)
 WRONG_S, VERIFY_S = 1, 600
@@ -93,14 +87,14 @@ def _uploaded(field: str) -> Iterator[list[Path]]:
         yield paths
 
 
-def _unlocked(place: Place) -> Actor:
-    person = identity.enrolled(place, _typed("name", "Choose your name."))
-    if wait := identity.wait_s(place, person):
+def _unlocked(place: RecordStore) -> Actor:
+    person = signers.enrolled(place, _typed("name", "Choose your name."))
+    if wait := signers.wait_s(place, person):
         raise TooManyRequests(f"There were too many wrong passphrases. Try again in {wait} seconds.")
     if not (passphrase := request.form.get("passphrase")):
         raise InputError("Enter your passphrase.")
     try:
-        return identity.unlock(place, person, passphrase)
+        return signers.unlock(place, person, passphrase)
     except keys.WrongPassphraseError as cause:
         time.sleep(WRONG_S)
         raise InputError(f"{cause} The attempt is logged in the audit trail. Nothing was signed.") from cause
@@ -127,7 +121,7 @@ def _act(view: Callable[..., str]) -> Callable[..., Any]:
     return once
 
 
-def _record(work: Callable[[Place], tuple[str, str]]) -> str:
+def _record(work: Callable[[RecordStore], tuple[str, str]]) -> str:
     """Between a fetch and a publication. `work` returns its entry, and the address to show next."""
     with desk().acting:
         synced, progress = desk().sync(), _Warnings()
@@ -141,8 +135,8 @@ def _record(work: Callable[[Place], tuple[str, str]]) -> str:
     return f"{address}?done={entry}"
 
 
-def _signed(shown: Callable[[View], str], work: Callable[[Place, Actor], tuple[str, str]]) -> str:
-    def bound(place: Place) -> tuple[str, str]:
+def _signed(shown: Callable[[View], str], work: Callable[[RecordStore, Actor], tuple[str, str]]) -> str:
+    def bound(place: RecordStore) -> tuple[str, str]:
         actor = _unlocked(place)
         # One lock spans the comparison and the signature, so that nothing can come between them.
         with place.locked() if isinstance(place, Workspace) else nullcontext():
@@ -156,7 +150,7 @@ def _signed(shown: Callable[[View], str], work: Callable[[Place, Actor], tuple[s
     return _record(bound)
 
 
-def _workspace(place: Place) -> Workspace:
+def _workspace(place: RecordStore) -> Workspace:
     if not isinstance(place, Workspace):
         raise RefusedError(
             "A document is written in the workspace, which has the templates. Ask an engineer."
@@ -174,25 +168,25 @@ def sign(name: str) -> str:
     meaning = _typed("meaning", "Choose what your signature means.")
     reject = meaning == "rejected"
     comment = _typed("comment", "A rejection needs its reason. Write it as the comment." if reject else "")
-    rulings = signing.Rulings(_typed("decision"), tuple(request.form.getlist("repeat")))
-    if reject and rulings != signing.Rulings():
+    rulings = sign_items.ApprovalDecisions(_typed("decision"), tuple(request.form.getlist("repeat")))
+    if reject and rulings != sign_items.ApprovalDecisions():
         raise InputError("A rejection takes no decision and no wider scope. Say it in the comment instead.")
 
-    def work(place: Place, actor: Actor) -> tuple[str, str]:
+    def work(place: RecordStore, actor: Actor) -> tuple[str, str]:
         records = place.records()
         label, person = (
             records.view.label(records.view.state.items[name]),
-            identity.enrolled(place, actor.name),
+            signers.enrolled(place, actor.name),
         )
-        with identity.attempt(place, actor.name):
+        with signers.attempt(place, actor.name):
             # On a snapshot, since an edited file must not take the place of the version that was shown.
-            [task] = named_for(Snapshot(records), person, [label], alone="alone" in request.form)
+            [task] = named_for(ReadOnlyStore(records), person, [label], alone="alone" in request.form)
         if task.subject != name or meaning not in (task.meaning, "rejected"):
             raise Conflict(f"{task.label} must next be signed as {task.meaning}. Nothing was signed.")
-        [made] = signing.sign(place, actor, [task], comment=comment, reject=reject, rulings=rulings)
+        [made] = sign_items.sign(place, actor, [task], comment=comment, reject=reject, rulings=rulings)
         return made.entry, _at(name)
 
-    return _signed(lambda view: binding.of_item(view, showing.item_named(view, name)), work)
+    return _signed(lambda view: page_state.of_item(view, showing.item_named(view, name)), work)
 
 
 @routes.post("/deviations/<name>")
@@ -208,15 +202,15 @@ def write_up(name: str) -> str:
     if found.accepted and not accept:
         raise InputError("You gave a reason to accept the results. Choose to accept them, or remove it.")
 
-    def work(place: Place, actor: Actor) -> tuple[str, str]:
+    def work(place: RecordStore, actor: Actor) -> tuple[str, str]:
         view = place.records().view
         runs = (showing.run_named(view, each) for each in (name, *request.form.getlist("also")))
-        written = deviating.write_up(
+        written = deviation_reports.write_up(
             _workspace(place), actor, [*map(view.label, runs)], found, _typed("reference")
         )
-        return written.node.hash, _at(written.node.hash)
+        return written.entry.hash, _at(written.entry.hash)
 
-    return _signed(lambda view: binding.of_target(view, showing.run_named(view, name).event.target), work)
+    return _signed(lambda view: page_state.of_target(view, showing.run_named(view, name).event.target), work)
 
 
 @routes.post("/conclusion/<path:name>")
@@ -226,15 +220,11 @@ def conclude(name: str) -> str:
     name = fleet_of(name) or name
     untested = [line.strip() for line in _typed("untested").splitlines() if line.strip()]
 
-    def work(place: Place, actor: Actor) -> tuple[str, str]:
-        workspace = _workspace(place)
-        if fleet := members(workspace, name):
-            summary = reporting.summarise(workspace, actor, fleet, conclusion, untested)
-        else:
-            summary = releasing.summarise(workspace, actor, conclusion, name, untested)
-        return summary.node.hash, _at(summary.node.hash)
+    def work(place: RecordStore, actor: Actor) -> tuple[str, str]:
+        summary = summarise(_workspace(place), actor, conclusion, name, untested)
+        return summary.entry.hash, _at(summary.entry.hash)
 
-    return _signed(lambda view: binding.of_target(view, name), work)
+    return _signed(lambda view: page_state.of_target(view, name), work)
 
 
 @routes.post("/steps/<path:name>")
@@ -249,13 +239,13 @@ def perform(name: str) -> str:
         raise InputError("Confirm that your signature means that you executed the step.")
     with _uploaded("attachments") as files:
 
-        def work(place: Place, actor: Actor) -> tuple[str, str]:
-            step = performing.find_step(place, name, chosen, files)
+        def work(place: RecordStore, actor: Actor) -> tuple[str, str]:
+            step = manual_steps.find_step(place, name, chosen, files)
             names = [own for own, _ in _uploads("attachments")]
-            node = performing.perform(place, actor, name, step, observed, result == "pass", files, names)
-            return node.hash, url_for("pages.steps", name=name)
+            entry = manual_steps.perform(place, actor, name, step, observed, result == "pass", files, names)
+            return entry.hash, url_for("pages.steps", name=name)
 
-        return _signed(lambda view: binding.of_target(view, name), work)
+        return _signed(lambda view: page_state.of_target(view, name), work)
 
 
 @routes.post("/people")
@@ -268,7 +258,7 @@ def enrol() -> str:
     if passphrase != request.form.get("passphrase_again"):
         raise InputError("The two passphrases differ. Type them again.")
 
-    def work(place: Place) -> tuple[str, str]:
+    def work(place: RecordStore) -> tuple[str, str]:
         view = place.records().view
         if not view.state.founding:
             raise InputError(UNFOUNDED)
@@ -277,7 +267,7 @@ def enrol() -> str:
         item = people.request_key(
             place, Actor(name, people.new_key(place, passphrase)), [*roles], _typed("reason")
         )
-        return item.node.hash, _at(item.node.hash)
+        return item.entry.hash, _at(item.entry.hash)
 
     return _record(work)
 
@@ -294,7 +284,7 @@ def verify() -> Any:
         if len(files) != 1 or files[0].suffix.lower() != ".docx":
             raise InputError("Choose one signed Word file (.docx).")
         with showing.verified_reading() as reading:
-            result, missing = verifying.verify_as_part(files[0], reading.records)
+            result, missing = verify_as_part(files[0], reading.records)
             g.uploaded = files[0].name, result
             return pages.verified_page(reading, missing)
 

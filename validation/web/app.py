@@ -8,18 +8,18 @@ from flask import Flask, g, render_template, request
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import Forbidden, HTTPException
 
-from validation.documents.change_records import grouped
-from validation.documents.text import moment, visible
-from validation.model.errors import DamagedError, QualifyError
-from validation.model.facts import sides
-from validation.records import clock
-from validation.records.trail import describe, remarks
+from validation.documents.content.change_control import grouped
+from validation.ledger import clock
+from validation.ledger.trail import describe, remarks
+from validation.ooxml.text import moment, visible
+from validation.schema.errors import DamagedError, QualifyError
+from validation.schema.facts import sides
+from validation.verifier.signature_blocks import signed_by
 from validation.web import acts, documents, pages, results, showing
 from validation.web.desk import Desk, StillCheckingError
 from validation.web.guard import MAX_BODY, POLICY, same
-from validation.workflow.blocks import signed_by
-from validation.workflow.pending import signers
-from validation.workflow.tracing import measured_in
+from validation.workflow.reports.traceability import measured_in
+from validation.workflow.signing.pending import signers
 
 # The workflow's remedies name commands and options. These are the ones that the page has a place for.
 _ON_THE_PAGE = {

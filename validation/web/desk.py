@@ -11,12 +11,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from validation.model.errors import DamagedError, QualifyError, RefusedError, WaitingError
-from validation.records.reading import Records
-from validation.records.state import View
-from validation.web.answers import Answers
-from validation.web.sources import Live, Source, Verified
-from validation.workflow.syncing import Synced, sync
+from validation.ledger.records import Records
+from validation.ledger.state import View
+from validation.schema.errors import DamagedError, QualifyError, RefusedError, WaitingError
+from validation.web.answers import FormAnswers
+from validation.web.sources import Live, RecordSource, Verified
+from validation.workflow.operation.sync import SyncResult, sync
 
 T = TypeVar("T")
 SYNC_EVERY_S = 60
@@ -28,7 +28,7 @@ class StillCheckingError(WaitingError):
 
 
 @dataclass
-class Reading:
+class VerifiedRecords:
     """The records at one moment, their verification, and what has been worked out from them."""
 
     verified: Verified
@@ -56,13 +56,13 @@ class Reading:
 
 
 class Desk:
-    def __init__(self, source: Source | None, *, read_only: bool = False) -> None:
+    def __init__(self, source: RecordSource | None, *, read_only: bool = False) -> None:
         self._source, self._read_only = source, read_only
         self.acting = threading.Lock()  # one act at a time, which also keeps guesses from running in parallel
-        self.synced: Synced | None = None
+        self.synced: SyncResult | None = None
         self.warnings: tuple[str, list[str]] = ("", [])  # the last act's entry, and what it warned of
-        self.answers = Answers()
-        self._reading: Reading | None = None
+        self.answers = FormAnswers()
+        self._reading: VerifiedRecords | None = None
         self._readers, self._syncing, self._starting = threading.RLock(), threading.Lock(), threading.Lock()
         self._threads: dict[str, threading.Thread] = {}
         self._sync_due = 0.0
@@ -72,12 +72,12 @@ class Desk:
         return self._source is not None
 
     @property
-    def source(self) -> Source:
+    def source(self) -> RecordSource:
         if self._source is None:
             raise RefusedError("No request file is open. Open one first.")
         return self._source
 
-    def open(self, source: Source) -> None:
+    def open(self, source: RecordSource) -> None:
         with self.acting, self._readers:
             if checking := self._threads.get("_verify"):
                 checking.join()
@@ -88,7 +88,7 @@ class Desk:
         return self._read_only or (self.is_open and self.source.kind == "package")
 
     @contextmanager
-    def reading(self, patience_s: float) -> Iterator[Reading]:
+    def reading(self, patience_s: float) -> Iterator[VerifiedRecords]:
         """The only way to the records. No file was touched between their verification and this call.
 
         Readers take turns, and wait for a verification, since it extends the ledger that they share.
@@ -109,7 +109,7 @@ class Desk:
             if checking.is_alive():
                 raise StillCheckingError("The records are still being verified. Try again in a moment.")
 
-    def _holds(self, reading: Reading) -> bool:
+    def _holds(self, reading: VerifiedRecords) -> bool:
         """What stopped a verification may have passed, so once that is shown, it is tried again."""
         return not reading.shown if reading.verified.records is None else not self.source.changed()
 
@@ -126,7 +126,7 @@ class Desk:
         if not found.valid and isinstance(self.source, Live):
             with self._syncing:  # between a fetch and its merge, the fetched entries count as missing
                 found = self._verified() if found.records and self.source.changed() else found
-        self._reading = Reading(found, begun)
+        self._reading = VerifiedRecords(found, begun)
 
     def _verified(self) -> Verified:
         try:
@@ -136,7 +136,7 @@ class Desk:
         except Exception as cause:  # whatever stops a verification, it is no pass, and someone is waiting
             return Verified.failed(f"They could not be checked: {cause}")
 
-    def sync(self) -> Synced | None:
+    def sync(self) -> SyncResult | None:
         if isinstance(self.source, Live) and not self.read_only:
             with self._syncing:
                 self.synced = sync(self.source.place())

@@ -8,28 +8,30 @@ from typing import Any
 from flask import Blueprint, Response, get_template_attribute, send_file
 from werkzeug.exceptions import NotFound
 
-from validation.change.release import Tested
-from validation.documents.change_records import PATHS
-from validation.documents.sealing import content_digest
-from validation.model.errors import DamagedError, InputError
-from validation.records.rules import control, signing
-from validation.records.state import Document, Item, View
-from validation.records.trail import ended_by, line_of
+from validation.documents.content.change_control import PATHS
+from validation.ledger.documents.releases import undecided
+from validation.ledger.rules import signatures
+from validation.ledger.state import Document, SignableItem, View
+from validation.ledger.trail import ended_by, line_of
+from validation.ooxml.sealing import content_digest
+from validation.schema.errors import DamagedError, InputError
+from validation.verifier.releases.release import RecordedRun
+from validation.verifier.signature_blocks import block_of
 from validation.web import showing, word
-from validation.web.desk import Reading
+from validation.web.desk import VerifiedRecords
 from validation.web.pages import awaiting
 from validation.web.showing import page, paged, render
 from validation.web.sources import Requested
-from validation.workflow import binding, copies, following
-from validation.workflow.blocks import block_of
-from validation.workflow.pending import Task
-from validation.workflow.refusing import lapsed
-from validation.workflow.signing import needs_decision
+from validation.workflow.changes import change_progress
+from validation.workflow.reports import page_state, reading_copies
+from validation.workflow.signing.pending import SigningTask
+from validation.workflow.signing.refusals import lapsed
+from validation.workflow.signing.sign_items import needs_decision
 
 routes = Blueprint("documents", __name__)
 
 
-def state_of(view: View, item: Item) -> str:
+def state_of(view: View, item: SignableItem) -> str:
     if view.rejected(item):
         return "rejected"
     if not view.approval(item):
@@ -47,7 +49,7 @@ routes.add_app_template_global(ended_by)
 
 @routes.get("/documents")
 @page()
-def documents(reading: Reading) -> str:
+def documents(reading: VerifiedRecords) -> str:
     view = reading.view
 
     def listed() -> list[Document]:
@@ -60,14 +62,14 @@ def documents(reading: Reading) -> str:
     return render(reading, "documents.html", documents=paged(found, 20))
 
 
-def _reading_copy(reading: Reading, document: Document) -> bytes:
-    docx = copies.reading_copy(reading.records, document)
+def _reading_copy(reading: VerifiedRecords, document: Document) -> bytes:
+    docx = reading_copies.reading_copy(reading.records, document)
     if content_digest(docx) != document.event.content:
         raise DamagedError(f"The stored {reading.view.label(document)} is not what its entry names.")
     return docx
 
 
-def _about_document(reading: Reading, document: Document) -> dict[str, Any]:
+def _about_document(reading: VerifiedRecords, document: Document) -> dict[str, Any]:
     records, view, event = reading.records, reading.view, document.event
     runs = [view.state.runs[name] for name in (*event.basis, *event.retests) if name in view.state.runs]
     found: dict[str, Any] = {"runs": runs, "related": [*view.basis(document), *view.cited(document)]}
@@ -79,46 +81,48 @@ def _about_document(reading: Reading, document: Document) -> dict[str, Any]:
                 if event.kind == "summary"
                 else runs[: len(event.basis)]
             )
-            found["compared"] = [result for run in own for result in Tested(records, run).results.comparisons]
+            found["compared"] = [
+                result for run in own for result in RecordedRun(records, run).results.comparisons
+            ]
         found["text"] = get_template_attribute("parts.html", "word")(
             word.blocks(_reading_copy(reading, document))
         )
         if event.kind == "change":
-            found |= {"change": following.follow(records, document), "path": PATHS[str(event.path)]}
+            found |= {"change": change_progress.follow(records, document), "path": PATHS[str(event.path)]}
         if event.kind == "deviation":
             deviated = runs[: len(event.basis)]
-            found["unpassed"] = [(run, Tested(records, run).results) for run in deviated]
+            found["unpassed"] = [(run, RecordedRun(records, run).results) for run in deviated]
     except InputError as absent:
         found["absent"] = str(absent)
     return found
 
 
-def _form(view: View, item: Item) -> dict[str, Any]:
-    needs = signing.outstanding(view, item)
-    last, task = len(needs) == 1, Task("", "", needs[0].meaning, item.node.hash)
+def _form(view: View, item: SignableItem) -> dict[str, Any]:
+    needs = signatures.outstanding(view, item)
+    last, task = len(needs) == 1, SigningTask("", "", needs[0].meaning, item.entry.hash)
     is_change = isinstance(item, Document) and item.event.kind == "change"
     required = last and needs_decision(view, [task])
-    offered = last and isinstance(item, Document) and is_change and control.undecided(view, item)
+    offered = last and isinstance(item, Document) and is_change and undecided(view, item)
     return {
         "meaning": task.meaning,
-        "shown": binding.of_item(view, item),
-        "first": signing.unapproved_basis(view, item) if last else [],
+        "shown": page_state.of_item(view, item),
+        "first": signatures.unapproved_basis(view, item) if last else [],
         "decision": "required" if required else "optional" if offered else None,
         "widens": last and is_change,
         "alone": task.meaning in ("reviewed", "approved")
-        and any(signing.works_alone(view, item, person) for person in view.people()),
+        and any(signatures.works_alone(view, item, person) for person in view.people()),
     }
 
 
 @routes.get("/items/<name>")
 @page()
-def item(reading: Reading, name: str) -> str:
+def item(reading: VerifiedRecords, name: str) -> str:
     view, found = reading.view, showing.item_named(reading.view, name)
     why = lapsed(view, found)
     if isinstance(found, Document):
         about = reading.once(found, lambda: _about_document(reading, found))
     else:
-        about = {"line": line_of(view, found.node)}
+        about = {"line": line_of(view, found.entry)}
     return render(
         reading,
         "item.html",
@@ -139,7 +143,7 @@ def _download(data: bytes, name: str) -> Response:
 
 @routes.get("/items/<name>/file")
 @page()
-def file(reading: Reading, name: str) -> Response:
+def file(reading: VerifiedRecords, name: str) -> Response:
     document = showing.item_named(reading.view, name)
     if not isinstance(document, Document):
         raise NotFound("A request has no document.")
@@ -147,7 +151,7 @@ def file(reading: Reading, name: str) -> Response:
         plain = f"{document.event.id}-v{reading.view.version(document)}-reading-copy.docx"
         return _download(_reading_copy(reading, document), plain)
     try:
-        plain, docx = copies.issued_file(reading.records, document)
+        plain, docx = reading_copies.issued_file(reading.records, document)
     except FileNotFoundError:
         raise NotFound("The signed file is not among these records. Ask for it from the workspace.") from None
     return _download(docx, plain)
@@ -162,16 +166,16 @@ def plain_suffix(role: str) -> str:
 
 @routes.get("/entries/<name>/<int:number>")
 @page()
-def evidence(reading: Reading, name: str, number: int) -> Response:
+def evidence(reading: VerifiedRecords, name: str, number: int) -> Response:
     """By its place among an entry's subjects, so that no part of an address is ever a file's path."""
-    node = reading.view.state.graph.by_hash.get(name)
-    subject = next(iter([*node.subjects][number:]), "") if node else ""
-    if node is None or not subject.startswith(("evidence/", "elsewhere/")):
+    entry = reading.view.state.graph.by_hash.get(name)
+    subject = next(iter([*entry.subjects][number:]), "") if entry else ""
+    if entry is None or not subject.startswith(("evidence/", "elsewhere/")):
         raise NotFound("The entry names no such evidence.")
     role = subject.partition("/")[2]
-    data = reading.records.evidence(node, role)
+    data = reading.records.evidence(entry, role)
     suffix = "" if "." in role else ".json" if data.startswith(b"{") else ".docx" * data.startswith(b"PK")
-    return _download(data, f"{node.subjects[subject][:12]}-{role}{suffix}")
+    return _download(data, f"{entry.subjects[subject][:12]}-{role}{suffix}")
 
 
 @routes.get("/reply")

@@ -6,20 +6,20 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from validation.model.base import sha256
-from validation.model.errors import WaitingError
-from validation.model.progress import Progress
-from validation.records.checks import Named
-from validation.records.files import Files
-from validation.records.reading import Records
+from validation.ledger.files import Files
+from validation.ledger.records import Records
+from validation.schema.base import sha256
+from validation.schema.errors import WaitingError
+from validation.schema.progress import Progress
+from validation.verifier.file_checks import NamedFiles
+from validation.verifier.result import VerificationResult
 from validation.web.app import create_app
 from validation.web.desk import Desk
 from validation.web.showing import Links
-from validation.web.sources import Source, Verified
-from validation.workflow.package import check_destination
-from validation.workflow.place import Place
-from validation.workflow.verifying import Verification
+from validation.web.sources import RecordSource, Verified
 from validation.workflow.workspace import Workspace
+from validation.workflow.workspace.output_files import check_destination
+from validation.workflow.workspace.record_store import RecordStore
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,16 @@ class _Without:
 
 def _without_held(records: Records) -> Records:
     """Wherever it lies: a package can hold it among the other evidence."""
-    (named := Named()).add(records.ledger.nodes)
+    (named := NamedFiles()).add(records.ledger.entries)
     return replace(
         records, files=_Without(records.files, frozenset(named.held.keys() - named.kept)), store=None
     )
 
 
-class _Frozen(Source):
+class _Frozen(RecordSource):
     """The records of one moment, without the evidence that is held outside Git."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: RecordSource) -> None:
         self.path, self.kind, self._source = source.path, "export", source
         for _ in range(3):
             found = source.verified()
@@ -62,7 +62,7 @@ class _Frozen(Source):
     def verified(self) -> Verified:
         return self._verified
 
-    def place(self, progress: Progress | None = None) -> Place:
+    def place(self, progress: Progress | None = None) -> RecordStore:
         return self._source.place(progress)
 
     def workspace(self) -> Workspace | None:
@@ -88,7 +88,7 @@ class _Files(Links):
         return name
 
 
-def write_site(source: Source, folder: Path) -> Verification:
+def write_site(source: RecordSource, folder: Path) -> VerificationResult:
     check_destination(source.workspace(), folder)
     frozen, links = _Frozen(source), _Files()
     app = create_app(Desk(frozen, read_only=True), links)

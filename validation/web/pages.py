@@ -8,26 +8,29 @@ from urllib.parse import quote
 from flask import Blueprint, make_response, render_template, request
 from werkzeug.exceptions import NotFound
 
-from validation.model.errors import DamagedError
-from validation.model.system import fleet_of
-from validation.records import certificates, clock
-from validation.records.graph import Node
-from validation.records.reading import Remark
-from validation.records.state import Document
-from validation.records.trail import Line, line_of
+from validation.ledger import certificates, clock
+from validation.ledger.graph import LedgerEntry
+from validation.ledger.records import Finding
+from validation.ledger.state import Document
+from validation.ledger.trail import TrailLine, line_of
+from validation.schema.errors import DamagedError
+from validation.schema.system import fleet_of
 from validation.web import showing
-from validation.web.desk import Reading
+from validation.web.desk import VerifiedRecords
 from validation.web.showing import desk, page, paged, render
 from validation.web.sources import Requested
-from validation.workflow import binding, deviating, overview, performing, tracing
-from validation.workflow.place import Snapshot
-from validation.workflow.releasing import completed_run
+from validation.workflow.operation import overview
+from validation.workflow.release import deviation_reports
+from validation.workflow.release.summary_report import completed_run
+from validation.workflow.reports import page_state, traceability
+from validation.workflow.runs import manual_steps
+from validation.workflow.workspace.record_store import ReadOnlyStore
 
 routes = Blueprint("pages", __name__)
 
 
-def _overview(reading: Reading) -> tuple[list[overview.Standing], list[overview.Fleet]]:
-    def found() -> tuple[list[overview.Standing], list[overview.Fleet]]:
+def _overview(reading: VerifiedRecords) -> tuple[list[overview.TargetOverview], list[overview.FleetOverview]]:
+    def found() -> tuple[list[overview.TargetOverview], list[overview.FleetOverview]]:
         return overview.overview(reading.records, showing.targets(reading), verified=reading.verified.valid)
 
     return reading.once(clock.now()[:16], found)  # each minute, something may have become overdue
@@ -39,12 +42,12 @@ def remembering(response: Any, name: str) -> Any:
     return response
 
 
-def awaiting(reading: Reading) -> tuple[list[Any], list[Any]]:
+def awaiting(reading: VerifiedRecords) -> tuple[list[Any], list[Any]]:
     person = showing.me(reading.view) if reading.verified.valid else None  # or nobody can sign
     return reading.once(("awaiting", person), lambda: overview.awaiting_of(reading.records, person))
 
 
-def open_deviations(reading: Reading) -> list[Any]:
+def open_deviations(reading: VerifiedRecords) -> list[Any]:
     view = reading.view
     runs = (run for target in view.state.deviating for run in view.open_deviations(target))
     return reading.once("open deviations", lambda: list(dict.fromkeys(runs)))
@@ -52,7 +55,7 @@ def open_deviations(reading: Reading) -> list[Any]:
 
 @routes.get("/")
 @page(fetches=True)
-def home(reading: Reading) -> Any:
+def home(reading: VerifiedRecords) -> Any:
     (single, fleets), (own, others) = _overview(reading), awaiting(reading)
     shown = render(
         reading,
@@ -66,17 +69,17 @@ def home(reading: Reading) -> Any:
     return remembering(shown, request.args["me"]) if "me" in request.args else shown
 
 
-def traced(reading: Reading, name: str) -> dict[str, tracing.Traced]:
-    def trace() -> dict[str, tracing.Traced]:
+def traced(reading: VerifiedRecords, name: str) -> dict[str, traceability.TracedRequirement]:
+    def trace() -> dict[str, traceability.TracedRequirement]:
         workspace = desk().source.workspace()
-        return tracing.traced(reading.records, name, workspace.requirements if workspace else ())
+        return traceability.traced(reading.records, name, workspace.requirements if workspace else ())
 
     return reading.once(("traced", name), trace)
 
 
 @routes.get("/targets/<path:name>")
 @page(fetches=True)
-def target(reading: Reading, name: str) -> str:
+def target(reading: VerifiedRecords, name: str) -> str:
     showing.known_target(reading, name)
     single, fleets = _overview(reading)
     if fleet := next((fleet for fleet in fleets if fleet.name == name), None):
@@ -84,7 +87,9 @@ def target(reading: Reading, name: str) -> str:
         found = showing.searched(reading, None, nodes, lambda node: [node.status.target])
         return render(reading, "fleet.html", fleet=fleet, nodes=paged(found))
     everyone = (*single, *(node for fleet in fleets for node in fleet.nodes))
-    steps = reading.once(("steps", name), lambda: performing.manual_steps(Snapshot(reading.records), name))
+    steps = reading.once(
+        ("steps", name), lambda: manual_steps.manual_steps(ReadOnlyStore(reading.records), name)
+    )
     return render(
         reading,
         "target.html",
@@ -98,7 +103,7 @@ def target(reading: Reading, name: str) -> str:
 
 @routes.get("/conclusion/<path:name>")
 @page()
-def conclusion(reading: Reading, name: str) -> str:
+def conclusion(reading: VerifiedRecords, name: str) -> str:
     showing.known_target(reading, name)
     view, name = reading.view, fleet_of(name) or name  # a node is released by its fleet's report
     fleet = next((fleet for fleet in _overview(reading)[1] if fleet.name == name), None)
@@ -109,35 +114,37 @@ def conclusion(reading: Reading, name: str) -> str:
         fleet=fleet,
         requirements=traced(reading, name).values(),
         lacking=[p for p in view.protocols(name) if not completed_run(view, p, name)],
-        shown=binding.of_target(view, name),
+        shown=page_state.of_target(view, name),
     )
 
 
 @routes.get("/steps/<path:name>")
 @page()
-def steps(reading: Reading, name: str) -> str:
+def steps(reading: VerifiedRecords, name: str) -> str:
     showing.known_target(reading, name)
-    found = performing.manual_steps(Snapshot(reading.records), name)
+    found = manual_steps.manual_steps(ReadOnlyStore(reading.records), name)
     tries = {
         step.name: [
-            node
-            for node in reading.view.performed(step.protocol, name)
-            if getattr(node.event, "case", None) == step.case.id
+            entry
+            for entry in reading.view.performed(step.protocol, name)
+            if getattr(entry.event, "case", None) == step.case.id
         ]
         for step in found
     }
-    shown = binding.of_target(reading.view, name)
+    shown = page_state.of_target(reading.view, name)
     return render(reading, "steps.html", name=name, steps=found, tries=tries, shown=shown)
 
 
 @routes.get("/deviations")
 @page()
-def deviations(reading: Reading) -> str:
+def deviations(reading: VerifiedRecords) -> str:
     def listed() -> list[Any]:
         view = reading.view
         runs = {view.label(run): run for runs in view.state.deviating.values() for run in runs}
         found = sorted(
-            deviating.deviations(reading.records), key=lambda d: (d.state == "open", d.opened), reverse=True
+            deviation_reports.deviations(reading.records),
+            key=lambda d: (d.state == "open", d.opened),
+            reverse=True,
         )
         return [(each, runs[each.run]) for each in found]
 
@@ -146,24 +153,24 @@ def deviations(reading: Reading) -> str:
 
 @routes.get("/people")
 @page()
-def people(reading: Reading) -> str:
+def people(reading: VerifiedRecords) -> str:
     requests = [item for some in awaiting(reading) for item in some if not isinstance(item, Document)]
     return render(reading, "people.html", requests=requests, key_id=certificates.key_id)
 
 
 @routes.get("/trail")
 @page()
-def audit_trail(reading: Reading) -> str:
-    def told(row: Node | Line) -> Line:
-        return row if isinstance(row, Line) else line_of(reading.view, row)
+def audit_trail(reading: VerifiedRecords) -> str:
+    def told(row: LedgerEntry | TrailLine) -> TrailLine:
+        return row if isinstance(row, TrailLine) else line_of(reading.view, row)
 
-    def words(row: Node | Line) -> showing.Words:
+    def words(row: LedgerEntry | TrailLine) -> showing.Words:
         line = told(row)
         return line.time, line.who, line.type, line.item, line.what, line.old, line.new, line.why, line.entry
 
-    found: list[Node | Line] = [
+    found: list[LedgerEntry | TrailLine] = [
         *showing.searched(reading, None, desk().source.unrecorded()[::-1], words),
-        *showing.searched(reading, "trail", reading.records.ledger.nodes[::-1], words),
+        *showing.searched(reading, "trail", reading.records.ledger.entries[::-1], words),
     ]
     if since := request.args.get("since"):
         found = [row for row in found if row.time[:10] >= since]
@@ -174,13 +181,13 @@ def audit_trail(reading: Reading) -> str:
 
 @routes.get("/entries/<name>")
 @page()
-def entry(reading: Reading, name: str) -> str:
+def entry(reading: VerifiedRecords, name: str) -> str:
     if (node := reading.view.state.graph.by_hash.get(name)) is None:
         raise NotFound("These records hold no such entry. Search the audit trail.")
     return render(reading, "entry.html", node=node, line=line_of(reading.view, node))
 
 
-def verified_page(reading: Reading, missing: Sequence[Remark] = ()) -> str:
+def verified_page(reading: VerifiedRecords, missing: Sequence[Finding] = ()) -> str:
     """It must also work when the records cannot be read. `missing` is what an upload has shown."""
     result = reading.once(("in full", clock.now()[:16]), reading.verified.in_full)
     result = replace(result, problems=[*result.problems, *missing])
@@ -192,7 +199,7 @@ def verified_page(reading: Reading, missing: Sequence[Remark] = ()) -> str:
 
 @routes.get("/verify")
 @page()
-def verification(reading: Reading) -> str:
+def verification(reading: VerifiedRecords) -> str:
     return verified_page(reading)
 
 

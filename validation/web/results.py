@@ -8,19 +8,19 @@ from typing import Any
 from flask import Blueprint, request
 from werkzeug.exceptions import NotFound
 
-from validation.change.release import Tested
-from validation.documents.charts import png
-from validation.model.base import canonical
-from validation.model.errors import InputError
-from validation.model.results import Results
-from validation.model.system import fleet_of
-from validation.records.rules.control import is_retest, reviewer_of
-from validation.records.state import Run, View
+from validation.documents.render.charts import png
+from validation.ledger.documents.deviation import is_retest, reviewer_of
+from validation.ledger.state import Run, View
+from validation.schema.base import canonical
+from validation.schema.errors import InputError
+from validation.schema.results import Results
+from validation.schema.system import fleet_of
+from validation.verifier.releases.release import RecordedRun
 from validation.web import showing
-from validation.web.desk import Reading
+from validation.web.desk import VerifiedRecords
 from validation.web.pages import open_deviations, traced
 from validation.web.showing import page, paged, render
-from validation.workflow import binding, tracing, trending
+from validation.workflow.reports import figure_trends, page_state, traceability
 
 routes = Blueprint("results", __name__)
 MOST_RAW = 20_000  # characters
@@ -28,7 +28,7 @@ MOST_RAW = 20_000  # characters
 
 @routes.get("/requirements/<requirement>/<path:name>")
 @page()
-def requirement(reading: Reading, requirement: str, name: str) -> str:
+def requirement(reading: VerifiedRecords, requirement: str, name: str) -> str:
     showing.known_target(reading, name)
     found = traced(reading, name).get(requirement)
     return render(reading, "requirement.html", name=name, id=requirement, traced=found)
@@ -36,7 +36,7 @@ def requirement(reading: Reading, requirement: str, name: str) -> str:
 
 @routes.get("/runs")
 @page()
-def runs(reading: Reading) -> str:
+def runs(reading: VerifiedRecords) -> str:
     def words(run: Run) -> showing.Words:
         view = reading.view
         return (
@@ -59,13 +59,13 @@ def outcome_of(view: View, run: Run) -> str:
 routes.add_app_template_global(outcome_of)
 
 
-def _results(reading: Reading, run: Run) -> Results:
-    return Tested(reading.records, run).results if run.endings else Results(results=())
+def _results(reading: VerifiedRecords, run: Run) -> Results:
+    return RecordedRun(reading.records, run).results if run.endings else Results(results=())
 
 
 @routes.get("/runs/<name>")
 @page()
-def run(reading: Reading, name: str) -> str:
+def run(reading: VerifiedRecords, name: str) -> str:
     found = showing.run_named(reading.view, name)
     results = _results(reading, found)
     verdict, needed, test = (request.args.get(key) for key in ("verdict", "requirement", "test"))
@@ -91,13 +91,13 @@ def run(reading: Reading, name: str) -> str:
 
 @routes.get("/runs/<name>/<int:number>")
 @page()
-def result(reading: Reading, name: str, number: int) -> str:
+def result(reading: VerifiedRecords, name: str, number: int) -> str:
     records, found = reading.records, showing.run_named(reading.view, name)
     if number >= len(results := _results(reading, found).results):
         raise NotFound("The run has no such result.")
-    origin, raw, absent = tracing.measured_in(reading.view, found, results[number]), "", ""
+    origin, raw, absent = traceability.measured_in(reading.view, found, results[number]), "", ""
     try:
-        seen = tracing.raw_evidence(records, origin, results[number])
+        seen = traceability.raw_evidence(records, origin, results[number])
         raw = json.dumps(json.loads(canonical(seen)), indent=2, ensure_ascii=False)
     except InputError as cause:
         absent = str(cause)
@@ -115,7 +115,7 @@ def result(reading: Reading, name: str, number: int) -> str:
 
 @routes.get("/deviations/<name>")
 @page()
-def deviation(reading: Reading, name: str) -> str:
+def deviation(reading: VerifiedRecords, name: str) -> str:
     view, found = reading.view, showing.run_named(reading.view, name)
     target = found.event.target
     if found not in view.deviating(target):
@@ -135,21 +135,21 @@ def deviation(reading: Reading, name: str) -> str:
         others=[
             r for r in still_open if r is not found and (fleet_of(r.event.target) or r.event.target) == family
         ],
-        shown=binding.of_target(view, target),
+        shown=page_state.of_target(view, target),
     )
 
 
 @routes.get("/trends/<path:name>")
 @page()
-def trends(reading: Reading, name: str) -> str:
-    def drawn(trend: trending.Trend) -> tuple[Any, str]:
+def trends(reading: VerifiedRecords, name: str) -> str:
+    def drawn(trend: figure_trends.Trend) -> tuple[Any, str]:
         if not trend.plotted:
             return None, ""
-        chart = trending.chart(trend)
+        chart = figure_trends.chart(trend)
         return chart, showing.picture(png(chart))
 
     showing.known_target(reading, name)
-    found = paged(reading.once(("trends", name), lambda: trending.trends(reading.records, name)), 6)
+    found = paged(reading.once(("trends", name), lambda: figure_trends.trends(reading.records, name)), 6)
     charts = [
         (
             trend,

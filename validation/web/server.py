@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 
 from waitress.server import create_server
 
-from validation.model.errors import InputError
-from validation.model.progress import Progress
+from validation.schema.errors import InputError
+from validation.schema.progress import Progress
 from validation.web.app import create_app
 from validation.web.desk import Desk
 from validation.web.guard import MAX_BODY, Guard

@@ -11,12 +11,12 @@ from urllib.parse import unquote
 from flask import g, redirect, render_template, request, url_for
 from werkzeug.exceptions import NotFound
 
-from validation.records.files import evidence_path
-from validation.records.state import Item, Person, Run, View
-from validation.records.trail import headline
-from validation.web.desk import Desk, Reading
-from validation.workflow.overview import target_names
-from validation.workflow.pending import refusal
+from validation.ledger.files import evidence_path
+from validation.ledger.state import Person, Run, SignableItem, View
+from validation.ledger.trail import headline
+from validation.web.desk import Desk, VerifiedRecords
+from validation.workflow.operation.overview import target_names
+from validation.workflow.signing.pending import refusal
 
 T = TypeVar("T")
 Words = Iterable[str | None]
@@ -55,7 +55,7 @@ def desk() -> Desk:
 
 
 @contextmanager
-def verified_reading() -> Iterator[Reading]:
+def verified_reading() -> Iterator[VerifiedRecords]:
     with desk().reading(PATIENCE_S) as reading:
         g.verified = reading.verified
         yield reading
@@ -80,7 +80,7 @@ def page(*, fetches: bool = False) -> Callable[[Callable[..., Any]], Callable[..
     return decorate
 
 
-def render(reading: Reading, template: str, **context: Any) -> str:
+def render(reading: VerifiedRecords, template: str, **context: Any) -> str:
     view = reading.view
     done = view.state.graph.by_hash.get(request.args.get("done", ""))
     context |= {"me": me(view), "done": done and (done, headline(view, [done]))}
@@ -91,14 +91,14 @@ def render(reading: Reading, template: str, **context: Any) -> str:
     return render_template(template, view=view, **context)
 
 
-def _refusal(reading: Reading, item: Item) -> str | None:
+def _refusal(reading: VerifiedRecords, item: SignableItem) -> str | None:
     """Why an open item can only be rejected."""
     if not reading.verified.valid:
         return None  # every page says that, and offers no signing
     return reading.once(("refusal", item), lambda: refusal(reading.records, item))
 
 
-def _at_hand(reading: Reading, digest: str) -> bool:
+def _at_hand(reading: VerifiedRecords, digest: str) -> bool:
     path, places = evidence_path(digest), (reading.records.files, reading.records.store)
     return any(path in files.names(path.rpartition("/")[0]) for files in places if files)
 
@@ -108,7 +108,7 @@ def me(view: View) -> Person | None:
     return view.person(request.args.get("me", unquote(request.cookies.get("me", ""))))
 
 
-def targets(reading: Reading) -> list[str]:
+def targets(reading: VerifiedRecords) -> list[str]:
     def named() -> list[str]:
         workspace = desk().source.workspace()
         return target_names(reading.view, workspace.system if workspace else None)
@@ -116,12 +116,12 @@ def targets(reading: Reading) -> list[str]:
     return reading.once("targets", named)
 
 
-def known_target(reading: Reading, name: str) -> None:
+def known_target(reading: VerifiedRecords, name: str) -> None:
     if name not in targets(reading) and not any(other.startswith(f"{name}/") for other in targets(reading)):
         raise NotFound(f"There is no target {name}. The home page lists them.")
 
 
-def item_named(view: View, name: str) -> Item:
+def item_named(view: View, name: str) -> SignableItem:
     if name not in view.state.items:
         raise NotFound("These records hold no such document or request. Look under Documents.")
     return view.state.items[name]
@@ -154,7 +154,9 @@ def paged(rows: Sequence[T], size: int = PAGE) -> Paged[T]:
     return Paged(rows[(number - 1) * size : number * size], number, pages, len(rows))
 
 
-def searched(reading: Reading, key: Hashable, rows: Sequence[T], words: Callable[[T], Words]) -> Sequence[T]:
+def searched(
+    reading: VerifiedRecords, key: Hashable, rows: Sequence[T], words: Callable[[T], Words]
+) -> Sequence[T]:
     """Those whose text holds every word of the query. The texts are worked out only for a search."""
     if not (query := request.args.get("q", "").casefold().split()):
         return rows

@@ -1,26 +1,29 @@
 """What the page can be opened on: a workspace, a signing request, or an exported package."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from validation.model.errors import InputError, RefusedError
-from validation.model.progress import Progress
-from validation.records import clock
-from validation.records.files import Archive, Files, Folder
-from validation.records.git import GitError
-from validation.records.reading import Records, Remark
-from validation.records.trail import Line
+from validation.ledger import clock
+from validation.ledger.files import Archive, Folder
+from validation.ledger.records import Finding, Records
+from validation.ledger.trail import TrailLine
+from validation.schema.errors import InputError, RefusedError
+from validation.schema.progress import Progress
+from validation.storage.git import GitError
+from validation.verifier.package_index import INDEX
+from validation.verifier.result import VerificationResult
+from validation.verifier.sources import compare_with_git, in_package, store_of
+from validation.verifier.verify import Verifier
 from validation.web.watch import Scan, Touched, Watch
-from validation.workflow import history, package, verifying
-from validation.workflow.enclosures import verify_reply, verify_request
-from validation.workflow.exchange import RequestFile
-from validation.workflow.place import Place
-from validation.workflow.verifier import Verifier
-from validation.workflow.verifying import Verification, verification_of
+from validation.workflow.records import history
+from validation.workflow.signing.enclosures import verify_reply, verify_request
+from validation.workflow.signing.request_file import RequestFile
 from validation.workflow.workspace import Workspace
+from validation.workflow.workspace.record_store import RecordStore
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,8 @@ class Verified:
     """Records, and what was found on checking those very records. Pages show no others."""
 
     records: Records | None  # None if they cannot be read at all
-    problems: list[Remark]
-    in_full: Callable[[], Verification]  # with the findings, which take longer
+    problems: list[Finding]
+    in_full: Callable[[], VerificationResult]  # with the findings, which take longer
     time: str
 
     @property
@@ -37,23 +40,18 @@ class Verified:
         return not self.problems
 
     @classmethod
-    def of(cls, verifier: Verifier, beside: Verification) -> "Verified":
+    def of(cls, verifier: Verifier, beside: VerificationResult) -> "Verified":
         """`beside` has what was found outside the records."""
-
-        def in_full() -> Verification:
-            result = verification_of(verifier)
-            result.add(beside.problems, beside.findings)
-            return result
-
+        in_full = functools.partial(verifier.result, beside)
         return cls(verifier.records, [*verifier.problems, *beside.problems], in_full, clock.now())
 
     @classmethod
     def failed(cls, why: str) -> "Verified":
-        result = Verification(problems=[Remark("damaged", "", why)])
+        result = VerificationResult(problems=[Finding("damaged", "", why)])
         return cls(None, result.problems, lambda: replace(result), clock.now())
 
 
-class Source(ABC):
+class RecordSource(ABC):
     path: Path
     kind: str
 
@@ -66,10 +64,10 @@ class Source(ABC):
         """The records as they are. Nobody may read what it returned before meanwhile."""
 
     @abstractmethod
-    def place(self, progress: Progress | None = None) -> Place:
+    def place(self, progress: Progress | None = None) -> RecordStore:
         """A new one each time, as each command has, so that an act shares nothing with the readers."""
 
-    def unrecorded(self) -> list[Line]:
+    def unrecorded(self) -> list[TrailLine]:
         return []
 
     def workspace(self) -> Workspace | None:
@@ -99,7 +97,7 @@ def _any_touched(scans: Iterable[Scan]) -> bool:
     return sum(bool(scan.touched()) for scan in scans) > 0  # each is asked, so that none tells twice
 
 
-class Live(Source):
+class Live(RecordSource):
     kind = "workspace"
 
     def __init__(self, root: Path) -> None:
@@ -121,14 +119,14 @@ class Live(Source):
             self._edited, self._stale = self._beside(), True
             vars(self._reader).pop("system", None)  # it may name another store by now
         self._stale |= _any_touched(self._references) or self._reader.git.exists != bool(self._references)
-        moved = verifying.store_of(self._reader) != (self._store and self._store[0])
+        moved = store_of(self._reader) != (self._store and self._store[0])
         return self._stale or moved or self._records.any() or bool(self._store and self._store[1].any())
 
     def verified(self) -> Verified:
         with self._reader.locked():
             self.changed()
             verifier, self._verifier, self._stale = self._verifier, None, False
-            if (store := verifying.store_of(self._reader)) != (self._store and self._store[0]):
+            if (store := store_of(self._reader)) != (self._store and self._store[0]):
                 self._store, verifier = (store, _Gathered(store / "evidence")) if store else None, None
             touched, held = self._records.take(), self._store[1].take() if self._store else {}
             in_store = {f"evidence/{name}": there for name, there in (held or {}).items()}
@@ -138,18 +136,17 @@ class Live(Source):
             self._verifier = verifier
         return found
 
-    def _against_git(self, verifier: Verifier) -> Verification:
-        git, result = self._reader.git, Verification()
+    def _against_git(self, verifier: Verifier) -> VerificationResult:
+        git = self._reader.git
         if git.exists != bool(self._references):
             self._references = [*map(Scan, git.reference_files())] if git.exists else []
         known, self._tips = self._tips, []
         tips = git.tips() if git.exists else []
         with suppress(GitError):
-            if known and tips and (tips == known or verifier.has(git.entries_between(known, tips))):
+            if known and tips and (tips == known or verifier.steps.has(git.entries_between(known, tips))):
                 self._tips = tips
-                return result
-        in_git = verifying.witnessed(self._reader, result)
-        result.add(verifying.lost(in_git, set(self._reader.folder.names("entries"))))
+                return VerificationResult()
+        result = compare_with_git(self._reader)
         self._tips = [] if result.problems or result.findings else tips
         return result
 
@@ -159,11 +156,11 @@ class Live(Source):
     def workspace(self) -> Workspace:
         return self.place()
 
-    def unrecorded(self) -> list[Line]:
+    def unrecorded(self) -> list[TrailLine]:
         return history.noticed(self._reader)
 
 
-class Requested(Source):
+class Requested(RecordSource):
     kind = "request"
 
     def __init__(self, path: Path) -> None:
@@ -189,16 +186,16 @@ class Requested(Source):
     def place(self, progress: Progress | None = None) -> RequestFile:
         return RequestFile(self.path, progress)
 
-    def unrecorded(self) -> list[Line]:
+    def unrecorded(self) -> list[TrailLine]:
         return history.noticed(self.opened)
 
 
-class Packaged(Source):
+class Packaged(RecordSource):
     kind = "package"
 
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        if not ((path / package.INDEX).exists() if path.is_dir() else package.INDEX in Archive(path).names()):
+        if not ((path / INDEX).exists() if path.is_dir() else INDEX in Archive(path).names()):
             raise InputError(
                 f"{path} is no exported package. Name a workspace with -C, and a request with --request."
             )
@@ -209,14 +206,9 @@ class Packaged(Source):
 
     def verified(self) -> Verified:
         self._files.take()
-        files, top = self._opened()
-        verifier = Verifier(files)
-        return Verified.of(verifier, Verification(problems=list(package.check(top, verifier.records))))
+        package = in_package(self.path)
+        verifier = Verifier(package.files)
+        return Verified.of(verifier, package.compare_with_listing(verifier.records))
 
-    def _opened(self) -> tuple[Files, Files]:
-        if self.path.is_dir():
-            return Folder(self.path / "records"), Folder(self.path)
-        return Archive(self.path, "records/"), Archive(self.path)
-
-    def place(self, progress: Progress | None = None) -> Place:
+    def place(self, progress: Progress | None = None) -> RecordStore:
         raise RefusedError("A package can only be read. Sign in its workspace.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from lxml import etree
 
-from validation.documents import package
+from validation.ooxml import package
 from validation.web.showing import picture
 
 W = f"{{{package.W}}}"
@@ -41,11 +41,11 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Grid:
+class WordTable:
     rows: list[tuple[bool, list[Cell]]]  # whether it is a header, and its cells
 
 
-Block = Paragraph | Grid
+Block = Paragraph | WordTable
 
 
 def blocks(docx: bytes) -> list[Block]:
@@ -88,7 +88,7 @@ class _Reader:
     def within(self, element: etree._Element) -> Iterator[Block]:
         for child in _children(element, "p", "tbl"):
             if child.tag == f"{W}tbl":
-                yield Grid([self._row(row) for row in _children(child, "tr")])
+                yield WordTable([self._row(row) for row in _children(child, "tr")])
             elif (paragraph := self._paragraph(child)).text.strip() or paragraph.pictures:
                 yield paragraph
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..context import NotMeasuredError
+from ...portable.errors import NotMeasuredError
 
 
 class Mpi:

@@ -11,7 +11,7 @@ import threading
 import time
 from typing import Any
 
-from ..context import NotMeasuredError
+from ...portable.errors import NotMeasuredError
 from ..main import attempt
 from . import work
 from .groups import Mpi, Torch, listening
@@ -28,7 +28,7 @@ class _Rank:
         os.dup2(2, 1)
         self.at: list[Any] = []
         self.moved = time.monotonic()
-        self.place = work.Place(self._publish)
+        self.place = work.RankPlacement(self._publish)
         self.node = {"slurm_node": os.environ.get("SLURMD_NODENAME")}
 
     def _publish(self, at: list[Any]) -> None:

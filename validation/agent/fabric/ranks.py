@@ -36,7 +36,7 @@ def _rank(context: Context, asked: dict[str, Any], local: int, slots: mmap.mmap)
         slots[local * SLOT : (local + 1) * SLOT] = json.dumps(at).encode().ljust(SLOT)
 
     nodes, ranks = asked["shape"]
-    place, rank = work.Place(publish), asked["node"] * ranks + local
+    place, rank = work.RankPlacement(publish), asked["node"] * ranks + local
     os.environ.update(RANK=str(rank), LOCAL_RANK=str(local), WORLD_SIZE=str(nodes * ranks))
     meeting = {**(asked["meeting"] or _meeting), "patience_s": 2 * asked["stall_s"] + 60}
     with place.within("the rendezvous"):

@@ -15,13 +15,14 @@ from typing import Any
 
 import numpy as np
 
-from . import answers
+from ...portable import exact_answers
+from ...portable.exact_answers import partner, turns
 
 Data = dict[str, Any]
 ROUNDS, WARM_UP = 5, 3
 
 
-class Place:
+class RankPlacement:
     """Where a rank is: the calls that it has begun, the last one's name, and whether it is still in it."""
 
     def __init__(self, publish: Callable[[list[Any]], None]) -> None:
@@ -43,11 +44,11 @@ def identity(group: Any) -> Data:
 
 
 def _check(
-    group: Any, place: Place, tally: Data, operation: str, dtype: str, reduction: str, count: int
+    group: Any, place: RankPlacement, tally: Data, operation: str, dtype: str, reduction: str, count: int
 ) -> None:
-    wanted = answers.expected(operation, dtype, reduction, count, group.rank, group.size)
-    send = group.buffer(answers.sent(operation, dtype, count, group.rank, group.size), dtype)
-    receive = group.buffer(np.full(len(wanted), answers.UNWRITTEN), dtype)
+    wanted = exact_answers.expected(operation, dtype, reduction, count, group.rank, group.size)
+    send = group.buffer(exact_answers.sent(operation, dtype, count, group.rank, group.size), dtype)
+    receive = group.buffer(np.full(len(wanted), exact_answers.UNWRITTEN), dtype)
     call = group.bound(operation, send, receive, reduction)
     name = f"{operation} of {count:,} {dtype}" + f" ({reduction})" * (reduction != "sum")
     with place.within(name):
@@ -64,7 +65,7 @@ def _check(
 
 def _zeros(group: Any, operation: str, count: int) -> Callable[[], object]:
     """Zeros, since sums in place would overflow."""
-    sizes = answers.lengths(operation, count, group.size)
+    sizes = exact_answers.lengths(operation, count, group.size)
     send, receive = (group.buffer(np.zeros(size, np.float32), "float32") for size in sizes)
     call: Callable[[], object] = group.bound(operation, send, receive, "sum")
     return call
@@ -78,15 +79,17 @@ def _timed(group: Any, call: Callable[[], object], iterations: int) -> float:
     return (time.perf_counter() - start) / iterations
 
 
-def collectives(group: Any, place: Place, operations: list[str], sizes: list[int], iterations: int) -> Data:
+def collectives(
+    group: Any, place: RankPlacement, operations: list[str], sizes: list[int], iterations: int
+) -> Data:
     tallies: Data = {operation: {} for operation in operations}
     for operation in operations:
-        for trial in answers.trials(operation, group.library, group.size):
+        for trial in exact_answers.trials(operation, group.library, group.size):
             _check(group, place, tallies[operation], operation, *trial)
     seconds: Data = {}
     for operation in operations:
         for size in sizes:
-            count = answers.count_for(operation, size, group.size)
+            count = exact_answers.count_for(operation, size, group.size)
             call, rounds = _zeros(group, operation, count), []
             for repeats in (WARM_UP, *[iterations] * ROUNDS):
                 with place.within(f"{operation} of {size:,} B"):
@@ -97,21 +100,10 @@ def collectives(group: Any, place: Place, operations: list[str], sizes: list[int
     return {"answers": tallies, "seconds": seconds}
 
 
-def partner(rank: int, size: int, turn: int) -> int | None:
-    """A round robin, in which each pair meets once in `turns(size)`. With an odd size one rank rests."""
-    last = size - 1 + size % 2
-    other = turn if rank == last else last if rank == turn else (2 * turn - rank) % last
-    return other if other < size else None
-
-
-def turns(size: int) -> int:
-    return size - 1 + size % 2
-
-
-def links(group: Any, place: Place, size: int, iterations: int, most_turns: int) -> Data:
+def links(group: Any, place: RankPlacement, size: int, iterations: int, most_turns: int) -> Data:
     """The higher rank of a pair returns what it got, and the lower one keeps the time."""
     count, seconds, wrong = max(size // 4, 1), {}, {}
-    own = answers.sent("broadcast", "float32", count, group.rank, group.size)
+    own = exact_answers.sent("broadcast", "float32", count, group.rank, group.size)
     send = group.buffer(own, "float32")
 
     def there_and_back(peer: int, receive: Any) -> None:
@@ -123,7 +115,7 @@ def links(group: Any, place: Place, size: int, iterations: int, most_turns: int)
 
     for turn in range(min(turns(group.size), most_turns)):
         peer = partner(group.rank, group.size, turn)
-        receive = group.buffer(np.full(count, answers.UNWRITTEN), "float32")
+        receive = group.buffer(np.full(count, exact_answers.UNWRITTEN), "float32")
         with place.within(f"the barrier before round {turn + 1}"):
             group.barrier()
         with place.within(f"the exchange of round {turn + 1}"):
@@ -139,7 +131,7 @@ def links(group: Any, place: Place, size: int, iterations: int, most_turns: int)
     return {"seconds": seconds, "wrong": wrong}
 
 
-def traffic(groups: Data, place: Place, events: list[list[Any]]) -> Data:
+def traffic(groups: Data, place: RankPlacement, events: list[list[Any]]) -> Data:
     """`events` are side, operation, bytes and the pause before it. MPI stays in the main thread."""
     tallies: Data = {side: {} for side in groups}
     plays: Data = {side: [] for side in groups}
@@ -147,12 +139,12 @@ def traffic(groups: Data, place: Place, events: list[list[Any]]) -> Data:
     for side, operation, size, pause_s in events:
         group, key = groups[side], f"{side}/{operation}/{size}"
         if key not in calls:
-            count = answers.count_for(operation, size, group.size)
+            count = exact_answers.count_for(operation, size, group.size)
             _check(group, place, tallies[side], operation, "float32", "sum", count)
             calls[key] = _zeros(group, operation, count)
         plays[side].append((pause_s, calls[key], f"{side}'s {operation} of {size:,} B"))
 
-    def play(side: str, place: Place) -> float:
+    def play(side: str, place: RankPlacement) -> float:
         start = time.perf_counter()
         for pause_s, call, name in plays[side]:
             if pause_s:
@@ -164,7 +156,7 @@ def traffic(groups: Data, place: Place, events: list[list[Any]]) -> Data:
 
     def together() -> float:
         start = time.perf_counter()
-        other = pool.submit(play, "torch", Place(lambda _: None))
+        other = pool.submit(play, "torch", RankPlacement(lambda _: None))
         play("mpi", place)
         with place.within("torch's part of the joint replay"):
             other.result()
@@ -182,12 +174,13 @@ def traffic(groups: Data, place: Place, events: list[list[Any]]) -> Data:
 
 
 def outputs(
-    group: Any, place: Place, context: Any, model: Data, data: Data, split: str, samples: int
+    group: Any, place: RankPlacement, context: Any, model: Data, data: Data, split: str, samples: int
 ) -> Data:
     """With `split: data` each rank takes a share of the samples. Otherwise the model divides the work."""
+    from ...portable.output_errors import as_rows
+    from ...portable.recipes import pack
     from ..models import sources
-    from ..models.data import load_samples, pack
-    from ..models.errors import as_rows
+    from ..models.data import load_samples
 
     context.device = group.device
     given = load_samples(context, data)
@@ -208,7 +201,7 @@ def outputs(
     return {"devices": devices, **({"shape": whole.shape, "outputs": pack(whole)} if group.rank == 0 else {})}
 
 
-def do(work: Data, group: Any, place: Place, context: Any = None) -> Data:
+def do(work: Data, group: Any, place: RankPlacement, context: Any = None) -> Data:
     warnings.simplefilter("ignore")
     arguments = {key: value for key, value in work.items() if key != "name"}
     arguments |= {"context": context} if work["name"] == "outputs" else {}

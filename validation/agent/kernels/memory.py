@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..context import Context, NotMeasuredError
+from ...portable.errors import NotMeasuredError
+from ..context import Context
 from ..devices import ran_on
 from .calls import Answer
 from .flags import precision_flags

@@ -8,8 +8,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from . import recipes
-from .recipes import CLASSES, HEADS, TOKENS, VOCABULARY, WIDTH
+from ...portable import recipes
+from ...portable.recipes import CLASSES, HEADS, TOKENS, VOCABULARY, WIDTH
 
 Module: Any = nn.Module
 
@@ -40,7 +40,7 @@ class Attention(Module):  # type: ignore[misc]
         return functional.scaled_dot_product_attention(q, k, v, is_causal=True).transpose(1, 2).flatten(2)
 
 
-class Block(Module):  # type: ignore[misc]
+class TransformerBlock(Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.norm1, self.norm2 = nn.LayerNorm(WIDTH), nn.LayerNorm(WIDTH)
@@ -58,7 +58,7 @@ class Transformer(Module):  # type: ignore[misc]
         super().__init__()
         self.embed = nn.Embedding(VOCABULARY, WIDTH)
         self.place = nn.Parameter(torch.empty(TOKENS, WIDTH))
-        self.blocks = nn.Sequential(Block(), Block())
+        self.blocks = nn.Sequential(TransformerBlock(), TransformerBlock())
         self.norm = nn.LayerNorm(WIDTH)
         self.head = nn.Linear(WIDTH, CLASSES)
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..context import NotMeasuredError
-from ..textfile import text_of
+from ...portable.errors import NotMeasuredError
+from ...portable.textfile import text_of
 from .outputs import are_probabilities
 from .recording import Recording
 

@@ -19,11 +19,12 @@ from typing import Any
 
 import numpy as np
 
-from ..context import Context, FaultError, NotMeasuredError
+from ...portable.errors import FaultError, NotMeasuredError
+from ...portable.numerals import NumeralError, numbers
+from ...portable.textfile import read_text
+from ..context import Context
 from ..entry import needs
-from ..numerals import NumeralError, numbers
-from ..textfile import read_text
-from .data import Batch, Files, Items, Table, size_of
+from .data import Batch, FileSamples, Items, TableSamples, size_of
 from .running import Source
 
 TIMEOUT_S = 3600
@@ -44,7 +45,7 @@ def _cell(value: Any) -> Any:
     return None if value != value else value
 
 
-def _write_table(batch: Items, table: Table, path: Path) -> None:
+def _write_table(batch: Items, table: TableSamples, path: Path) -> None:
     """In the table's own format, as a clean file: a header, then a row for each sample."""
     names = [name for name in table.columns if name in table.inputs or name == table.usual("id")]
     rows = zip(*(table.cells(name, batch.rows) for name in names))
@@ -135,7 +136,7 @@ def _spellings(name: str, is_file: bool) -> list[Any]:
 
 
 def _by_id(rows: list[dict[str, str]], ids: list[str], batch: Batch) -> list[dict[str, str]]:
-    is_file, absent = isinstance(batch.samples, Files), list(range(len(ids)))
+    is_file, absent = isinstance(batch.samples, FileSamples), list(range(len(ids)))
     for way in (0, 1):
         waiting: dict[Any, deque[dict[str, str]]] = defaultdict(deque)
         for row in rows:
@@ -170,9 +171,9 @@ class Command(Source):
             np.savez(folder / "input.npz", **batch)
             return folder / "input.npz", None
         samples = batch.samples
-        if isinstance(samples, Files):
+        if isinstance(samples, FileSamples):
             return folder / "input", _copy_files(batch, folder / "input")
-        if not isinstance(samples, Table):
+        if not isinstance(samples, TableSamples):
             raise NotMeasuredError("A command reads a table, a folder or an .npz file. Name one in `data`.")
         _write_table(batch, samples, path := folder / f"input{samples.path.suffix.lower()}")
         column = samples.usual("id")
@@ -209,7 +210,7 @@ class Command(Source):
             raise CommandError(
                 f"The command wrote {written:,} rows for {count:,} samples. It must write one each."
             )
-        if ids and "id" not in rows[0] and isinstance(batch.samples, Files):
+        if ids and "id" not in rows[0] and isinstance(batch.samples, FileSamples):
             by_name = dict(zip(sorted(ids), rows))
             rows = [by_name[name] for name in ids]
         blank = {"prediction": math.nan}  # any other cell may be empty

@@ -16,11 +16,13 @@ from typing import Any
 
 import numpy as np
 
-from ..context import Context, NotMeasuredError
-from ..files import STRAY, file_digest, members, samples_in
-from ..textfile import json_lines
-from . import recipes
-from .arrays import Archive
+from ...portable import recipes
+from ...portable.arrays import ArrayFile
+from ...portable.errors import NotMeasuredError
+from ...portable.files import STRAY, file_digest, members, samples_in
+from ...portable.packing import mixed
+from ...portable.textfile import json_lines
+from ..context import Context
 
 USUAL = {
     "inputs": ("inputs", "x", "X"),
@@ -51,13 +53,6 @@ def text_digests(texts: Iterable[str]) -> Any:
     return _digests(text.encode("utf-8", "surrogatepass") for text in texts)
 
 
-def mixed(numbers: Any) -> Any:
-    """SplitMix64's finaliser, which maps 64 bits one to one."""
-    numbers = (numbers ^ (numbers >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    numbers = (numbers ^ (numbers >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return numbers ^ (numbers >> np.uint64(31))
-
-
 def together(columns: Iterable[Any]) -> Any:
     """One digest a row, from one a cell."""
     return functools.reduce(lambda so_far, column: mixed(so_far * np.uint64(3) + mixed(column)), columns)
@@ -67,7 +62,7 @@ class Samples:
     """Arrays. `labels` and `reference` are set where the test asked for them."""
 
     unit, name = "row", "the data"
-    archive: Archive | None = None
+    archive: ArrayFile | None = None
 
     def __init__(self, inputs: dict[str, Any], labels: Any = None, reference: Any = None) -> None:
         self.inputs, self.labels, self.reference = inputs, labels, reference
@@ -205,7 +200,7 @@ def _compact(cells: list[Any]) -> Any:
     return np.array(cells) if exact else cells
 
 
-class Table(Listed):
+class TableSamples(Listed):
     def __init__(
         self, context: Context, name: str, inputs: Sequence[str], apart: Sequence[str | None]
     ) -> None:
@@ -224,7 +219,7 @@ class Table(Listed):
         return self.lines[np.asarray(rows, np.int64)]
 
 
-class Files(Listed):
+class FileSamples(Listed):
     """A path is made when it is asked for, and no file is opened here."""
 
     unit = "file"
@@ -250,7 +245,7 @@ class Files(Listed):
         return text_digests(file_digest(self.root / self.files[row]) for row in rows)
 
 
-def _folder(context: Context, name: str) -> Files:
+def _folder(context: Context, name: str) -> FileSamples:
     files = samples_in(context.file(name))
     loose = [file for file in files if "/" not in file]
     if not files:
@@ -261,7 +256,7 @@ def _folder(context: Context, name: str) -> Files:
             f"{name} has subfolders for classes, and {len(loose):,} of its samples in none. Move those."
         )
     labels = {} if loose else {"label": [file.partition("/")[0] for file in files]}
-    return Files(context, name, files, **labels)
+    return FileSamples(context, name, files, **labels)
 
 
 def read_requests(context: Context, name: str, folder: str | None = None) -> Listed:
@@ -300,10 +295,6 @@ def _file(root: Path | None, name: Any) -> Path:
     return root / name
 
 
-def pack(array: Any) -> str:
-    return base64.b64encode(np.asarray(array, "<f4").tobytes()).decode()
-
-
 def load_samples(context: Context, data: dict[str, Any], stored: bool = False) -> Samples:
     """`data` names a data set and its parts, or a built-in model's inputs and the controller's reference.
 
@@ -320,17 +311,17 @@ def load_samples(context: Context, data: dict[str, Any], stored: bool = False) -
         return read_requests(context, data["requests"], data["folder"])
     name = data["file"]
     if not context.table(name) and not context.file(name).is_dir():
-        return _arrays(Archive(context.file(name), name), data, stored)
+        return _arrays(ArrayFile(context.file(name), name), data, stored)
     if "reference" in data:
         raise NotMeasuredError(
             f"{name} holds no array of reference outputs. Limit `agreement` of a workload that has its own."
         )
     if context.table(name):
-        return Table(context, name, data["inputs"], [data.get("labels"), *data.get("apart", ())])
+        return TableSamples(context, name, data["inputs"], [data.get("labels"), *data.get("apart", ())])
     return _folder(context, name)
 
 
-def _arrays(archive: Archive, data: dict[str, Any], stored: bool) -> Samples:
+def _arrays(archive: ArrayFile, data: dict[str, Any], stored: bool) -> Samples:
     file, present = archive.name, archive.names
     reference = (data["reference"] or _usual(file, "reference", present)) if "reference" in data else None
     taken = [data.get("labels"), reference, *data.get("apart", ()), *USUAL["labels"], *USUAL["reference"]]

@@ -12,10 +12,11 @@ from typing import Any
 
 import torch
 
+from ...portable.errors import NotMeasuredError
 from .. import remarks
-from ..context import Context, NotMeasuredError
+from ..context import Context
 from .data import Batch, size_of
-from .running import Graph, PythonModel, as_arrays
+from .running import GraphModel, PythonModel, as_arrays
 
 # Members of an exported archive that torch would unpickle unrestricted, or load as a library.
 UNSAFE_MEMBER = re.compile(r"custom_obj_|opaque_obj_|aotinductor/|\.so$")
@@ -57,7 +58,7 @@ def _program(context: Context, name: str) -> Any:
     return passes.move_to_device_pass(program, context.device)
 
 
-class Exported(Graph, PythonModel):
+class Exported(GraphModel, PythonModel):
     def __init__(self, context: Context, name: str, allow_on_cpu: Sequence[str]) -> None:
         program = _program(context, name)
         super().__init__(program.module(), context.device, allow_on_cpu)

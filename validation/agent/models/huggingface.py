@@ -8,9 +8,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ..context import Context, NotMeasuredError
+from ...portable.errors import NotMeasuredError
+from ...portable.textfile import read_text
+from ..context import Context
 from ..entry import needs
-from ..textfile import read_text
 from .data import Batch
 from .running import PythonModel
 

@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from typing import Any
 from xml.etree import ElementTree
 
-from ..context import Context, NotMeasuredError
+from ...portable.errors import NotMeasuredError
+from ..context import Context
 
 NAMED = 10  # of each outcome but a pass
 # Child elements, and the `status` or `result` attributes that GoogleTest and CTest write, worst first.

@@ -8,7 +8,8 @@ from typing import Any
 
 import torch
 
-from ..context import Context, FaultError, NotMeasuredError
+from ...portable.errors import FaultError, NotMeasuredError
+from ..context import Context
 from ..entry import call_entry
 from . import flags, huggingface, training_mode
 from .data import Batch

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...portable.output_errors import errors, scales
 from .data import Batch, size_of
-from .errors import errors, scales
 from .outputs import first_part, on_host
 from .running import PythonModel
 

@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from ...portable import recipes
+from ...portable.errors import NotMeasuredError
+from ...portable.output_errors import errors, scales
 from .. import remarks
-from ..context import Context, NotMeasuredError
-from . import flags, modes, recipes, sources
+from ..context import Context
+from . import flags, modes, sources
 from .comparing import Yardstick
 from .data import Samples, load_samples
-from .errors import errors, scales
 from .onnx_model import CPU, OnnxModel
 from .passes import decided, one_pass
 from .recording import Recording

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..context import Context
 from ..entry import needs
-from .data import Batch, Files
+from .data import Batch, FileSamples
 from .running import PythonModel, as_arrays
 
 
@@ -19,7 +19,7 @@ class MlflowModel(PythonModel):
         super().__init__(self.served.predict, context.device)
 
     def _called(self, batch: Batch) -> Any:
-        if not isinstance(batch, dict) and isinstance(batch.samples, Files):
+        if not isinstance(batch, dict) and isinstance(batch.samples, FileSamples):
             return self.call(list(map(str, batch)))
         if isinstance(batch, dict) or (self.schema and self.schema.is_tensor_spec()):
             return self.call(self._arrays(batch))

@@ -6,7 +6,7 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
-from ..context import NotMeasuredError
+from ...portable.errors import NotMeasuredError
 from ..entry import needs
 from .data import Batch
 from .running import PythonModel, is_module

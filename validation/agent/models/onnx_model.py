@@ -13,11 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from ..context import Context, NotMeasuredError
+from ...portable.errors import NotMeasuredError
+from ..context import Context
 from ..entry import needs
 from .data import Batch
-from .placement import HEAVY, Tally
-from .running import Graph
+from .placement import HEAVY, PlacementTally
+from .running import GraphModel
 
 CPU = "CPUExecutionProvider"
 GPUS = tuple(f"{name}ExecutionProvider" for name in ("CUDA", "Tensorrt", "NvTensorRTRTX", "ROCM", "MIGraphX"))
@@ -46,8 +47,8 @@ def _model_file(context: Context, name: str) -> Path:
     return found[0]
 
 
-def tally(events: list[dict[str, Any]]) -> Tally:
-    found = Tally()
+def tally(events: list[dict[str, Any]]) -> PlacementTally:
+    found = PlacementTally()
     for event in events:
         node = event.get("args") or {}
         if event.get("cat") != "Node" or "provider" not in node or node["op_name"].startswith("Memcpy"):
@@ -67,7 +68,7 @@ def tally(events: list[dict[str, Any]]) -> Tally:
     return found
 
 
-class OnnxModel(Graph):
+class OnnxModel(GraphModel):
     def __init__(
         self,
         context: Context,
@@ -100,7 +101,7 @@ class OnnxModel(Graph):
         first = next(iter(self.takes.values())).shape
         self.fixed_size = first[0] if first and isinstance(first[0], int) and first[0] > 0 else None
         self.gives = [item.name for item in self.session.get_outputs()]
-        self.nodes: Tally | None = None
+        self.nodes: PlacementTally | None = None
 
     def _typed(self, name: str, array: Any) -> Any:
         wanted, kind = self.takes[name], array.dtype.kind

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from ..context import FaultError
-from .errors import as_rows
+from ...portable.errors import FaultError
+from ...portable.output_errors import as_rows
 
 LABEL_KEYS = ("prediction", "label", "class")
 SCORE_KEYS = ("logits", "probabilities", "scores")

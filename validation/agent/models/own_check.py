@@ -5,8 +5,9 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+from ...portable.errors import NotMeasuredError
 from .. import remarks
-from ..context import Context, NotMeasuredError
+from ..context import Context
 from ..entry import bound_entry
 
 MAX_TEXT = 300

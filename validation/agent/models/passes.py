@@ -9,9 +9,9 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
 
+from ...portable.errors import FaultError, NotMeasuredError, QueryError
 from .. import remarks
-from ..context import Context, FaultError, NotMeasuredError
-from ..performance.log import QueryError
+from ..context import Context
 from . import classes
 from .data import Batch, Samples
 from .recording import Recorder, Recording
@@ -101,7 +101,7 @@ def one_pass(
     size: int,
     chosen: Sequence[int] | None = None,
     *,
-    heard: remarks.Heard | None = None,
+    heard: remarks.HeardWarnings | None = None,
     share: float = 1,
 ) -> Recording:
     """Over all samples, or the `chosen` rows. It is that `share` of the step's work."""

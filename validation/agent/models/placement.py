@@ -15,7 +15,7 @@ HEAVY = re.compile(
 )
 
 
-class Tally:
+class PlacementTally:
     def __init__(self) -> None:
         self.operators: dict[str, Counter[str]] = {}  # by device or execution provider
         self.bookkeeping: Counter[str] = Counter()  # host work on shapes, lengths and single numbers

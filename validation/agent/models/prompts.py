@@ -8,8 +8,9 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
-from ..context import Context, NotMeasuredError
-from ..textfile import json_lines, read_text
+from ...portable.errors import NotMeasuredError
+from ...portable.textfile import json_lines, read_text
+from ..context import Context
 
 FORMAT = "qualify-language-reference/1"
 KEYS = {

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn.functional import pad
 
-from .errors import errors, scales
+from ...portable.output_errors import errors, scales
 from .outputs import on_host
 
 GROUP = 32  # INT4 weights that share a scale

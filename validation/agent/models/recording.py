@@ -17,12 +17,11 @@ from typing import IO, Any
 
 import numpy as np
 
-from ..context import NotMeasuredError
-from .arrays import Archive, StoredRows
+from ...portable.arrays import ArrayFile, StoredRows
+from ...portable.reference import FORMAT, read_about
 from .data import text_digests
 from .outputs import Outputs
 
-FORMAT = "qualify-reference-outputs/1"
 CHUNK = 1 << 19  # numbers that are worked on at once
 MAX_NAME = 200  # characters, beyond which an answer names no class
 _COLUMNS = ("sizes", "stated", "rest", "samples", "decisions", "labels", "numbers_of_rows")
@@ -97,18 +96,8 @@ class Recording:
                     member.write(self.numbers(rows).astype(header["descr"]).tobytes())
 
 
-def read_about(path: Path, name: str) -> dict[str, Any]:
-    try:
-        about = json.loads(str(Archive(path, name).array("about")))
-        if about["format"] == FORMAT:
-            return dict(about)
-    except (NotMeasuredError, ValueError, LookupError, TypeError):
-        pass
-    raise NotMeasuredError(f"{name} holds no reference outputs. Restore it, or see `qualify reference`.")
-
-
 def read_recording(path: Path, name: str) -> Recording:
-    about, archive = read_about(path, name), Archive(path, name)
+    about, archive = read_about(path, name), ArrayFile(path, name)
     columns = {key: archive.array(key) for key in _COLUMNS if key in archive.names}
     return Recording(archive.array("values", stored=True), lead=about["lead"], about=about, **columns)
 

@@ -14,18 +14,20 @@ from typing import Any
 
 import numpy as np
 
+from ...portable.errors import FaultError, NotMeasuredError
+from ...portable.fact_names import READ, path_in
 from .. import usage
-from ..context import Context, FaultError, NotMeasuredError
+from ..context import Context
+from ..devices import peak_memory
 from ..entry import is_own, own_modules
-from ..performance.telemetry import peak_memory
 from ..probes.loaded import owners_among
-from ..remarks import Heard
+from ..remarks import HeardWarnings
 from ..watching import sorting
-from ..watching.states import READ, Places, path_in
+from ..watching.states import Places
 from . import classes, sources
 from .command import Command
 from .comparing import Yardstick, compare
-from .data import Files, Listed, Samples, load_samples
+from .data import FileSamples, Listed, Samples, load_samples
 from .passes import decided, one_pass, tell_names
 from .recording import Recording, read_recording
 from .running import Source
@@ -62,7 +64,7 @@ def _numbered(found: Data, samples: Samples) -> Data:
 def measure(
     context: Context, model: Data, data: Data, batch_size: int, reference: Data, first: str | None
 ) -> Data:
-    samples, heard = load_samples(context, data, stored=True), Heard(context)
+    samples, heard = load_samples(context, data, stored=True), HeardWarnings(context)
     distinct = len(np.unique(samples.digests))
     approved = read_recording(context.file(reference["file"]), reference["file"])
     with heard.listening():
@@ -165,7 +167,7 @@ def _precision(recording: Recording, source: Source, samples: Samples, narrow: b
     singles = not isinstance(samples, Listed) and any(
         a.dtype.itemsize < 8 for a in first.values() if a.dtype.kind == "f"
     )
-    doubtful = singles or isinstance(samples, Files) or not source.in_process
+    doubtful = singles or isinstance(samples, FileSamples) or not source.in_process
     seen |= {"float32" if narrow or doubtful or any(name in sys.modules for name in _SINGLE) else "float64"}
     return min(seen, key=FRACTION_BITS.__getitem__)
 
@@ -222,13 +224,13 @@ def _with_type(name: str, column: Any) -> str:
 
 def _usual_size(source: Source, samples: Samples) -> int:
     if isinstance(source, Command):  # whose start is costly
-        return min(len(samples), 2000 if isinstance(samples, Files) else 1_000_000)
+        return min(len(samples), 2000 if isinstance(samples, FileSamples) else 1_000_000)
     return source.fixed_size or (1 if source.generates else 32)
 
 
 def record(context: Context, model: Data, data: Data, batch_size: int | None, survey: bool) -> Data:
     """Sends the recording ahead of its result. With `survey`, it also finds what a draft needs to know."""
-    samples, heard = load_samples(context, data, stored=True), Heard(context)
+    samples, heard = load_samples(context, data, stored=True), HeardWarnings(context)
     with heard.listening():
         source = sources.load(context, model, samples)
         if isinstance(source, Command) and not source.timeout_s:
@@ -259,7 +261,7 @@ def record(context: Context, model: Data, data: Data, batch_size: int | None, su
         found |= {"rounding": _rounding(recording), "warnings": heard.warnings, "unit": samples.unit}
         found |= {
             "inputs": [_with_type(*named) for named in samples.inputs.items()],
-            "skipped": samples.skipped() if isinstance(samples, Files) else {},
+            "skipped": samples.skipped() if isinstance(samples, FileSamples) else {},
             "named": bool(source.own_classes),
         }
         recording.about["fraction_bits"] = FRACTION_BITS[found["precision"]]

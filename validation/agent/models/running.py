@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from ..context import NotMeasuredError
+from ...portable.errors import NotMeasuredError
+from ...portable.output_errors import as_rows
 from . import flags
 from .data import Batch, Samples, size_of
-from .errors import as_rows
 from .outputs import Outputs, first_array, first_part, outputs_from, parts_on_host
 
 Data = dict[str, Any]
@@ -197,7 +197,7 @@ class Stages:
         return value
 
 
-class Graph(Source):
+class GraphModel(Source):
     """A source that takes arrays, given tables too. One with a fixed size gets short batches filled up."""
 
     names: Sequence[str] = ()  # of its inputs

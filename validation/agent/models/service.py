@@ -8,9 +8,9 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+from ...portable.errors import QueryError
 from ..context import Context
-from ..performance.log import QueryError
-from ..performance.web import Client, headers_of, pick
+from ..http_client import Client, headers_of, pick
 from .data import Batch
 from .running import Source
 
@@ -50,7 +50,7 @@ def requests_in(batch: Batch) -> list[Any]:
     return [row[0] if len(row) == 1 else dict(zip(batch, row)) for row in rows]
 
 
-class Service(Source):
+class ServiceSource(Source):
     in_process = False
 
     def __init__(self, context: Context, service: Data, timeout_s: float | None) -> None:

@@ -7,8 +7,9 @@ import os
 import sys
 from typing import Any
 
+from ...portable.errors import NotMeasuredError
 from .. import remarks
-from ..context import Context, NotMeasuredError
+from ..context import Context
 from ..entry import call_entry, needs
 from . import training_mode
 from .data import Batch, Listed, Samples
@@ -50,9 +51,9 @@ def _loaded(context: Context, source: Data, samples: Samples) -> Source:
 
         return Command(context, source["command"])
     if "endpoint" in source:
-        from .service import Service
+        from .service import ServiceSource
 
-        return Service(context, source["endpoint"], source.get("call_timeout_s"))
+        return ServiceSource(context, source["endpoint"], source.get("call_timeout_s"))
     if "onnx" in source:
         from .onnx_model import OnnxModel
 
@@ -64,7 +65,7 @@ def _loaded(context: Context, source: Data, samples: Samples) -> Source:
     if "entry" in source:
         if not isinstance(samples, Listed) and importlib.util.find_spec("torch"):
             needs("torch")  # whose tensors the arrays become
-        return EntryPoint(context, source)
+        return EntryPointSource(context, source)
     needs("torch")
     if "builtin" in source:
         from . import builtin
@@ -83,7 +84,7 @@ def _loaded(context: Context, source: Data, samples: Samples) -> Source:
     return huggingface.Pretrained(context, source, model)
 
 
-class EntryPoint(PythonModel):
+class EntryPointSource(PythonModel):
     """What a user's function returns: a function of a batch, a module, or a dict of stages."""
 
     def __init__(self, context: Context, source: Data) -> None:

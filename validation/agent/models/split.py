@@ -14,7 +14,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_flatten
 
 from ..devices import identity
-from .placement import HEAVY, Tally
+from .placement import HEAVY, PlacementTally
 
 COPIES = ("_to_copy", "copy_", "to", "_copy_from", "_copy_from_and_resize")
 NO_ARITHMETIC = re.compile(
@@ -45,7 +45,7 @@ def _on_host(tensor: Any) -> bool:
     return bool(tensor.device.type == "cpu")
 
 
-class Split(Tally):
+class Split(PlacementTally):
     def __init__(self) -> None:
         super().__init__()
         self.precisions: set[Any] = set()  # of the heavy operators' results

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..context import Context, NotMeasuredError
+from ...portable.errors import NotMeasuredError
+from ..context import Context
 from . import sources
 from .comparing import Yardstick
 from .data import load_samples

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..context import FaultError
+from ...portable.errors import FaultError
 from .running import is_module
 
 

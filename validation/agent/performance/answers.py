@@ -6,7 +6,7 @@ import json
 import math
 from typing import Any
 
-from ..context import NotMeasuredError
+from ...portable.errors import NotMeasuredError
 from ..models.data import text_digests, together
 from .quality import Counted
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..context import Context, NotMeasuredError
+from ...portable.errors import NotMeasuredError
+from ..context import Context
 from .tables import read_timed
 
 MAX_QUERIES = 50_000_000

@@ -12,11 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import textfile
-from ..context import Context, NotMeasuredError
+from ...portable import textfile
+from ...portable.errors import NotMeasuredError, QueryError
+from ..context import Context
 from ..models.data import Samples, load_samples, numbered
 from . import drivers, harness
-from .log import Log, QueryError
+from .log import CallLog
 from .quality import Quality
 
 Data = dict[str, Any]
@@ -95,7 +96,7 @@ def _described(report: Data) -> Data:
     }
 
 
-def _log(report: Data, queries: int, ran_s: float) -> Log:
+def _log(report: Data, queries: int, ran_s: float) -> CallLog:
     times, window = report.get("latency_ms"), report.get("window_s")
     if not isinstance(times, list) or not all(t is None or (_is_amount(t) and t > 0) for t in times):
         raise _broken("has a `latency_ms` that is no list of positive numbers and nulls")
@@ -110,7 +111,7 @@ def _log(report: Data, queries: int, ran_s: float) -> Log:
         )
     # The report has no starting times, so the pauses between queries are spread evenly.
     pause = max(0, math.ceil((window * 1e9 - took.sum()) / len(took)))
-    log, ends = Log(0), np.cumsum(took + pause).astype(np.int64)
+    log, ends = CallLog(0), np.cumsum(took + pause).astype(np.int64)
     log.start, log.end = array("q", (ends - took.astype(np.int64)).tobytes()), array("q", ends.tobytes())
     log.size = array("q", [1]) * len(times)
     for call, time in enumerate(times):

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ..context import NotMeasuredError
-from .log import Log
+from ...portable.errors import NotMeasuredError
+from .log import CallLog
 
 Serve = Callable[[int, int], Any]  # a position among the samples, which go round, and how many
 Keep = Callable[[int, int, Any], None]  # the same, and the output
@@ -31,10 +31,10 @@ def closed_loop(
     seconds: float,
     calls: int,
     unfinished: Callable[[], bool] = bool,
-) -> Log:
+) -> CallLog:
     """Each call begins when the last has ended, for at least so long and so often."""
     now = clock
-    log = Log(now(), position)
+    log = CallLog(now(), position)
     started, ended = log.start.append, log.end.append
     deadline, last = log.origin + int(seconds * 1e9), position + calls * size
     while True:
@@ -58,10 +58,10 @@ def closed_loop(
     return log
 
 
-def _scheduled(offsets: Any, position: int) -> Log:
+def _scheduled(offsets: Any, position: int) -> CallLog:
     due = array("q", np.asarray(offsets, np.int64).tobytes())
     # Placing a long schedule takes time, which must not make the first queries late.
-    log = Log(clock() + 1_000_000 + 5 * len(due), position)
+    log = CallLog(clock() + 1_000_000 + 5 * len(due), position)
     np.frombuffer(due, np.int64)[:] += log.origin
     log.due, log.ready = due, array("q")
     return log
@@ -76,7 +76,7 @@ def open_loop(
     batch: int = 1,
     wait_s: float = 0,
     timeout_s: float = 60,
-) -> Log:
+) -> CallLog:
     """Samples arrive on schedule whatever the system does, and each call takes those that are waiting.
 
     The schedule itself is the queue, so no thread has to deliver an arrival, and none can omit one.
@@ -131,7 +131,7 @@ def pooled(
     calls: int = 0,
     offsets: Any = None,
     timeout_s: float = 60,
-) -> Log:
+) -> CallLog:
     """One sample a call, from many threads: on schedule, or without one as fast as they are answered."""
     lock, go = threading.Lock(), threading.Event()
     fatal: list[BaseException] = []
@@ -178,7 +178,7 @@ def pooled(
     threads = [threading.Thread(target=work, daemon=True) for _ in range(workers)]
     for thread in threads:
         thread.start()
-    log = Log(clock(), position) if offsets is None else _scheduled(offsets, position)
+    log = CallLog(clock(), position) if offsets is None else _scheduled(offsets, position)
     log.ready = log.due
     go.set()
     for thread in threads:

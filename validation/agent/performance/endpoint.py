@@ -5,19 +5,19 @@ from __future__ import annotations
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from ..context import Context, NotMeasuredError
+from ...portable.errors import NotMeasuredError, QueryError
+from ..context import Context
 from ..models import sources
 from ..models.data import Samples, load_samples
 from ..models.service import requests_in
 from . import drivers, harness
-from .log import QueryError
 from .scoring import scorer
 
 Data = dict[str, Any]
 CACHE_PAIRS = 8
 
 
-class Endpoint(harness.System):
+class Endpoint(harness.SystemUnderTest):
     def __init__(self, service: Any, samples: Samples, quality: Any, plan: Data) -> None:
         self.service, self.data, self.samples, self.quality = service, samples, len(samples), quality
         self.connections = service.service["connections"]

@@ -17,7 +17,7 @@ from .inference import conditions
 Data = dict[str, Any]
 
 
-class Generator(harness.System):
+class Generator(harness.SystemUnderTest):
     def __init__(self, greedy: Greedy, prompts: list[Prompt], quality: Answers) -> None:
         self.greedy, self.prompts, self.samples = greedy, prompts, len(prompts)
         self.quality, self.tokens = quality, harness.Tokens()

@@ -9,7 +9,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from ..context import Context, NotMeasuredError
+from ...portable.errors import NotMeasuredError
+from ..context import Context
 from ..probes.managers import rocm_folder
 from ..probes.report import ROOT
 from .sensors import ENDS, SELDOM, Sensor, absent

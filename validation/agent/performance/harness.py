@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from ...portable.query_log import Queries
 from ..context import Context
+from ..devices import peak_memory
 from . import arrivals, drivers, search
-from .log import Log, Queries
-from .telemetry import Monitor, peak_memory
+from .log import CallLog
+from .telemetry import Monitor
 
 Data = dict[str, Any]
 WARMUP_CALLS = 3
@@ -35,7 +37,7 @@ class Tokens:
         return np.array(rows, np.int64).reshape(-1, 4)
 
 
-class System:
+class SystemUnderTest:
     """What is under test. `serve` is timed; `keep` takes its output afterwards, and must be quick."""
 
     samples: int
@@ -78,7 +80,9 @@ def warm_up(serve: drivers.Serve, size: int, seconds: float) -> None:
 
 
 class Harness:
-    def __init__(self, context: Context, system: System, plan: Data, monitor: Monitor, repeat: int) -> None:
+    def __init__(
+        self, context: Context, system: SystemUnderTest, plan: Data, monitor: Monitor, repeat: int
+    ) -> None:
         self.context, self.system, self.plan, self.monitor = context, system, plan, monitor
         self.repeat, self.schedules = repeat, 0
         self.position = 0  # goes on from window to window, so that together they cover the samples
@@ -116,7 +120,7 @@ class Harness:
             window = self._window(functools.partial(self._closed, scenario, plan["window_s"], calls))
         return {"scenario": name, "size": size, "connections": self.system.connections, **window}
 
-    def _closed(self, scenario: Data, seconds: float, calls: int) -> Log:
+    def _closed(self, scenario: Data, seconds: float, calls: int) -> CallLog:
         system = self.system
         if system.connections and scenario["name"] in ("offline", "server"):
             return drivers.pooled(
@@ -124,7 +128,7 @@ class Harness:
             )
         return drivers.closed_loop(system.serve, system.keep, self.position, scenario["size"], seconds, calls)
 
-    def _open(self, scenario: Data, offsets: Any) -> Log:
+    def _open(self, scenario: Data, offsets: Any) -> CallLog:
         system, timeout_s = self.system, self.plan["query_timeout_s"]
         if system.connections:
             return drivers.pooled(
@@ -146,7 +150,7 @@ class Harness:
             timeout_s,
         )
 
-    def _window(self, drive: Callable[[], Log], watched: bool = True) -> Data:
+    def _window(self, drive: Callable[[], CallLog], watched: bool = True) -> Data:
         self._expect(self.plan["window_s"] if watched else self.plan["scenarios"][0]["search"]["trial_s"])
         log, telemetry = self.monitor.watch(drive) if watched else (drive(), {})
         log.tell(self.context)
@@ -171,14 +175,16 @@ class Harness:
         return search.highest_rate(at, float(served.samples.sum()) / served.seconds, goal)
 
 
-def _rehearsed(system: System, size: int) -> Data:
+def _rehearsed(system: SystemUnderTest, size: int) -> Data:
     """Every sample once, for a process that is watched and so cannot be timed."""
     for position in range(0, system.samples, size):
         system.serve(position, size)
     return {"windows": [], **peak_memory()}
 
 
-def measure(context: Context, system: System, plan: Data, repeat: int, gpu: int | None = None) -> Data:
+def measure(
+    context: Context, system: SystemUnderTest, plan: Data, repeat: int, gpu: int | None = None
+) -> Data:
     if plan.get("rehearsal"):
         return _rehearsed(system, max(scenario["size"] for scenario in plan["scenarios"]))
     return Harness(context, system, plan, Monitor.of(context, plan, gpu), repeat).run()

@@ -15,7 +15,7 @@ from .scoring import scorer
 Data = dict[str, Any]
 
 
-class Model(harness.System):
+class TimedModel(harness.SystemUnderTest):
     def __init__(self, model: Source, samples: Samples, quality: Any) -> None:
         self.model, self.batch, self.samples = model, samples.going_round, len(samples)
         self.quality = quality
@@ -41,7 +41,7 @@ def conditions() -> Data:
 def measure(context: Context, model: Data, data: Data, plan: Data, repeat: int = 1) -> Data:
     samples = load_samples(context, data)
     source = sources.load(context, model, samples)
-    system = Model(source, samples, scorer(context, source, samples, data, plan["quality"]))
+    system = TimedModel(source, samples, scorer(context, source, samples, data, plan["quality"]))
     found = harness.measure(context, system, plan, repeat)
     if "command" in model:
         del found["host_memory_bytes"]  # the agent's, which says nothing about the command

@@ -11,11 +11,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..context import Context, NotMeasuredError
-from .log import QueryError
+from ...portable.errors import NotMeasuredError, QueryError
+from ..context import Context
+from ..http_client import Client, pick, secret
 from .sensors import ALONE, Sensor
 from .tables import read_timed
-from .web import Client, pick, secret
 
 Data = dict[str, Any]
 TIMEOUT_S = 10

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..context import NotMeasuredError
+from ...portable.errors import NotMeasuredError
+from ...portable.output_errors import as_rows, errors, scales
 from ..models.data import Samples, together
-from ..models.errors import as_rows, errors, scales
 from ..models.outputs import first_array
 
 # Outputs wait until there are this many, or this many bytes: together they cost far less to score.

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..context import Context, NotMeasuredError
+from ...portable.errors import NotMeasuredError
+from ..context import Context
 from ..models import classes
 from ..models.comparing import Yardstick, paired
 from ..models.data import Samples, numbered, together

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from .log import Queries, rank
+from ...portable.query_log import Queries, rank
 
 Window = dict[str, Any]
 RESOLUTION = 1.03

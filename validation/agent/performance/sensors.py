@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..context import NotMeasuredError
+from ...portable.errors import NotMeasuredError
 
 # How often a sensor is read. `ALONE` gets a thread of its own, since it may take seconds to answer.
 ENDS, OFTEN, SELDOM, ALONE = "ends", "often", "seldom", "alone"

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-from ..context import NotMeasuredError
-from ..numerals import DOUBTFUL, NumeralError, numbers
-from ..textfile import read_text
+from ...portable.errors import NotMeasuredError
+from ...portable.numerals import DOUBTFUL, NumeralError, numbers
+from ...portable.textfile import read_text
 
 TIME = re.compile(
     r"(.+?)(?:T|,? +)(\d\d?):(\d\d):(\d\d)(?:[.,](\d+))? ?([AP]M)? ?(Z|UTC|[-+]\d\d(?::?\d\d)?)?"

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import re
-import sys
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..context import Context, NotMeasuredError
+from ...portable.errors import NotMeasuredError, QueryError
+from ..context import Context
 from . import drivers, gpus, meters, sensors
-from .log import Log, QueryError
+from .log import CallLog
 from .sensors import ALONE, ENDS, OFTEN, SELDOM, Sensor
 
 Data = dict[str, Any]
@@ -72,7 +71,7 @@ class Monitor:
                     one.read()
             turn += 1
 
-    def watch(self, drive: Callable[[], Log]) -> tuple[Log, Data]:
+    def watch(self, drive: Callable[[], CallLog]) -> tuple[CallLog, Data]:
         series, stop = [_Series(sensor) for sensor in self.sensors], threading.Event()
         quick = [one for one in series if one.sensor.pace != ALONE]
         counters = [one for one in quick if one.sensor.pace == ENDS or one.sensor.step_s]
@@ -101,14 +100,3 @@ class Monitor:
             seconds = (ended - log.origin) / 1e9
             found["system.power"] = meters.logged(self.meter, calendar - seconds, seconds)
         return log, found
-
-
-def peak_memory() -> Data:
-    """Since the process began. getrusage would count what its launcher used before it."""
-    peak = re.search(rb"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_bytes())
-    found: Data = {"host_memory_bytes": int(peak[1]) << 10 if peak else None}
-    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
-        found["torch_memory_bytes"] = sum(
-            map(torch.cuda.max_memory_reserved, range(torch.cuda.device_count()))
-        )
-    return found

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..context import Context, NotMeasuredError
-from ..devices import synchronise
+from ...portable.errors import NotMeasuredError
+from ..context import Context
+from ..devices import peak_memory, synchronise
 from ..entry import bound_entry
 from ..models.data import Samples, load_samples, numbered
 from ..models.running import PythonModel, outputs_of, uses_gpu
@@ -18,7 +19,7 @@ from ..models.split import Split
 from . import drivers, harness
 from .inference import conditions
 from .quality import predictions
-from .telemetry import Monitor, peak_memory
+from .telemetry import Monitor
 
 Data = dict[str, Any]
 

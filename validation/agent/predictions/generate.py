@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 from typing import Any
 
-from ..context import Context, NotMeasuredError
+from ...portable.errors import NotMeasuredError
+from ...portable.packing import coded, pack
+from ..context import Context
 from ..models.language import Greedy
 from ..models.modes import DTYPES, cast, dtype_of, source_in
 from ..models.prompts import read_prompts
 from .factors import proved, recorded
-from .packing import coded, pack
 
 Data = dict[str, Any]
 

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ..context import Context, NotMeasuredError
+from ...portable.errors import NotMeasuredError
+from ...portable.packing import coded, pack
+from ..context import Context
 from ..models import classes, modes, sources
 from ..models.data import Listed, Samples, load_samples, text_digests, together
 from ..models.passes import one_pass
 from ..models.recording import Recording
 from .factors import proved, recorded
-from .packing import coded, pack
 
 Data = dict[str, Any]
 

@@ -14,6 +14,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...portable.fact_names import package_name
 from . import hashing
 from .report import text_or_empty
 
@@ -23,7 +24,7 @@ Recorded = tuple[str, str]  # algorithm and hexadecimal digest; both empty if no
 
 
 @dataclass
-class Distribution:
+class InstalledPackage:
     name: str
     version: str
     folder: str  # the real path of the folder on sys.path
@@ -95,11 +96,7 @@ def decoded(recorded: str) -> Recorded:
         return algorithm, digest
 
 
-def normalised(name: str) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower()
-
-
-def _read(folder: str, info: Path) -> Distribution | None:
+def _read(folder: str, info: Path) -> InstalledPackage | None:
     for file in (info / "METADATA", info / "PKG-INFO", info):
         with contextlib.suppress(OSError), file.open("rb") as opened:
             head = opened.read(1 << 16).decode(errors="replace")
@@ -107,15 +104,15 @@ def _read(folder: str, info: Path) -> Distribution | None:
                 re.search(rf"^{key}:[ \t]*(\S+)", head, re.M | re.I) for key in ("Name", "Version")
             )
             if name and version:
-                return Distribution(normalised(name[1]), version[1], folder, info)
+                return InstalledPackage(package_name(name[1]), version[1], folder, info)
     # The leftover of an interrupted install starts with "~". Any other is installed, but tells no version.
     if info.name.startswith("~") or not (info / "RECORD").exists():
         return None
-    return Distribution(normalised(info.stem.partition("-")[0]), "", folder, info)
+    return InstalledPackage(package_name(info.stem.partition("-")[0]), "", folder, info)
 
 
 @functools.cache
-def installed() -> list[Distribution]:
+def installed() -> list[InstalledPackage]:
     """In the order in which imports find them."""
     found = []
     for folder in dict.fromkeys(os.path.realpath(entry) for entry in sys.path if entry):
@@ -139,15 +136,15 @@ class Overwritten:
     """A module's file that two distributions installed, each with other content."""
 
     file: str
-    loser: Distribution
-    winner: Distribution
+    loser: InstalledPackage
+    winner: InstalledPackage
 
     @property
     def module(self) -> str:
         return re.split("[/.]", self.file)[0]
 
 
-def _holds(distribution: Distribution, file: str) -> bool:
+def _holds(distribution: InstalledPackage, file: str) -> bool:
     algorithm, digest = decoded(distribution.record[file])
     with contextlib.suppress(OSError, ValueError):
         return hashing.digest(distribution.path(file), algorithm) == digest
@@ -164,7 +161,7 @@ def _only_joins(path: str) -> bool:
 
 @functools.cache
 def overwritten() -> list[Overwritten]:
-    by_module: dict[tuple[str, str], list[Distribution]] = {}
+    by_module: dict[tuple[str, str], list[InstalledPackage]] = {}
     for distribution in installed():
         for top in {file.partition("/")[0] for file in distribution.record} - STRAY - {".."}:
             by_module.setdefault((distribution.folder, top), []).append(distribution)

@@ -12,8 +12,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from . import hashing
-from .distributions import Distribution, decoded, installed, overwritten
-from .managers import Claim, conda_claims, conda_prefix, system_claims
+from .distributions import InstalledPackage, decoded, installed, overwritten
+from .managers import PackageClaim, conda_claims, conda_prefix, system_claims
 from .report import Report, UnreadableError, cause_of
 
 MAX_LISTED = 200
@@ -53,7 +53,7 @@ def _interpreter_files() -> dict[str, str]:
     return files
 
 
-def matches(path: str, sha256: str, claim: Claim) -> bool:
+def matches(path: str, sha256: str, claim: PackageClaim) -> bool:
     if claim.algorithm not in hashlib.algorithms_guaranteed:
         return False
     return claim.digest == (sha256 if claim.algorithm == "sha256" else hashing.digest(path, claim.algorithm))
@@ -71,7 +71,7 @@ def listed(items: list[str]) -> list[str]:
 def probe(report: Report, wanted: bool) -> None:
     if not wanted:
         raise UnreadableError(NOT_HASHED)
-    active: dict[str, Distribution] = {}
+    active: dict[str, InstalledPackage] = {}
     for distribution in installed():
         active.setdefault(distribution.name, distribution)
     contents = {
@@ -98,7 +98,7 @@ def probe(report: Report, wanted: bool) -> None:
         for file, path in contents[name].items():
             # A file may match any of its claims: conda patches files after RECORD is written.
             if recorded := distribution.record.get(file):
-                claim = Claim(name, *decoded(recorded))
+                claim = PackageClaim(name, *decoded(recorded))
             elif path in system or (path in conda and not distribution.record):
                 claim = dataclasses.replace(system.get(path) or conda[path][0], owner=name)
             else:
@@ -116,7 +116,7 @@ def probe(report: Report, wanted: bool) -> None:
     report.put("packages.unrecorded", sorted(unrecorded), "RECORD and conda-meta")
 
 
-def _moved(path: str, conda: Mapping[str, list[Claim]]) -> list[Claim]:
+def _moved(path: str, conda: Mapping[str, list[PackageClaim]]) -> list[PackageClaim]:
     """conda-forge patches torch's libraries, moves them to lib/ and leaves links of the same names."""
     real = Path(os.path.realpath(path)) if Path(path).is_symlink() else None
     return list(conda.get(str(real), ())) if real and real.name == Path(path).name else []
@@ -129,7 +129,9 @@ def _content(files: Mapping[str, str], digests: Digests) -> str:
     return hashing.listing_digest({name: digests[path] for name, path in files.items()})
 
 
-def _judge(report: Report, claims: dict[str, list[Claim]], labels: dict[str, str], digests: Digests) -> None:
+def _judge(
+    report: Report, claims: dict[str, list[PackageClaim]], labels: dict[str, str], digests: Digests
+) -> None:
     source = "RECORD and conda-meta"
     differing, missing, unread, checked = {}, [], None, 0
     for path, found in claims.items():

@@ -12,12 +12,12 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ..files import file_digest
+from ...portable.files import file_digest
+from ...portable.variables import ALLOWED, recorded
 from . import libraries
-from .distributions import STRAY, Distribution, installed, overwritten
+from .distributions import STRAY, InstalledPackage, installed, overwritten
 from .hashing import combined
 from .report import Report, text_or_empty
-from .variables import ALLOWED, recorded
 
 
 def probe(report: Report, environ: Mapping[str, str], extra: Sequence[str]) -> None:
@@ -33,9 +33,9 @@ def probe(report: Report, environ: Mapping[str, str], extra: Sequence[str]) -> N
     _startup(report, environ)
 
 
-def _packages(report: Report, distributions: list[Distribution]) -> None:
+def _packages(report: Report, distributions: list[InstalledPackage]) -> None:
     source = "package metadata on sys.path"
-    by_name: dict[str, list[Distribution]] = {}
+    by_name: dict[str, list[InstalledPackage]] = {}
     for distribution in distributions:
         by_name.setdefault(distribution.name, []).append(distribution)
     lost = {each.loser.name: each for each in overwritten()}
@@ -69,7 +69,7 @@ def _packages(report: Report, distributions: list[Distribution]) -> None:
     )
 
 
-def _shadowed(distribution: Distribution) -> bool:
+def _shadowed(distribution: InstalledPackage) -> bool:
     if distribution.editable:
         return False
     for module in distribution.modules - STRAY:

@@ -22,7 +22,7 @@ _BY_LENGTH = {32: "md5", 40: "sha1", 64: "sha256", 128: "sha512"}
 
 
 @dataclass(frozen=True)
-class Claim:
+class PackageClaim:
     """A package's word on one of its files."""
 
     owner: str  # the package's fact, such as dpkg.libc6
@@ -113,8 +113,8 @@ def _conda_packages() -> Iterator[dict[str, Any]]:
         yield json.loads(path.read_bytes())
 
 
-def conda_claims() -> dict[str, list[Claim]]:
-    claims: dict[str, list[Claim]] = {}
+def conda_claims() -> dict[str, list[PackageClaim]]:
+    claims: dict[str, list[PackageClaim]] = {}
     prefix = conda_prefix()
     for package in _conda_packages():
         details = {item["_path"]: item for item in package.get("paths_data", {}).get("paths", [])}
@@ -126,12 +126,12 @@ def conda_claims() -> dict[str, list[Claim]]:
             digest = item.get("sha256_in_prefix") or ("" if rewritten else item.get("sha256", ""))
             if not file.endswith(".pyc") and item.get("path_type") not in ("softlink", "directory"):
                 claims.setdefault(f"{prefix}/{file}", []).append(
-                    Claim(f"conda.{package['name']}", "sha256", digest)
+                    PackageClaim(f"conda.{package['name']}", "sha256", digest)
                 )
     return claims
 
 
-def system_claims(paths: Collection[str], root: Path = ROOT) -> dict[str, Claim]:
+def system_claims(paths: Collection[str], root: Path = ROOT) -> dict[str, PackageClaim]:
     """What dpkg or RPM recorded for those of `paths` that they own."""
     start = len(str(root).rstrip("/")) + 1
     # With a merged /usr, a package may list /lib/x for what is really /usr/lib/x.
@@ -147,7 +147,7 @@ def system_claims(paths: Collection[str], root: Path = ROOT) -> dict[str, Claim]
         listing = sums.read_bytes()
         for line in listing.splitlines() if clue in listing else ():
             if line[34:] in wanted:
-                claims[wanted[line[34:]]] = Claim(
+                claims[wanted[line[34:]]] = PackageClaim(
                     f"dpkg.{sums.stem.partition(':')[0]}", "md5", line[:32].decode()
                 )
     rest = [f"/{path[start:]}" for path in paths if path not in claims]
@@ -158,5 +158,5 @@ def system_claims(paths: Collection[str], root: Path = ROOT) -> dict[str, Claim]
         for row in _rpm(root, "-q", "--qf", r"[%{=NAME}\t%{FILEDIGESTS}\t%{FILENAMES}\n]", *owners):
             name, digest, file = [*row.split("\t", 2), "", ""][:3]
             if path := wanted.get(os.fsencode(file[1:])):
-                claims[path] = Claim(f"rpm.{name}", _BY_LENGTH.get(len(digest), ""), digest)
+                claims[path] = PackageClaim(f"rpm.{name}", _BY_LENGTH.get(len(digest), ""), digest)
     return claims

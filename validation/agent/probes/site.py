@@ -11,11 +11,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any
 
-from .. import textfile
-from ..files import members
+from ...portable import textfile
+from ...portable.files import members
+from ...portable.variables import without_credentials
 from . import hashing
 from .report import Report, UnreadableError
-from .variables import without_credentials
 
 MAX_READ = 1 << 20
 MAX_VALUE = 4000

@@ -9,9 +9,9 @@ import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from ...portable.variables import SECRET, without_credentials
 from .containers import runtime_of
 from .report import ROOT, Report, UnreadableError, text_of, text_or_empty
-from .variables import SECRET, without_credentials
 
 TIME_ERROR = 5  # adjtimex: the clock is not synchronised
 UNLIMITED = 1 << 62

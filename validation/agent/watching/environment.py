@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Collection, Mapping
 
-from ..probes.variables import SECRET
+from ...portable.variables import SECRET
 from .states import short
 
 UNSET, SET = "unset", "set"

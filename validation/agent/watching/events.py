@@ -38,7 +38,7 @@ def start(context: Context, traced: bool) -> None:
     (folder / "sitecustomize.py").write_text(loader.get_source(hooks.__name__), "utf-8")
     if not (traced and tracer.start(folder)):
         (folder / hooks.DENIED).touch()
-        hooks.Log(str(folder)).tell(hooks.UNSEEN, NOT_TRACED)
+        hooks.EventLog(str(folder)).tell(hooks.UNSEEN, NOT_TRACED)
     others = filter(None, [context.environ.get("PYTHONPATH")])
     context.for_children["PYTHONPATH"] = os.environ["PYTHONPATH"] = os.pathsep.join([str(folder), *others])
     hooks.install(str(folder))

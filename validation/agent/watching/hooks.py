@@ -44,7 +44,7 @@ def kind_of_open(flags: int) -> str:
     return OPENED_TO_WRITE if flags & (os.O_RDWR | os.O_CREAT) else SOUGHT if flags & os.O_PATH else READ
 
 
-class Log:
+class EventLog:
     """Each event once. Several processes append to one file."""
 
     def __init__(self, folder: str) -> None:
@@ -76,7 +76,7 @@ class _Finder:
     The `last` is asked only for what no other has. Libraries try such imports, and use them if they appear.
     """
 
-    def __init__(self, log: Log, last: bool) -> None:
+    def __init__(self, log: EventLog, last: bool) -> None:
         self.log, self.last, self.library = log, last, os.path.dirname(os.__file__)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> None:
@@ -93,7 +93,7 @@ class _Finder:
                         self.log.path(SOUGHT, os.path.join(folder, file))
 
 
-def _watch_variables(log: Log) -> None:
+def _watch_variables(log: EventLog) -> None:
     kind: Any = type(os.environ)
     get, iterate = kind.__getitem__, kind.__iter__
     walked: dict[Any, Any] = {}  # copying the environment is no use of each variable
@@ -110,7 +110,7 @@ def _watch_variables(log: Log) -> None:
     kind.__iter__, kind.__getitem__ = __iter__, __getitem__
 
 
-def _in_place_of_tracing(log: Log, event: str, given: tuple[Any, ...]) -> None:
+def _in_place_of_tracing(log: EventLog, event: str, given: tuple[Any, ...]) -> None:
     if event == "open" and given[0] != log.file:
         log.path(kind_of_open(given[2]), given[0])
     elif event == "sqlite3.connect":
@@ -128,7 +128,7 @@ def _in_place_of_tracing(log: Log, event: str, given: tuple[Any, ...]) -> None:
 
 
 def install(folder: str) -> None:
-    log, denied = Log(folder), os.path.exists(f"{folder}/{DENIED}")
+    log, denied = EventLog(folder), os.path.exists(f"{folder}/{DENIED}")
 
     def audit(event: str, given: tuple[Any, ...]) -> None:
         try:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from ...portable.fact_names import CALLS, LINK, LISTED, READ, SOUGHT, unnamed
 from ..context import Context
 from ..probes import libraries
 from ..probes.distributions import installed
@@ -22,7 +23,7 @@ from ..probes.managers import conda_claims, system_claims
 from ..probes.report import text_or_empty
 from . import events, hooks
 from .events import Touched
-from .states import CALLS, ENVIRONMENT, LINK, LISTED, READ, SOUGHT, Places, unnamed
+from .states import ENVIRONMENT, Places
 
 # What the kernel makes up, who is logged in, how names resolve, and where the loader looks for faster builds.
 _NO_INPUT = re.compile(
@@ -49,7 +50,7 @@ _ROTATED = re.compile(r"[.-]\d[^/]*$")
 
 
 @dataclass
-class Sorted:
+class SortedReads:
     """Reads are named as facts."""
 
     own: set[str] = field(default_factory=set)
@@ -161,7 +162,7 @@ class _Sorter:
         base = sys.base_prefix != sys.prefix and sys.base_prefix in _parents(path)
         return bool(base or _OF_THE_SYSTEM.match(name))
 
-    def _covered(self, opened: list[str], found: Sorted) -> set[str]:
+    def _covered(self, opened: list[str], found: SortedReads) -> set[str]:
         """The files whose content the inventory has. Their packages count as used."""
         real = {path: os.path.realpath(path) for path in opened if not self._in_python(path)}
         wanted = {path: self.modules.get(path, "") for path in (*opened, *real.values())}
@@ -208,8 +209,8 @@ class _Sorter:
                 return self.places.name(each) + f" ({unnamed(self.places.name(path))})" * (path != each)
         return self.places.name(path) if family == LISTED and path in self.written_in else None
 
-    def sorted(self) -> Sorted:
-        found = Sorted(names=self.names)
+    def sorted(self) -> SortedReads:
+        found = SortedReads(names=self.names)
         found.written = {self.places.name(path) for path in self.written if os.path.lexists(path)}
         left_out = self.written | self.frozen | set(self.context.secrets)
         inputs = {path: own for path, own in self.touched.items() if path not in left_out}
@@ -235,8 +236,9 @@ class _Sorter:
         return found
 
 
-def sort(context: Context) -> Sorted:
+def sort(context: Context) -> SortedReads:
     """Once for a process: the sorting reads files too."""
     if context.sorted is None:
         context.sorted = _Sorter(context).sorted()
-    return context.sorted
+    reads: SortedReads = context.sorted
+    return reads

@@ -1,4 +1,4 @@
-"""A read as a fact: its name, and what it finds now. The controller borrows this."""
+"""What a read finds now, as the value of its fact."""
 
 from __future__ import annotations
 
@@ -9,11 +9,18 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..files import digests_of
+from ...portable.fact_names import (
+    ABSENT,
+    CALLS,
+    LISTED,
+    READ,
+    SOUGHT,
+    UNREADABLE,
+    path_in,
+)
+from ...portable.files import digests_of
 from ..probes.integrity import listed
 
-READ, LISTED, LINK, SOUGHT, CALLS = FAMILIES = ("read.", "listed.", "link.", "sought.", "calls.")
-ABSENT, UNREADABLE, UNSTEADY = "absent", "unreadable", "changed while it was read"
 ENVIRONMENT = "{env}"  # the target's virtual or conda environment, wherever that lies
 # What editors, file managers and logging leave in a folder.
 _DEBRIS = re.compile(
@@ -34,15 +41,6 @@ _SECRET_FILE = re.compile(
 def short(text: str) -> str:
     """Sixteen bits show nearly every change, and are too few to guess a secret from."""
     return "#" + hashlib.sha256(os.fsencode(text)).hexdigest()[:4]
-
-
-def unnamed(path: str) -> str:
-    """For a path that is only compared, and that a workload may have named after a sample."""
-    return hashlib.sha256(os.fsencode(path)).hexdigest()[:12]
-
-
-def path_in(fact: str) -> str:
-    return fact.partition(".")[2]
 
 
 class Places:

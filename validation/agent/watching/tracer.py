@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
-from .hooks import CALLED, EVENTS, LINK, READ, SOUGHT, UNSEEN, WRITTEN, Log, kind_of_open
+from .hooks import CALLED, EVENTS, LINK, READ, SOUGHT, UNSEEN, WRITTEN, EventLog, kind_of_open
 
 DISTURBED = "disturbed"  # a file: tracing kept the test from something, so its result does not count
 _X86_64 = """
@@ -88,7 +88,7 @@ def _is_privileged(program: str) -> bool:
     return False
 
 
-class _OpenLog(Log):
+class _OpenLog(EventLog):
     def __init__(self, folder: str) -> None:
         super().__init__(folder)
         self._descriptor = os.open(self.file, os.O_WRONLY | os.O_APPEND)

@@ -34,15 +34,15 @@ from validation.cli.regression.options import (
     shares,
     show,
 )
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 if TYPE_CHECKING:
-    from validation.regression.standalone import Analysed
+    from validation.regression.analyses.standalone import TableAnalysis
 
 
-def _report(title: str, found: Analysed, paths: Sequence[Path], as_json: bool) -> None:
+def _report(title: str, found: TableAnalysis, paths: Sequence[Path], as_json: bool) -> None:
     for path in paths:
-        from validation.workflow.tables import write
+        from validation.workflow.reports.run_tables import write
 
         write(path, title, found.printed(), found.sheets(title))
     if as_json:
@@ -83,7 +83,7 @@ def error_rates(
     as_json: AsJson = False,
 ) -> None:
     """Error rates, with intervals, from a table of labels and predictions. Needs no workspace."""
-    from validation.regression import standalone
+    from validation.regression.analyses import standalone
 
     own = {
         "prevalence": tuple(shares("--prevalence", prevalence).items()),
@@ -135,7 +135,7 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Is any class worse after a change, beyond a margin? Needs no workspace."""
-    from validation.regression import standalone
+    from validation.regression.analyses import standalone
 
     own: dict[str, Any] = {
         "cluster": cluster,
@@ -180,7 +180,7 @@ def fleet(
     as_json: AsJson = False,
 ) -> None:
     """Error rates by unit, camera and class, with hashes and dates. Needs no workspace."""
-    from validation.regression import standalone
+    from validation.regression.analyses import standalone
 
     own: dict[str, Any] = {
         "cluster": cluster,

@@ -11,11 +11,11 @@ import typer
 
 from validation.cli import common
 from validation.cli.common import say, say_table
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 if TYPE_CHECKING:
-    from validation.model.exhibits import Exhibit
-    from validation.regression.reading import Reading
+    from validation.regression.data.reading import PredictionColumns
+    from validation.schema.exhibits import Exhibit
 
 
 class Method(StrEnum):
@@ -81,18 +81,22 @@ def shares(name: str, pairs: Sequence[str] | None) -> dict[str, float]:
     return found
 
 
-def reading_of(label: str, prediction: str, ids: str, by: Sequence[str] | None = None, **own: Any) -> Reading:
-    from validation.regression.reading import Reading
+def reading_of(
+    label: str, prediction: str, ids: str, by: Sequence[str] | None = None, **own: Any
+) -> PredictionColumns:
+    from validation.regression.data.reading import PredictionColumns
 
     if own.get("tolerance") is not None and not 0 <= own["tolerance"] < float("inf"):
         raise InputError("--tolerance is a distance. Write a number from 0 up.")
-    return Reading(label=label, prediction=prediction, id=names([ids]) or ("id",), by=names(by), **own)
+    return PredictionColumns(
+        label=label, prediction=prediction, id=names([ids]) or ("id",), by=names(by), **own
+    )
 
 
 def destinations(out: Sequence[Path] | None) -> list[Path]:
     paths = list(map(here, out or ()))
     for path in paths:
-        from validation.workflow.tables import check_new
+        from validation.workflow.reports.run_tables import check_new
 
         check_new(path, ".xlsx", ".csv", ".docx")
     return paths
@@ -101,7 +105,7 @@ def destinations(out: Sequence[Path] | None) -> list[Path]:
 def show(exhibits: Sequence[Exhibit]) -> None:
     import textwrap
 
-    from validation.model.exhibits import Table
+    from validation.schema.exhibits import Table
 
     for table in exhibits:
         if isinstance(table, Table):

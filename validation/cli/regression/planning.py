@@ -20,7 +20,7 @@ from validation.cli.regression.options import (
     reading_of,
     share,
 )
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 QUESTIONS = """Ask one of:
   qualify plan --rate 0.1 --width 0.05       samples for an interval of that width
@@ -56,7 +56,7 @@ def plan(
     as_json: AsJson = False,
 ) -> None:
     """Sample sizes for a width or a power, and margins from costs. Needs no workspace."""
-    from validation.regression import planner
+    from validation.regression.analyses import planner
 
     related = share("--correlation", correlation, zero=True)
     design = planner.Design(
@@ -105,8 +105,8 @@ def splits(
     as_json: AsJson = False,
 ) -> None:
     """Draw several random splits into training and test samples. Needs no workspace."""
-    from validation.regression.splits import split
-    from validation.workflow.tables import check_new, write
+    from validation.regression.data.splits import split
+    from validation.workflow.reports.run_tables import check_new, write
 
     check_new(path := here(out), ".csv", ".xlsx")
     reading = reading_of(label, label, ids, cluster=cluster, sheet=sheet, joined=True)

@@ -8,7 +8,7 @@ import typer
 
 from validation.cli import common
 from validation.cli.regression.options import Out, destinations, here, option, show
-from validation.model.errors import InputError
+from validation.schema.errors import InputError
 
 
 def predict(
@@ -26,21 +26,21 @@ def predict(
     as_json: common.AsJson = False,
 ) -> None:
     """Write a target's predictions and facts to a table, to compare with another target's."""
-    from validation.records.disk import replace_file
-    from validation.regression.plan import Precision
-    from validation.suite.loading import Protocol
-    from validation.workflow import predicting
-    from validation.workflow.tables import check_new
+    from validation.regression.schemas.plan import Precision
+    from validation.storage.disk import replace_file
+    from validation.suite.protocol_file import Protocol
+    from validation.workflow.reports.run_tables import check_new
+    from validation.workflow.runs import predictions
 
     if precision not in (None, *get_args(Precision)):
         raise InputError(f"--precision: '{precision}' is unknown. Use: {', '.join(get_args(Precision))}.")
     check_new(path := here(out), ".csv", ".xlsx", ".parquet")
     chosen, detect = common.resolve_target(python, device, target, launcher)
     changes = {key: value for key, value in (("precision", precision), ("batch_size", batch_size)) if value}
-    columns, facts = predicting.predict(
+    columns, facts = predictions.predict(
         Protocol(here(Path(protocol))), test, chosen, changes, common.invocation.progress, detect=detect
     )
-    replace_file(path, predicting.table_bytes(path, columns, facts))
+    replace_file(path, predictions.table_bytes(path, columns, facts))
     if as_json:
         common.emit({"path": path, "samples": len(columns["id"]), "facts": facts})
     else:
@@ -59,10 +59,10 @@ def tables(
     as_json: common.AsJson = False,
 ) -> None:
     """Print the tables of a run's report, or write them to a spreadsheet."""
-    from validation.model.exhibits import Table
-    from validation.suite.loading import Protocol, locate
-    from validation.workflow import tables as own
-    from validation.workflow.dry_run import dry_run
+    from validation.schema.exhibits import Table
+    from validation.suite.protocol_file import Protocol, locate
+    from validation.workflow.reports import run_tables as own
+    from validation.workflow.runs.dry_run import dry_run
 
     paths = destinations(out)
     if re.fullmatch(r"RUN-[\w.-]+", source, re.IGNORECASE) and not here(Path(source)).exists():

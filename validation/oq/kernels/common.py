@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from validation.model.results import Judgement, decided
-from validation.model.workload import STACK_FACTS
+from validation.schema.results import Judgement, decided
+from validation.schema.workload import STACK_FACTS
 
 DEPENDS_ON = STACK_FACTS
 SHOWN = 12  # characters of a digest in a table; the criterion holds all of it

@@ -3,16 +3,14 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from validation.model.facts import Facts
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check, Kind, Request
-from validation.model.results import Judgement, Reason, decided, inconclusive
-from validation.oq.kernels.common import DEPENDS_ON, SHOWN, count, flags_for, where, wrong_flags
+from validation.oq.kernels.common import SHOWN, flags_for
 from validation.oq.kernels.matrix import Matrix, condition, name_of, request_arguments, solved
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft, Request
 
 if TYPE_CHECKING:
     from validation.agent.kernels.problem import Problem
@@ -25,7 +23,7 @@ class HugeTest(Matrix):
     elements: Annotated[int, Field(ge=1)] = 2**31  # the first operand has more than this
     axis: Annotated[int, Field(ge=0)] = 0
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         if self.gradients:
             raise ValueError("a huge tensor has no gradients. Remove `gradients`.")
         for stated in self.problems():
@@ -34,7 +32,7 @@ class HugeTest(Matrix):
             periods = self.elements // block.size + 2
             how = {"axis": self.axis, "periods": periods, "hint": {"output": hint}}
             memory = math.ceil(HEADROOM * periods * self._bytes_per_period(problem) / 2**30)
-            yield Check(
+            yield CaseDraft(
                 name=name_of(problem),
                 request=Request(
                     op="kernels.memory:huge", args=request_arguments(problem) | how, timeout_s=1800
@@ -69,32 +67,3 @@ class HugeTest(Matrix):
             )
         taken = sum(repeated) * first.size * _BYTES.get(problem.form.dtype, 1)
         return int(taken + outputs[0].v.size * _BYTES.get(outputs[0].dtype, 1))
-
-
-def judge(criterion: dict[str, Any], data: dict[str, Any], facts: Facts) -> Judgement:
-    if data["sha256"] != criterion["sha256"]:
-        return decided(False, f"SHA-256 {data['sha256'][:SHOWN]}… in the first block", where(data))
-    if count(data["wrong_runs"]):
-        detail = (
-            f"{data['wrong_runs']} runs of up to 2^24 output elements hold a difference; "
-            f"the first starts at block {data['first_wrong_period']:,}."
-        )
-        return decided(False, "Later blocks differ from the first", detail)
-    if data["elements"] != criterion["elements"]:
-        return inconclusive(Reason.NOT_MEASURED, f"The operand had {data['elements']} elements")
-    actual = f"SHA-256 {data['sha256'][:SHOWN]}… in each block of {data['elements']:,} elements"
-    return wrong_flags(criterion, data) or decided(True, actual)
-
-
-KIND = Kind(
-    name="huge_tensor",
-    schema=HugeTest,
-    judge=judge,
-    method=(
-        "A small block with a known answer is repeated along one axis until the operand passes the stated "
-        "number of elements, and the kernel is called once. The first block of the output must have the "
-        "SHA-256 computed with NumPy when this protocol was frozen; every other block is compared with it on "
-        "the device. A case applies where the device has three times the memory that its tensors need."
-    ),
-    depends_on=DEPENDS_ON,
-)

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from validation.model.base import Text
-from validation.model.protocol import Condition, Test
-from validation.model.yamlfile import FreeForm, OneOrMore, suggest
+from validation.schema.base import Text
+from validation.schema.errors import suggest
+from validation.schema.fields import FreeForm, OneOrMore
+from validation.schema.protocol import Condition, Test
 
 if TYPE_CHECKING:
     from validation.agent.kernels.problem import Problem

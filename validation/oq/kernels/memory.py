@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from validation.model.facts import Facts
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check, Kind, Request, Test
-from validation.model.results import Judgement, Reason, decided, inconclusive
 from validation.oq.kernels.common import DEPENDS_ON, count
+from validation.schema.facts import Facts
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft, Request, Test, TestType
+from validation.schema.results import Judgement, Reason, decided, inconclusive
 
 MIB = 1 << 20
 PATTERNS = 6
@@ -19,10 +19,10 @@ class MemoryTest(Test):
     mebibytes: Annotated[int, Field(ge=1)] = 64
     gpu_share: Annotated[float, Field(ge=0, le=0.95)] = 0  # of all of a GPU's memory
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         share = f" (on a GPU, ≥ {self.gpu_share * 100:g}% of its memory)" if self.gpu_share else ""
         size = {"mebibytes": self.mebibytes, "share": self.gpu_share}
-        yield Check(
+        yield CaseDraft(
             request=Request(op="kernels.memory:patterns", args=size, timeout_s=1800),
             criterion=size | {"patterns": PATTERNS},
             expected=f"No wrong word in {PATTERNS} patterns over ≥ {self.mebibytes:,} MiB{share}",
@@ -48,7 +48,7 @@ def judge(criterion: dict[str, Any], data: dict[str, Any], facts: Facts) -> Judg
     return decided(True, f"No wrong word {over}" + (f" of {data['total'] // MIB:,}" if on_gpu else ""))
 
 
-KIND = Kind(
+TEST_TYPE = TestType(
     name="memory",
     schema=MemoryTest,
     judge=judge,

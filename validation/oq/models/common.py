@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from validation.model.protocol import Request, Test
-from validation.model.results import Judgement, decided
-from validation.model.workload_tests import ModelTest
+from validation.schema.protocol import Request, Test
+from validation.schema.results import Judgement, decided
+from validation.schema.workload_tests import ModelTest
 from validation.stats.limits import shown
 
 Data = dict[str, Any]

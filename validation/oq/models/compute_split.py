@@ -5,21 +5,21 @@ from typing import Annotated
 
 from pydantic import Field
 
-from validation.model.facts import Facts
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check, Kind
-from validation.model.results import Judgement, Reason, decided, inconclusive
-from validation.model.workload import STACK_FACTS
-from validation.model.workload_tests import ModelTest
 from validation.oq.models.common import Data, listed, request
+from validation.schema.facts import Facts
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft, TestType
+from validation.schema.results import Judgement, Reason, decided, inconclusive
+from validation.schema.workload import STACK_FACTS
+from validation.schema.workload_tests import ModelTest
 
 HOST = ("cpu", "CPUExecutionProvider")
 
 
-class ComputeSplit(ModelTest):
+class ComputeSplitTest(ModelTest):
     batch_size: Annotated[int, Field(ge=1)] = 8
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         model = self.subject.model
         if not model.in_process:
             raise ValueError("the operators of another process cannot be seen. Remove the test.")
@@ -28,7 +28,7 @@ class ComputeSplit(ModelTest):
         expected = f"Every operator runs on {' or '.join(model.providers) or 'the device under test'}"
         if model.allow_on_cpu:
             expected += f"; allowed on the CPU: {', '.join(model.allow_on_cpu)}"
-        yield Check({"allow_on_cpu": list(model.allow_on_cpu)}, expected, asked)
+        yield CaseDraft({"allow_on_cpu": list(model.allow_on_cpu)}, expected, asked)
 
 
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
@@ -45,9 +45,9 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
     return decided(not strays, actual, " ".join(strays))
 
 
-KIND = Kind(
+TEST_TYPE = TestType(
     name="compute-split",
-    schema=ComputeSplit,
+    schema=ComputeSplitTest,
     judge=judge,
     method=(
         "One call of the model is watched at torch's dispatcher, or read from ONNX Runtime's profile, and "

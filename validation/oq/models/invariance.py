@@ -5,24 +5,24 @@ from typing import Annotated
 
 from pydantic import Field
 
-from validation.model.facts import Facts
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check, Kind
-from validation.model.results import Judgement
-from validation.model.workload import STACK_FACTS
-from validation.model.workload_tests import ModelTest
-from validation.model.yamlfile import OneOrMore
 from validation.oq.models.common import ERROR_METHOD, Data, judge_outputs, request, titled
 from validation.oq.models.parity import FP32
+from validation.schema.facts import Facts
+from validation.schema.fields import OneOrMore
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft, TestType
+from validation.schema.results import Judgement
+from validation.schema.workload import STACK_FACTS
+from validation.schema.workload_tests import ModelTest
 from validation.stats.limits import exactly
 
 
-class BatchInvariance(ModelTest):
+class BatchInvarianceTest(ModelTest):
     batch_sizes: Annotated[tuple[Annotated[int, Field(ge=2)], ...], OneOrMore, Field(min_length=1)]
     max_error: Annotated[float, Field(ge=0, lt=1)] | None = None
     samples: Annotated[int, Field(ge=2)] | None = None  # the first so many; by default all
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         subject, limit = self.subject, self.max_error
         own: Data = {"batch_sizes": list(self.batch_sizes)}
         if limit is None and subject.references:
@@ -39,16 +39,16 @@ class BatchInvariance(ModelTest):
             expected += ", measured as against the reference outputs" * ("allowance" in own)
             expected += f", on the first {self.samples:,} samples" if self.samples else ""
             title = titled(self, f"batches of {size}")
-            yield Check({"size": size, "limit": limit}, expected, asked, f"batch-{size}", title)
+            yield CaseDraft({"size": size, "limit": limit}, expected, asked, f"batch-{size}", title)
 
 
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
     return judge_outputs(data["sizes"][str(criterion["size"])], criterion["limit"])
 
 
-KIND = Kind(
+TEST_TYPE = TestType(
     name="batch-invariance",
-    schema=BatchInvariance,
+    schema=BatchInvarianceTest,
     judge=judge,
     method=f"Each sample runs alone, which gives its reference, and then in batches. {ERROR_METHOD}",
     depends_on=STACK_FACTS,

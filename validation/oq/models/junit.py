@@ -5,14 +5,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from validation.model.base import Text
-from validation.model.facts import Facts
-from validation.model.inputs import FileRef, Freeze
-from validation.model.protocol import Check, Kind, Request, Test
-from validation.model.results import Judgement, Reason, decided, inconclusive
-from validation.model.workload import STACK_FACTS
-from validation.model.yamlfile import OneOrMore
 from validation.oq.models.common import Data, listed
+from validation.schema.base import Text
+from validation.schema.facts import Facts
+from validation.schema.fields import OneOrMore
+from validation.schema.inputs import FileRef, Freeze
+from validation.schema.protocol import CaseDraft, Request, Test, TestType
+from validation.schema.results import Judgement, Reason, decided, inconclusive
+from validation.schema.workload import STACK_FACTS
 
 WORDS = {
     "passed": "passed",
@@ -23,18 +23,18 @@ WORDS = {
 }
 
 
-class Junit(Test):
+class JunitTest(Test):
     file: FileRef
     select: Annotated[tuple[Text, ...], OneOrMore] = ()  # names or patterns; none means every test
     min_tests: Annotated[int, Field(ge=1)] = 1
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         file = freeze(self.file)
         args = {"file": file, "select": list(self.select)}
         request = Request(op="models.junit:read", args=args, inputs=(file,), per_device=False)
         chosen = f" matching {listed(self.select, 3)}" if self.select else ""
         expected = f"Every imported test{chosen} passed, and there are at least {self.min_tests:,}"
-        yield Check({"min_tests": self.min_tests}, expected, request)
+        yield CaseDraft({"min_tests": self.min_tests}, expected, request)
 
 
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
@@ -64,9 +64,9 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
     return decided(True, actual, "")
 
 
-KIND = Kind(
+TEST_TYPE = TestType(
     name="junit",
-    schema=Junit,
+    schema=JunitTest,
     judge=judge,
     method=(
         "Results are imported from a JUnit XML file that this protocol freezes by hash. The tool did not "

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from pydantic import Field, model_validator
 
-from validation.model.base import Model, Text
-from validation.model.facts import Facts
-from validation.model.inputs import FileRef, Freeze
-from validation.model.protocol import Check, Kind, Request, Test
-from validation.model.results import Judgement, Reason, decided, inconclusive
-from validation.model.workload import STACK_FACTS, AtLeast, AtMost, ModelSource, Positive
-from validation.model.yamlfile import OneOrMore
 from validation.oq.models.common import Data, listed, titled
+from validation.schema.base import Model, Text
+from validation.schema.facts import Facts
+from validation.schema.fields import OneOrMore
+from validation.schema.inputs import FileRef, Freeze
+from validation.schema.protocol import CaseDraft, Request, Test, TestType
+from validation.schema.results import Judgement, Reason, decided, inconclusive
+from validation.schema.workload import STACK_FACTS, AtLeast, AtMost, ModelSource, Positive
 from validation.stats.limits import exactly, shown
 
 REFUSAL_PHRASES = (
@@ -33,7 +33,7 @@ WORDS = {
 }
 
 
-class Limits(Model):
+class LanguageLimits(Model):
     agreement: AtLeast | None = None
     first_divergence: AtLeast | None = None
     length_change: AtMost | None = None
@@ -42,7 +42,7 @@ class Limits(Model):
     forbidden_found: AtMost | None = None
 
     @model_validator(mode="after")
-    def _sensible(self) -> "Limits":
+    def _sensible(self) -> "LanguageLimits":
         if not any(dict(self).values()):
             raise ValueError(f"there is no limit. Add one of: {', '.join(WORDS)}.")
         if self.agreement and self.agreement.at_least > 1:
@@ -50,7 +50,7 @@ class Limits(Model):
         return self
 
 
-class LanguageModel(Test):
+class LanguageModelTest(Test):
     model: ModelSource
     prompts: FileRef
     reference: FileRef
@@ -58,7 +58,7 @@ class LanguageModel(Test):
     chat: bool = False  # wraps each prompt in the tokenizer's chat template
     refusal_phrases: Annotated[tuple[Text, ...], OneOrMore, Field(min_length=1)] = REFUSAL_PHRASES
     timeout_s: Positive = 3600
-    limits: Limits
+    limits: LanguageLimits
 
     def reference_request(self, freeze: Freeze) -> Request:
         """Asks for the answers that `reference` is to hold."""
@@ -78,7 +78,7 @@ class LanguageModel(Test):
             fresh=True,
         )
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         base = self.reference_request(freeze)
         try:
             reference = freeze(self.reference)
@@ -91,7 +91,7 @@ class LanguageModel(Test):
         for metric, bound in self.limits.model_dump(exclude_none=True).items():
             (limit,), (title, expected) = bound.values(), WORDS[metric]
             name = metric.replace("_", "-")
-            yield Check(
+            yield CaseDraft(
                 {"metric": metric, "limit": limit},
                 expected.format(exactly(limit)),
                 asked,
@@ -164,9 +164,9 @@ def _judge(criterion: Data, data: Data) -> Judgement:
     )
 
 
-KIND = Kind(
+TEST_TYPE = TestType(
     name="language-model",
-    schema=LanguageModel,
+    schema=LanguageModelTest,
     judge=judge,
     method=(
         "Each prompt is answered alone, by greedy decoding, and compared token by token with a reference "

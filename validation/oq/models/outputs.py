@@ -6,27 +6,27 @@ from typing import Any, Literal, Self
 
 from pydantic import PrivateAttr
 
-from validation.model.exhibits import Exhibit, Table
-from validation.model.facts import Facts, value_of
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check, Kind, Request
-from validation.model.results import Comparison, Judgement, Reason, Verdict, inconclusive
-from validation.model.workload import STACK_FACTS, Positive
-from validation.model.workload_tests import WorkloadTest
 from validation.oq.models.common import Data, listed
+from validation.schema.exhibits import Exhibit, Table
+from validation.schema.facts import Facts, value_of
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft, Request, TestType
+from validation.schema.results import Comparison, Judgement, Reason, Verdict, inconclusive
+from validation.schema.workload import STACK_FACTS, Positive
+from validation.schema.workload_tests import WorkloadTest
 from validation.stats.limits import exactly, shown
 
 OPERATION, TIMEOUT_S = "models.reference:measure", 3600
 NO_CAUSE = "Where the outputs first differ is not known."
 
 
-class Outputs(WorkloadTest):
+class OutputsTest(WorkloadTest):
     timeout_s: Positive | None = None  # without any sign of progress
     _about: Data = PrivateAttr(default_factory=dict)
 
     def with_files(self, path_of: Callable[[str], Path]) -> Self:
-        from validation.agent.context import NotMeasuredError
-        from validation.agent.models.recording import read_about
+        from validation.portable.errors import NotMeasuredError
+        from validation.portable.reference import read_about
 
         test = self.model_copy()
         for name in self.subject.references[-1:]:
@@ -51,7 +51,7 @@ class Outputs(WorkloadTest):
             fresh=True,
         )
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         subject, about, request = self.subject, self._about, self.request(freeze)
         files, samples = subject.model.frozen(freeze)[1], subject.frozen_data(freeze)[1]
         reference = request.args["reference"]
@@ -68,7 +68,7 @@ class Outputs(WorkloadTest):
         )
         if about["replaces"]:
             expected += f". {replacement(criterion)}"
-        yield Check(criterion, expected, request)
+        yield CaseDraft(criterion, expected, request)
 
 
 def _result(found: Data, tolerance: float) -> Literal["identical", "equivalent", "changed"]:
@@ -215,9 +215,9 @@ def for_approval(criterion: Data) -> Iterator[Table]:
         yield from tables(old["found"], criterion["unit"], f"the reference of {old['recorded']}")
 
 
-KIND = Kind(
+TEST_TYPE = TestType(
     name="outputs",
-    schema=Outputs,
+    schema=OutputsTest,
     judge=judge,
     method=(
         "The workload answers every sample in a fresh process, "

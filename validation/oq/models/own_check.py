@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator
 
-from validation.model.base import Text
-from validation.model.facts import Facts
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check, Kind, Request, Test
-from validation.model.results import Judgement, decided
-from validation.model.workload import STACK_FACTS, EntryPoint, Positive
 from validation.oq.models.common import TIMEOUT_S, Data
+from validation.schema.base import Text
+from validation.schema.facts import Facts
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft, Request, Test, TestType
+from validation.schema.results import Judgement, decided
+from validation.schema.workload import STACK_FACTS, EntryPoint, Positive
 
 
-class OwnCheck(Test):
+class PythonTest(Test):
     check: EntryPoint
     expected: Text
     on_device: bool = False  # runs on each of the target's devices, and must use it
     timeout_s: Positive = TIMEOUT_S
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         check, inputs = self.check.frozen(freeze)
         request = Request(
             op="models.own_check:run",
@@ -27,16 +27,16 @@ class OwnCheck(Test):
             per_device=self.on_device,
             fresh=True,
         )
-        yield Check({}, self.expected, request)
+        yield CaseDraft({}, self.expected, request)
 
 
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
     return decided(data["passed"] is True, data["actual"], data.get("where", ""))
 
 
-KIND = Kind(
+TEST_TYPE = TestType(
     name="python",
-    schema=OwnCheck,
+    schema=PythonTest,
     judge=judge,
     method=(
         "The site's own Python function, frozen by hash, runs in a fresh process on the target and decides "

@@ -5,15 +5,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from validation.model.base import Text
-from validation.model.facts import Facts
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check, Condition, Kind
-from validation.model.results import Judgement, Reason, Verdict, decided, inconclusive
-from validation.model.workload import STACK_FACTS, ModelSource
-from validation.model.workload_tests import ModelTest
-from validation.model.yamlfile import OneOrMore
 from validation.oq.models.common import ERROR_METHOD, Data, judge_outputs, request, titled
+from validation.schema.base import Text
+from validation.schema.facts import Facts
+from validation.schema.fields import OneOrMore
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft, Condition, TestType
+from validation.schema.results import Judgement, Reason, Verdict, decided, inconclusive
+from validation.schema.workload import STACK_FACTS, ModelSource
+from validation.schema.workload_tests import ModelTest
 from validation.stats.limits import exactly, shown
 
 Mode = Literal[
@@ -58,7 +58,7 @@ def _variants(mode: str) -> list[tuple[str, str, Condition]]:
     ]
 
 
-class Parity(ModelTest):
+class ParityTest(ModelTest):
     modes: Annotated[tuple[Mode, ...], OneOrMore, Field(min_length=1)]
     max_error: Annotated[float, Field(ge=0, lt=1)] | None = None
     reference: Text | None = None  # an array of `data`
@@ -83,7 +83,7 @@ class Parity(ModelTest):
             raise ValueError(f"in mode {mode} the model would be compared with itself. Add `reference`.")
         return "the same model in fp32"
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         roles = {"reference": self.reference} if self.reference else {}
         args, inputs = self.frozen_workload(freeze, BUILTIN_SAMPLES, **roles)
         other, files = self.reference_model.frozen(freeze) if self.reference_model else (None, ())
@@ -103,7 +103,7 @@ class Parity(ModelTest):
                 criterion["kernel_limit"] = KERNEL_LIMIT
                 expected += f"; {exactly(KERNEL_LIMIT)} in each {mode} kernel"
             for name, title, when in _variants(mode):
-                yield Check(criterion, expected, asked, name, titled(self, title), when)
+                yield CaseDraft(criterion, expected, asked, name, titled(self, title), when)
 
 
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
@@ -134,9 +134,9 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
     return decided(error <= bound, actual, detail, outputs.margin)
 
 
-KIND = Kind(
+TEST_TYPE = TestType(
     name="parity",
-    schema=Parity,
+    schema=ParityTest,
     judge=judge,
     method=(
         "A model runs in each stated mode, and its outputs are compared with a full-precision reference: "

@@ -7,25 +7,25 @@ from typing import Self
 
 from pydantic import PrivateAttr, ValidationError
 
-from validation.agent.watching.states import ABSENT, CALLS, LINK, LISTED, READ, SOUGHT, path_in
-from validation.model.base import Model, Text
-from validation.model.exhibits import Table
-from validation.model.facts import Facts, printed
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check, Kind
-from validation.model.results import Judgement, Reason, decided, inconclusive
-from validation.model.usage import State
-from validation.model.userfile import decoded
-from validation.model.workload import STACK_FACTS
 from validation.oq.models.common import Data, listed
-from validation.oq.models.outputs import Outputs
+from validation.oq.models.outputs import OutputsTest
+from validation.portable.fact_names import ABSENT, CALLS, LINK, LISTED, READ, SOUGHT, path_in
+from validation.readers.userfile import decoded
+from validation.schema.base import Model, Text
+from validation.schema.exhibits import Table
+from validation.schema.facts import Facts, printed
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft, TestType
+from validation.schema.results import Judgement, Reason, decided, inconclusive
+from validation.schema.usage import State
+from validation.schema.workload import STACK_FACTS
 
 REMEDY = "Undo that, or propose the list anew for approval: `qualify reference --reads`."
 MOST_ROWS, MOST_IN_FOLDER = 25, 5
 _WORDS = {READ: "Reads", LISTED: "Lists", LINK: "Follows", SOUGHT: "Looks for", CALLS: "Calls"}
 
 
-class Watched(Model):
+class WatchedRead(Model):
     """One pass of a workload."""
 
     own: dict[str, State]
@@ -36,7 +36,7 @@ class Watched(Model):
 class ReadsList(Model):
     """The file that `init` and `qualify reference` write."""
 
-    targets: dict[str, Watched]
+    targets: dict[str, WatchedRead]
 
 
 def read_list(path: Path) -> ReadsList:
@@ -49,7 +49,7 @@ def read_list(path: Path) -> ReadsList:
         ) from cause
 
 
-class Reads(Outputs):
+class ReadsTest(OutputsTest):
     approved: Text  # the list's file
     _list: ReadsList = PrivateAttr()
 
@@ -58,7 +58,7 @@ class Reads(Outputs):
         test._list = read_list(path_of(self.approved))
         return test
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         freeze(self.approved)
         passes, states = self._list.targets.values(), dict[str, list[State]]()
         for fact, state in (pair for each in passes for pair in each.own.items()):
@@ -75,7 +75,7 @@ class Reads(Outputs):
         expected += f"only what is on the approved list ({count:,}), as it was then" if count else "nothing"
         if criterion["unseen"]:
             expected += f". Only what Python opens is seen, since {' and '.join(criterion['unseen'])}"
-        yield Check(criterion, expected, self.request(freeze))
+        yield CaseDraft(criterion, expected, self.request(freeze))
 
 
 def unapproved(approved: dict[str, list[State]], seen: dict[str, State]) -> Iterator[str]:
@@ -91,7 +91,7 @@ def unapproved(approved: dict[str, list[State]], seen: dict[str, State]) -> Iter
 
 
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
-    seen = Watched.model_validate(data["reads"])
+    seen = WatchedRead.model_validate(data["reads"])
     if others := list(dict.fromkeys(unapproved(criterion["reads"], seen.own))):
         return decided(False, f"It read what was not approved: {listed(others)}", REMEDY)
     if unseen := [why for why in seen.unseen if why not in criterion["unseen"]]:
@@ -139,9 +139,9 @@ def for_approval(criterion: Data) -> Iterator[Table]:
     )
 
 
-KIND = Kind(
+TEST_TYPE = TestType(
     name="reads",
-    schema=Reads,
+    schema=ReadsTest,
     judge=judge,
     method=(
         "While the workload answers every sample, each path that it or a child process opens, lists, runs or "

@@ -6,15 +6,7 @@ from typing import Annotated, Self, get_args
 
 from pydantic import Field, model_validator
 
-from validation.agent.fabric import answers
-from validation.model.base import Model
-from validation.model.exhibits import Chart, Exhibit, Series, Table
-from validation.model.facts import Facts
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check, Kind
-from validation.model.results import Judgement, Verdict
-from validation.model.workload import STACK_FACTS
-from validation.model.yamlfile import OneOrMore
+from validation.portable import exact_answers
 from validation.pq.fabric import judging
 from validation.pq.fabric.schema import (
     Ceiling,
@@ -24,10 +16,18 @@ from validation.pq.fabric.schema import (
     Operation,
     Shapes,
     Size,
-    TimedSpread,
+    TimedFabricTest,
     limit_data,
     size_words,
 )
+from validation.schema.base import Model
+from validation.schema.exhibits import Chart, Exhibit, Series, Table
+from validation.schema.facts import Facts
+from validation.schema.fields import OneOrMore
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft, TestType
+from validation.schema.results import Judgement, Verdict
+from validation.schema.workload import STACK_FACTS
 from validation.stats.intervals import geometric_mean
 from validation.stats.limits import shown
 
@@ -48,13 +48,13 @@ class AtSize(Model):
         return self
 
 
-class Collective(TimedSpread):
+class CollectiveTest(TimedFabricTest):
     library: Library
     operations: Annotated[tuple[Operation, ...], OneOrMore, Field(min_length=1)] = get_args(Operation)
     sizes: Annotated[tuple[Size, ...], OneOrMore] = ()  # timed for the report, beside those with limits
     limits: tuple[AtSize, ...] = ()
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         for limit in self.limits:
             if limit.operation not in self.operations or not set(limit.shapes) <= set(self.shapes):
                 raise ValueError("a limit names an operation or a shape that the test lacks. Add it there.")
@@ -75,12 +75,12 @@ class Collective(TimedSpread):
             for operation in self.operations:
                 expected = f"Every element is exact at every rank; {where}"
                 name, title = f"{shape}/{operation}", self.titled(f"answers of {operation}, {shape}")
-                yield Check(rules | {"operation": operation}, expected, request, name, title)
+                yield CaseDraft(rules | {"operation": operation}, expected, request, name, title)
             for limit in (limit for limit in self.limits if shape in (limit.shapes or self.shapes)):
                 for metric, (words, unit, higher) in METRICS.items():
                     if bound := getattr(limit, metric):
                         asked = {"operation": limit.operation, "size": limit.size, "metric": metric}
-                        yield Check(
+                        yield CaseDraft(
                             rules | asked | limit_data(bound) | {"unit": unit, "higher": higher},
                             f"{words.capitalize()} {bound.words(f' {unit}')}; {where}",
                             request,
@@ -91,7 +91,7 @@ class Collective(TimedSpread):
 
 def bus_gb_per_s(operation: str, size: int, ranks: int, seconds: float) -> float:
     """nccl-tests, doc/PERFORMANCE.md: the bytes over the time, scaled by the share that must cross a link."""
-    moved = 4 * max(answers.lengths(operation, answers.count_for(operation, size, ranks), ranks))
+    moved = 4 * max(exact_answers.lengths(operation, exact_answers.count_for(operation, size, ranks), ranks))
     share = {"all_reduce": 2 * (ranks - 1) / ranks, "broadcast": 1}.get(operation, (ranks - 1) / ranks)
     return moved * share / seconds / 1e9
 
@@ -108,7 +108,7 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
     rules, operation = criterion["rules"], criterion["operation"]
 
     def trials(ranks: int) -> int:
-        return len(answers.trials(operation, rules["library"], ranks)) + len(criterion["sizes"])
+        return len(exact_answers.trials(operation, rules["library"], ranks)) + len(criterion["sizes"])
 
     if refusal := judging.unproven(rules, data) or judging.wrong_answers(data, operation, trials):
         return refusal
@@ -154,9 +154,9 @@ def exhibits(criterion: Data, data: Data, baselines: dict[str, Data]) -> Iterato
         )
 
 
-KIND = Kind(
+TEST_TYPE = TestType(
     name="collective",
-    schema=Collective,
+    schema=CollectiveTest,
     judge=judge,
     compare=functools.partial(judging.compared, _values),
     exhibits=exhibits,

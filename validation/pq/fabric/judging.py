@@ -3,12 +3,12 @@
 import statistics
 from collections.abc import Callable, Sequence
 
-from validation.model.hostlist import compress
-from validation.model.results import Judgement, Reason, Verdict, figure_of, inconclusive
-from validation.pq.baselines import against_baselines, beside
 from validation.pq.fabric.schema import NAMES, Data
-from validation.pq.judging import within
-from validation.pq.windows import UnmeasuredError
+from validation.pq.judging.baselines import against_baselines, beside
+from validation.pq.judging.verdicts import within
+from validation.pq.judging.windows import UnmeasuredError
+from validation.schema.hostlist import compress
+from validation.schema.results import Judgement, Reason, Verdict, figure_of, inconclusive
 from validation.stats.intervals import Interval, geometric_mean
 from validation.stats.limits import shown
 

@@ -8,17 +8,17 @@ from typing import Annotated
 
 from pydantic import Field
 
-from validation.agent.fabric.work import partner, turns
-from validation.model.exhibits import Exhibit, Table
-from validation.model.facts import Facts
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check, Kind
-from validation.model.results import Judgement, Reason, Verdict, conclude
-from validation.model.workload import STACK_FACTS
+from validation.portable.exact_answers import partner, turns
 from validation.pq.fabric import judging
-from validation.pq.fabric.schema import Data, Floor, Library, Size, TimedSpread, limit_data, size_words
+from validation.pq.fabric.schema import Data, Floor, Library, Size, TimedFabricTest, limit_data, size_words
 from validation.pq.limits import Share
 from validation.pq.metrics import percent
+from validation.schema.exhibits import Exhibit, Table
+from validation.schema.facts import Facts
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft, TestType
+from validation.schema.results import Judgement, Reason, Verdict, conclude
+from validation.schema.workload import STACK_FACTS
 from validation.stats.intervals import Interval, geometric_means
 from validation.stats.limits import at_least, shown
 
@@ -26,14 +26,14 @@ Pair = tuple[int, int]
 FEWEST_ALIKE = 3
 
 
-class Links(TimedSpread):
+class LinksTest(TimedFabricTest):
     library: Library
     size: Size
     gb_per_s: Floor
     below_median: Share | None = None  # by how much a link may be slower than the others of its sort
     rounds: Annotated[int, Field(ge=1)] = 63  # each pair meets, up to 64 ranks
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         work = {"name": "links", "size": self.size, "iterations": self.iterations, "most_turns": self.rounds}
         for shape in self.shapes:
             if shape == (1, 1):
@@ -49,7 +49,7 @@ class Links(TimedSpread):
             if self.below_median:
                 expected += f", and at most {percent(self.below_median)} below the median of its sort"
             expected += f"; {self.where(self.library, shape)}"
-            yield Check(asked, expected, request, str(shape), self.titled(f"links, {shape}"))
+            yield CaseDraft(asked, expected, request, str(shape), self.titled(f"links, {shape}"))
 
 
 def _speeds(criterion: Data, data: Data) -> dict[Pair, list[float]]:
@@ -142,9 +142,9 @@ def exhibits(criterion: Data, data: Data, baselines: dict[str, Data]) -> Iterato
     yield Table(f"The slowest links, with {judging.place_of(data['each'][0])}", ("Link", "GB/s"), rows, note)
 
 
-KIND = Kind(
+TEST_TYPE = TestType(
     name="links",
-    schema=Links,
+    schema=LinksTest,
     judge=judge,
     compare=functools.partial(judging.compared, _slowest),
     exhibits=exhibits,

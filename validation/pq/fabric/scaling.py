@@ -6,24 +6,24 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from validation.model.facts import Facts
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check, Kind
-from validation.model.results import Judgement, Verdict
-from validation.model.workload import STACK_FACTS
-from validation.model.workload_tests import ModelTest
 from validation.pq.fabric import judging
-from validation.pq.fabric.schema import Data, Spread
+from validation.pq.fabric.schema import Data, FabricTest
+from validation.schema.facts import Facts
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft, TestType
+from validation.schema.results import Judgement, Verdict
+from validation.schema.workload import STACK_FACTS
+from validation.schema.workload_tests import ModelTest
 from validation.stats.limits import exactly, shown
 
 
-class Scaling(Spread, ModelTest):
+class ScalingTest(FabricTest, ModelTest):
     library: Literal["nccl", "gloo"]
     split: Literal["data", "model"] = "data"
     samples: Annotated[int, Field(ge=1, le=100_000)] = 64
     max_error: Annotated[float, Field(ge=0, lt=1)]
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         if len(set(self.shapes)) < 2:
             raise ValueError("it compares shapes with the first one. Name at least two.")
         args, inputs = self.frozen_workload(freeze, self.samples)
@@ -31,7 +31,7 @@ class Scaling(Spread, ModelTest):
         request, first = self.request(self.library, work, *self.shapes, inputs=inputs), self.shapes[0]
         for launch, shape in enumerate(self.shapes[1:], 1):
             rules = self.rules(self.library, shape, len(self.shapes))
-            yield Check(
+            yield CaseDraft(
                 {"rules": rules, "first": list(first), "launch": launch, "limit": self.max_error},
                 f"Relative error at most {exactly(self.max_error)} between {self.where(self.library, shape)} "
                 f"and {first.words}",
@@ -51,7 +51,7 @@ def _outputs(launch: Data) -> Any:
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
     import numpy as np
 
-    from validation.agent.models.errors import errors, scales
+    from validation.portable.output_errors import errors, scales
 
     rules, limit = criterion["rules"], criterion["limit"]
     first, other = data["each"][0], data["each"][criterion["launch"]]
@@ -80,9 +80,9 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
     return Judgement(verdict=Verdict.PASS, actual=actual, margin=1 - worst / limit if limit else None)
 
 
-KIND = Kind(
+TEST_TYPE = TestType(
     name="scaling",
-    schema=Scaling,
+    schema=ScalingTest,
     judge=judge,
     method=(
         "The model is launched once in each shape. Either each rank "

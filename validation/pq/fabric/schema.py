@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from validation.model.protocol import Request, Test
-from validation.model.workload import Positive
-from validation.model.yamlfile import OneOrMore
 from validation.pq.limits import Limit
+from validation.schema.fields import OneOrMore
+from validation.schema.protocol import Request, Test
+from validation.schema.workload import Positive
 
 Data = dict[str, Any]
 Operation = Literal["all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast"]
@@ -72,7 +72,7 @@ Floor = Annotated[Limit, _bounded("at_least")]
 Ceiling = Annotated[Limit, _bounded("at_most")]
 
 
-class Spread(Test):
+class FabricTest(Test):
     shapes: Annotated[Shapes, Field(min_length=1)]
     stall_s: Annotated[Positive, Field(le=3600)] = 120  # without progress, after which the ranks are named
     shared_machine: bool = False  # whether several nodes may be one machine
@@ -100,7 +100,7 @@ class Spread(Test):
         )
 
 
-class TimedSpread(Spread):
+class TimedFabricTest(FabricTest):
     repeats: Annotated[int, Field(ge=2, le=100)] = 3
     iterations: Annotated[int, Field(ge=1, le=100_000)] = 20
 

@@ -8,16 +8,16 @@ from typing import Literal, Self, get_args
 
 from pydantic import PrivateAttr
 
-from validation.model.base import Model, Text
-from validation.model.exhibits import Exhibit, Table
-from validation.model.facts import Facts
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check, Kind
-from validation.model.results import Judgement
-from validation.model.table import name_key
-from validation.model.workload import STACK_FACTS
 from validation.pq.fabric import judging
-from validation.pq.fabric.schema import MAX_BYTES, Ceiling, Data, Operation, TimedSpread, limit_data
+from validation.pq.fabric.schema import MAX_BYTES, Ceiling, Data, Operation, TimedFabricTest, limit_data
+from validation.readers.table import name_key
+from validation.schema.base import Model, Text
+from validation.schema.exhibits import Exhibit, Table
+from validation.schema.facts import Facts
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft, TestType
+from validation.schema.results import Judgement
+from validation.schema.workload import STACK_FACTS
 from validation.stats.intervals import geometric_mean
 from validation.stats.limits import shown
 
@@ -40,7 +40,7 @@ class TrafficLimits(Model):
 
 
 def read_trace(path: Path) -> list[Event]:
-    from validation.model.table_reading import read_table
+    from validation.readers.table_reading import read_table
 
     table = read_table(path, ("library", "operation", "bytes"))
     if len(table) > MAX_EVENTS:
@@ -70,7 +70,7 @@ def read_trace(path: Path) -> list[Event]:
     return events
 
 
-class Traffic(TimedSpread):
+class TrafficTest(TimedFabricTest):
     library: Literal["nccl", "gloo"]  # for PyTorch's part
     trace: Text
     limits: TrafficLimits
@@ -80,7 +80,7 @@ class Traffic(TimedSpread):
         self._events[:] = read_trace(path_of(self.trace))
         return self
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         freeze(self.trace)
         distinct = {side: len({e[1:3] for e in self._events if e[0] == side}) for side in ("mpi", "torch")}
         if not all(distinct.values()):
@@ -93,7 +93,7 @@ class Traffic(TimedSpread):
             rules = {"rules": self.rules(self.library, shape, self.repeats), "distinct": distinct}
             for metric, (words, unit) in METRICS.items():
                 if bound := getattr(self.limits, metric):
-                    yield Check(
+                    yield CaseDraft(
                         rules | limit_data(bound) | {"metric": metric, "unit": unit, "higher": False},
                         f"{self.trace}, {words}: {bound.words(f' {unit}'.rstrip())}; "
                         f"MPI and {self.where(self.library, shape)}",
@@ -134,9 +134,9 @@ def exhibits(criterion: Data, data: Data, baselines: dict[str, Data]) -> Iterato
     yield Table(f"The trace replayed with {judging.place_of(data['each'][0])}", (), rows)
 
 
-KIND = Kind(
+TEST_TYPE = TestType(
     name="traffic",
-    schema=Traffic,
+    schema=TrafficTest,
     judge=judge,
     compare=functools.partial(judging.compared, _values),
     exhibits=exhibits,

@@ -5,28 +5,28 @@ from typing import Annotated
 
 from pydantic import Field
 
-from validation.model.base import Text
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check, Request
 from validation.regression import wording
-from validation.regression.factors import covered
-from validation.regression.plan import (
+from validation.regression.data.factors import covered
+from validation.regression.schemas.limits import PAIRED, feasible, sentence
+from validation.regression.schemas.plan import (
     MAX_RUNS,
     Configuration,
     Count,
     Data,
     Margin,
     Names,
-    Planned,
-    Run,
+    RegressionTest,
+    RunSource,
     Share,
     runs_of,
 )
-from validation.regression.schemas.limits import PAIRED, feasible, sentence
 from validation.regression.wording import PLAIN, POINTS
+from validation.schema.base import Text
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft, Request
 
 
-class Change(Configuration):
+class ChangedFactor(Configuration):
     varies: Names = ()  # the facts that it changes; for the agent, by default, the keys that it gives
 
     def facts(self, base: Configuration, default: Sequence[str] = ()) -> list[str]:
@@ -35,7 +35,7 @@ class Change(Configuration):
         return list(self.varies or found or default)
 
 
-class Compared(Planned):
+class ComparisonTest(RegressionTest):
     margin: Margin
     new_classes: dict[Text, Share] = Field(default_factory=dict)  # each one's highest error rate
 
@@ -55,7 +55,9 @@ class Compared(Planned):
         )
 
 
-def two_sides(test: Planned, before: Configuration, after: Change, count: int) -> tuple[list[Run], Data]:
+def two_sides(
+    test: RegressionTest, before: Configuration, after: ChangedFactor, count: int
+) -> tuple[list[RunSource], Data]:
     """The runs before and after, and the factors that tell them apart."""
     old, new = test.changed(before), test.changed(before, after)
     if new.predictions:  # each side's files are its own, and so is whether they are frozen
@@ -72,29 +74,29 @@ def two_sides(test: Planned, before: Configuration, after: Change, count: int) -
     return runs, {name: [name] for name in varies}
 
 
-class BeforeAfter(Compared):
+class BeforeAfter(ComparisonTest):
     before: Configuration = Field(default_factory=Configuration)
-    after: Change
+    after: ChangedFactor
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         runs, factors = two_sides(self, self.before, self.after, 1)
         rules = feasible(self.rules(runs, self.reading(joined="data" not in factors), {}, **self.targets()))
         yield from self.cases(runs, rules, freeze, self.words(), factors)
 
 
-class RepeatedRuns(Planned):
+class RepeatedRuns(RegressionTest):
     samples_per_class: Count = 1
     runs: Annotated[int, Field(ge=2, le=MAX_RUNS // 2)]
     before: Configuration = Field(default_factory=Configuration)
-    after: Change = Field(default_factory=Change)
+    after: ChangedFactor = Field(default_factory=ChangedFactor)
     scores: Text | None = None  # a table with a row a run, in place of predictions
     higher_is_better: bool = True
     margin: Annotated[float, Field(ge=0)] = 0
     bar: Annotated[float, Field(gt=0.5, lt=1)] = 0.75
     per_class: bool = True
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
-        from validation.regression.feasibility import check_runs
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
+        from validation.regression.analyses.feasibility import check_runs
 
         own = self.model_dump(include={"runs", "higher_is_better", "margin", "bar", "per_class"})
         words = (
@@ -123,13 +125,13 @@ class RepeatedRuns(Planned):
         yield self.check(rules, request, f"{words}; {wording.limit(self.confidence)} confidence")
 
 
-class Attribution(Compared):
+class Attribution(ComparisonTest):
     baseline: Configuration = Field(default_factory=Configuration)
     repeats: Annotated[int, Field(ge=2)] = 3
-    changes: Annotated[dict[Text, Change], Field(min_length=2)]
+    changes: Annotated[dict[Text, ChangedFactor], Field(min_length=2)]
     combined: Configuration | None = None  # for the agent, by default, all changes at once
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         base = self.changed(self.baseline)
         if reserved := {"baseline", "combined", "interaction"} & self.changes.keys():
             raise ValueError(f"a change cannot be called '{reserved.pop()}'. Rename it.")

@@ -6,37 +6,37 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from validation.model.base import Model, Text
-from validation.model.inputs import FileRef, Freeze
-from validation.model.protocol import Check
-from validation.model.workload import ModelSource
-from validation.model.yamlfile import OneOrMore
-from validation.regression.plan import (
+from validation.regression.schemas.limits import PAIRED, RegressionLimits, feasible, sentence
+from validation.regression.schemas.plan import (
     MAX_RUNS,
     Ceiling,
     Configuration,
     Count,
     Margin,
     Names,
-    Planned,
     Precision,
-    Run,
+    RegressionTest,
+    RunSource,
     Size,
     runs_of,
 )
-from validation.regression.schemas.limits import PAIRED, Limits, feasible, sentence
 from validation.regression.wording import POINTS
+from validation.schema.base import Model, Text
+from validation.schema.fields import OneOrMore
+from validation.schema.inputs import FileRef, Freeze
+from validation.schema.protocol import CaseDraft
+from validation.schema.workload import ModelSource
 
 
-class NoiseLimits(Limits):
+class NoiseLimits(RegressionLimits):
     flip_rate: Margin
 
 
-class NoiseFloor(Planned):
+class NoiseFloor(RegressionTest):
     repeats: Annotated[int, Field(ge=2)] = 5
     limits: NoiseLimits
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         runs = runs_of("unchanged", self.changed(), self.repeats, {})
         rules = feasible(self.rules(runs, self.reading(joined=True), {}, limits=self.limits.frozen()))
         words = sentence([f"over {self.repeats} fresh processes, {self.limits.words()[0]}"], self.sampling())
@@ -56,12 +56,12 @@ class Vary(Model):
     data: Names | dict[Text, FileRef] = ()
 
 
-class GridLimits(Limits):
+class GridLimits(RegressionLimits):
     flip_rate: Ceiling | None = None
     length_change: Size | None = None
 
 
-class Grid(Planned):
+class GridTest(RegressionTest):
     vary: Vary
     design: Literal["one-at-a-time", "crossed"] = "one-at-a-time"
     repeats: Count = 1  # of the first configuration, for its noise floor
@@ -105,8 +105,8 @@ class Grid(Planned):
             )
         return self.changed(Configuration(**own))
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
-        points, runs, limits = self._points(), list[Run](), self.limits
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
+        points, runs, limits = self._points(), list[RunSource](), self.limits
         for at, point in enumerate(points):
             name = ", ".join(f"{factor} {level}" for factor, level in point.items())
             runs += runs_of(name, self._configuration(point, not at), 1 if at else self.repeats, point)

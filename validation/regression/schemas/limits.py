@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 
-from validation.model.base import Model
-from validation.regression.plan import (
-    Bound,
-    Data,
-)
+from validation.regression.schemas.plan import Data, LimitBound
 from validation.regression.wording import PERCENT, PLAIN
+from validation.schema.base import Model
 
 PAIRED = "Tango's for the same samples, else Newcombe's"
 NUMERIC = ("mae", "rmse", "bias")
@@ -23,14 +20,14 @@ WORDS = {
 
 
 def feasible(rules: Data) -> Data:
-    from validation.regression import feasibility  # it needs NumPy, which most commands do not
+    from validation.regression.analyses import feasibility  # it needs NumPy, which most commands do not
 
     feasibility.check(rules)
     return rules
 
 
-class Limits(Model):
-    def bounds(self) -> dict[str, Bound]:
+class RegressionLimits(Model):
+    def bounds(self) -> dict[str, LimitBound]:
         return {name: bound for name, bound in self if bound is not None}
 
     def frozen(self) -> Data:

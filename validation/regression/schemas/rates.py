@@ -6,27 +6,28 @@ from typing import Annotated
 
 from pydantic import Field
 
-from validation.model.base import Model, Text
-from validation.model.inputs import Freeze
-from validation.model.protocol import Check
-from validation.regression import spelling, wording
-from validation.regression.plan import (
-    Bound,
+from validation.regression import wording
+from validation.regression.data import spelling
+from validation.regression.schemas.limits import NUMERIC, RegressionLimits, feasible, sentence
+from validation.regression.schemas.plan import (
     Ceiling,
     Data,
     Floor,
+    LimitBound,
     Margin,
     Names,
-    Planned,
-    Run,
+    RegressionTest,
+    RunSource,
     Share,
     Size,
 )
-from validation.regression.schemas.limits import NUMERIC, Limits, feasible, sentence
 from validation.regression.wording import POINTS
+from validation.schema.base import Model, Text
+from validation.schema.inputs import Freeze
+from validation.schema.protocol import CaseDraft
 
 
-class RateLimits(Limits):
+class RateLimits(RegressionLimits):
     error_rate: Ceiling | None = None
     overall_error_rate: Margin | None = None
     condition_error_rate: Ceiling | None = None
@@ -44,7 +45,7 @@ class Drift(Model):
     launch: Margin
 
 
-class Grouped(Planned):
+class Grouped(RegressionTest):
     by: Names = ()
     expected: dict[Text, Names] = Field(default_factory=dict)  # the values that each of `by` must show
 
@@ -68,7 +69,7 @@ class ErrorRates(Grouped):
     prevalence: dict[Text, Share] = Field(default_factory=dict)
     drift: Drift | None = None
 
-    def _sensible(self, limits: Mapping[str, Bound]) -> None:
+    def _sensible(self, limits: Mapping[str, LimitBound]) -> None:
         if not limits:
             raise ValueError(
                 "there is no limit, so it could never fail. Add one of: "
@@ -93,7 +94,7 @@ class ErrorRates(Grouped):
                 "the margin against launch is tighter than that against the previous run. Swap them."
             )
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         expected, limits, auroc = self.grouping(), self.limits.bounds(), self.limits.auroc
         self._sensible(limits)
         reading = self.reading(
@@ -102,7 +103,7 @@ class ErrorRates(Grouped):
             metrics=bool({"sensitivity", "specificity", "precision"} & limits.keys()),
             scores=() if auroc is None else self.classes if auroc.at_least else tuple(auroc.own),
         )
-        runs = [Run("predictions", self.changed(), self.predictions)]
+        runs = [RunSource("predictions", self.changed(), self.predictions)]
         drift = {name: margin.frozen() for name, margin in self.drift or ()}
         own = {"limits": self.limits.frozen(), "expected": expected, "drift": drift}
         rules = feasible(self.rules(runs, reading, {"keep": bool(drift)}, **own))
@@ -119,21 +120,21 @@ class ErrorRates(Grouped):
             yield self.check(rules, request, words, "drift", "against earlier runs")
 
 
-class FleetLimits(Limits):
+class FleetLimits(RegressionLimits):
     error_rate: Margin
 
 
-class Fleet(Grouped):
+class FleetRatesTest(Grouped):
     by: Annotated[Names, Field(min_length=1)]
     limits: FleetLimits
     installed: Text | None = None  # a table of the combinations that exist
     date: Text | None = None
     protocol_version: Text | None = None  # for files without such a column
 
-    def checks(self, freeze: Freeze) -> Iterator[Check]:
+    def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         if not self.predictions:
             raise ValueError("a fleet's predictions are imported. Name their files in `predictions`.")
-        runs = [Run("fleet", self.changed(), self.predictions)]
+        runs = [RunSource("fleet", self.changed(), self.predictions)]
         shape = {"date": self.date, "installed": self.installed and freeze(self.installed)}
         own = {
             "limits": self.limits.frozen(),

@@ -15,8 +15,8 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from validation.records.disk import replace_file
-from validation.workflow.spool import Spool, Spooled, spooled
+from validation.storage.disk import replace_file
+from validation.workflow.records.spool import Spool, SpoolLine, spooled
 from validation.workflow.workspace import Workspace
 
 
@@ -92,7 +92,7 @@ class Batch:
     def is_sealed(self, unit: str) -> bool:
         return (self._path(unit) / "seal").exists()
 
-    def read(self, unit: str, public: str) -> tuple[list[Spooled], bool]:
+    def read(self, unit: str, public: str) -> tuple[list[SpoolLine], bool]:
         """The lines, and whether they are the ones that the collector sealed."""
         seen, key = self._seen(unit), serialization.load_der_public_key(b64decode(public))
         assert isinstance(key, Ed25519PublicKey)

@@ -9,56 +9,55 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from validation.model.encoding import stated, stating
-from validation.model.errors import QualifyError
-from validation.model.facts import Change
-from validation.model.progress import Asides, Progress
-from validation.model.protocol import Specification
-from validation.model.results import Reason
-from validation.model.system import Target
-from validation.suite.judging import Observations
+from validation.schema.encoding import stated, stating
+from validation.schema.errors import QualifyError
+from validation.schema.facts import Change
+from validation.schema.progress import Asides, Progress
+from validation.schema.protocol import FrozenProtocol
+from validation.schema.results import Observations, Reason
+from validation.schema.system import Target
 from validation.target import launch
 from validation.target.fleet import Fleet, Group, Lost, Queue
 from validation.target.nodes import OnNode
 from validation.target.session import Session
-from validation.workflow.execution import INVENTORY, Execution
 from validation.workflow.fleet.batch import Batch
-from validation.workflow.fleet.visiting import Peers, answering
-from validation.workflow.observing import look
-from validation.workflow.privacy import Mask
-from validation.workflow.spool import Finished, Spool, Spooled
+from validation.workflow.fleet.visit import Peers, answering
+from validation.workflow.records.spool import Spool, SpooledEnd, SpoolLine
+from validation.workflow.runs.execution import INVENTORY, Execution
+from validation.workflow.targets.observe import observe_inventory
+from validation.workflow.workspace.pseudonyms import Pseudonymiser
 
 
 @dataclass(frozen=True)
-class Task:
+class CollectorTask:
     run: str
-    specification: Specification
+    specification: FrozenProtocol
     paths: dict[str, Path]
     folder: Path
 
 
 @dataclass(frozen=True)
-class Unit:
+class CollectorUnit:
     name: str
     hosts: dict[str, str]  # by target
-    tasks: list[Task]
+    tasks: list[CollectorTask]
 
 
 @dataclass(frozen=True)
-class Work:
+class CollectorWork:
     batch: Batch
     key: bytes
     target: Target
-    in_force: list[Specification]
-    mask: Mask
+    in_force: list[FrozenProtocol]
+    mask: Pseudonymiser
     published: bool | None
-    nodes: list[Unit]
-    across: Unit | None
+    nodes: list[CollectorUnit]
+    across: CollectorUnit | None
     encoding: str | None = field(default_factory=stated)
 
 
 class _Collector:
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: CollectorWork) -> None:
         self.work, self.fleet, self.told = work, Fleet(work.target), ""
 
     def collect(self) -> None:
@@ -70,7 +69,7 @@ class _Collector:
                 hosts = [h for h in work.across.hosts.values() if h in states and not states[h].unavailable]
                 self._round({tuple(hosts or work.across.hosts.values()): work.across}, "Across the nodes: ")
 
-    def _round(self, units: dict[Group, Unit], lead: str) -> None:
+    def _round(self, units: dict[Group, CollectorUnit], lead: str) -> None:
         work, slurm = self.work, self.work.target.slurm
 
         def report(queue: Queue) -> None:
@@ -86,18 +85,18 @@ class _Collector:
         for group, lost in self.fleet.each([*units], measure, report, slurm.wait_s if slurm else None):
             unit = units[group]
             if lost:
-                line = Spooled(published=work.published, job=lost.job, lost=work.mask.text(lost.why))
+                line = SpoolLine(published=work.published, job=lost.job, lost=work.mask.text(lost.why))
                 work.batch.spool(unit.name).add(line)
             work.batch.seal(unit.name, work.key)
 
-    def _measure(self, unit: Unit, targets: Sequence[OnNode]) -> Lost | None:
+    def _measure(self, unit: CollectorUnit, targets: Sequence[OnNode]) -> Lost | None:
         work, job, mask, spool = (
             self.work,
             targets[0].job,
             self.work.mask.anew(),
             self.work.batch.spool(unit.name),
         )
-        spool.add(Spooled(published=work.published, job=job))
+        spool.add(SpoolLine(published=work.published, job=job))
         spool.begin(unit.tasks[0].run)  # with the inventory
         first, peers = Session(targets[0]), None
         if unit is work.across:
@@ -106,11 +105,11 @@ class _Collector:
             if len(peers.targets) < 2:
                 return Lost(self.fleet.ended(job) or "Fewer than two nodes answered.", job)
             first = Session(next(iter(peers.targets.values())))
-            spool.add(Spooled(members=peers.configurations))
-        inventory, lost = look(first, work.in_force, mask, Progress())
+            spool.add(SpoolLine(members=peers.configurations))
+        inventory, lost = observe_inventory(first, work.in_force, mask, Progress())
         if lost:
             return Lost(self.fleet.ended(job) or lost.message, job)
-        spool.add(Spooled(inventory=inventory))
+        spool.add(SpoolLine(inventory=inventory))
         execution = Execution(first, work.in_force, inventory, spool, mask, Progress())
         for task in unit.tasks:
             if task is not unit.tasks[0]:
@@ -120,7 +119,7 @@ class _Collector:
         return None
 
     def _run(
-        self, task: Task, execution: Execution, spool: Spool, peers: Peers | None, job: str
+        self, task: CollectorTask, execution: Execution, spool: Spool, peers: Peers | None, job: str
     ) -> str | None:
         first, specification = execution.first, task.specification
         session = Session(first.target, specification.inputs, task.paths, task.folder, first.printed)
@@ -141,12 +140,12 @@ class _Collector:
             ]
         if why := self._loss(observed, job):
             return why
-        finished = Finished(
+        finished = SpooledEnd(
             moved=tuple(moved),
             used=execution.mask.usage(session.used),
             printed=execution.mask.text(session.printed),
         )
-        spool.add(Spooled(run=task.run, finished=finished))
+        spool.add(SpoolLine(run=task.run, finished=finished))
         return None
 
     def _loss(self, observed: Observations, job: str) -> str | None:
@@ -165,7 +164,7 @@ class _Collector:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    work: Work = pickle.load(sys.stdin.buffer)  # from the command that started this, over a pipe
+    work: CollectorWork = pickle.load(sys.stdin.buffer)  # from the command that started this, over a pipe
     launch.payload()  # now, before the tool can be upgraded under it
     try:
         with suppress(KeyboardInterrupt), stating(work.encoding, None):

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from validation.records.reading import Records
-from validation.records.rules.studies import award_id
+from validation.ledger.documents.award import award_id
+from validation.ledger.records import Records
 from validation.workflow.workspace import Workspace
 
 
@@ -18,11 +18,11 @@ def studies_on(records: Records, protocols: set[str]) -> list[str]:
     names = [name for name in view.of_kind("study") if not view.approved(award_id(name))]
     if not names:
         return []
-    from validation.selection.study import Registered
+    from validation.selection.study import RegisteredStudy
 
     return [
         study.event.id
         for study in filter(None, map(view.approved, names))
-        for pins in records.parsed(study.node, "study", Registered).pins.values()
+        for pins in records.parsed(study.entry, "study", RegisteredStudy).pins.values()
         if protocols & {pin.protocol for pin in pins.values()}
     ]

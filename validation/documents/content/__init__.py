@@ -1,0 +1,1 @@
+"""What each document says, drawn from the records."""

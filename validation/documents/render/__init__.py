@@ -1,0 +1,1 @@
+"""From content and a template to a Word or PDF file."""

@@ -1,0 +1,228 @@
+"""Fills the Word templates. The same inputs and template give the same bytes."""
+
+import functools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from docxtpl import DocxTemplate
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError, nodes
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from lxml import etree
+from markupsafe import Markup
+
+from validation.documents.content import views
+from validation.documents.content.inputs import DocumentHeader, ReportedRun, SummaryContent
+from validation.documents.render import layout, template
+from validation.documents.render.exhibits import Gallery, logo_in_text
+from validation.documents.render.template import TemplateFault, Types
+from validation.ooxml import package, sealing, signature_block
+from validation.ooxml.package import BODY, TYPES, Parts
+from validation.ooxml.signature_block import SignatureBlock
+from validation.ooxml.text import in_run, visible
+from validation.readers.userfile import MAX_OFFICE_FILE, read_bytes
+from validation.schema.base import canonical
+from validation.schema.content import DocumentContent, Section
+from validation.schema.errors import DamagedError, InputError
+from validation.schema.protocol import FrozenProtocol
+from validation.suite.exhibits import for_approval
+
+_FILLED = re.compile(r"word/(document|header\d*|footer\d*|footnotes|endnotes)\.xml")
+_LITERALS = {"{_{": "{{", "}_}": "}}", "{_%": "{%", "%_}": "%}"}
+
+
+@dataclass(frozen=True)
+class WordFile:
+    docx: bytes  # unsigned, and marked as a draft
+    title: str
+    template: bytes
+
+
+def protocol_document(
+    control: DocumentHeader, specification: FrozenProtocol, templates: Path | None = None
+) -> WordFile:
+    title = f"{views.FAMILIES[specification.kind]} protocol"
+    gallery, tables = Gallery(), list(for_approval(specification))
+    sections = [Section("Reference outputs and reads", exhibits=tables)] if tables else []
+    fields = views.protocol(specification) | {"sections": gallery.sections(sections)}
+    return _document(
+        "protocol", templates, control, title, fields, {"specification": specification}, (), gallery
+    )
+
+
+def report_document(control: DocumentHeader, run: ReportedRun, templates: Path | None = None) -> WordFile:
+    title = f"{views.FAMILIES[run.specification.kind]} report"
+    gallery = Gallery()
+    fields: views.Fields = views.report(run) | {
+        "figures": gallery.sections(run.figures),
+        "sections": gallery.sections(run.sections),
+    }
+    data = _run_data(run) | ({"inventory": run.inventory} if fields["inventory"] else {})
+    required = [fields["run"].verdict, *(result.id for result in fields["exceptions"] + fields["accepted"])]
+    return _document("report", templates, control, title, fields, data, required, gallery)
+
+
+def summary_document(
+    control: DocumentHeader, summary: SummaryContent, templates: Path | None = None
+) -> WordFile:
+    gallery = Gallery()
+    fields: views.Fields = views.summary(summary) | {"sections": gallery.sections(summary.sections)}
+    data = {"requirements": list(summary.requirements), "runs": [_run_data(run) for run in summary.runs]}
+    required = [
+        fields["summary"].verdict,
+        *(requirement.id for requirement in fields["requirements"] if requirement.verdict != "PASS"),
+        *(report.id for report in fields["reports"] if report.run.verdict != "PASS"),
+        *summary.points,
+        *(section.title for section in summary.sections),
+    ]
+    return _document("summary", templates, control, summary.title, fields, data, required, gallery)
+
+
+def record_document(
+    control: DocumentHeader, record: DocumentContent, templates: Path | None = None
+) -> WordFile:
+    gallery = Gallery()
+    fields = views.record(record) | {"sections": gallery.sections(record.sections)}
+    required = [record.headline, *record.points, *(section.title for section in record.sections)]
+    return _document(
+        "record", templates, control, record.title, fields, {"content": record}, required, gallery
+    )
+
+
+def _run_data(run: ReportedRun) -> dict[str, Any]:
+    return {"run": run.label, "entry": run.entry, "protocol": run.specification.id, "results": run.results}
+
+
+def _document(
+    name: str,
+    folder: Path | None,
+    control: DocumentHeader,
+    title: str,
+    fields: views.Fields,
+    data: dict[str, Any],
+    required: Sequence[str],
+    gallery: Gallery | None = None,
+) -> WordFile:
+    path = template.find(name, folder)
+    source = read_bytes(path, MAX_OFFICE_FILE)
+    try:
+        parts, types = _filled(source, fields | views.common(control, title), control, required)
+        layout.add_pictures(
+            parts,
+            types,
+            (gallery.pictures if gallery else {}) | ({"logo": control.logo} if control.logo else {}),
+        )
+        layout.add_properties(parts, types, control, title)
+        heading = {"document": control.id, "version": control.history[-1].version, "kind": name}
+        layout.add_stores(parts, types, canonical(heading | data))
+        parts[TYPES] = template.types_part(types)
+        parts = sealing.sealed(parts, SignatureBlock("Draft"), b"", None, "", "")
+        sealing.check_parts(parts)
+    except (TemplateFault, DamagedError) as cause:
+        raise InputError(f"The template {path} cannot be used: {str(cause).rstrip('.')}.") from cause
+    return WordFile(package.write(parts), title, source)
+
+
+def _filled(
+    source: bytes, fields: views.Fields, control: DocumentHeader, required: Sequence[str]
+) -> tuple[Parts, Types]:
+    fixed, types, compiled = _compiled(source)
+    place = Markup((signature_block.START + b"<w:p/>" + signature_block.END).decode())
+    fields = fields | {
+        "signatures": place,
+        "contents": Markup(layout.CONTENTS),
+        "logo": logo_in_text(control.logo),
+    }
+    roots = {name: _fill(part, name, fields) for name, part in compiled.items()}
+    layout.add_contents(roots[BODY], fixed.get("word/styles.xml", b"<styles/>"))
+    if control.paper:
+        layout.set_paper(roots[BODY], control.paper)
+    for number, root in enumerate(roots.values()):
+        layout.mend(root, first_id=1 + number * 100_000)
+    parts = fixed | {name: package.serialised(root) for name, root in roots.items()}
+    _check_shown(roots, control, required)
+    return parts, dict(types)
+
+
+def _fill(part: Template, name: str, fields: views.Fields) -> etree._Element:
+    try:
+        xml = part.render(fields)
+    except Exception as cause:  # a template is a program, and can raise anything
+        problem = re.sub(r"'types\.SimpleNamespace object' has no attribute", "there is no field", str(cause))
+        raise TemplateFault(
+            f"{problem}. Correct the tag, in {name}; docs/documents.md lists the fields"
+        ) from cause
+    if xml.count(signature_block.START.decode()) != (name == BODY):
+        raise TemplateFault("its body needs {{p signatures }} exactly once, in a paragraph of its own")
+    try:
+        return package.parse(xml.encode(), name)
+    except DamagedError as cause:
+        raise TemplateFault(
+            f"a loop or condition in {name} starts and ends at different levels. "
+            "Use {%p … %} around paragraphs and {%tr … %} around rows"
+        ) from cause
+
+
+def _check_shown(roots: dict[str, etree._Element], control: DocumentHeader, required: Sequence[str]) -> None:
+    """A template may word things as it likes, but may not leave out a failure or the demonstration mark."""
+    texts = {name: etree.tostring(root, method="text", encoding="unicode") for name, root in roots.items()}
+    body, position = texts[BODY], 0
+    for text in required:
+        shown = re.sub("[\n\t]", "", visible(text))
+        # Exceptions are usually printed in order, so look onward first.
+        position = body.find(shown, max(position, 0))
+        if position < 0 and shown not in body:
+            raise TemplateFault(f"it leaves out {text}. Print the verdict and every exception")
+    if not any(visible(control.number or control.id) in text for text in texts.values()):
+        raise TemplateFault("it leaves out the document's ID. Print {{ document.number or document.id }}")
+    margins = [text for name, text in texts.items() if name.startswith(("word/header", "word/footer"))]
+    if control.demonstration and not any("demonstration" in text.lower() for text in margins):
+        raise TemplateFault("it does not mark a demonstration. Say so in the header or footer")
+
+
+def _finalised(value: object) -> Markup:
+    if isinstance(value, Markup):
+        return value
+    return Markup("" if value is None else in_run(str(value), quote="&quot;"))
+
+
+def _counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+@functools.lru_cache(maxsize=8)
+def _compiled(source: bytes) -> tuple[Parts, Types, dict[str, Template]]:
+    """docxtpl supplies the template language. Its renderer is not used: it rewrites users' text."""
+    environment = ImmutableSandboxedEnvironment(
+        autoescape=True, undefined=StrictUndefined, finalize=_finalised, optimized=False
+    )
+    environment.filters |= {"counted": _counted, "number": "{:,}".format}
+    # These would write raw markup, or differ from one rendering to the next.
+    for unwanted in ("safe", "urlize", "xmlattr", "random"):
+        del environment.filters[unwanted]
+    del environment.globals["lipsum"]
+    parts, types = template.load(source)
+    compiled = {}
+    for name in sorted(filter(_FILLED.fullmatch, parts)):
+        text = _as_jinja(parts[name])
+        try:
+            compiled[name] = environment.from_string(text)
+        except TemplateSyntaxError as cause:
+            near = re.sub(r"<[^>]*>|^#\}|\{#$", "", text.split("\n")[cause.lineno - 1])
+            raise TemplateFault(f"{cause.message} Correct the tag near “{near[:120]}”, in {name}") from cause
+    return parts, types, compiled
+
+
+def _as_jinja(part: bytes) -> str:
+    text = layout.in_schema_order(DocxTemplate(None).patch_xml(part.decode()))
+    text = re.sub(r"\{_[{%]|[}%]_\}", lambda found: f"{{{{ '{_LITERALS[found[0]]}' }}}}", text)
+    # A line for each paragraph, so that an error can quote its own. The comment prints nothing.
+    return re.sub(r"(?=<w:p[ >])", "{#\n#}", text)
+
+
+def parsed(source: bytes) -> list[nodes.Template]:
+    """The syntax trees of a template that compiles."""
+    parts, _, compiled = _compiled(source)
+    return [part.environment.parse(_as_jinja(parts[name])) for name, part in compiled.items()]

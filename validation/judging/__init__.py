@@ -1,0 +1,1 @@
+"""Verdicts: pure functions of an approved criterion and a recorded observation."""

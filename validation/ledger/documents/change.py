@@ -1,0 +1,77 @@
+"""A change: a request that is made beforehand, or the impact assessment of what happened."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from validation.ledger.documents.base import (
+    RECORDS_AN_EVENT,
+    Admission,
+    DocumentType,
+    Fields,
+    cited_by,
+    hashes,
+    stored,
+)
+from validation.ledger.events import DocumentWritten
+from validation.ledger.graph import LedgerEntry
+from validation.ledger.policy import DocumentKind
+from validation.ledger.state import (
+    Document,
+    View,
+)
+from validation.schema.assessment import ImpactAssessment
+from validation.schema.errors import RefusedError
+from validation.schema.facts import Changes, Inventory
+from validation.schema.system import fleet_of
+
+PRE_APPROVED = ("planned", "standing", "emergency")  # the paths on which tests may run before the approval
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangeRecord(DocumentType):
+    kind: ClassVar[DocumentKind] = "change"
+    required_evidence: ClassVar[tuple[str, ...]] = ("assessment",)
+    id_prefix: ClassVar[str] = "CHG-"
+    why_not_reissued: ClassVar[str] = RECORDS_AN_EVENT
+
+    target: str
+    release: Document  # that it departs from
+    assessment: ImpactAssessment
+    inventory: Inventory | None = None  # a request has none
+    requests: Sequence[Document] = ()
+    reference: str = ""  # the site's own number
+
+    def fields(self) -> Fields:
+        return Fields(
+            targets=(self.target,),
+            basis=hashes([self.release]),
+            cites=hashes(self.requests),
+            path=self.assessment.path,
+            window=self.assessment.window is not None and self.assessment.path != "standing",
+            reference=self.reference,
+        )
+
+    def evidence(self) -> dict[str, bytes]:
+        if self.inventory is None:
+            return stored(assessment=self.assessment)
+        changes = Changes(changes=self.assessment.impact.changes)
+        return stored(assessment=self.assessment, inventory=self.inventory, changes=changes)
+
+    @classmethod
+    def admit(cls, view: View, entry: LedgerEntry, event: DocumentWritten) -> Admission:
+        if event.path is None or len(event.targets) != 1:
+            raise RefusedError("A change names its path and one target.")
+        proposals = cited_by(view, entry, event, "change", embed=False)
+        if view.state.partial:
+            return Admission(about=event.basis)
+        if fleet_of(event.targets[0]) and event.path != "proposed":
+            raise RefusedError("A node's change is assessed by its fleet report.")
+        release = view.release(event.targets[0])
+        approval = view.approval(release) if release else None
+        if not release or not approval or event.basis != (release.entry.hash,):
+            raise RefusedError("A change is assessed against its target's present release.")
+        if event.path == "planned" and not (proposals and all(map(view.approval, proposals))):
+            raise RefusedError("A planned change rests on a request that was approved before.")
+        entry.rely_on(approval.entry, embed=False)
+        return Admission(about=event.basis)

@@ -1,0 +1,76 @@
+"""Runs: approval before execution, and one end for each start."""
+
+from validation.ledger.documents.change import PRE_APPROVED
+from validation.ledger.events import RunEnded, RunStarted
+from validation.ledger.graph import LedgerEntry
+from validation.ledger.rules.people import require
+from validation.ledger.state import (
+    Document,
+    Person,
+    Run,
+    RunEnd,
+    View,
+    name_key,
+)
+from validation.schema.errors import RefusedError
+from validation.schema.results import Verdict
+from validation.schema.system import applies_to, fleet_of
+
+
+def start(view: View, entry: LedgerEntry, event: RunStarted, actor: Person) -> None:
+    require(actor, view.policy.signatures["report"][0].by, "execute a protocol")
+    protocol = view.state.items.get(event.protocol)
+    if not isinstance(protocol, Document) or protocol.event.kind != "protocol":
+        raise RefusedError("The run names no protocol.")
+    approval = view.approval(protocol)
+    if not approval or view.approved(protocol.event.id) is not protocol:
+        raise RefusedError(
+            f"{view.label(protocol)} was not approved before the run, or was no longer in force."
+        )
+    if not applies_to(protocol.event.targets, event.target):
+        raise RefusedError(f"{view.label(protocol)} is not for the target {event.target}.")
+    if protocol.event.across != bool(event.nodes) or any(fleet_of(n) != event.target for n in event.nodes):
+        raise RefusedError(f"{view.label(protocol)} runs across nodes exactly if it says so, in one fleet.")
+    if retirement := view.retired(event.target):
+        raise RefusedError(f"{event.target} was retired by {view.label(retirement)}. Name it anew to use it.")
+    if event.change and not view.state.partial:
+        change = view.open_change(event.target)
+        if not change or change.entry.hash != event.change or view.rejected(change):
+            raise RefusedError("The run names no open change of its target.")
+        if change.event.path not in PRE_APPROVED and not view.approval(change):
+            raise RefusedError(f"{view.label(change)} was not approved before the run.")
+    entry.rely_on(approval.entry)
+    performed = view.performed(protocol, event.target)
+    run = view.state.runs[entry.hash] = Run(entry, event, protocol, approval, performed)
+    for target in (event.target, *event.nodes):
+        view.state.attempts.setdefault((protocol.event.id, target), []).append(run)
+
+
+def end(view: View, entry: LedgerEntry, event: RunEnded, actor: Person) -> None:
+    run = view.state.runs.get(event.run)
+    if not run or run.entry.hash != event.run or not run.entry.within(view.seen):
+        raise RefusedError("The run was never recorded as started.")
+    if any(ending.entry.within(view.seen) for ending in run.endings):
+        raise RefusedError(f"{view.label(run)} has already ended.")
+    if event.outcome != "aborted" and name_key(run.entry.actor) != name_key(actor.name):
+        raise RefusedError(f"Only {run.entry.actor}, who started {view.label(run)}, can complete it.")
+    entry.require_evidence("inventory", "observations", "results")
+    if event.nodes:
+        entry.require_evidence("members")
+    if not set(event.nodes) <= set(run.event.nodes):
+        raise RefusedError(f"{view.label(run)} was not started for these nodes.")
+    if event.carried and not view.state.partial:
+        before = View(view.state, run.entry.past)
+        release = before.release(run.event.target) if run.event.change else None
+        reports, approval = (view.basis(release), before.approval(release)) if release else ([], None)
+        if not approval or all(report.event.basis != (event.carried_from,) for report in reports):
+            raise RefusedError("Results are carried only under a change, from a run of the last release.")
+        entry.rely_on(approval.entry, embed=False)
+    entry.rely_on(run.entry)
+    if not run.endings and (
+        event.failed or event.concern or event.outcome in (Verdict.FAIL, Verdict.INCONCLUSIVE)
+    ):
+        for target in (run.event.target, *event.nodes):
+            view.state.deviating.setdefault(target, []).append(run)
+    run.endings.append(RunEnd(entry, event))
+    view.state.runs[entry.hash] = run

@@ -1,1 +1,0 @@
-"""Plain data shared by every layer, and the reading of users' files."""

@@ -1,0 +1,1 @@
+"""From raw logs and readings to figures and verdicts."""

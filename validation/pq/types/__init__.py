@@ -1,0 +1,1 @@
+"""What a protocol says about each type of timed or manual test."""

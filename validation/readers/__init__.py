@@ -1,0 +1,1 @@
+"""Reads users' files, and names file, place and remedy for each mistake."""

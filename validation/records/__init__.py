@@ -1,1 +1,0 @@
-"""Signed, linked entries: their format, their rules, their storage and their verification."""

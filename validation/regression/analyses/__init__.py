@@ -1,0 +1,1 @@
+"""The statistics and the verdict of each type of regression test."""

@@ -1,0 +1,1 @@
+"""Predictions, from tables or from the agent, in the one form that the analyses take."""

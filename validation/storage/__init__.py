@@ -1,0 +1,1 @@
+"""Where records and keys are kept: folders, Git and the cache."""

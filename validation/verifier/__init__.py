@@ -1,0 +1,1 @@
+"""Decides whether records can be trusted. Start at `verify.py`."""

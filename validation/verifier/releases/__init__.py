@@ -1,0 +1,1 @@
+"""Whether a release follows from its evidence, and whether it still stands."""

@@ -1,0 +1,1 @@
+"""From a change to its impact assessment and requalification."""

@@ -1,0 +1,198 @@
+"""Is a target what was qualified, right now or at an earlier time? Needs no key and records nothing."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Literal, get_args
+
+from validation.change import timeline
+from validation.ledger.events import Noticed
+from validation.ledger.records import Records
+from validation.ledger.rules.signatures import closed
+from validation.ledger.state import View, summary_id
+from validation.schema.errors import UnreachableError
+from validation.schema.facts import Change
+from validation.schema.results import Verdict
+from validation.schema.system import Target, fleet_of
+from validation.verifier.releases import gate
+from validation.verifier.releases.release import Release, changes_in, rules_in
+from validation.workflow.runs.dry_run import failed_dry_runs
+from validation.workflow.signing.pending import refusal
+from validation.workflow.targets.current_configuration import (
+    differences,
+    observe_configuration,
+    spot_check_is_off,
+    unrecorded_names,
+)
+from validation.workflow.targets.spot_check import SpotCheck
+from validation.workflow.workspace import Workspace
+
+# From best to worst.
+State = Literal[
+    "qualified",
+    "retired",
+    "overdue",
+    "unknown",
+    "awaiting_signature",
+    "not_qualified",
+    "unreachable",
+    "in_requalification",
+    "blocked",
+    "changed",
+]
+
+
+def worst(states: list[State]) -> State:
+    return max(states, key=get_args(State).index)
+
+
+def verdict_of(state: State) -> Verdict:
+    if state in ("changed", "blocked", "overdue", "retired"):
+        return Verdict.FAIL
+    return Verdict.PASS if state == "qualified" else Verdict.INCONCLUSIVE
+
+
+@dataclass(frozen=True)
+class TargetStatus:
+    target: str
+    state: State
+    message: str
+    changes: list[Change] = field(default_factory=list)
+    summary: str | None = None  # the release that it is compared with
+    periods: list[timeline.Period] = field(default_factory=list)
+    checked: str | None = None  # for a state from the records alone: when the target was last seen
+    busy: bool = False  # a node that is unreachable only because its job did not start in time
+
+
+def status(workspace: Workspace, name: str, target: Target) -> TargetStatus:
+    spots: list[SpotCheck] = []
+
+    def look(release: Release) -> list[Change]:
+        present = observe_configuration(workspace, release, target)
+        found = differences(workspace, release, present)
+        for line in unrecorded_names(workspace, release, present, found):
+            workspace.progress.aside(line)
+        spots.extend(spot for spot in present.spots if spot.failure or not found)
+        return found
+
+    found = status_by(workspace.records(), name, look, workspace.unsealed().values())
+    return replace(found, message=" ".join([found.message, *(spot.sentence for spot in spots)]))
+
+
+def recorded_status(records: Records, name: str) -> TargetStatus:
+    """As of the last check that was recorded. The target is not asked."""
+    release = Release.of(records, name)
+    checks = release.checks("matched", "unreachable") if release else []
+    seen = [*checks, *release.overlooked, *release.departures()] if release else []
+    last = max(seen, key=lambda entry: entry.index, default=None)
+
+    def look(release: Release) -> list[Change]:
+        if last and last in release.checks("unreachable"):
+            raise UnreachableError(f"It gave no answer at {last.time}.")
+        found = release.overlooked.get(last) or changes_in(records, last) if last else []
+        in_force = {f"protocol.{d.event.id}": d.event.source for d in records.view.protocols(name)}
+        tested = {f"protocol.{key}": each.run.protocol.event.source for key, each in release.tested.items()}
+        return found or [
+            Change(fact=fact, before=tested.get(fact), after=in_force.get(fact))
+            for fact in sorted(tested | in_force)
+            if tested.get(fact) != in_force.get(fact)
+        ]
+
+    checked = last.time if last else release.last_run.time if release else None
+    return replace(status_by(records, name, look), checked=checked)
+
+
+def caveats(release: Release, unsealed: Iterable[Noticed] = ()) -> list[str]:
+    """What every answer about a released target must say."""
+    found = ["The spot check is switched off for it, so no output was compared."] * spot_check_is_off(release)
+    if unseen := sorted({why for each in release.tested.values() for why in each.usage.unseen}):
+        found.append(f"Not all that its tests read was seen, since {' and '.join(unseen)}.")
+    for name, notice in failed_dry_runs(release, unsealed).items():
+        found.append(f"A dry run of {name} failed at {notice.time} ({notice.detail}): `qualify run {name}`.")
+    return found
+
+
+def status_by(
+    records: Records, name: str, look: Callable[[Release], list[Change]], unsealed: Iterable[Noticed] = ()
+) -> TargetStatus:
+    """`look` says how the target differs from its release, or raises UnreachableError."""
+    found, release = _status_by(records, name, look), Release.of(records, name)
+    said = caveats(release, unsealed) if release and found.state != "retired" else []
+    return replace(found, message=" ".join([found.message, *said]))
+
+
+def _status_by(records: Records, name: str, look: Callable[[Release], list[Change]]) -> TargetStatus:
+    view, release = records.view, Release.of(records, name)
+    if retirement := view.retired(name):
+        return TargetStatus(name, "retired", f"{view.label(retirement)} retired it.")
+    if release is None:
+        newest = view.latest(view.state.fleets.get(name, ())) or view.document(summary_id(name))
+        if newest and newest.event.released and not closed(view, newest):
+            if not fleet_of(name) and (why := refusal(records, newest)):
+                return TargetStatus(name, "not_qualified", f"{view.label(newest)} cannot be approved. {why}")
+            return TargetStatus(
+                name, "awaiting_signature", f"{view.label(newest)} is not approved yet: `qualify pending`."
+            )
+        return TargetStatus(name, "not_qualified", f"No release has been approved.{_last_loss(view, name)}")
+    label, change = release.label, view.open_change(name)
+    try:
+        found = look(release)
+    except UnreachableError as cause:
+        return TargetStatus(name, "unreachable", str(cause), summary=label)
+    assessed = change and changes_in(records, change.entry) == found
+    if (found or change) and not assessed:
+        return TargetStatus(
+            name,
+            "changed",
+            f"It differs from {label}. See `qualify {'requalify' if fleet_of(name) else 'impact'}`.",
+            found,
+            label,
+        )
+    objections = gate.release_blockers(release)
+    if objection := next((each for each in objections if each.state != "unseen"), None):
+        assert objection.state != "unseen"
+        return TargetStatus(name, objection.state, str(objection), found, label)
+    if lapsed := timeline.overdue(release, rules_in(records).schedule):
+        return TargetStatus(
+            name, "overdue", " ".join([f"It is what {label} qualified.", *lapsed.values()]), summary=label
+        )
+    remarks = [" It was accepted with a deviation."] * any(
+        run.endings[-1].event.outcome != "pass" for run in release.runs
+    )
+    remarks += [" Its verdicts were not all recomputed, since evidence is held elsewhere."] * bool(objections)
+    remarks += [" It was not independently approved."] * any(
+        not signature.event.independent for signature in view.signatures(release.summary)
+    )
+    remarks += [" These records are a demonstration."] * bool(
+        view.state.founding and view.state.founding.demonstration
+    )
+    return TargetStatus(name, "qualified", f"It is what {label} qualified.{''.join(remarks)}", summary=label)
+
+
+def _last_loss(view: View, target: str) -> str:
+    for protocol in view.protocols(target):
+        run = view.last_run(protocol.event.id, target)
+        if run and (ending := view.ending(run)) and ending.event.outcome != "pass":
+            return f" {view.label(run)}: {ending.event.outcome}. {' '.join(ending.event.notices)}".rstrip()
+    return ""
+
+
+def status_at(
+    records: Records, name: str, start: str, end: str, ask: Callable[[str], TargetStatus]
+) -> TargetStatus:
+    """The worst state from `start` to `end`. For the time since the last check, the target is asked."""
+
+    def within(matches_now: bool) -> list[timeline.Period]:
+        periods = timeline.periods(records, name, matches_now=matches_now, asked=(start, end))
+        return [period for period in periods if period.start < end and start < period.end]
+
+    found = within(False)
+    if found[-1].state == "unknown" and found[-1].end == timeline.FOR_EVER:
+        found = within(ask(name).state in ("qualified", "overdue"))
+    state = worst([period.state for period in found])
+    if len(found) > 1 and state == "retired":
+        state = "unknown"
+    why = next((period.why for period in found if period.state == state), found[0].why)
+    why += " The state changed within that time." * (len(found) > 1)
+    release = Release.of(records, name)
+    why += " The spot check is now switched off for it." * bool(release and spot_check_is_off(release))
+    return TargetStatus(name, state, why, periods=found)

@@ -1,0 +1,1 @@
+"""From the files that people edit to versions that can be signed."""

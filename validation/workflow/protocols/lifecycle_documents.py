@@ -1,0 +1,104 @@
+"""The documents of the full set that are drawn from the workspace's files, or from its records."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from validation.documents.content import extracts, lifecycle, regulations
+from validation.documents.content.inputs import SummaryContent
+from validation.ledger.documents.extract import Extract
+from validation.ledger.documents.lifecycle import LifecycleDocument
+from validation.ledger.policy import default_policy
+from validation.ledger.state import Document, View
+from validation.ledger.trail import trail
+from validation.ledger.transaction import Actor, Transaction
+from validation.schema.content import DocumentContent, Section
+from validation.schema.exhibits import Table
+from validation.schema.protocol import FrozenProtocol
+from validation.schema.system import PAPERS
+from validation.verifier.signature_blocks import block_of
+from validation.workflow.protocols.drafts import Draft, content_draft
+from validation.workflow.records.transaction import signed_transaction
+from validation.workflow.records.versions import write_record
+from validation.workflow.workspace import Workspace
+
+_TITLES = {
+    "plan": "This plan",
+    "description": "a system description",
+    "requirements": "the user requirements",
+    "risks": "a risk assessment",
+    "configuration": "a configuration specification",
+    "regulations": "a regulatory cross-reference",
+    "traceability": "a traceability matrix",
+    "audit-trail": "the audit trail",
+}
+
+
+def paper_drafts(
+    workspace: Workspace, protocols: Sequence[FrozenProtocol], *, asked: bool = False
+) -> list[Draft]:
+    """A new version is due whenever the content would differ."""
+    system, requirements, view = workspace.system, workspace.requirements, workspace.records().view
+    policy, chosen = view.policy if view.state.founding else default_policy(), system.documents.papers
+    ordered = sorted(protocols, key=lambda protocol: (protocol.kind, protocol.id))
+    writers: dict[str, Callable[[], DocumentContent]] = {
+        "plan": partial(
+            lifecycle.plan, system, requirements, ordered, policy, [_TITLES[name] for name in chosen]
+        ),
+        "description": partial(lifecycle.description, system, ordered),
+        "requirements": partial(lifecycle.user_requirements, system, requirements),
+        "risks": partial(lifecycle.risks, system, requirements, ordered),
+        "configuration": partial(lifecycle.configuration, system, ordered),
+        "regulations": regulations.cross_reference,
+    }
+    sources, drafts = [workspace.root / "system.yaml", workspace.requirements_file], []
+    for name in (name for name in chosen if name in writers):
+        content = writers[name]()
+        document = LifecycleDocument(content=content)
+        drafts.append(content_draft(workspace, PAPERS[name], content, document, sources, asked=asked))
+    return list(filter(None, drafts))
+
+
+def package_section(workspace: Workspace, view: View) -> list[Section]:
+    """For a summary: how the documents that precede the tests stand."""
+    rows = []
+    for name in workspace.system.documents.papers:
+        if name not in ("traceability", "audit-trail"):
+            found = view.document(PAPERS[name])
+            rows.append(
+                (view.label(found), found.event.title, block_of(view, found).status)
+                if found
+                else (PAPERS[name], "", "Not written")
+            )
+    return [
+        Section(
+            "Other documents of the package",
+            exhibits=[Table("", ("Document", "Title", "Status at the time of writing"), rows)],
+        )
+    ] * bool(rows)
+
+
+def write_extracts(
+    workspace: Workspace, transaction: Transaction, actor: Actor, summary: SummaryContent, label: str
+) -> None:
+    """What goes with a summary. Later audit trails are written on request, since each holds all before it."""
+    chosen, target = workspace.system.documents.papers, summary.target
+    if "traceability" in chosen:
+        name, record = f"{PAPERS['traceability']}-{target}", extracts.traceability(summary, label)
+        write_record(
+            workspace, transaction, actor, name, record, f"Goes with {label}", Extract(target=target)
+        )
+    if "audit-trail" in chosen and not transaction.view.release(target):
+        _write_trail(workspace, transaction, actor)
+
+
+def _write_trail(workspace: Workspace, transaction: Transaction, actor: Actor) -> Document:
+    lines = list(trail(transaction.view))
+    reason = f"Up to entry {lines[-1].sequence}"
+    return write_record(
+        workspace, transaction, actor, PAPERS["audit-trail"], extracts.audit_trail(lines), reason, Extract()
+    )
+
+
+def audit_trail(workspace: Workspace, actor: Actor) -> Document:
+    with signed_transaction(workspace, actor) as transaction:
+        return _write_trail(workspace, transaction, actor)

@@ -1,0 +1,1 @@
+"""From results to a release: deviation reports and the summary."""

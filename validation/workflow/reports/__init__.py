@@ -1,0 +1,1 @@
+"""What is read out of the records: copies, exports, traceability and trends."""

@@ -1,0 +1,1 @@
+"""Formal runs, dry runs, manual steps and replays."""

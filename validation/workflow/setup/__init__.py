@@ -1,0 +1,1 @@
+"""`init` and `reference`: drafts a workspace, and the tests of the user's own workload."""

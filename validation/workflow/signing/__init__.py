@@ -1,0 +1,1 @@
+"""People and their signatures, in a workspace or on a request file."""

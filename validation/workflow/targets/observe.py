@@ -1,0 +1,43 @@
+"""What dry and formal runs share: asking the target, with progress and pseudonyms."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from validation.schema.facts import Inventory
+from validation.schema.progress import Progress
+from validation.schema.protocol import FrozenProtocol
+from validation.schema.results import Observation, Observations
+from validation.suite.measure import measure, steps_of
+from validation.target.inventory import take_inventory
+from validation.target.session import Session
+from validation.workflow.workspace.pseudonyms import Pseudonymiser
+
+
+def observe_inventory(
+    session: Session, specifications: Iterable[FrozenProtocol], mask: Pseudonymiser, progress: Progress
+) -> tuple[Inventory, Observation | None]:
+    """The inventory, or an empty one and the reason."""
+    progress.stage("Taking the inventory")
+    found = take_inventory(session, [specification.probes for specification in specifications])
+    return (Inventory(facts={}), found) if isinstance(found, Observation) else (mask.inventory(found), None)
+
+
+def observe(
+    session: Session,
+    specification: FrozenProtocol,
+    inventory: Inventory,
+    devices: Sequence[str],
+    mask: Pseudonymiser,
+    progress: Progress,
+    keep: Callable[[str, Observation], None] | None = None,
+) -> Observations:
+    """A formal run gives `keep`, and learns from the session what each step used."""
+    steps = steps_of(specification, inventory.facts, devices, watched=keep is not None)
+    if steps:
+        progress.stage(f"Measuring {specification.id}", len(steps))
+    seen, session.progress = {}, progress
+    for name, observation in measure(session, steps):
+        seen[name] = mask.observation(observation)
+        if keep:
+            keep(name, seen[name])
+        progress.advance()
+    return Observations(steps=seen)
