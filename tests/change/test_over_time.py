@@ -37,7 +37,6 @@ def monitor(site, name=ENGINEER):
     return monitoring.monitor(site.workspace, actor(name), *site.workspace.target(None))
 
 
-@pytest.mark.slow
 def test_between_a_match_and_a_difference_the_answer_is_unknown(site, day):
     def then(days, length=0.001):
         interval = day(days, move=False), day(days + length, move=False)
@@ -78,7 +77,6 @@ def test_status_at_takes_a_day_or_a_time(site):
         assert words in qualify("-C", site.root, "status", "--at", text, expect=2).err
 
 
-@pytest.mark.slow
 def test_what_is_overdue_is_named_and_a_timer_makes_it_good(site, day, monkeypatch):
     site.edit("change-rules.yaml", "# check_every", "check_every")
     site.edit("change-rules.yaml", "# rerun_every", "rerun_every")

@@ -125,7 +125,6 @@ def test_any_past_version_can_be_retrieved_and_is_known_as_superseded(life, tmp_
     assert "superseded by SUM-main v2" in qualify("-C", life.root, "verify", file, expect=0).out
 
 
-@pytest.mark.slow
 def test_a_new_template_makes_a_new_version_without_new_tests(site):
     qualify("-C", site.root, "templates", "copy", "summary", "report", expect=0)
     assert "would be lost" in qualify("-C", site.root, "templates", "copy", expect=2).err

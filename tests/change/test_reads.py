@@ -124,7 +124,6 @@ def plug_in(site, name, group):
     install(site.python, name, "1.0", **points)
 
 
-@pytest.mark.slow
 def test_a_seeded_campaign_finds_every_change_and_raises_no_alarm(tmp_path):
     counts = campaign.campaign(tmp_path, 0, 8, campaign.Counts())
     assert counts == campaign.Counts(found=8, quiet=7)
@@ -154,7 +153,6 @@ def test_weights_that_the_model_opens_are_frozen_named_and_approved_anew(site):
     assert site.status().state == "qualified" and not verify(site.root).problems
 
 
-@pytest.mark.slow
 def test_a_formal_run_that_reads_something_else_fails_until_that_is_approved(site):
     (site_packages(site.python) / "stray.py").write_text("import os")
     (site_packages(site.python) / "stray.pth").write_text("import stray")
@@ -200,7 +198,6 @@ def test_a_site_may_switch_the_spot_check_off_and_every_answer_says_so(site, mon
     assert site.status().state == "changed" and "switched off" in site.status().message
 
 
-@pytest.mark.slow
 def test_a_failed_dry_run_stands_in_status_until_one_passes(site):
     qualify("-C", site.root, "check", "OQ-WORKLOAD", "--only", "WL-01", env={"ON_ONE": 1}, expect=1)
     assert "A dry run of OQ-WORKLOAD failed" in site.status().message
@@ -218,7 +215,6 @@ def test_a_test_is_omitted_only_on_evidence_from_the_new_stack(site):
     assert repeated(site) == ["WL-01", "WL-02", "WL-03", "WL-04", "PQ-01"] and not site.impact().standing
 
 
-@pytest.mark.slow
 def test_a_plug_in_that_one_sample_loads_outdates_the_assessment(site, monkeypatch):
     monkeypatch.setattr(spot_check, "BRIEF_S", 0)
     plug_in(site, "late", "lab.rare")
@@ -230,7 +226,6 @@ def test_a_plug_in_that_one_sample_loads_outdates_the_assessment(site, monkeypat
     assert "PQ-001" in [run.protocol for run in site.requalify().runs]
 
 
-@pytest.mark.slow
 def test_a_package_that_only_provides_data_is_a_use_and_a_moved_workspace_is_no_change(tmp_path):
     python = system(tmp_path)
     install(python, "tables", "1.0", **{"table.bin": "1"})
@@ -255,7 +250,6 @@ def test_a_release_that_watched_only_imports_omits_nothing(tmp_path, monkeypatch
     assert all(test.required for test in tests) and "was not watched when it was released" in tests[-1].reason
 
 
-@pytest.mark.slow
 def test_where_tracing_is_denied_that_is_said_and_nothing_is_omitted(tmp_path):
     (tmp_path / "deny.py").write_text(DENY)
     python = system(tmp_path)
@@ -287,7 +281,6 @@ def test_a_program_that_tracing_would_cripple_runs_untraced(tmp_path):
     assert repeated(site) == ["OQ-2"]
 
 
-@pytest.mark.slow
 def test_with_pseudonyms_no_path_enters_the_records_and_the_terminal_still_names_it(tmp_path, monkeypatch):
     python, weights = system(tmp_path), tmp_path / "ward-7/weights.txt"
     weights.parent.mkdir()
@@ -319,7 +312,6 @@ def test_with_pseudonyms_no_path_enters_the_records_and_the_terminal_still_names
     assert "does not say which file" in qualify("-C", site.root, "status", expect=2).err
 
 
-@pytest.mark.slow
 def test_a_file_in_a_frozen_folder_is_named(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("parts/a.bin", "parts/b.bin", *(f"scans/{number}.txt" for number in range(40))):
@@ -339,7 +331,6 @@ def test_a_file_in_a_frozen_folder_is_named(tmp_path, monkeypatch):
     assert "scans: 7.txt. Samples that are gone: 1." in ran.err
 
 
-@pytest.mark.slow
 def test_a_service_has_an_identity_and_is_never_taken_for_unchanged(tmp_path, monkeypatch):
     state = {"version": "1.0", "calls": 0, "odd": None}
 

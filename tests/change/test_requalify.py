@@ -50,7 +50,6 @@ def test_a_standing_change_takes_three_commands(site):
     assert "superseded" in [finding.kind for finding in verify(old, context=site.workspace).findings]
 
 
-@pytest.mark.slow
 def test_a_moved_pin_is_drafted_and_nothing_runs_before_its_approval(site):
     install(site.python, "calc", "1.11", CALC)
     stop = site.requalify(reason="Nightly update", reference="CC-0042")
@@ -82,7 +81,6 @@ def test_a_moved_pin_is_drafted_and_nothing_runs_before_its_approval(site):
     assert "a return to SUM-main v1" in site.text("CHG-main-002")
 
 
-@pytest.mark.slow
 def test_a_range_is_never_widened_to_fit(site):
     site.edit("protocols/IQ-001.yaml", "1.10", '">=1.10, <2"')
     site.sign_all()
@@ -177,7 +175,6 @@ def test_qa_narrows_only_with_a_justification_and_never_the_iq(site):
     assert site.findings() == set()
 
 
-@pytest.mark.slow
 def test_widening_after_the_run_stops_the_release(site):
     install(site.python, "unrelated", "2.0")
     site.requalify()

@@ -85,7 +85,6 @@ def checked(folder, *tests, fault=None, expect):
     return {test["id"]: test for test in ran.json["tests"]}
 
 
-@pytest.mark.slow
 def test_sound_libraries_pass_and_a_limit_out_of_reach_fails(tmp_path):
     limits = [
         {"size": "8 B", "latency_us": {"at_most": 1e9}},
@@ -108,7 +107,6 @@ def test_sound_libraries_pass_and_a_limit_out_of_reach_fails(tmp_path):
     assert len(found) == 14 and found["F-3/1x2/mpi_s"]["figure"]["value"] > 0.0005
 
 
-@pytest.mark.slow
 def test_a_wrong_tail_a_slow_link_and_a_rank_that_computes_otherwise_are_named(tmp_path):
     np.savez(tmp_path / "data.npz", inputs=np.random.default_rng(0).normal(size=(9, 4)))
     (tmp_path / "model.py").write_text(MODEL)
@@ -139,7 +137,6 @@ def test_a_wrong_tail_a_slow_link_and_a_rank_that_computes_otherwise_are_named(t
     assert int(found["F-4/1x2"]["detail"].split()[1]) >= 4
 
 
-@pytest.mark.slow
 def test_a_hang_ends_with_the_ranks_named(tmp_path):
     test = {"type": "collective", "shapes": "1x3", "operations": "all_gather", "stall_s": 2}
     pairs = {"type": "links", "library": "gloo", "shapes": "1x2", "size": 8, "gb_per_s": {"at_least": 1}}

@@ -34,7 +34,6 @@ def ssh(tmp_path_factory):
         yield launcher("user")
 
 
-@pytest.mark.slow
 def test_hosts_are_qualified_under_pseudonyms_and_a_dead_one_is_named(ssh, tmp_path):
     privacy = f"privacy: {{store: {tmp_path}/store, pseudonyms: true}}\n"
     farm = Farm.approved(tmp_path, f"hosts: '127.0.0.[1-3]'\n    launcher: {json.dumps(ssh)}", extra=privacy)
@@ -56,7 +55,6 @@ def test_hosts_are_qualified_under_pseudonyms_and_a_dead_one_is_named(ssh, tmp_p
     )
 
 
-@pytest.mark.slow
 def test_nodes_that_are_one_machine_do_not_pass_for_a_network(ssh, tmp_path):
     reach = f"hosts: '127.0.0.[1-2]'\n    launcher: {json.dumps(ssh)}\n    env: {{GLOO_SOCKET_IFNAME: lo}}"
     farm = Farm.approved(tmp_path, reach, lean_python(tmp_path / "env", "torch", "numpy"), fabric=LINKS)

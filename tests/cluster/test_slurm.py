@@ -69,7 +69,6 @@ def held(farm, *nodes):
     return lambda: all(farm.flag(node, "began").exists() for node in nodes)
 
 
-@pytest.mark.slow
 def test_a_partition_is_qualified_and_one_changed_node_is_requalified(slurm, tmp_path):
     farm = Farm.approved(tmp_path, "slurm: {partition: main, account: 'a lab; $(false)', time: 30}")
     slurm.ask("scontrol", "update", "nodename=n3", "state=drain", "reason=bad fan")
@@ -194,7 +193,6 @@ def test_a_container_starts_within_the_job(slurm, tmp_path):
 
 
 @pytest.mark.needs("mpiexec")
-@pytest.mark.slow
 def test_the_fabric_runs_in_one_job_across_the_nodes(slurm, tmp_path):
     reach = f"slurm: {{nodes: 'n[1-2]'}}\n    env: {LOOPBACK}"
     farm = Farm.approved(

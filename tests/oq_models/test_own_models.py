@@ -4,8 +4,6 @@ from tests.oq_models.support import DEVICES, assert_pass, assert_result, run, wr
 from validation.schema.errors import InputError
 from validation.suite.protocol_file import Protocol
 
-pytestmark = pytest.mark.slow
-
 
 def own(kind, function, **keys):
     return {"type": kind, "model": {"entry": f"models.py:{function}"}, "data": "data.npz", **keys}
@@ -101,6 +99,7 @@ def test_a_fall_back_fails_unless_the_protocol_allows_it(folder):
     assert_pass(results["allowed"])
 
 
+@pytest.mark.slow
 @pytest.mark.needs("g++")
 @pytest.mark.parametrize("device", DEVICES)
 def test_compiled_models(folder, device):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import office
+from tests.support import office, warm
 from tests.support.command import qualify
 from tests.support.environments import install, lean_python
 from tests.support.office import text_of
@@ -29,7 +29,15 @@ REVISED = {
     *("CONFIG-SPEC", "OQ-WORKLOAD", "PQ-001", "TRACE-main", "SUM-main"),
     *(f"{name}-R-main" for name in ("IQ-001", "OQ-WORKLOAD", "PQ-001")),
 }
-WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from validation.cli import main; main()"
+WITHOUT_TORCH = """
+import sys
+sys.modules["torch"] = None
+sys.path.append({root!r})
+from tests.support import warm
+from validation.cli import main
+warm.configure({cold}, {libraries})
+main()
+"""
 
 
 def contents(folder):
@@ -45,7 +53,7 @@ def demo(tmp_path_factory):
     words = [
         sys.executable,
         "-c",
-        WITHOUT_TORCH,
+        WITHOUT_TORCH.format(root=str(ROOT), cold=warm.cold, libraries=warm.libraries),
         "demo",
         folder / "Démo 1",
         "--python",
@@ -116,7 +124,6 @@ def test_one_changed_byte_of_a_document_fails(demo, tmp_path):
     qualify("verify", target, expect=1)
 
 
-@pytest.mark.slow
 def test_status_notices_a_new_version_and_impact_spares_the_tests(demo):
     folder, python, _ = demo
     assert qualify("-C", folder, "status", "--json", expect=0).json["state"] == "qualified"
@@ -177,7 +184,6 @@ def test_on_a_gpu(tmp_path):
 
 
 @pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
-@pytest.mark.slow
 def test_installed_outside_the_checkout(source, demo, bare, tmp_path):
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
     options = ["--no-deps", "--no-build-isolation"]

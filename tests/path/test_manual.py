@@ -32,8 +32,7 @@ def follow(lines, folder):
     return done.stdout
 
 
-@pytest.mark.parametrize("whole", [False, True])
-@pytest.mark.slow
+@pytest.mark.parametrize("whole", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_the_readme_qualifies_a_users_model(tmp_path, tmp_path_factory, whole):
     lean_python(tmp_path / "env", "numpy", *["torch"] * whole)
     (tmp_path / "model.py").write_text(MODEL)

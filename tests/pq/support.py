@@ -15,14 +15,13 @@ from validation.agent.main import plain
 from validation.agent.performance.log import CallLog
 from validation.documents.render.charts import png
 from validation.judging.verdicts import judge
-from validation.portable.errors import FAULT
 from validation.schema.exhibits import Chart
 from validation.schema.results import Observation, Observations
 from validation.schema.system import Target
 from validation.suite.exhibits import exhibits
-from validation.suite.measure import steps_of
+from validation.suite.measure import measure, steps_of
 from validation.suite.protocol_file import Protocol
-from validation.target.session import Session, Step
+from validation.target.session import Session
 
 MS = 1_000_000
 BRIEF = {"warmup_s": 0, "window_s": 0.05, "repeats": 1}
@@ -69,15 +68,12 @@ class Judged(dict):
 
 
 def run(folder, tests, device="cpu", env=None):
-    """All in one agent, since each new one would import torch again."""
     protocol = Protocol(write_protocol(folder, tests, "pq"))
     specification = protocol.freeze()
     target = Target(device=device, env=ONE_THREAD | (env or {}))
     session = Session(target, specification.inputs, protocol.paths(specification.inputs))
     steps = steps_of(specification, inventory().facts, [device])
-    plan = [Step(s.request.model_copy(update={"fresh": False, "each": ()}), s.device) for s in steps.values()]
-    seen = (repeated(one.data) if one.data and FAULT not in one.data else one for one in session.run(plan))
-    return Judged(specification, Observations(steps=dict(zip(steps, seen, strict=True))), device)
+    return Judged(specification, Observations(steps=dict(measure(session, steps))), device)
 
 
 def repeated(*repeats):

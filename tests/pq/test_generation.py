@@ -82,7 +82,6 @@ def test_the_reference_command_writes_the_known_answers(tmp_path):
     assert [answer["tokens"] for answer in written] == list(ANSWERS.values())
 
 
-@pytest.mark.slow
 def test_answers_agree_alone_and_in_padded_batches(results):
     assert_pass(*results.of("sound"))
     assert "3 of 3" in results["sound/agreement"].actual

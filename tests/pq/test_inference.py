@@ -230,7 +230,6 @@ def test_a_real_card_gives_energy_memory_and_clocks(folder):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.slow
 def test_the_library_passes_a_sound_stack(device):
     cases = qualify("check", "pq", "--device", device, "--json", expect=0).json["tests"]
     assert "short 1 s window" in cases[-1]["expected"]
@@ -245,7 +244,6 @@ def test_the_library_fails_a_stack_that_is_fast_but_wrong(tmp_path):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.slow
 def test_the_digit_classifier_passes_on_held_out_images(tmp_path, device):
     write_workload(tmp_path / "workloads")
     test = timed_test() | workload(tmp_path / "workloads").model_dump(mode="json", exclude_defaults=True)

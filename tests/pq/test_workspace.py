@@ -13,7 +13,6 @@ from tests.pq.support import board
 from tests.support.command import qualify
 from tests.support.lab import QA, Lab
 
-pytestmark = pytest.mark.slow
 PACES_MS = (2, 2, 2, 3, 3)
 
 

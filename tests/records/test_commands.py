@@ -77,7 +77,6 @@ def test_a_reviewer_enrols_reads_and_signs_without_git_or_workspace(at, tmp_path
     assert "not on this machine" in qualify(*here, expect=2).err
 
 
-@pytest.mark.slow
 def test_the_trail_has_failed_attempts_dry_runs_and_a_passphrase_change(at, tmp_path, monkeypatch):
     monkeypatch.setenv("QUALIFY_HOME", str(tmp_path / "home"))
     lab = at("approved")

@@ -75,7 +75,6 @@ def test_a_mistake_is_marked(mistakes, name, data, said):
     assert said in " ".join(mistakes(name, data))
 
 
-@pytest.mark.slow
 def test_each_drafted_file_names_a_schema_that_accepts_it(tmp_path):
     (tmp_path / "model.py").write_text("def load():\n    return lambda values: [*map(abs, values)]\n")
     (tmp_path / "data.csv").write_text("x,label\n1,1\n-1,1\n0,0\n2,2\n-2,2\n0,0\n")

@@ -46,7 +46,6 @@ def test_runs_before_approval_do_not_count(unregistered, tmp_path):
     assert (ranking.winner, ranking.outcome) == (None, "inconclusive")
 
 
-@pytest.mark.slow
 def test_the_signed_report_and_its_winners_qualification(bench, tmp_path):
     with pytest.raises(WaitingError, match="no award yet"):
         adoption.winner_of(bench.workspace, "S-1")
@@ -98,7 +97,6 @@ def test_new_weights_are_a_visible_revision_with_both_rankings(bench):
     assert bench.problems() == ""
 
 
-@pytest.mark.slow
 def test_a_new_run_is_pooled_and_a_new_stack_is_scored_afresh(bench, boards):
     bench.issue()
     bench.award()
@@ -140,7 +138,6 @@ def test_a_candidate_in_a_fleet_is_one_node(bench):
     assert [draft.id for draft in drafts_in(bench.workspace)] == ["S-1"]
 
 
-@pytest.mark.slow
 def test_wrong_outputs_put_a_candidate_out_until_qa_approves_a_retest(bench, boards):
     set_boards(boards, A={"gain": 3}, B={"status": 1})
     bench.run()
@@ -317,7 +314,6 @@ def test_an_award_needs_the_study_in_force(bench):
             bench.append(ENGINEER, award.event.model_copy(update=change), attached)
 
 
-@pytest.mark.slow
 def test_a_candidate_from_another_workspace(unregistered, shared, tmp_path):
     site = Bench.drafted(tmp_path / "site", shared[1], shared[0])
     bench, root = unregistered.copy(tmp_path / "lab"), fingerprint(site.view.state.founding.root)

@@ -48,6 +48,11 @@ def private_key(label):
     return rsa.generate_private_key(65537, 2048)
 
 
+@functools.cache
+def locked_key(label):
+    return keys.OwnKey.lock(private_key(label), PASSPHRASE)
+
+
 def actor(name, key=None):
     return Actor(name, keys.in_memory(private_key(key or name)))
 
@@ -176,6 +181,6 @@ class Lab:
         """The options with which `name` signs through the command."""
         path = keys.key_path(actor(name).key.public)
         if not path.exists():
-            keys.save(path, keys.OwnKey.lock(private_key(name), PASSPHRASE))
+            keys.save(path, locked_key(name))
         (self.root.parent / "passphrase").write_text(PASSPHRASE + "\n")
         return ["--as", name, "--passphrase-file", self.root.parent / "passphrase"]

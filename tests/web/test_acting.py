@@ -91,7 +91,6 @@ def test_wrong_passphrases_are_slowed_and_logged(site, reader, monkeypatch):
     assert "a guess" not in reader.get("/trail").text
 
 
-@pytest.mark.slow
 def test_a_deviation_is_written_and_closed_after_its_retest(site, reader, monkeypatch):
     run_with(site, monkeypatch, FAILS)
     early = reader.get().click("DEV-0004")
@@ -108,7 +107,6 @@ def test_a_deviation_is_written_and_closed_after_its_retest(site, reader, monkey
     assert "A timeout" in site.text("DEV-0004") and site.status().state == "qualified"
 
 
-@pytest.mark.slow
 def test_the_named_reviewer_decides_a_borderline_result_and_an_engineer_concludes(site, reader, monkeypatch):
     site.enrol(REVIEWER, "reviewer", by=(ENGINEER, QA))
     site.credentials(REVIEWER)

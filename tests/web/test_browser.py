@@ -108,7 +108,6 @@ def test_a_reviewer_takes_a_change_from_arrival_to_a_signed_document(site, tab, 
     assert "Widened by Test QA" in text_of(summary)
 
 
-@pytest.mark.slow
 def test_a_new_reviewer_enrols_and_signs_on_a_laptop_without_git(site, tab, tmp_path):
     from validation.workflow.signing.request_file import import_reply, write_request
 

@@ -5,7 +5,6 @@ from base64 import b64decode
 from pathlib import Path
 
 import numpy
-import pytest
 import yaml
 
 from tests.pq.support import board
@@ -17,7 +16,6 @@ from validation.web.sources import Live
 from validation.workflow.reports import figure_trends
 
 
-@pytest.mark.slow
 def test_each_figure_is_plotted_against_the_limit_of_its_own_run(tmp_path, bare):
     (tmp_path / "site").mkdir()
     for path in Path(numpy.__file__).parent.parent.glob("numpy*"):

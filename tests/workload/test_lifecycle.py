@@ -33,7 +33,6 @@ def environment(folder):
     return python
 
 
-@pytest.mark.slow
 def test_a_changed_library_opens_a_deviation_and_a_new_reference_leads_on(here):
     python = environment(here)
     said = qualify(
@@ -124,7 +123,6 @@ def test_a_changed_library_opens_a_deviation_and_a_new_reference_leads_on(here):
     assert b"patient-" not in b"".join(path.read_bytes() for path in site.files("evidence/*/*"))
 
 
-@pytest.mark.slow
 def test_edited_code_is_a_change_and_the_records_still_replay_the_old(here, lean):
     write_system(here)
     site = Drafted.of(lean, model="model.py:load")
@@ -146,7 +144,6 @@ def test_embeddings_stay_out_of_git(here, lean):
     assert ".npz" not in git(site.root, "ls-files") + git(site.root, "status", "--porcelain")
 
 
-@pytest.mark.slow
 def test_each_node_of_a_fleet_is_compared(here, lean):
     write_system(here)
     (here / "node").write_text(

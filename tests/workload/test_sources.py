@@ -130,7 +130,6 @@ def test_progress_is_told_within_a_pass_and_a_timed_window(systems):
 
 
 @pytest.mark.parametrize("kind", ["xlsx", "parquet", "jsonl", "npz"])
-@pytest.mark.slow
 def test_a_command_gets_its_input_in_the_datas_format_without_labels(here, kind):
     write_system(here, 30)
     table = pd.read_csv("data.csv").drop(columns="id")
@@ -253,7 +252,6 @@ def test_code_runs_where_it_lies_and_all_that_it_imports_is_frozen(here, lean, m
 
 
 @pytest.mark.needs("sshd", "ssh", "ssh-keygen")
-@pytest.mark.slow
 def test_code_and_data_reach_a_remote_target(here, lean):
     write_project(here)
     (here / "sshd").mkdir()

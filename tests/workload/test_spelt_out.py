@@ -3,7 +3,6 @@
 import json
 
 import numpy as np
-import pytest
 
 from tests.change.support import Site
 from tests.support.environments import install, lean_python
@@ -53,7 +52,6 @@ def test_they_freeze_to_the_bytes_that_the_first_release_gave(tmp_path):
     )
 
 
-@pytest.mark.slow
 def test_the_next_requalification_drafts_the_comparison_and_says_what_it_cannot_show(tmp_path):
     python = lean_python(tmp_path / "env", "numpy")
     site = Site.drafted(tmp_path)

@@ -51,6 +51,11 @@ def parse(line: bytes) -> dict[str, Any]:
     return message
 
 
+def spawn(command: list[str]) -> subprocess.Popen[bytes]:
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+
+
 class AgentProcess:
     def __init__(self, command: list[str], printed: Callable[[str], None]) -> None:
         # A marker that nothing else can guess separates messages from banners and prints.
@@ -60,13 +65,7 @@ class AgentProcess:
         self._room, self._waiting, self._stopped = threading.Condition(), 0, False
         self._errors = b""
         try:
-            self._process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            )
+            self._process = spawn(command)
         except OSError as cause:
             message = f"Cannot start {command[0]}: {cause.strerror}. Check the target's python and launcher."
             raise AgentLostError(Reason.UNREACHABLE, message) from cause
