@@ -43,6 +43,17 @@ def test_every_command_shows_examples_that_parse():
             command.make_context(name, shlex.split(own))  # raises if it does not parse
 
 
+def test_help_lists_every_command_once_under_a_heading_with_the_main_path_first():
+    root = dict(surface.commands())[""]
+    shown = root.get_help(root.make_context("qualify", [], resilient_parsing=True))
+    listing = shown[shown.index("A first qualification") : shown.index("Exit status")]
+    names = re.findall(r"(?m)^  ([a-z-]+)  ", listing)
+    assert sorted(names) == sorted(root.commands)
+    assert names[:3] == ["demo", "init", "check"]
+    assert re.search(r"(?m)^For the QA reviewer:\n  serve ", listing)
+    assert "..." not in listing
+
+
 def test_importing_the_package_loads_nothing_else():
     code = (
         "import sys; before = set(sys.modules); import validation; validation.verify, validation.Outcome; "

@@ -1,10 +1,12 @@
-"""The commands, in the order of a qualification."""
+"""The commands, grouped by who needs them, with the main path first."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
+from typer.main import get_command_name
 
 from validation.cli import (
     change,
@@ -17,7 +19,6 @@ from validation.cli import (
     people,
     performance,
     reference,
-    regression,
     selftest,
     serve,
     sign,
@@ -26,9 +27,106 @@ from validation.cli import (
     watch,
 )
 from validation.cli.common import invocation
+from validation.cli.regression import analyses, planning, runs
 from validation.version import __version__
 
+# By the heading that `--help` prints. A command is named after its function, unless `_NAMES` has it.
+_COMMANDS: dict[str, tuple[Callable[..., None] | typer.Typer, ...]] = {
+    "A first qualification, step by step": (
+        start.demo,
+        start.init,
+        execute.check,
+        people.app,
+        sign.pending,
+        sign.sign,
+        execute.run,
+        sign.summarise,
+        watch.status,
+    ),
+    "For the lab, after an update and in operation": (
+        change.impact,
+        change.requalify,
+        change.change,
+        change.deviation,
+        watch.monitor,
+        watch.gate,
+        performance.history,
+    ),
+    "For the QA reviewer": (
+        serve.serve,
+        sign.request,
+        sign.import_reply,
+        sign.record_approval,
+        watch.review,
+        inspect.acknowledge,
+    ),
+    "For an inspection": (
+        inspect.verify,
+        inspect.log,
+        documents.audit_trail,
+        documents.retrieve,
+        inspect.pdf,
+        inspect.export,
+        watch.replay,
+        inspect.root,
+    ),
+    "For the validation engineer": (
+        inventory.inventory,
+        reference.reference,
+        execute.perform,
+        fleet.collect,
+        runs.tables,
+        performance.queries,
+        documents.note,
+        documents.reissue,
+        people.withdraw,
+        watch.retire,
+        study.app,
+    ),
+    "For the model's owner: error rates and regressions": (
+        planning.plan,
+        planning.splits,
+        runs.predict,
+        analyses.error_rates,
+        analyses.compare,
+        analyses.fleet,
+    ),
+    "For the administrator": (
+        people.policy,
+        documents.templates,
+        inspect.timestamp,
+        inspect.schemas,
+        selftest.self_test,
+    ),
+}
+_NAMES: dict[object, str] = {
+    sign.import_reply: "import",
+    people.app: "people",
+    study.app: "study",
+    documents.templates: "templates",
+}
+
+
+def _name(command: Any) -> str:
+    return _NAMES.get(command) or get_command_name(command.__name__)
+
+
+class _GroupedHelp(TyperGroup):
+    """Typer groups commands only through Rich, which is slow to load."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for heading, commands in _COMMANDS.items():
+            rows = []
+            for name in map(_name, commands):
+                first_sentence = self.commands[name].get_short_help_str(limit=200)
+                rows.append((name.ljust(width), first_sentence))
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
 app = typer.Typer(
+    cls=_GroupedHelp,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     no_args_is_help=True,
@@ -62,53 +160,10 @@ def options(
     context.with_resource(stating(encoding, folder or Path()))
 
 
-_COMMANDS: tuple[Callable[..., None], ...] = (
-    start.demo,
-    start.init,
-    inventory.inventory,
-    execute.check,
-    reference.reference,
-    sign.pending,
-    sign.sign,
-    serve.serve,
-    execute.perform,
-    execute.run,
-    fleet.collect,
-    sign.summarise,
-    watch.status,
-    change.impact,
-    change.change,
-    change.requalify,
-    change.deviation,
-    watch.monitor,
-    watch.gate,
-    watch.replay,
-    watch.review,
-    watch.retire,
-    *regression.COMMANDS,
-    *performance.COMMANDS,
-    inspect.verify,
-    inspect.log,
-    inspect.export,
-    inspect.pdf,
-    sign.request,
-    sign.record_approval,
-    documents.note,
-    documents.audit_trail,
-    documents.retrieve,
-    documents.reissue,
-    people.policy,
-    people.withdraw,
-    inspect.acknowledge,
-    inspect.timestamp,
-    inspect.root,
-    inspect.schemas,
-    selftest.self_test,
-)
-for command in _COMMANDS:
-    app.command()(command)
-app.command("import")(sign.import_reply)
-app.add_typer(people.app, name="people")
-app.add_typer(study.app, name="study")
-app.add_typer(documents.templates, name="templates")
+for commands in _COMMANDS.values():
+    for command in commands:
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=_name(command))
+        else:
+            app.command(_name(command))(command)
 examples.add_to(app)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -132,6 +131,3 @@ def queries(
         common.emit({"path": output, "queries": count})
     else:
         say(f"Wrote {count:,} queries to {output}")
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (history, queries)
