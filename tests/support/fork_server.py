@@ -64,7 +64,7 @@ class Memo:
                 return {path: vars(claim) for path, claim in system_claims(paths, root).items()}
 
             found = self.get(frozenset(paths), look_up) if root == managers.ROOT else look_up()
-            return {path: managers.Claim(**claim) for path, claim in found.items()}
+            return {path: managers.PackageClaim(**claim) for path, claim in found.items()}
 
         return remembered
 

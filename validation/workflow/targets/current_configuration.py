@@ -113,7 +113,7 @@ def _identities(workspace: Workspace, release: Release, target: Target) -> Itera
         requests = (case.request for case in tested.specification.cases if case.request)
         services = {canonical(own): own for request in requests for own in services_in(request)}.values()
         asked = (
-            Request(op="performance.web:identity", args={"service": own}, inputs=[*filter(None, [own["ca"]])])
+            Request(op="http_client:identity", args={"service": own}, inputs=[*filter(None, [own["ca"]])])
             for own in services
         )
         yield from session_for(workspace, tested, target).run(list(map(Step, asked)))
