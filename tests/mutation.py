@@ -26,7 +26,7 @@ from _pytest.runner import runtestprotocol
 from tests.support import command
 
 ROOT = Path(__file__).resolve().parent.parent
-SCOPE = """schema/results schema/coverage stats/limits stats/deciding stats/outliers judging/verdicts
+SCOPE = """schema/results schema/coverage stats/limits stats/claims stats/outliers judging/verdicts
 ledger/rules/* ledger/documents/* ledger/admission ledger/records verifier/verify verifier/steps
 verifier/verdicts verifier/word_files verifier/releases/summary verifier/releases/node verifier/releases/fleet
 pq/judging/verdicts pq/fabric/judging pq/fabric/links"""

@@ -18,7 +18,7 @@ from validation.ledger import excerpt
 from validation.ledger import records as reading
 from validation.ledger.files import Folder
 from validation.ooxml import package
-from validation.readers.table_reading import read_table
+from validation.readers.table_reader import read_table
 from validation.readers.yamlfile import read_yaml
 from validation.schema import hostlist
 from validation.schema.base import canonical

@@ -23,7 +23,7 @@ from validation.iq import patterns
 from validation.ledger import envelope as entry
 from validation.portable.query_log import Queries, pack
 from validation.readers import requirements, table_formats
-from validation.readers.table_reading import read_table
+from validation.readers.table_reader import read_table
 from validation.readers.yamlfile import read_yaml
 from validation.schema import hostlist
 from validation.schema.errors import DamagedError, InputError

@@ -17,7 +17,7 @@ from validation.documents.render import template
 from validation.ledger import certificates, envelope
 from validation.portable.errors import NotMeasuredError
 from validation.readers import requirements
-from validation.readers.table_reading import read_table
+from validation.readers.table_reader import read_table
 from validation.readers.yamlfile import compose, read_yaml
 from validation.schema.errors import InputError
 

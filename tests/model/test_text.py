@@ -17,7 +17,7 @@ from validation.agent.performance.tables import read_timed
 from validation.cli import _arranged, signer
 from validation.portable import textfile
 from validation.portable.errors import NotMeasuredError
-from validation.readers.table_reading import read_table
+from validation.readers.table_reader import read_table
 from validation.readers.userfile import decoded
 from validation.schema.encoding import stating
 from validation.schema.errors import InputError

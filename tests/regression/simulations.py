@@ -8,8 +8,8 @@ from validation.portable.packing import mixed
 from validation.regression.analyses import attribution, before_after, steps
 from validation.regression.analyses.lines import settle, verdict_of
 from validation.regression.analyses.standalone import rules_of
-from validation.regression.data.reading import PredictionColumns
-from validation.regression.data.samples import classified
+from validation.regression.data.columns import PredictionColumns
+from validation.regression.data.samples import class_predictions
 from validation.stats.rates import rate
 from validation.stats.tally import tallies
 
@@ -44,7 +44,7 @@ def coverage(correlation, trials, clusters=(5, 10, 20, 50), sizes=(10, 20, 50), 
 def run_of(wrong, first_id=0, cluster=None):
     """From a row of errors for each class."""
     labels, names = np.indices(wrong.shape)[0].ravel(), [str(code) for code in range(len(wrong) + 1)]
-    samples = classified((labels, names), (labels + wrong.ravel(), names), READING, str)
+    samples = class_predictions((labels, names), (labels + wrong.ravel(), names), READING, str)
     samples.ids, samples.cluster = (
         mixed(np.arange(wrong.size, dtype=np.uint64) + np.uint64(first_id + 1)),
         cluster,

@@ -11,7 +11,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from tests.regression.support import command, protocol, rows, write
 from tests.support.command import qualify
-from validation.readers.table_reading import read_table
+from validation.readers.table_reader import read_table
 from validation.regression.analyses.pairing import _order
 from validation.regression.data import identifiers
 

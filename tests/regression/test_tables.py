@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from validation.readers import table_formats
-from validation.readers.table import Sheet, csv_bytes, xlsx_bytes
-from validation.readers.table_reading import read_table
+from validation.readers.spreadsheets import Sheet, csv_bytes, xlsx_bytes
+from validation.readers.table_reader import read_table
 from validation.schema.errors import InputError
 
 PLAIN = "id,label,size\n1,café,1.5\n2,NA,20\n"

@@ -28,7 +28,7 @@ BROKEN = {
     "any device": ("judging/verdicts.py", 'if proof["device"] != device:', "if False:", "VER-18"),
     "one-sided z": ("stats/tally.py", "inv_cdf((1 + confidence) / 2)", "inv_cdf(confidence)", "STA-01"),
     "rank too low": ("stats/intervals.py", "return count + 1", "return count", "STA-13"),
-    "no correction": ("stats/deciding.py", "jointly(confidence, left)", "confidence", "STA-11"),
+    "no correction": ("stats/claims.py", "jointly(confidence, left)", "confidence", "STA-11"),
     "other inputs": ("agent/kernels/inputs.py", "count + 7919", "count", "KER-01"),
     "digest of nothing": ("agent/kernels/problem.py", 'flat.astype("<f8", copy=False).data', 'b""', "KER-04"),
     "loose bound": ("agent/kernels/problem.py", "ALLOWANCE = 4 ", "ALLOWANCE = 400 ", "KER-08"),

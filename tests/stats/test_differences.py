@@ -10,7 +10,7 @@ from statsmodels.stats.contingency_tables import mcnemar as their_mcnemar
 from statsmodels.stats.oneway import test_scale_oneway as their_levene
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from validation.stats import differences, ranks, sizing
+from validation.stats import differences, ranks, sample_sizes
 from validation.stats.tally import tally
 
 COUNT = st.integers(0, 60)
@@ -128,23 +128,23 @@ def test_repeated_runs_agree_with_peers():
 
 
 def test_the_planned_width_is_the_first_that_is_narrow_enough():
-    n = sizing.for_width(0.1, 0.1, 0.95, "wilson")
+    n = sample_sizes.for_width(0.1, 0.1, 0.95, "wilson")
     widths = [np.diff(proportion_confint(0.1 * size, size, method="wilson"))[0] for size in (n - 1, n)]
     assert widths[0] > 0.1 >= widths[1] and 135 < n < 145
 
 
 def test_planned_power_is_what_a_simulation_finds():
     random = np.random.default_rng(0)
-    n = sizing.for_power(lambda n: sizing.margin_power(n, 0.04, 0.005, 0.03, 0.95), 0.8)
+    n = sample_sizes.for_power(lambda n: sample_sizes.margin_power(n, 0.04, 0.005, 0.03, 0.95), 0.8)
     drawn = random.multinomial(n, [0.0225, 0.0175, 0.96], 600)
     passed = [differences.paired_loss(pairs(*counts), 0.95).high <= 0.03 for counts in drawn]
     assert np.mean(passed) == pytest.approx(0.81, abs=0.04)
-    n = sizing.for_power(lambda n: sizing.rate_power(n, 0.02, 0.05, 0.95, "agresti-coull"), 0.8)
+    n = sample_sizes.for_power(lambda n: sample_sizes.rate_power(n, 0.02, 0.05, 0.95, "agresti-coull"), 0.8)
     highs = proportion_confint(random.binomial(n, 0.02, 20_000), n, method="agresti_coull")[1]
     assert 0.79 <= np.mean(highs <= 0.05) <= 0.9
 
 
 def test_the_planned_runs_let_equal_configurations_pass():
-    random, n = np.random.default_rng(0), sizing.for_runs(0.75, 0.8, 0.95)
+    random, n = np.random.default_rng(0), sample_sizes.for_runs(0.75, 0.8, 0.95)
     shares = [ranks.exceeds(random.random(n), random.random(n)) for _ in range(1000)]
     assert 0.77 <= np.mean([ranks.superiority(share, n, n, 0.95).high <= 0.75 for share in shares]) <= 0.87

@@ -8,7 +8,7 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from validation.stats import rates
-from validation.stats.deciding import IntervalClaim, decide
+from validation.stats.claims import IntervalClaim, decide
 from validation.stats.intervals import Interval
 from validation.stats.tally import crossed, normal, tallies, tally
 

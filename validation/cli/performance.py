@@ -118,7 +118,7 @@ def queries(
     as_json: common.AsJson = False,
 ) -> None:
     """Write a timed test's raw log, one query a row."""
-    from validation.readers.table import csv_bytes
+    from validation.readers.spreadsheets import csv_bytes
     from validation.schema.errors import InputError
     from validation.workflow.reports import performance
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from validation.readers.table import name_key
+from validation.portable.cells import name_key
 from validation.readers.userfile import MAX_OFFICE_FILE, checked_archive, read_bytes
 from validation.readers.yamlfile import read_yaml
 from validation.schema.errors import InputError
@@ -74,7 +74,7 @@ def _column(names: Any, key: str) -> str | None:
 
 
 def _spreadsheet(path: Path) -> Iterator[Row]:
-    from validation.readers.table_reading import NoColumnError, read_table
+    from validation.readers.table_reader import NoColumnError, read_table
 
     refusals = []
     for needs in ((number, text) for number in _COLUMNS["id"] for text in _COLUMNS["text"]):

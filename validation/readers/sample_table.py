@@ -14,9 +14,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from validation.readers.table import name_key
+from validation.portable.cells import NO_NUMBER, name_key
 from validation.readers.table_formats import as_text, json_objects
-from validation.readers.table_reading import NO_NUMBER, Rows, is_text, read_table
+from validation.readers.table_reader import DataTable, is_text, read_table
 from validation.schema.encoding import stated
 from validation.schema.errors import InputError
 from validation.schema.inputs import Input
@@ -29,7 +29,7 @@ _NUMBER = re.compile(
 _ROW_NUMBERS = re.compile(r"Unnamed: \d+|__index_level_\d+__")  # as pandas saves them
 
 
-def _typed(rows: Rows, name: str) -> list[Any]:
+def _typed(rows: DataTable, name: str) -> list[Any]:
     """A column of text as what it spells: numbers or truth values if every cell is one, or else text."""
     plain = pc.match_substring_regex(
         column := rows.column(name), r"^-?(0|[1-9][0-9]*)\.[0-9]+([eE][-+]?[0-9]+)?$"
@@ -51,7 +51,7 @@ def _typed(rows: Rows, name: str) -> list[Any]:
     return [values[code] for code in codes.tolist()]
 
 
-def _values(rows: Rows, name: str) -> list[Any]:
+def _values(rows: DataTable, name: str) -> list[Any]:
     """Parquet states each column's type."""
     column = rows.column(name, nested=True)
     if rows.found.format != "parquet" and is_text(column):

@@ -15,7 +15,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from validation.readers.table import MAX_ROWS, name_key
+from validation.portable.cells import name_key
+from validation.readers.spreadsheets import MAX_ROWS
 from validation.readers.userfile import checked_archive, decoded
 from validation.schema.errors import InputError
 

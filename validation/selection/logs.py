@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from validation.readers.table import name_key
-from validation.readers.table_reading import Array, Rows, read_table
+from validation.portable.cells import name_key
+from validation.readers.table_reader import Array, DataTable, read_table
 from validation.schema.errors import InputError
 from validation.selection.traces import read_trace
 from validation.selection.usage import LoggedUse, UsageLog
@@ -47,7 +47,7 @@ def read_log(path: Path, by: Sequence[str] = (), weight: str | None = None) -> U
     return _summed(rows, by, rows.numbers(weight or "seconds"), weight or "seconds")
 
 
-def _jobs(rows: Rows, job: str) -> Rows:
+def _jobs(rows: DataTable, job: str) -> DataTable:
     """A step, such as 17.batch, repeats its job's time."""
     steps = pc.match_substring(rows.column(job).cast(pa.string()), ".").fill_null(False)
     if not len(kept := np.flatnonzero(~steps.to_numpy(zero_copy_only=False))):
@@ -55,7 +55,7 @@ def _jobs(rows: Rows, job: str) -> Rows:
     return rows if len(kept) == len(rows) else rows.only(kept)
 
 
-def _elapsed(rows: Rows) -> Array:
+def _elapsed(rows: DataTable) -> Array:
     if "ElapsedRaw" in rows:
         return rows.numbers("ElapsedRaw")
     coded = pc.dictionary_encode(rows.column("Elapsed").cast(pa.string()).fill_null("")).combine_chunks()
@@ -72,7 +72,7 @@ def _elapsed(rows: Rows) -> Array:
     return distinct[codes]
 
 
-def _allocated(rows: Rows, resource: str) -> Array:
+def _allocated(rows: DataTable, resource: str) -> Array:
     """A job that was not given the resource used none of it."""
     codes, values = rows.coded("AllocTRES")
     lists = [dict(item.partition("=")[::2] for item in value.strip().split(",")) for value in values]
@@ -85,7 +85,7 @@ def _allocated(rows: Rows, resource: str) -> Array:
     return np.array(counts, float)[codes]
 
 
-def _summed(rows: Rows, by: Sequence[str], amounts: Array, measure: str) -> UsageLog:
+def _summed(rows: DataTable, by: Sequence[str], amounts: Array, measure: str) -> UsageLog:
     if (bad := ~(np.isfinite(amounts) & (amounts >= 0))).any():
         message = f"'{measure}' is empty, negative or infinite. Correct it, or remove the row."
         raise rows.error(int(np.argmax(bad)), message)

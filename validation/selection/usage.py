@@ -67,7 +67,7 @@ def reduce(log: UsageLog, cover: float) -> Reduction:
 
 
 def sweep_errors(reduction: Reduction, path: Path) -> list[SweepError]:
-    from validation.readers.table_reading import read_table
+    from validation.readers.table_reader import read_table
 
     rows = read_table(path, ("name", "candidate", "seconds"))
     everything = [*reduction.chosen, *reduction.left_out]

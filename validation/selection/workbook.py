@@ -3,7 +3,7 @@
 from datetime import date
 from decimal import Decimal
 
-from validation.readers.table import Formula, Sheet, xlsx_bytes
+from validation.readers.spreadsheets import Formula, Sheet, xlsx_bytes
 from validation.selection.award import BreakEven, CandidateScore, Ranking
 from validation.selection.costs import DAYS
 from validation.selection.metrics import ALL, EFFICIENCY, POWER, TOTAL_COST, UNIT_COST, meaning

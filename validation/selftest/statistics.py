@@ -6,7 +6,7 @@ import numpy as np
 
 from validation.selftest.checks import SelfCheck, SelfTestPart
 from validation.stats import differences, intervals, ranks, rates
-from validation.stats.deciding import IntervalClaim, decide
+from validation.stats.claims import IntervalClaim, decide
 from validation.stats.intervals import Interval
 from validation.stats.tally import Tally, tally
 

@@ -9,7 +9,7 @@ from validation.agent.performance.log import CallLog
 from validation.judging.planning import step_name
 from validation.judging.verdicts import judge
 from validation.regression.analyses import standalone
-from validation.regression.data.reading import PredictionColumns
+from validation.regression.data.columns import PredictionColumns
 from validation.schema.facts import Change, Fact, Inventory, Value
 from validation.schema.results import Observation, Observations, Reason, Verdict, conclude
 from validation.selftest.checks import SelfCheck, SelfTestPart, frozen, only

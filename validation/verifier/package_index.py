@@ -6,7 +6,7 @@ from validation.ledger.events import Issued
 from validation.ledger.files import Files, evidence_path
 from validation.ledger.records import ASIDE, Finding, Records
 from validation.ledger.state import Document
-from validation.readers.table import csv_bytes
+from validation.readers.spreadsheets import csv_bytes
 
 INDEX = "index.csv"
 

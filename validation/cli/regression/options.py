@@ -14,7 +14,7 @@ from validation.cli.common import say, say_table
 from validation.schema.errors import InputError
 
 if TYPE_CHECKING:
-    from validation.regression.data.reading import PredictionColumns
+    from validation.regression.data.columns import PredictionColumns
     from validation.schema.exhibits import Exhibit
 
 
@@ -84,7 +84,7 @@ def shares(name: str, pairs: Sequence[str] | None) -> dict[str, float]:
 def reading_of(
     label: str, prediction: str, ids: str, by: Sequence[str] | None = None, **own: Any
 ) -> PredictionColumns:
-    from validation.regression.data.reading import PredictionColumns
+    from validation.regression.data.columns import PredictionColumns
 
     if own.get("tolerance") is not None and not 0 <= own["tolerance"] < float("inf"):
         raise InputError("--tolerance is a distance. Write a number from 0 up.")

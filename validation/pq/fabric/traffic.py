@@ -8,9 +8,9 @@ from typing import Literal, Self, get_args
 
 from pydantic import PrivateAttr
 
+from validation.portable.cells import name_key
 from validation.pq.fabric import judging
 from validation.pq.fabric.schema import MAX_BYTES, Ceiling, Data, Operation, TimedFabricTest, limit_data
-from validation.readers.table import name_key
 from validation.schema.base import Model, Text
 from validation.schema.exhibits import Exhibit, Table
 from validation.schema.facts import Facts
@@ -40,7 +40,7 @@ class TrafficLimits(Model):
 
 
 def read_trace(path: Path) -> list[Event]:
-    from validation.readers.table_reading import read_table
+    from validation.readers.table_reader import read_table
 
     table = read_table(path, ("library", "operation", "bytes"))
     if len(table) > MAX_EVENTS:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from validation.regression import wording
 from validation.regression.analyses import before_after, noise, pairing
 from validation.regression.analyses.lines import Data, LimitLine, chart, key_of, tally_of
-from validation.regression.data.reading import PredictionColumns
+from validation.regression.data.columns import PredictionColumns
 from validation.regression.data.samples import Predictions
 from validation.regression.wording import POINTS, UNKNOWN, listed
 from validation.schema.exhibits import Exhibit, Table

@@ -19,11 +19,11 @@ from validation.regression.analyses.lines import (
     tally_of,
     with_planned,
 )
-from validation.regression.data.reading import PredictionColumns
+from validation.regression.data.columns import PredictionColumns
 from validation.regression.data.samples import Predictions
 from validation.regression.wording import PERCENT, POINTS, UNKNOWN, counted
 from validation.schema.exhibits import Exhibit, Table
-from validation.stats.deciding import IntervalClaim
+from validation.stats.claims import IntervalClaim
 from validation.stats.differences import flips, mcnemar, paired_loss, unpaired_loss
 from validation.stats.tally import Tally
 

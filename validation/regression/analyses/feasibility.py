@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from validation.regression import wording
 from validation.regression.analyses import before_after, rates
 from validation.regression.analyses.lines import Data, limit_for
-from validation.regression.data.reading import ALL
+from validation.regression.data.columns import ALL
 from validation.schema.results import Verdict
-from validation.stats.deciding import IntervalClaim, smallest
+from validation.stats.claims import IntervalClaim, smallest
 from validation.stats.rates import MIN_FOR_MEAN, jointly
 from validation.stats.tally import Tally
 

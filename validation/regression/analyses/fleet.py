@@ -15,7 +15,7 @@ from validation.regression.analyses.lines import (
     tally_of,
 )
 from validation.regression.data import spelling
-from validation.regression.data.reading import PredictionColumns
+from validation.regression.data.columns import PredictionColumns
 from validation.regression.data.samples import Predictions
 from validation.regression.data.tables import column_for
 from validation.regression.wording import METHODS, UNKNOWN, counted, listed

@@ -18,13 +18,13 @@ from validation.regression.analyses.lines import (
     verdict_table,
 )
 from validation.regression.analyses.rates import error_rate
-from validation.regression.data.reading import PredictionColumns
+from validation.regression.data.columns import PredictionColumns
 from validation.regression.data.samples import Predictions
 from validation.regression.wording import METHODS, PERCENT, POINTS
 from validation.schema.errors import InputError
 from validation.schema.exhibits import Exhibit, Table
 from validation.stats import rates
-from validation.stats.deciding import IntervalClaim
+from validation.stats.claims import IntervalClaim
 from validation.stats.tally import tally
 
 

@@ -11,7 +11,7 @@ from validation.regression.data import spelling
 from validation.regression.wording import PERCENT, UNKNOWN, counted, listed
 from validation.schema.exhibits import Chart, Series, Table
 from validation.schema.results import Judgement, Reason, Verdict, conclude, inconclusive
-from validation.stats.deciding import IntervalClaim, decide
+from validation.stats.claims import IntervalClaim, decide
 from validation.stats.intervals import Interval
 from validation.stats.rates import jointly
 from validation.stats.tally import Tally

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from validation.regression.analyses.lines import Data
 from validation.regression.wording import METHODS, PERCENT, POINTS, counted, limit, number
 from validation.schema.errors import InputError
-from validation.stats import sizing
-from validation.stats.deciding import smallest
+from validation.stats import sample_sizes
+from validation.stats.claims import smallest
 from validation.stats.intervals import samples_to_bound
 
 BAR = 0.75
@@ -32,7 +32,7 @@ class Design:
         if (size := self.cluster_size) is None:
             return {"samples": independent}, [f"{counted(independent, 'sample')} of each class."]
         clusters = smallest(
-            lambda k: sizing.clustered_worth(k, size, self.correlation, self.confidence) >= independent
+            lambda k: sample_sizes.clustered_worth(k, size, self.correlation, self.confidence) >= independent
         )
         assert clusters is not None
         said = [
@@ -45,21 +45,21 @@ class Design:
 
     def powered(self, power_at: Callable[[int], float], what: str) -> Answer:
         each = self.power ** (1 / self.classes)
-        data, said = self.clustered(sizing.for_power(power_at, each))
+        data, said = self.clustered(sample_sizes.for_power(power_at, each))
         together = f" in all {self.classes} classes at once" * (self.classes > 1)
         said.append(f"With them, {what} passes{together} at least {limit(self.power)} of the time.")
         if self.available is not None:
             worth = float(self.available)
             if size := self.cluster_size:
-                worth = sizing.clustered_worth(
+                worth = sample_sizes.clustered_worth(
                     self.available // size, size, self.correlation, self.confidence
                 )
             data["power"] = (
-                power_at(min(int(worth), sizing.MAX_PLANNED)) ** self.classes if worth >= 1 else 0.0
+                power_at(min(int(worth), sample_sizes.MAX_PLANNED)) ** self.classes if worth >= 1 else 0.0
             )
             said.append(f"With the {self.available:,} at hand, it passes {data['power']:.0%} of the time.")
             if data["power"] < self.power:
-                data["splits"] = sizing.for_runs(BAR, self.power, self.confidence)
+                data["splits"] = sample_sizes.for_runs(BAR, self.power, self.confidence)
                 said.append(
                     f"One test set lacks power. If you can retrain, compare the two ways of training on "
                     f"{data['splits']} random splits: `qualify splits TABLE --count {data['splits']}`, then "
@@ -70,7 +70,7 @@ class Design:
 
 
 def width(design: Design, rate: float, wanted: float) -> Answer:
-    data, said = design.clustered(sizing.for_width(rate, wanted, design.confidence, design.method))
+    data, said = design.clustered(sample_sizes.for_width(rate, wanted, design.confidence, design.method))
     interval = f"{limit(design.confidence)} {METHODS[design.method]} interval"
     return data, [*said, f"At a rate of {limit(rate)}, the {interval} is then {limit(wanted, POINTS)} wide."]
 
@@ -81,7 +81,7 @@ def error_rate(design: Design, rate: float, most: float) -> Answer:
             f"An error rate of {limit(rate)} could never pass a limit of {limit(most)}. Raise the limit."
         )
     power_at = functools.partial(
-        sizing.rate_power, rate=rate, limit=most, confidence=design.confidence, method=design.method
+        sample_sizes.rate_power, rate=rate, limit=most, confidence=design.confidence, method=design.method
     )
     data, said = design.powered(power_at, f"an error rate of {limit(rate)} against a limit of {limit(most)}")
     if rate == 0:
@@ -98,14 +98,14 @@ def margin(design: Design, most: float, flips: float, loss: float) -> Answer:
     if loss > flips:
         raise InputError("A loss comes from flips, so --flips cannot be less than --loss. Raise it.")
     power_at = functools.partial(
-        sizing.margin_power, flips=flips, loss=loss, margin=most, confidence=design.confidence
+        sample_sizes.margin_power, flips=flips, loss=loss, margin=most, confidence=design.confidence
     )
     change = f"a change that flips {limit(flips)} of the samples and loses {limit(loss, POINTS)}"
     return design.powered(power_at, f"{change}, against a margin of {limit(most, POINTS)},")
 
 
 def costs(miss: float, false_reject: float, prevalence: float, budget: float) -> Answer:
-    misses, rejects = sizing.margins_from_costs(miss, false_reject, prevalence, budget)
+    misses, rejects = sample_sizes.margins_from_costs(miss, false_reject, prevalence, budget)
     if max(misses, rejects) >= 1:
         raise InputError(
             "That budget would pay for a class that is always wrong, so it could never fail. Lower it."

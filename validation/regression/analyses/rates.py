@@ -25,13 +25,13 @@ from validation.regression.analyses.lines import (
 )
 from validation.regression.analyses.pairing import kept
 from validation.regression.data import spelling
-from validation.regression.data.reading import ALL, PredictionColumns
+from validation.regression.data.columns import ALL, PredictionColumns
 from validation.regression.data.samples import CodedColumn, Predictions
 from validation.regression.wording import METHODS, PERCENT, PLAIN, UNKNOWN, listed
 from validation.schema.errors import InputError
 from validation.schema.exhibits import Exhibit, Table
 from validation.stats import rates
-from validation.stats.deciding import IntervalClaim
+from validation.stats.claims import IntervalClaim
 from validation.stats.intervals import Interval
 from validation.stats.ranks import auroc, separation
 from validation.stats.tally import Array, Tally, crossed, tallies, tally

@@ -11,13 +11,13 @@ import numpy as np
 from validation.regression import wording
 from validation.regression.analyses.lines import Data, LimitLine, interval_note, settle, with_planned
 from validation.regression.data import spelling
-from validation.regression.data.reading import ALL, PredictionColumns
+from validation.regression.data.columns import ALL, PredictionColumns
 from validation.regression.data.samples import Predictions
 from validation.regression.wording import PLAIN, UNKNOWN
 from validation.schema.exhibits import Chart, Exhibit, Series, Table
 from validation.schema.results import Verdict
 from validation.stats import ranks
-from validation.stats.deciding import IntervalClaim
+from validation.stats.claims import IntervalClaim
 from validation.stats.intervals import Interval
 
 SIDES = ("before", "after")
@@ -53,7 +53,7 @@ def reduce(runs: Sequence[Predictions], reading: PredictionColumns, shape: Data)
 
 def read_scores(name: str, path: Path, reading: PredictionColumns) -> Data:
     """A table with one row a run, such as trainings on several splits, or one row a run and class."""
-    from validation.readers.table_reading import read_table
+    from validation.readers.table_reader import read_table
 
     table = read_table(path, ["configuration", "score"], reading.sheet)
     labels = table.texts("label") if "label" in table else [""] * len(table)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from validation.readers.table import Sheet
+from validation.readers.spreadsheets import Sheet
 from validation.regression.analyses import before_after, fleet, rates
 from validation.regression.analyses.lines import (
     LONE,
@@ -21,9 +21,9 @@ from validation.regression.analyses.lines import (
     verdict_of,
 )
 from validation.regression.analyses.steps import reduced
-from validation.regression.data.reading import PredictionColumns
+from validation.regression.data.columns import PredictionColumns
 from validation.regression.data.samples import Predictions
-from validation.regression.data.tables import combinations, imported
+from validation.regression.data.tables import read_combinations, read_predictions
 from validation.regression.wording import METHODS
 from validation.schema.errors import InputError
 from validation.schema.exhibits import Exhibit, Table
@@ -67,7 +67,7 @@ def rules_of(reading: PredictionColumns, **own: object) -> Data:
 def _read(paths: Sequence[Path], reading: PredictionColumns) -> Predictions:
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("A file is named twice, and would be counted twice. Name each once.")
-    return imported({str(path): path for path in paths}, reading)
+    return read_predictions({str(path): path for path in paths}, reading)
 
 
 def _bounds(found: Interval, name: str = "estimate") -> Data:
@@ -195,7 +195,7 @@ def fleet_report(
     shape = {
         "names": ["fleet"],
         "date": date,
-        "combinations": installed and combinations(installed, reading.by),
+        "combinations": installed and read_combinations(installed, reading.by),
     }
     counts = reduced("fleet", [_read(paths, reading)], reading, shape)
     rows, notes = fleet.records(rules, counts), notes_of(counts["runs"])

@@ -19,8 +19,8 @@ from validation.regression.analyses import (
 )
 from validation.regression.analyses.lines import Data, judgement, settle, sources_table
 from validation.regression.data import factors
-from validation.regression.data.reading import PredictionColumns
-from validation.regression.data.samples import Predictions, measured
+from validation.regression.data.columns import PredictionColumns
+from validation.regression.data.samples import Predictions, observed_predictions
 from validation.schema.errors import InputError
 from validation.schema.exhibits import Exhibit
 from validation.schema.results import Judgement, Reason, Verdict, inconclusive
@@ -43,16 +43,16 @@ def reduced(kind: str, runs: Sequence[Predictions], reading: PredictionColumns, 
 
 
 def read(kind: str, args: Data, locate: Callable[[str], Path]) -> Data:
-    from validation.regression.data.tables import combinations, imported
+    from validation.regression.data.tables import read_combinations, read_predictions
 
     reading = PredictionColumns(**args["reading"])
     if "scores" in args:
         return {"counts": repeats.read_scores(args["scores"], locate(args["scores"]), reading)}
     shape, runs = args["shape"], []
     if shape.get("installed"):
-        shape = shape | {"combinations": combinations(locate(shape["installed"]), reading.by)}
+        shape = shape | {"combinations": read_combinations(locate(shape["installed"]), reading.by)}
     for files in args["files"]:
-        runs.append(imported({name: locate(name) for name in files}, reading))
+        runs.append(read_predictions({name: locate(name) for name in files}, reading))
     return {"counts": reduced(kind, runs, reading, shape)}
 
 
@@ -60,7 +60,9 @@ def _counts(kind: str, rules: Data, data: Data) -> Data:
     if "counts" in data:
         return dict(data["counts"])
     reading = PredictionColumns(**rules["reading"])
-    return reduced(kind, [measured(run, reading) for run in data["each"]], reading, rules["shape"])
+    return reduced(
+        kind, [observed_predictions(run, reading) for run in data["each"]], reading, rules["shape"]
+    )
 
 
 def judge(kind: str, rules: Data, data: Data) -> Judgement:

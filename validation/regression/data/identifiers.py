@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from validation.portable.packing import mixed
-from validation.readers.table_reading import Rows
+from validation.readers.table_reader import DataTable
 from validation.schema.errors import InputError
 from validation.stats.tally import Array, crossed
 
@@ -30,7 +30,7 @@ def _tidied(texts: Any) -> Any:
     return texts
 
 
-def _hashed(table: Rows, name: str) -> Array:
+def _hashed(table: DataTable, name: str) -> Array:
     """64 bits an ID, and 0 for none. Stray spaces and a spreadsheet's `.0` make no difference."""
     column = table.column(name)
 
@@ -58,7 +58,7 @@ def _hashed(table: Rows, name: str) -> Array:
         return np.concatenate(list(pool.map(part, range(0, len(column), BATCH))))
 
 
-def hashed(table: Rows, names: Sequence[str]) -> Array:
+def hashed(table: DataTable, names: Sequence[str]) -> Array:
     """An ID may take several columns."""
     hashes = _hashed(table, names[0])
     for name in names[1:]:
@@ -75,7 +75,7 @@ def repeated(hashes: Array) -> Array:
     return np.flatnonzero(pc.is_in(hashes, pa.array(twice)).to_numpy(zero_copy_only=False))
 
 
-def copies(table: Rows, rows: Array, hashes: Array) -> tuple[Array, Array]:
+def copies(table: DataTable, rows: Array, hashes: Array) -> tuple[Array, Array]:
     """Of `rows`: those that copy an earlier one in every cell, and those whose ID is still not unique."""
     some, columns = table.only(rows), [np.unique(hashes[rows], return_inverse=True)[1]]
     for name in some.names:

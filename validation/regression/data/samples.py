@@ -11,7 +11,7 @@ import numpy as np
 
 from validation.portable.packing import unpack
 from validation.regression.data import spelling
-from validation.regression.data.reading import ALL, PredictionColumns
+from validation.regression.data.columns import ALL, PredictionColumns
 from validation.regression.wording import counted, listed
 from validation.schema.errors import InputError
 from validation.stats.tally import Array
@@ -87,7 +87,7 @@ def spelt(what: str, merged: Sequence[Sequence[str]]) -> list[str]:
     return [f"{what} that differ only in spelling count as one: {listed(sets, 8, '; ')}."] * bool(sets)
 
 
-def classified(
+def class_predictions(
     label: Column, prediction: Column, reading: PredictionColumns, where: Callable[[Array], str]
 ) -> Predictions:
     (truth, answer), merged = fold([label, prediction], lambda text: spelling.key(text, reading.exact_labels))
@@ -174,7 +174,7 @@ def column_of(packed: Data) -> Column:
     return unpack(packed["codes"]), packed["values"]
 
 
-def measured(data: Data, reading: PredictionColumns) -> Predictions:
+def observed_predictions(data: Data, reading: PredictionColumns) -> Predictions:
     """From what the agent observed."""
     where = Predictions.where
     if "output" in data:
@@ -183,7 +183,7 @@ def measured(data: Data, reading: PredictionColumns) -> Predictions:
         own, bare = samples.label.codes, ~np.isfinite(truth)
     elif "label" in data:
         own, texts = column_of(data["label"])
-        samples = classified((own, texts), column_of(data["prediction"]), reading, where)
+        samples = class_predictions((own, texts), column_of(data["prediction"]), reading, where)
         bare = np.array([not key for key in samples.label.keys])[samples.label.codes]
     else:
         samples = unlabelled(column_of(data["prediction"]), where)

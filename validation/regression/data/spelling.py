@@ -4,7 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from validation.readers.table import EMPTY
+from validation.portable.cells import EMPTY
 
 _NUMBER = re.compile(r"[-+]?\d{1,30}([.,]\d{0,30}(e[-+]?\d\d?)?)?", re.ASCII)
 

@@ -4,9 +4,9 @@ import hashlib
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from validation.readers.table import Sheet
-from validation.regression.data.reading import PredictionColumns
-from validation.regression.data.tables import imported
+from validation.readers.spreadsheets import Sheet
+from validation.regression.data.columns import PredictionColumns
+from validation.regression.data.tables import read_predictions
 from validation.schema.errors import InputError
 
 
@@ -15,7 +15,7 @@ def split(
 ) -> tuple[Sheet, list[str]]:
     """Each class is split in proportion, and a cluster stays whole; it goes with its rarest class."""
     assert reading.label is not None
-    samples = imported({str(path): path}, reading.model_copy(update={"prediction": reading.label}))
+    samples = read_predictions({str(path): path}, reading.model_copy(update={"prediction": reading.label}))
     columns = [*reading.id, reading.label, *filter(None, [reading.cluster])]
     cells = list(zip(*map(samples.table.texts, columns), strict=True))
     labels = samples.label.codes.tolist()

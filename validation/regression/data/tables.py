@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from validation.portable.cells import name_key
 from validation.portable.packing import mixed
-from validation.readers.table import name_key
-from validation.readers.table_reading import Rows, read_table, stacked
+from validation.readers.table_reader import DataTable, concatenate, read_table
 from validation.regression.data import identifiers, spelling
+from validation.regression.data.columns import PredictionColumns
 from validation.regression.data.factors import FACTS
-from validation.regression.data.reading import PredictionColumns
-from validation.regression.data.samples import Predictions, add_groups, classified, numeric, unlabelled
+from validation.regression.data.samples import Predictions, add_groups, class_predictions, numeric, unlabelled
 from validation.regression.wording import counted, listed
 from validation.schema.errors import InputError
 from validation.stats.tally import Array
@@ -21,20 +21,20 @@ from validation.stats.tally import Array
 SHOWN, MAX_CLASSES = 5, 100_000
 
 
-def column_for(table: Rows, fact: str) -> str | None:
+def column_for(table: DataTable, fact: str) -> str | None:
     """A fact's column, also as `model_hash`, `container_digest` or `driver_version`."""
     names = [f"{fact}{ending}" for ending in ("_sha256", "_hash", "_digest", "", "_version")]
     return next((name for name in names if name in table), None)
 
 
-def _where(table: Rows, ids: Sequence[str], rows: Array) -> str:
+def _where(table: DataTable, ids: Sequence[str], rows: Array) -> str:
     first = rows[:SHOWN]
     place = table.place(*first.tolist()) + (f" and {len(rows) - SHOWN:,} more" if len(rows) > SHOWN else "")
     named = ["/".join(parts) for parts in zip(*map(table.only(first).texts, ids), strict=True)]
     return f"{place} (id {listed(dict.fromkeys(name[:60] for name in named))})" if any(named) else place
 
 
-def _bare(table: Rows, label: str, reading: PredictionColumns) -> Array:
+def _bare(table: DataTable, label: str, reading: PredictionColumns) -> Array:
     if reading.tolerance is not None:
         return np.flatnonzero(~np.isfinite(table.numbers(label)))
     codes, texts = table.coded(label)
@@ -47,12 +47,12 @@ def _bare(table: Rows, label: str, reading: PredictionColumns) -> Array:
 
 
 def _without_copies(
-    table: Rows,
+    table: DataTable,
     ids: Sequence[str],
     reading: PredictionColumns,
-    where: Callable[[Rows, Array], str],
+    where: Callable[[DataTable, Array], str],
     notes: list[str],
-) -> tuple[Rows, Array]:
+) -> tuple[DataTable, Array]:
     hashes = within = identifiers.hashed(table, ids)
     if reading.joined and not hashes.all():
         raise table.error(int(np.argmin(hashes)), f"'{ids[0]}' is empty. Give each sample an ID.")
@@ -80,7 +80,7 @@ def _without_copies(
     return table, hashes
 
 
-def _scores(table: Rows, classes: Sequence[str], exact: bool) -> dict[str, Array]:
+def _scores(table: DataTable, classes: Sequence[str], exact: bool) -> dict[str, Array]:
     own = {spelling.key(name[6:], exact): name for name in table.names if name_key(name).startswith("score_")}
     found = {}
     for name in classes:
@@ -89,7 +89,7 @@ def _scores(table: Rows, classes: Sequence[str], exact: bool) -> dict[str, Array
     return found
 
 
-def _facts(table: Rows) -> dict[str, str]:
+def _facts(table: DataTable) -> dict[str, str]:
     """Those that every row agrees on."""
     found = {}
     for fact in FACTS:
@@ -102,14 +102,14 @@ def _facts(table: Rows) -> dict[str, str]:
 
 def _read(
     files: Mapping[str, Path], needs: Sequence[str], reading: PredictionColumns
-) -> tuple[Rows, dict[str, str]]:
+) -> tuple[DataTable, dict[str, str]]:
     """One table, and the files' hashes. Their bytes are let go, since a test may hold many runs at once."""
     tables = {name: read_table(path, needs, reading.sheet) for name, path in files.items()}
     digests = {name: table.sha256 for name, table in tables.items() if reading.traced}
-    return replace(stacked(list(tables.values())), raw=b""), digests
+    return replace(concatenate(list(tables.values())), raw=b""), digests
 
 
-def imported(files: Mapping[str, Path], reading: PredictionColumns) -> Predictions:
+def read_predictions(files: Mapping[str, Path], reading: PredictionColumns) -> Predictions:
     """One run, from one file or from several that hold a part each."""
     needs = [reading.label, reading.prediction, *reading.by, reading.cluster]
     needs += reading.id if reading.joined or reading.id != ("id",) else ()
@@ -119,7 +119,7 @@ def imported(files: Mapping[str, Path], reading: PredictionColumns) -> Predictio
     notes: list[str] = []
     ids = reading.id if all(name in table for name in reading.id) else ()
 
-    def where(table: Rows, rows: Array) -> str:
+    def where(table: DataTable, rows: Array) -> str:
         return _where(table, () if reading.formal else ids, rows)
 
     bare = _bare(table, reading.label, reading) if reading.label else ()
@@ -135,7 +135,9 @@ def imported(files: Mapping[str, Path], reading: PredictionColumns) -> Predictio
     if reading.label is None:
         samples = unlabelled(table.coded(reading.prediction), here)
     elif reading.tolerance is None:
-        samples = classified(table.coded(reading.label), table.coded(reading.prediction), reading, here)
+        samples = class_predictions(
+            table.coded(reading.label), table.coded(reading.prediction), reading, here
+        )
     else:
         samples = numeric(
             table.numbers(reading.label), table.numbers(reading.prediction), reading.tolerance, here
@@ -153,6 +155,6 @@ def imported(files: Mapping[str, Path], reading: PredictionColumns) -> Predictio
     return samples
 
 
-def combinations(path: Path, by: Sequence[str]) -> list[list[str]]:
+def read_combinations(path: Path, by: Sequence[str]) -> list[list[str]]:
     """From a table of the units, cameras and so on that exist."""
     return [list(values) for values in zip(*map(read_table(path, by).texts, by), strict=True)]

@@ -10,8 +10,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from validation.regression import wording
 from validation.regression.data import spelling
+from validation.regression.data.columns import PredictionColumns
 from validation.regression.data.factors import covered
-from validation.regression.data.reading import PredictionColumns
 from validation.schema.base import Model, Text
 from validation.schema.fields import OneOrMore
 from validation.schema.inputs import DataSet, FileRef, Freeze

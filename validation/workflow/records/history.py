@@ -9,7 +9,7 @@ from typing import get_args
 from validation.ledger.events import Event
 from validation.ledger.state import Run, name_key
 from validation.ledger.trail import TrailLine, trail
-from validation.readers.table import csv_bytes
+from validation.readers.spreadsheets import csv_bytes
 from validation.schema.errors import InputError
 from validation.schema.facts import Inventory
 from validation.storage.disk import replace_file

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from validation.judging.planning import plan
 from validation.judging.runs import observed_in
-from validation.readers.table import Sheet, spreadsheet_bytes, xml_text
+from validation.readers.spreadsheets import Sheet, spreadsheet_bytes, xml_text
 from validation.schema.errors import InputError, UnreachableError
 from validation.schema.exhibits import Chart, Exhibit, Table
 from validation.schema.facts import Facts, Inventory

@@ -10,7 +10,7 @@ from validation.judging.planning import default_device, resolve
 from validation.ledger import clock
 from validation.portable.errors import FAULT
 from validation.portable.packing import unpack
-from validation.readers.table import Sheet, spreadsheet_bytes
+from validation.readers.spreadsheets import Sheet, spreadsheet_bytes
 from validation.schema.errors import InputError, UnreachableError
 from validation.schema.facts import Facts, value_of
 from validation.schema.progress import Progress

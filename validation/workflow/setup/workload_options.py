@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from validation.readers.table import name_key
+from validation.portable.cells import name_key
 from validation.readers.yamlfile import parse_value
 from validation.schema.errors import InputError
 from validation.schema.inputs import is_table
@@ -137,7 +137,7 @@ def _with_inputs(workload: Workload) -> Workload:
                 taken = {workload.labels, *(name for usual in USUAL.values() for name in usual)}
                 names = [name for name in present if name not in taken]
     elif workload.model.huggingface:
-        from validation.readers.table_reading import read_table
+        from validation.readers.table_reader import read_table
 
         columns = read_table(path, (), workload.sheet).names
         names = [name for name in columns if name_key(name) in ("text", "sentence", "prompt")][:1]

@@ -9,7 +9,7 @@ from validation.pq.metrics import FULL_WINDOW_S
 from validation.regression.wording import listed
 from validation.schema.errors import InputError
 from validation.schema.workload import Workload
-from validation.stats.deciding import smallest
+from validation.stats.claims import smallest
 from validation.stats.intervals import agresti_coull
 from validation.workflow.setup import reads_list
 from validation.workflow.setup.reference_run import ReferenceRun, relative_to, rounded_up

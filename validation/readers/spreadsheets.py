@@ -1,10 +1,9 @@
-"""What reading tables (`table_reading`) shares, and writing them so that no text becomes a formula."""
+"""Writes tables as CSV or Excel, so that no text becomes a formula."""
 
 import csv
 import io
 import math
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +11,6 @@ from pathlib import Path
 from validation.schema.errors import InputError
 
 MAX_ROWS, MAX_TEXT = 1_048_576, 32_767  # of a sheet and of a cell in Excel
-# What spreadsheets and NumPy write for a missing value. "NA" and "None" can be real names.
-EMPTY = frozenset(("", "nan", "<na>", "#n/a", "#value!", "#ref!", "#div/0!", "#name?", "#null!", "#num!"))
 
 
 @dataclass(frozen=True)
@@ -32,13 +29,6 @@ class Formula:
 
     def __str__(self) -> str:
         return "0" * 12  # as wide as its result
-
-
-def name_key(name: str) -> str:
-    """`Camera ID`, `camera-id` and `camera_id` are one column."""
-    # macOS writes accents apart from their letters, and Turkish capitals put a dot on the I.
-    folded = unicodedata.normalize("NFC", name.lstrip("\ufeff").strip().casefold().replace("i\u0307", "i"))
-    return re.sub(r"[\s_-]+", "_", folded)
 
 
 def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:

@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from validation.stats.deciding import smallest
+from validation.stats.claims import smallest
 from validation.stats.differences import tango_variance
 from validation.stats.ranks import superiority
 from validation.stats.rates import proportion

@@ -17,14 +17,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from validation.portable import numerals
-from validation.readers.table import EMPTY, name_key
+from validation.portable.cells import EMPTY, NO_NUMBER, name_key
 from validation.readers.table_formats import MAX_TABLE, Found, as_text, parse
 from validation.readers.userfile import read_bytes
 from validation.schema.base import sha256
 from validation.schema.errors import InputError, suggest
 
 Array = Any
-NO_NUMBER = EMPTY | {"na", "n/a", "null", "none", "-"}
 
 
 class NoColumnError(InputError):
@@ -32,7 +31,7 @@ class NoColumnError(InputError):
 
 
 @dataclass(frozen=True)
-class Rows:
+class DataTable:
     """A table without its title, empty rows and repeated headers."""
 
     path: Path
@@ -55,7 +54,7 @@ class Rows:
     def sha256(self) -> str:
         return sha256(self.raw)
 
-    def only(self, rows: Array) -> "Rows":
+    def only(self, rows: Array) -> "DataTable":
         return replace(self, kept=rows if self.kept is None else self.kept[rows])
 
     def place(self, *rows: int) -> str:
@@ -206,7 +205,7 @@ def is_text(column: Any) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
 
 
-def read_table(path: Path, needs: Sequence[str], sheet: str | None = None) -> Rows:
+def read_table(path: Path, needs: Sequence[str], sheet: str | None = None) -> DataTable:
     """A CSV, Excel, JSON Lines or Parquet file, whatever its name.
 
     The header is the row that has `needs` or, with none, the first that names every column.
@@ -220,7 +219,7 @@ def read_table(path: Path, needs: Sequence[str], sheet: str | None = None) -> Ro
     found = parse(path, raw, missing, sheet)
     if absent := missing(found.names):
         raise _lacks(path, absent[0], found.names)
-    rows = Rows(path, raw, found)
+    rows = DataTable(path, raw, found)
     if len(rows) and len(filler := _filler(found)):
         rows = rows.only(np.delete(np.arange(len(rows)), filler))
     if not len(rows):
@@ -230,7 +229,7 @@ def read_table(path: Path, needs: Sequence[str], sheet: str | None = None) -> Ro
 
 @dataclass(frozen=True)
 class _Places:
-    tables: Sequence[Rows]
+    tables: Sequence[DataTable]
 
     def __len__(self) -> int:
         return sum(map(len, self.tables))
@@ -243,17 +242,17 @@ class _Places:
         raise IndexError(row)
 
 
-def stacked(tables: Sequence[Rows]) -> Rows:
+def concatenate(tables: Sequence[DataTable]) -> DataTable:
     """Several files as one table. Where a file lacks a column, its cells are empty."""
     if len(tables) == 1:
         return tables[0]
     names = list({name_key(name): name for table in tables for name in table.names}.values())
 
-    def texts(table: Rows, name: str) -> Any:
+    def texts(table: DataTable, name: str) -> Any:
         codes, values = table.coded(name) if name in table else (np.zeros(len(table), np.int32), [""])
         return pa.array(values, pa.large_string()).take(codes)
 
     columns = [pa.chunked_array([texts(table, name) for table in tables]) for name in names]
     lines: Any = _Places(tables)
     commas = all(table.found.decimal_comma for table in tables)
-    return Rows(tables[0].path.parent, b"", Found(names, columns, lines, decimal_comma=commas))
+    return DataTable(tables[0].path.parent, b"", Found(names, columns, lines, decimal_comma=commas))
