@@ -47,7 +47,7 @@ def test_a_standing_change_takes_three_commands(site):
         assert words in report
     old, new = site.files("documents/SUM-main*")
     assert [verify(path).valid for path in (new, *site.files("documents/CHG*"))] == [True, True]
-    assert "superseded" in [finding.kind for finding in verify(old, context=site.workspace).findings]
+    assert "superseded" in [finding.kind for finding in verify(old, workspace=site.workspace).findings]
 
 
 def test_a_moved_pin_is_drafted_and_nothing_runs_before_its_approval(site):

@@ -71,7 +71,7 @@ def test_a_parallel_rejection_wins_over_approval_and_the_run_that_used_it(fork, 
         joined.run()
     with pytest.raises(RefusedError, match="overruled"):
         joined.sign(ENGINEER, REPORT)
-    assert verify(joined.files("documents/*")[0], context=joined.workspace).problems[0].kind == "overruled"
+    assert verify(joined.files("documents/*")[0], workspace=joined.workspace).problems[0].kind == "overruled"
 
 
 def test_two_parallel_rejections_both_stand(fork):

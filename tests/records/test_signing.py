@@ -284,7 +284,7 @@ def test_a_failed_run_stays_and_blocks_until_a_new_summary(at, monkeypatch):
     report = text_of(lab.files(f"documents/{REPORT}-v3-*")[0])
     assert all(f"RUN-000{number}" in report for number in (1, 2, 3))
     (old,) = lab.files("documents/SUM-main-v1-*")
-    assert "superseded by SUM-main v2" in str(verify(old, context=lab.workspace).findings)
+    assert "superseded by SUM-main v2" in str(verify(old, workspace=lab.workspace).findings)
 
 
 def test_a_failing_protocol_leaves_the_summary_only_by_approved_withdrawal(at):

@@ -222,7 +222,7 @@ def test_a_withdrawal_still_shows_after_a_later_version_is_approved(site, reader
     listed = reader.get("/documents", query_string={"q": "IQ-001 protocol"})
     assert [row[-1].split()[0] for row in listed.rows("Documents")] == ["Approved", "Superseded", "Withdrawn"]
     assert "It tests the wrong thing." in listed.click("IQ-001 v1").text
-    found = verify(site.files("documents/IQ-001-v1*")[0], context=site.workspace).findings
+    found = verify(site.files("documents/IQ-001-v1*")[0], workspace=site.workspace).findings
     assert "It was withdrawn. It is superseded by IQ-001 v3." in [finding.message for finding in found]
 
 
