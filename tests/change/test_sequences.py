@@ -32,7 +32,7 @@ from validation.schema.errors import QualifyError
 from validation.schema.shipped import shipped
 from validation.target.inventory import take_inventory
 from validation.verifier.claims import undermined
-from validation.web.sources import Live
+from validation.web.sources import WorkspaceSource
 from validation.workflow.operation.deployment_gate import gate
 from validation.workflow.operation.monitoring import monitor
 from validation.workflow.operation.next_step import next_step
@@ -384,7 +384,7 @@ class Sequences(RuleBasedStateMachine):
             site.workspace, *site.workspace.target(None), self.folder / "gate", None, candidate=False
         )
         assert (gated.verdict == "pass") == (live.state == "qualified")
-        heading = Reader(Live(site.root)).get("/targets/main").tree.xpath("normalize-space(//h1)")
+        heading = Reader(WorkspaceSource(site.root)).get("/targets/main").tree.xpath("normalize-space(//h1)")
         assert bool(re.search(r"(?<!not )qualified$", heading.lower())) == (recorded.state == "qualified")
 
     def teardown(self):

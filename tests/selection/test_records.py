@@ -21,7 +21,7 @@ from validation.selection import award_document, decision, plan_document
 from validation.selection.award import Threshold
 from validation.verifier.study_tables import misprints
 from validation.verifier.verify import verify
-from validation.web.sources import Live
+from validation.web.sources import WorkspaceSource
 from validation.workflow.release.deviation_reports import write_up
 from validation.workflow.reports.inspection_package import export
 from validation.workflow.reports.reissue import regenerates, reissue
@@ -75,7 +75,7 @@ def test_an_award_is_read_and_signed_on_the_review_page(bench):
     bench.award()
     for name in (ENGINEER, QA):
         bench.credentials(name)
-    reader = Reader(Live(bench.root))
+    reader = Reader(WorkspaceSource(bench.root))
     assert "Winner: quick" in reader.document("S-1-AWARD").sign(ENGINEER, "authored").text
     reader.document("S-1-AWARD").sign(QA)
     assert bench.view.approved("S-1-AWARD") and bench.problems() == ""

@@ -5,22 +5,22 @@ import pytest
 from tests.change.conftest import first, site  # noqa: F401
 from tests.support.lab import ENGINEER, QA
 from tests.web.support import Reader
-from validation.web import acts, showing
-from validation.web.sources import Live
+from validation.web import forms, page_support
+from validation.web.sources import WorkspaceSource
 
 
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
-    monkeypatch.setattr(showing, "PATIENCE_S", 600)
+    monkeypatch.setattr(page_support, "PATIENCE_S", 600)
 
 
 @pytest.fixture
 def reader(site, monkeypatch):  # noqa: F811
     """The page over a released workspace, without a socket."""
-    monkeypatch.setattr(acts, "WRONG_S", 0)
+    monkeypatch.setattr(forms, "WRONG_S", 0)
     for name in (ENGINEER, QA):
         site.credentials(name)
-    return Reader(Live(site.root))
+    return Reader(WorkspaceSource(site.root))
 
 
 @pytest.fixture

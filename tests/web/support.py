@@ -18,8 +18,8 @@ from validation.schema.base import canonical
 from validation.schema.content import DocumentContent, Section
 from validation.schema.exhibits import Table
 from validation.web.app import create_app
-from validation.web.desk import Desk
 from validation.web.guard import Guard
+from validation.web.server_state import ServerState
 from validation.workflow.records.transaction import signed_transaction
 from validation.workflow.records.versions import write_record
 
@@ -79,8 +79,8 @@ class Seen:
 
 class Reader:
     def __init__(self, source, **options):
-        self.desk = Desk(source, **options)
-        self.client = Client(Guard(create_app(self.desk), TOKEN))
+        self.state = ServerState(source, **options)
+        self.client = Client(Guard(create_app(self.state), TOKEN))
 
     def get(self, address="/", **options):
         address = address if address.startswith(f"/{TOKEN}") else f"/{TOKEN}{address}"

@@ -13,8 +13,8 @@ from tests.web.support import Reader, updated, with_manual_step
 from validation.ledger import clock
 from validation.ledger.events import WithdrawalProposed
 from validation.storage.home import home
-from validation.web import acts
-from validation.web.sources import Live, Requested
+from validation.web import forms
+from validation.web.sources import RequestSource, WorkspaceSource
 from validation.workflow.signing import people
 from validation.workflow.signing.request_file import import_reply, write_request
 
@@ -74,13 +74,13 @@ def test_a_signature_is_refused_if_what_was_shown_has_changed(site, reader):
 def test_wrong_passphrases_are_slowed_and_logged(site, reader, monkeypatch):
     site.summarise()
     summary, slept = reader.document("SUM-main"), []
-    monkeypatch.setattr(acts, "time", mock.Mock(sleep=slept.append))
+    monkeypatch.setattr(forms, "time", mock.Mock(sleep=slept.append))
     start = clock.now()
     with mock.patch.object(clock, "now", lambda: start):
         for _ in range(3):
             assert "passphrase is wrong" in summary.sign(ENGINEER, "authored", passphrase="a guess").alert
         # Not even the right one is tried, and starting the page again does not help.
-        locked = Reader(Live(site.root)).document("SUM-main").sign(ENGINEER, "authored")
+        locked = Reader(WorkspaceSource(site.root)).document("SUM-main").sign(ENGINEER, "authored")
     assert (len(slept), locked.status) == (3, 429) and "Try again in 8 seconds" in locked.alert
     assert reader.get("/trail").text.count("The passphrase is wrong") == 3
     with mock.patch.object(
@@ -138,7 +138,7 @@ def test_a_manual_step_is_carried_out_here_or_on_a_request(site, reader, tmp_pat
     steps = reader.get("/targets/main").click("Manual steps (1 to do)")
     assert "needs its evidence. Attach the file" in steps.sign(QA, "executed", **STEP).alert
     assert "means that you executed" in steps.sign(QA, "", **STEP).alert
-    monkeypatch.setattr(acts, "MAX_UPLOAD", 100)
+    monkeypatch.setattr(forms, "MAX_UPLOAD", 100)
     refused = carry_out(steps, b"x" * 101)
     assert refused.status == 413 and refused.tree.get_element_by_id("observed").text == "It sounded."
     assert "As expected It sounded." in carry_out(steps).text
@@ -146,14 +146,16 @@ def test_a_manual_step_is_carried_out_here_or_on_a_request(site, reader, tmp_pat
     assert "has changed" in carry_out(steps, b"another picture").alert
 
     write_request(site.workspace, tmp_path / "request.zip")
-    carry_out(Reader(source := Requested(tmp_path / "request.zip")).get("/steps/main"))
+    carry_out(Reader(source := RequestSource(tmp_path / "request.zip")).get("/steps/main"))
     import_reply(site.workspace, source.opened.reply)
     result = site.run("PQ-001")[0].results.results[-1]
     assert (result.verdict, result.actual.count("; alarm.png, SHA-256")) == ("pass", 2)
 
     site.edit("system.yaml", "risk: low\n", f"risk: low\nprivacy: {{store: {tmp_path / 'store'}}}\n")
     write_request(site.workspace, tmp_path / "private.zip")
-    assert "outside Git" in carry_out(Reader(Requested(tmp_path / "private.zip")).get("/steps/main")).alert
+    assert (
+        "outside Git" in carry_out(Reader(RequestSource(tmp_path / "private.zip")).get("/steps/main")).alert
+    )
 
 
 def test_attachments_keep_their_names(site, reader):
@@ -212,7 +214,7 @@ def test_a_form_that_is_sent_twice_is_one_act_with_one_answer(site, reader):
 def test_a_wrong_passphrase_that_is_sent_twice_at_once_is_one_attempt(site, reader, monkeypatch):
     site.summarise()
     summary = reader.document("SUM-main")
-    monkeypatch.setattr(acts, "WRONG_S", 1)
+    monkeypatch.setattr(forms, "WRONG_S", 1)
     for seen in twice_at_once(lambda: summary.sign(ENGINEER, "authored", passphrase="a guess")):
         assert "passphrase is wrong" in seen.alert
     assert len(site.workspace.unsealed()) == 1
@@ -238,6 +240,6 @@ def test_who_works_alone_must_say_so(tmp_path, bare):
     lab.found()
     lab.credentials(ENGINEER)
     lab.sign(ENGINEER)
-    protocol = Reader(Live(lab.root)).document("IQ-001")
+    protocol = Reader(WorkspaceSource(lab.root)).document("IQ-001")
     assert "tick “I work alone”" in protocol.sign(ENGINEER).alert
     assert "Signed, not independently approved" in protocol.sign(ENGINEER, alone="yes").text

@@ -22,7 +22,7 @@ from validation.ledger.events import WithdrawalProposed
 from validation.schema.errors import InputError, WaitingError
 from validation.verifier.verify import verify
 from validation.web.export import write_site
-from validation.web.sources import Live, Packaged, Requested
+from validation.web.sources import PackageSource, RequestSource, WorkspaceSource
 from validation.workflow.records.versions import write_record
 from validation.workflow.reports.inspection_package import export
 from validation.workflow.signing import people
@@ -53,7 +53,7 @@ def test_a_change_is_on_one_screen_also_in_a_request(site, reader, tmp_path):
     site.approve()
     site.requalify()
     write_request(site.workspace, tmp_path / "request.zip")
-    for each in (reader, Reader(Requested(tmp_path / "request.zip"))):
+    for each in (reader, Reader(RequestSource(tmp_path / "request.zip"))):
         assert "Records Verified" in each.get().text
         change = each.get().click("CHG-main-001")
         assert ["package.calc", "1.10", "1.11"] in [row[:3] for row in change.rows("Facts before and after")]
@@ -129,7 +129,7 @@ def test_a_request_that_leaves_out_evidence_does_not_verify(site, tmp_path):
     with zipfile.ZipFile(tmp_path / "whole.zip") as old, zipfile.ZipFile(tmp_path / "cut.zip", "w") as new:
         for name in (name for name in old.namelist() if results not in name):
             new.writestr(name, old.read(name))
-    said = Reader(Requested(tmp_path / "cut.zip")).get("/verify").text
+    said = Reader(RequestSource(tmp_path / "cut.zip")).get("/verify").text
     assert "Not verified" in said and f"{results}: The file is missing" in said
 
 
@@ -153,19 +153,19 @@ def test_nodes_are_grouped_under_their_fleet_whose_report_may_need_a_decision(si
 
 
 def test_a_workspace_without_records_and_an_exported_package_can_be_read(tmp_path):
-    empty = Reader(Live(Lab.create(tmp_path / "lab").root))
+    empty = Reader(WorkspaceSource(Lab.create(tmp_path / "lab").root))
     assert {seen.status for seen in empty.everything().values()} == {200}
     assert "There are none yet" in empty.get().text and "Verified" not in empty.get("/verify").text
-    report = Reader(Packaged(EXAMPLE)).document("PQ-001-R-main")
+    report = Reader(PackageSource(EXAMPLE)).document("PQ-001-R-main")
     assert report.tree.xpath("//article//img[@alt != '']") and not report.tree.xpath("//form")
     with pytest.raises(InputError, match="no exported package"):
-        Packaged(tmp_path / "lab")
+        PackageSource(tmp_path / "lab")
 
 
 def test_the_export_is_whole_and_leaves_held_evidence_out(held, tmp_path):
     site = held
     folder = tmp_path / "site"
-    assert write_site(Live(site.root), folder).valid
+    assert write_site(WorkspaceSource(site.root), folder).valid
     for page in folder.glob("*.html"):
         tree = html.parse(page)
         assert not tree.xpath("//form | //*[@role='alert']"), page
@@ -176,24 +176,24 @@ def test_the_export_is_whole_and_leaves_held_evidence_out(held, tmp_path):
     assert held and not held & exported
     for place, words in ((folder, "exists"), (site.root / "records/site", "signed files only")):
         with pytest.raises(InputError, match=words):
-            write_site(Live(site.root), place)
+            write_site(WorkspaceSource(site.root), place)
 
 
 def test_an_export_neither_spoils_a_package_nor_copies_its_held_evidence(held, tmp_path):
     export(held.workspace, tmp_path / "package.zip", with_held=True)
     shutil.unpack_archive(tmp_path / "package.zip", package := tmp_path / "package")
-    for source in (Packaged(package), Live(held.root)):
+    for source in (PackageSource(package), WorkspaceSource(held.root)):
         for inside in ("site", "records/notes/site"):
             with pytest.raises(InputError, match=r"would no longer verify|signed files only"):
                 write_site(source, package / inside)
-    assert write_site(Packaged(package), tmp_path / "site").valid and verify(package).valid
+    assert write_site(PackageSource(package), tmp_path / "site").valid and verify(package).valid
     exported = {path.read_bytes() for path in tmp_path.glob("site/*")}
     assert not exported & {path.read_bytes() for path in tmp_path.glob("store/evidence/*/*")}
 
 
 def test_an_export_of_an_altered_entry_says_so_on_every_page(site, tmp_path):
     (entry := site.files("entries/*/*run-ended*")[0]).write_bytes(entry.read_bytes() + b" ")
-    assert not write_site(Live(site.root), tmp_path / "site").valid
+    assert not write_site(WorkspaceSource(site.root), tmp_path / "site").valid
     pages = {path.name: path.read_text() for path in tmp_path.glob("site/*.html")}
     assert all("records do not verify" in text and "Qualified" not in text for text in pages.values())
     assert entry.name in pages["index.html"]
@@ -205,7 +205,10 @@ def test_a_genuine_document_that_the_records_lack_is_not_called_theirs(site, tmp
     site.sign_all()
     [newer] = site.files("documents/SUM-main-v2*")
     said = (
-        Reader(Live(behind.root)).get("/verify").send(document=(BytesIO(newer.read_bytes()), "a.docx")).text
+        Reader(WorkspaceSource(behind.root))
+        .get("/verify")
+        .send(document=(BytesIO(newer.read_bytes()), "a.docx"))
+        .text
     )
     assert "a.docx Not verified" in said and "from these records" not in said
     [problem] = behind.verify(against=[str(newer)]).problems
@@ -234,7 +237,7 @@ def test_a_file_that_is_not_what_its_entry_names_is_never_shown_for_signing(site
 
 
 def test_no_export_is_made_of_records_that_keep_changing(site, tmp_path):
-    source, names = Live(site.root), iter("ABC")
+    source, names = WorkspaceSource(site.root), iter("ABC")
     verified = source.verified
     source.verified = lambda: (verified(), site.request(next(names), "qa"))[0]
     with pytest.raises(WaitingError, match="keep changing"):

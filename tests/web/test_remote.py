@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.lab import ENGINEER, Lab, git
 from tests.web.support import Reader
-from validation.web.sources import Live
+from validation.web.sources import WorkspaceSource
 from validation.workflow.operation.sync import sync
 from validation.workflow.records.spool import Spool
 
@@ -100,7 +100,7 @@ def test_what_cannot_be_joined_leaves_the_workspace_as_it_was(site, other, misha
 def test_a_read_only_page_fetches_nothing_and_nobodys_merge_is_undone(site, other):
     other.request("There", "qa")
     push(other)
-    assert "There" not in Reader(Live(site.root), read_only=True).get().text
+    assert "There" not in Reader(WorkspaceSource(site.root), read_only=True).get().text
     assert git(site.root, "branch", "--remotes") == ""
     git(site.root, "fetch", "origin")
     git(site.root, "merge", "--no-ff", "--no-commit", "origin/main")

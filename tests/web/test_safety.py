@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.support.command import qualify
 from tests.support.lab import ENGINEER, PASSPHRASE, QA
 from tests.web.support import TOKEN, Reader, serving, written
-from validation.web.sources import Live
+from validation.web.sources import WorkspaceSource
 
 MARKUP = "<script>alert(1)</script><img src=x>\"' {{ 7*7 }} \u202eevil"
 
@@ -35,7 +35,7 @@ def test_only_the_right_token_host_and_origin_get_in(reader):
 
 def test_a_form_from_elsewhere_or_on_a_read_only_page_signs_nothing(site, reader):
     site.summarise()
-    summary, inspector = reader.document("SUM-main"), Reader(Live(site.root), read_only=True)
+    summary, inspector = reader.document("SUM-main"), Reader(WorkspaceSource(site.root), read_only=True)
     forged = summary.sign(ENGINEER, "authored", csrf="guessed")
     assert forged.status == 403 and "did not come from this page" in forged.alert
     assert not inspector.document("SUM-main").tree.xpath("//form")

@@ -12,7 +12,7 @@ from tests.support.lab import QA, Lab
 from tests.web.support import Reader
 from validation.ledger.files import Folder
 from validation.ledger.records import read
-from validation.web.sources import Live
+from validation.web.sources import WorkspaceSource
 from validation.workflow.reports import figure_trends
 
 
@@ -38,7 +38,7 @@ def test_each_figure_is_plotted_against_the_limit_of_its_own_run(tmp_path, bare)
     latency = {series.name: [round(y) for y in series.y] for series in charts["PQ-01/latency-p50"].series}
     assert latency == {"Pass": [2], "Fail": [8, 9], "Upper limit": [5, 6, 6]}
     assert any(chart.y_limits == {"Upper limit: 64": 64} for chart in charts.values())
-    page = Reader(Live(lab.root)).get("/targets/main").click("Trends")
+    page = Reader(WorkspaceSource(lab.root)).get("/targets/main").click("Trends")
     pictures = page.tree.xpath("//img/@src")
     assert "so this figure does not count" in page.text
     assert [b64decode(source.partition(",")[2])[:4] for source in pictures] == [b"\x89PNG"] * len(charts)

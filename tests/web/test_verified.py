@@ -13,8 +13,8 @@ from tests.support.lab import ENGINEER, git
 from tests.web.support import Reader
 from validation.ledger.files import Folder
 from validation.verifier.verify import verify
-from validation.web import showing, watch
-from validation.web.sources import Live, Packaged, Requested
+from validation.web import page_support, watch
+from validation.web.sources import PackageSource, RequestSource, WorkspaceSource
 from validation.workflow.reports.inspection_package import export
 from validation.workflow.signing.request_file import write_request
 
@@ -57,10 +57,10 @@ def test_an_edit_shows_on_whichever_page_comes_next_and_stops_signing(site, read
 def test_nothing_is_shown_while_a_verification_runs(site, reader, monkeypatch):
     assert "Qualified" in reader.get().text
     edit(site.files("documents/*")[0])
-    source, slow = reader.desk.source, threading.Event()
+    source, slow = reader.state.source, threading.Event()
     verified = source.verified
     source.verified = lambda: slow.wait() and verified()
-    with mock.patch.object(showing, "PATIENCE_S", 0):
+    with mock.patch.object(page_support, "PATIENCE_S", 0):
         for seen in map(reader.get, ("/", "/runs", "/verify")):
             assert seen.status == 503 and seen.tree.xpath("//meta[@http-equiv='refresh']")
             assert "Being checked" in seen.text and not seen.tree.xpath("//table")
@@ -72,9 +72,9 @@ def test_held_evidence_and_a_packages_index_are_watched_too(held, tmp_path):
     export(held.workspace, packed := tmp_path / "package.zip")
     shutil.unpack_archive(packed, tmp_path / "package")
     altered = {
-        Live(held.root): next(tmp_path.glob("store/evidence/*/*")),
-        Packaged(tmp_path / "package"): tmp_path / "package/index.csv",
-        Packaged(packed): packed,
+        WorkspaceSource(held.root): next(tmp_path.glob("store/evidence/*/*")),
+        PackageSource(tmp_path / "package"): tmp_path / "package/index.csv",
+        PackageSource(packed): packed,
     }
     for source, path in altered.items():
         reader = Reader(source)
@@ -87,7 +87,7 @@ def test_a_document_that_is_altered_in_a_reply_shows(site, reader, tmp_path):
     site.summarise()
     site.sign(ENGINEER)
     write_request(site.workspace, tmp_path / "request.zip")
-    laptop = Reader(source := Requested(tmp_path / "request.zip"))
+    laptop = Reader(source := RequestSource(tmp_path / "request.zip"))
     assert not doubts(laptop.document("SUM-main").sign("Test QA"))
     with zipfile.ZipFile(source.opened.reply) as reply:
         files = {name: reply.read(name) + b" " * name.endswith(".docx") for name in reply.namelist()}
@@ -98,7 +98,7 @@ def test_a_document_that_is_altered_in_a_reply_shows(site, reader, tmp_path):
 
 
 def test_after_a_write_only_the_new_files_are_read(site, either_way):
-    source = Live(site.root)
+    source = WorkspaceSource(site.root)
     source.verified()
     before = set(Folder(site.root / "records").names())
     site.request("Newcomer", "qa")
@@ -112,7 +112,7 @@ def test_entries_that_git_knows_of_and_the_folder_lacks_show(site, tmp_path):
     git(tmp_path, "clone", "--bare", site.root, "remote.git")
     git(site.root, "remote", "add", "origin", tmp_path / "remote.git")
     git(site.root, "fetch", "origin")
-    reader, other = Reader(Live(site.root), read_only=True), site.clone(tmp_path / "other")
+    reader, other = Reader(WorkspaceSource(site.root), read_only=True), site.clone(tmp_path / "other")
     assert not doubts(reader.get("/runs"))
     other.request("There", "qa")
     git(other.root, "push", tmp_path / "remote.git", "main")
@@ -128,8 +128,8 @@ def test_whatever_happens_to_the_files_the_page_finds_what_the_command_finds(sit
     git(site.root, "add", ".")
     git(site.root, "commit", "--message", "All")
     with mock.patch.object(watch, "LOCAL", ()):
-        sources = [Live(site.root)]
-    sources.append(Live(site.root))
+        sources = [WorkspaceSource(site.root)]
+    sources.append(WorkspaceSource(site.root))
 
     def agree():
         expected = site.verify()

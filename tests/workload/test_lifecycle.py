@@ -12,7 +12,7 @@ from tests.web.support import Reader
 from tests.workload.support import MODEL, SCORING, Drafted, samples, shorten, write_system, write_table
 from validation.schema.errors import InputError
 from validation.schema.system import Target
-from validation.web.sources import Live
+from validation.web.sources import WorkspaceSource
 from validation.workflow.runs.replay import replay
 from validation.workflow.signing.sign_items import ApprovalDecisions
 
@@ -92,7 +92,7 @@ def test_a_changed_library_opens_a_deviation_and_a_new_reference_leads_on(here):
     )
     assert site.status().state == "blocked"
     [run] = site.view.open_deviations("main")
-    page = Reader(Live(site.root)).get(f"/runs/{run.entry.hash}")
+    page = Reader(WorkspaceSource(site.root)).get(f"/runs/{run.entry.hash}")
     assert SENTENCE in page.text and "Class before" in page.text and "Saved by another version" in page.text
 
     qualify("reference", expect=2)
@@ -117,7 +117,7 @@ def test_a_changed_library_opens_a_deviation_and_a_new_reference_leads_on(here):
         f"against its first reference: {SENTENCE}" in first_page and "is new since SUM-main v2" in first_page
     )
     assert SENTENCE in site.text(site.view.deviation_label(run))
-    assert SENTENCE in Reader(Live(site.root)).document("SUM-main").text
+    assert SENTENCE in Reader(WorkspaceSource(site.root)).document("SUM-main").text
     assert site.problems() == ""
     assert "references/model-3.npz" in git(here, "ls-files")
     assert b"patient-" not in b"".join(path.read_bytes() for path in site.files("evidence/*/*"))

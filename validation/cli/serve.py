@@ -25,19 +25,19 @@ def serve(
 ) -> None:
     """Read, sign and verify in a browser. Outside a workspace, the page asks for a request file."""
     from validation.web import server, sources
-    from validation.web.desk import Desk
+    from validation.web.server_state import ServerState
 
     if package and request:
         raise InputError("Name a package or give --request, not both.")
     source: sources.RecordSource | None = None
     if package:
-        source = sources.Packaged(package)
+        source = sources.PackageSource(package)
     elif request:
-        source = sources.Requested(request)
+        source = sources.RequestSource(request)
     elif found := workspace() if export or read_only else workspace_if_any():
-        source = sources.Live(found.root)
+        source = sources.WorkspaceSource(found.root)
     if not export:
-        server.serve(Desk(source, read_only=read_only), port, invocation.progress)
+        server.serve(ServerState(source, read_only=read_only), port, invocation.progress)
         return
     from validation.web.export import write_site
 

@@ -15,9 +15,9 @@ from validation.ooxml.text import moment, visible
 from validation.schema.errors import DamagedError, QualifyError
 from validation.schema.facts import sides
 from validation.verifier.signature_blocks import signed_by
-from validation.web import acts, documents, pages, results, showing
-from validation.web.desk import Desk, StillCheckingError
+from validation.web import documents, forms, page_support, pages, results
 from validation.web.guard import MAX_BODY, POLICY, same
+from validation.web.server_state import ServerState, StillCheckingError
 from validation.workflow.reports.traceability import measured_in
 from validation.workflow.signing.pending import signers
 
@@ -50,7 +50,7 @@ def _as_text(value: Any) -> Any:
     return "" if value is None else visible(value) if type(value) is str else value
 
 
-def create_app(desk: Desk, links: showing.Links | None = None) -> Flask:
+def create_app(state: ServerState, links: page_support.Links | None = None) -> Flask:
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=MAX_BODY, MAX_FORM_PARTS=10_000)
     app.jinja_options = {
@@ -59,10 +59,10 @@ def create_app(desk: Desk, links: showing.Links | None = None) -> Flask:
         "trim_blocks": True,
         "lstrip_blocks": True,
     }
-    links, csrf = links or showing.Links(), secrets.token_urlsafe(24)
+    links, csrf = links or page_support.Links(), secrets.token_urlsafe(24)
     app.jinja_env.filters.update(moment=moment, reworded=_reworded)
     app.jinja_env.globals.update(
-        desk=desk,
+        server=state,
         csrf=csrf,
         new_act=lambda: secrets.token_urlsafe(12),
         policy=POLICY,
@@ -72,16 +72,16 @@ def create_app(desk: Desk, links: showing.Links | None = None) -> Flask:
     )
     for function in (describe, grouped, measured_in, remarks, sides, signed_by, signers):
         app.add_template_global(function)
-    for part in (pages, documents, results, acts):
+    for part in (pages, documents, results, forms):
         app.register_blueprint(part.routes)
 
     @app.before_request
     def admit() -> None:
-        g.desk, g.links, g.verified = desk, links, None
+        g.state, g.links, g.verified = state, links, None
         if request.method == "POST":
             if not same(request.form.get("csrf", ""), csrf):
                 raise Forbidden("The form did not come from this page. Open the page again.")
-            if desk.read_only and request.endpoint != "acts.verify":
+            if state.read_only and request.endpoint != "forms.verify":
                 raise Forbidden("This page is read-only. Nothing was signed or changed.")
 
     for kind in (QualifyError, OSError, HTTPException):

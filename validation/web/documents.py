@@ -17,11 +17,11 @@ from validation.ooxml.sealing import content_digest
 from validation.schema.errors import DamagedError, InputError
 from validation.verifier.releases.release import RecordedRun
 from validation.verifier.signature_blocks import block_of
-from validation.web import showing, word
-from validation.web.desk import VerifiedRecords
+from validation.web import page_support, word
+from validation.web.page_support import page, paged, render
 from validation.web.pages import awaiting
-from validation.web.showing import page, paged, render
-from validation.web.sources import Requested
+from validation.web.server_state import Snapshot
+from validation.web.sources import RequestSource
 from validation.workflow.changes import change_progress
 from validation.workflow.reports import page_state, reading_copies
 from validation.workflow.signing.pending import SigningTask
@@ -49,28 +49,28 @@ routes.add_app_template_global(ended_by)
 
 @routes.get("/documents")
 @page()
-def documents(reading: VerifiedRecords) -> str:
-    view = reading.view
+def documents(snapshot: Snapshot) -> str:
+    view = snapshot.view
 
     def listed() -> list[Document]:
         return [item for item in reversed(view.state.items.values()) if isinstance(item, Document)]
 
-    def words(one: Document) -> showing.Words:
+    def words(one: Document) -> page_support.Words:
         return view.label(one), one.event.title, one.event.kind, one.event.number, state_of(view, one)
 
-    found = showing.searched(reading, "documents", reading.once("documents", listed), words)
-    return render(reading, "documents.html", documents=paged(found, 20))
+    found = page_support.searched(snapshot, "documents", snapshot.once("documents", listed), words)
+    return render(snapshot, "documents.html", documents=paged(found, 20))
 
 
-def _reading_copy(reading: VerifiedRecords, document: Document) -> bytes:
-    docx = reading_copies.reading_copy(reading.records, document)
+def _reading_copy(snapshot: Snapshot, document: Document) -> bytes:
+    docx = reading_copies.reading_copy(snapshot.records, document)
     if content_digest(docx) != document.event.content:
-        raise DamagedError(f"The stored {reading.view.label(document)} is not what its entry names.")
+        raise DamagedError(f"The stored {snapshot.view.label(document)} is not what its entry names.")
     return docx
 
 
-def _about_document(reading: VerifiedRecords, document: Document) -> dict[str, Any]:
-    records, view, event = reading.records, reading.view, document.event
+def _about_document(snapshot: Snapshot, document: Document) -> dict[str, Any]:
+    records, view, event = snapshot.records, snapshot.view, document.event
     runs = [view.state.runs[name] for name in (*event.basis, *event.retests) if name in view.state.runs]
     found: dict[str, Any] = {"runs": runs, "related": [*view.basis(document), *view.cited(document)]}
     found["compared"] = []
@@ -85,7 +85,7 @@ def _about_document(reading: VerifiedRecords, document: Document) -> dict[str, A
                 result for run in own for result in RecordedRun(records, run).results.comparisons
             ]
         found["text"] = get_template_attribute("parts.html", "word")(
-            word.blocks(_reading_copy(reading, document))
+            word.blocks(_reading_copy(snapshot, document))
         )
         if event.kind == "change":
             found |= {"change": change_progress.follow(records, document), "path": PATHS[str(event.path)]}
@@ -116,21 +116,21 @@ def _form(view: View, item: SignableItem) -> dict[str, Any]:
 
 @routes.get("/items/<name>")
 @page()
-def item(reading: VerifiedRecords, name: str) -> str:
-    view, found = reading.view, showing.item_named(reading.view, name)
+def item(snapshot: Snapshot, name: str) -> str:
+    view, found = snapshot.view, page_support.item_named(snapshot.view, name)
     why = lapsed(view, found)
     if isinstance(found, Document):
-        about = reading.once(found, lambda: _about_document(reading, found))
+        about = snapshot.once(found, lambda: _about_document(snapshot, found))
     else:
         about = {"line": line_of(view, found.entry)}
     return render(
-        reading,
+        snapshot,
         "item.html",
         item=found,
         is_document=isinstance(found, Document),
         closed=why,
-        form=None if why else reading.once(("form", found), lambda: _form(view, found)),
-        following=next((other for other in awaiting(reading)[0] if other is not found), None),
+        form=None if why else snapshot.once(("form", found), lambda: _form(view, found)),
+        following=next((other for other in awaiting(snapshot)[0] if other is not found), None),
         **about,
     )
 
@@ -143,15 +143,15 @@ def _download(data: bytes, name: str) -> Response:
 
 @routes.get("/items/<name>/file")
 @page()
-def file(reading: VerifiedRecords, name: str) -> Response:
-    document = showing.item_named(reading.view, name)
+def file(snapshot: Snapshot, name: str) -> Response:
+    document = page_support.item_named(snapshot.view, name)
     if not isinstance(document, Document):
         raise NotFound("A request has no document.")
-    if not reading.view.approval(document):
-        plain = f"{document.event.id}-v{reading.view.version(document)}-reading-copy.docx"
-        return _download(_reading_copy(reading, document), plain)
+    if not snapshot.view.approval(document):
+        plain = f"{document.event.id}-v{snapshot.view.version(document)}-reading-copy.docx"
+        return _download(_reading_copy(snapshot, document), plain)
     try:
-        plain, docx = reading_copies.issued_file(reading.records, document)
+        plain, docx = reading_copies.issued_file(snapshot.records, document)
     except FileNotFoundError:
         raise NotFound("The signed file is not among these records. Ask for it from the workspace.") from None
     return _download(docx, plain)
@@ -166,21 +166,21 @@ def plain_suffix(role: str) -> str:
 
 @routes.get("/entries/<name>/<int:number>")
 @page()
-def evidence(reading: VerifiedRecords, name: str, number: int) -> Response:
+def evidence(snapshot: Snapshot, name: str, number: int) -> Response:
     """By its place among an entry's subjects, so that no part of an address is ever a file's path."""
-    entry = reading.view.state.graph.by_hash.get(name)
+    entry = snapshot.view.state.graph.by_hash.get(name)
     subject = next(iter([*entry.subjects][number:]), "") if entry else ""
     if entry is None or not subject.startswith(("evidence/", "elsewhere/")):
         raise NotFound("The entry names no such evidence.")
     role = subject.partition("/")[2]
-    data = reading.records.evidence(entry, role)
+    data = snapshot.records.evidence(entry, role)
     suffix = "" if "." in role else ".json" if data.startswith(b"{") else ".docx" * data.startswith(b"PK")
     return _download(data, f"{entry.subjects[subject][:12]}-{role}{suffix}")
 
 
 @routes.get("/reply")
 def reply() -> Response:
-    source = showing.desk().source
-    if not isinstance(source, Requested) or not source.opened.reply.exists():
+    source = page_support.server_state().source
+    if not isinstance(source, RequestSource) or not source.opened.reply.exists():
         raise NotFound("There is no reply yet. Sign something first.")
     return _download(source.opened.reply.read_bytes(), source.opened.reply.name)

@@ -14,16 +14,16 @@ from validation.schema.progress import Progress
 from validation.verifier.file_checks import NamedFiles
 from validation.verifier.result import VerificationResult
 from validation.web.app import create_app
-from validation.web.desk import Desk
-from validation.web.showing import Links
-from validation.web.sources import RecordSource, Verified
+from validation.web.page_support import Links
+from validation.web.server_state import ServerState
+from validation.web.sources import RecordSource, Verification
 from validation.workflow.workspace import Workspace
 from validation.workflow.workspace.output_files import check_destination
 from validation.workflow.workspace.record_store import RecordStore
 
 
 @dataclass(frozen=True)
-class _Without:
+class _FilesWithout:
     files: Files
     hidden: frozenset[str]
 
@@ -40,11 +40,11 @@ def _without_held(records: Records) -> Records:
     """Wherever it lies: a package can hold it among the other evidence."""
     (named := NamedFiles()).add(records.ledger.entries)
     return replace(
-        records, files=_Without(records.files, frozenset(named.held.keys() - named.kept)), store=None
+        records, files=_FilesWithout(records.files, frozenset(named.held.keys() - named.kept)), store=None
     )
 
 
-class _Frozen(RecordSource):
+class _FrozenSource(RecordSource):
     """The records of one moment, without the evidence that is held outside Git."""
 
     def __init__(self, source: RecordSource) -> None:
@@ -59,7 +59,7 @@ class _Frozen(RecordSource):
     def changed(self) -> bool:
         return False
 
-    def verified(self) -> Verified:
+    def verified(self) -> Verification:
         return self._verified
 
     def place(self, progress: Progress | None = None) -> RecordStore:
@@ -69,7 +69,7 @@ class _Frozen(RecordSource):
         return self._source.workspace()
 
 
-class _Files(Links):
+class _FileLinks(Links):
     """Gives each address that a page links to a file's name, and notes that it is still to be written."""
 
     exporting = True
@@ -90,8 +90,8 @@ class _Files(Links):
 
 def write_site(source: RecordSource, folder: Path) -> VerificationResult:
     check_destination(source.workspace(), folder)
-    frozen, links = _Frozen(source), _Files()
-    app = create_app(Desk(frozen, read_only=True), links)
+    frozen, links = _FrozenSource(source), _FileLinks()
+    app = create_app(ServerState(frozen, read_only=True), links)
     app.config["PROPAGATE_EXCEPTIONS"] = True  # a page that fails must fail the export
     client = app.test_client()
     folder.absolute().parent.mkdir(parents=True, exist_ok=True)

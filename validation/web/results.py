@@ -16,10 +16,10 @@ from validation.schema.errors import InputError
 from validation.schema.results import Results
 from validation.schema.system import fleet_of
 from validation.verifier.releases.release import RecordedRun
-from validation.web import showing
-from validation.web.desk import VerifiedRecords
+from validation.web import page_support
+from validation.web.page_support import page, paged, render
 from validation.web.pages import open_deviations, traced
-from validation.web.showing import page, paged, render
+from validation.web.server_state import Snapshot
 from validation.workflow.reports import figure_trends, page_state, traceability
 
 routes = Blueprint("results", __name__)
@@ -28,17 +28,17 @@ MOST_RAW = 20_000  # characters
 
 @routes.get("/requirements/<requirement>/<path:name>")
 @page()
-def requirement(reading: VerifiedRecords, requirement: str, name: str) -> str:
-    showing.known_target(reading, name)
-    found = traced(reading, name).get(requirement)
-    return render(reading, "requirement.html", name=name, id=requirement, traced=found)
+def requirement(snapshot: Snapshot, requirement: str, name: str) -> str:
+    page_support.known_target(snapshot, name)
+    found = traced(snapshot, name).get(requirement)
+    return render(snapshot, "requirement.html", name=name, id=requirement, traced=found)
 
 
 @routes.get("/runs")
 @page()
-def runs(reading: VerifiedRecords) -> str:
-    def words(run: Run) -> showing.Words:
-        view = reading.view
+def runs(snapshot: Snapshot) -> str:
+    def words(run: Run) -> page_support.Words:
+        view = snapshot.view
         return (
             view.label(run),
             view.label(run.protocol),
@@ -47,8 +47,10 @@ def runs(reading: VerifiedRecords) -> str:
             outcome_of(view, run),
         )
 
-    listed = reading.once("runs", lambda: reading.view.state.all_runs()[::-1])
-    return render(reading, "runs.html", runs=paged(showing.searched(reading, "runs", listed, words), 20))
+    listed = snapshot.once("runs", lambda: snapshot.view.state.all_runs()[::-1])
+    return render(
+        snapshot, "runs.html", runs=paged(page_support.searched(snapshot, "runs", listed, words), 20)
+    )
 
 
 def outcome_of(view: View, run: Run) -> str:
@@ -59,15 +61,15 @@ def outcome_of(view: View, run: Run) -> str:
 routes.add_app_template_global(outcome_of)
 
 
-def _results(reading: VerifiedRecords, run: Run) -> Results:
-    return RecordedRun(reading.records, run).results if run.endings else Results(results=())
+def _results(snapshot: Snapshot, run: Run) -> Results:
+    return RecordedRun(snapshot.records, run).results if run.endings else Results(results=())
 
 
 @routes.get("/runs/<name>")
 @page()
-def run(reading: VerifiedRecords, name: str) -> str:
-    found = showing.run_named(reading.view, name)
-    results = _results(reading, found)
+def run(snapshot: Snapshot, name: str) -> str:
+    found = page_support.run_named(snapshot.view, name)
+    results = _results(snapshot, found)
     verdict, needed, test = (request.args.get(key) for key in ("verdict", "requirement", "test"))
     rows = [
         (number, result)
@@ -78,31 +80,31 @@ def run(reading: VerifiedRecords, name: str) -> str:
     counts = Counter(result.verdict.value for _, result in rows)
     rows = [row for row in rows if verdict in (None, row[1].verdict)]
     return render(
-        reading,
+        snapshot,
         "run.html",
         run=found,
         counts=counts,
         compared=results.comparisons,
         excluded=excluded,
         rows=paged(excluded) if verdict == "not applicable" else paged(rows),
-        deviated=found in reading.view.state.deviating.get(found.event.target, ()),
+        deviated=found in snapshot.view.state.deviating.get(found.event.target, ()),
     )
 
 
 @routes.get("/runs/<name>/<int:number>")
 @page()
-def result(reading: VerifiedRecords, name: str, number: int) -> str:
-    records, found = reading.records, showing.run_named(reading.view, name)
-    if number >= len(results := _results(reading, found).results):
+def result(snapshot: Snapshot, name: str, number: int) -> str:
+    records, found = snapshot.records, page_support.run_named(snapshot.view, name)
+    if number >= len(results := _results(snapshot, found).results):
         raise NotFound("The run has no such result.")
-    origin, raw, absent = traceability.measured_in(reading.view, found, results[number]), "", ""
+    origin, raw, absent = traceability.measured_in(snapshot.view, found, results[number]), "", ""
     try:
         seen = traceability.raw_evidence(records, origin, results[number])
         raw = json.dumps(json.loads(canonical(seen)), indent=2, ensure_ascii=False)
     except InputError as cause:
         absent = str(cause)
     return render(
-        reading,
+        snapshot,
         "result.html",
         run=found,
         result=results[number],
@@ -115,18 +117,18 @@ def result(reading: VerifiedRecords, name: str, number: int) -> str:
 
 @routes.get("/deviations/<name>")
 @page()
-def deviation(reading: VerifiedRecords, name: str) -> str:
-    view, found = reading.view, showing.run_named(reading.view, name)
+def deviation(snapshot: Snapshot, name: str) -> str:
+    view, found = snapshot.view, page_support.run_named(snapshot.view, name)
     target = found.event.target
     if found not in view.deviating(target):
         raise NotFound(f"{view.label(found)} opened no deviation.")
-    still_open = open_deviations(reading)
+    still_open = open_deviations(snapshot)
     family = fleet_of(target) or target
     return render(
-        reading,
+        snapshot,
         "deviation.html",
         run=found,
-        results=_results(reading, found),
+        results=_results(snapshot, found),
         is_open=found in still_open,
         retest=next(
             (r for r in view.attempts(found.protocol.event.id, target) if is_retest(view, r, found)), None
@@ -141,20 +143,20 @@ def deviation(reading: VerifiedRecords, name: str) -> str:
 
 @routes.get("/trends/<path:name>")
 @page()
-def trends(reading: VerifiedRecords, name: str) -> str:
+def trends(snapshot: Snapshot, name: str) -> str:
     def drawn(trend: figure_trends.Trend) -> tuple[Any, str]:
         if not trend.plotted:
             return None, ""
         chart = figure_trends.chart(trend)
-        return chart, showing.picture(png(chart))
+        return chart, page_support.picture(png(chart))
 
-    showing.known_target(reading, name)
-    found = paged(reading.once(("trends", name), lambda: figure_trends.trends(reading.records, name)), 6)
+    page_support.known_target(snapshot, name)
+    found = paged(snapshot.once(("trends", name), lambda: figure_trends.trends(snapshot.records, name)), 6)
     charts = [
         (
             trend,
-            *reading.once(("chart", name, trend.protocol, trend.points[0].result.id), partial(drawn, trend)),
+            *snapshot.once(("chart", name, trend.protocol, trend.points[0].result.id), partial(drawn, trend)),
         )
         for trend in found.rows
     ]
-    return render(reading, "trends.html", name=name, found=found, charts=charts)
+    return render(snapshot, "trends.html", name=name, found=found, charts=charts)

@@ -15,11 +15,11 @@ from waitress.server import create_server
 from validation.schema.errors import InputError
 from validation.schema.progress import Progress
 from validation.web.app import create_app
-from validation.web.desk import Desk
 from validation.web.guard import MAX_BODY, Guard
+from validation.web.server_state import ServerState
 
 
-def serve(desk: Desk, port: int, progress: Progress) -> None:
+def serve(state: ServerState, port: int, progress: Progress) -> None:
     try:
         listening = socket.create_server(("127.0.0.1", port))
     except OSError as cause:
@@ -28,7 +28,7 @@ def serve(desk: Desk, port: int, progress: Progress) -> None:
     token = secrets.token_urlsafe(24)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # readers who wait their turn are no fault
     server = create_server(
-        Guard(create_app(desk), token), sockets=[listening], threads=8, max_request_body_size=MAX_BODY
+        Guard(create_app(state), token), sockets=[listening], threads=8, max_request_body_size=MAX_BODY
     )
     address = f"http://127.0.0.1:{listening.getsockname()[1]}/{token}/"
     print(address, flush=True)

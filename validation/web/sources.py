@@ -27,7 +27,7 @@ from validation.workflow.workspace.record_store import RecordStore
 
 
 @dataclass(frozen=True)
-class Verified:
+class Verification:
     """Records, and what was found on checking those very records. Pages show no others."""
 
     records: Records | None  # None if they cannot be read at all
@@ -40,13 +40,13 @@ class Verified:
         return not self.problems
 
     @classmethod
-    def of(cls, verifier: Verifier, beside: VerificationResult) -> "Verified":
+    def of(cls, verifier: Verifier, beside: VerificationResult) -> "Verification":
         """`beside` has what was found outside the records."""
         in_full = functools.partial(verifier.result, beside)
         return cls(verifier.records, [*verifier.problems, *beside.problems], in_full, clock.now())
 
     @classmethod
-    def failed(cls, why: str) -> "Verified":
+    def failed(cls, why: str) -> "Verification":
         result = VerificationResult(problems=[Finding("damaged", "", why)])
         return cls(None, result.problems, lambda: replace(result), clock.now())
 
@@ -60,7 +60,7 @@ class RecordSource(ABC):
         """Whether any file was touched since `verified` began. It stays so until that is asked again."""
 
     @abstractmethod
-    def verified(self) -> Verified:
+    def verified(self) -> Verification:
         """The records as they are. Nobody may read what it returned before meanwhile."""
 
     @abstractmethod
@@ -75,7 +75,7 @@ class RecordSource(ABC):
         return None
 
 
-class _Gathered:
+class _TouchedFiles:
     """What a watch has told, kept until it is verified. None stands for everything."""
 
     def __init__(self, path: Path) -> None:
@@ -97,13 +97,13 @@ def _any_touched(scans: Iterable[Scan]) -> bool:
     return sum(bool(scan.touched()) for scan in scans) > 0  # each is asked, so that none tells twice
 
 
-class Live(RecordSource):
+class WorkspaceSource(RecordSource):
     kind = "workspace"
 
     def __init__(self, root: Path) -> None:
         self.path, self._reader = root, Workspace(root)
-        self._records = _Gathered(self._reader.folder.path)
-        self._store: tuple[Path, _Gathered] | None = None
+        self._records = _TouchedFiles(self._reader.folder.path)
+        self._store: tuple[Path, _TouchedFiles] | None = None
         self._verifier: Verifier | None = None
         self._edited = self._beside()
         self._stale = True
@@ -122,17 +122,17 @@ class Live(RecordSource):
         moved = store_of(self._reader) != (self._store and self._store[0])
         return self._stale or moved or self._records.any() or bool(self._store and self._store[1].any())
 
-    def verified(self) -> Verified:
+    def verified(self) -> Verification:
         with self._reader.locked():
             self.changed()
             verifier, self._verifier, self._stale = self._verifier, None, False
             if (store := store_of(self._reader)) != (self._store and self._store[0]):
-                self._store, verifier = (store, _Gathered(store / "evidence")) if store else None, None
+                self._store, verifier = (store, _TouchedFiles(store / "evidence")) if store else None, None
             touched, held = self._records.take(), self._store[1].take() if self._store else {}
             in_store = {f"evidence/{name}": there for name, there in (held or {}).items()}
             if not verifier or touched is None or held is None or not verifier.extend(touched, in_store):
                 verifier, self._tips = Verifier(self._reader.folder, Folder(store) if store else None), []
-            found = Verified.of(verifier, self._against_git(verifier))
+            found = Verification.of(verifier, self._against_git(verifier))
             self._verifier = verifier
         return found
 
@@ -160,7 +160,7 @@ class Live(RecordSource):
         return history.noticed(self._reader)
 
 
-class Requested(RecordSource):
+class RequestSource(RecordSource):
     kind = "request"
 
     def __init__(self, path: Path) -> None:
@@ -173,7 +173,7 @@ class Requested(RecordSource):
             self._files = []
         return not self._files
 
-    def verified(self) -> Verified:
+    def verified(self) -> Verification:
         reply = self.opened.reply
         self._files = [Scan(self.path), Scan(reply)]
         self.opened = self.place()
@@ -181,7 +181,7 @@ class Requested(RecordSource):
             return self.verified()
         result, records = verify_request(self.opened.request), self.opened.records()
         result.add(verify_reply(records, self.opened.request))
-        return Verified(records, result.problems, lambda: replace(result), clock.now())
+        return Verification(records, result.problems, lambda: replace(result), clock.now())
 
     def place(self, progress: Progress | None = None) -> RequestFile:
         return RequestFile(self.path, progress)
@@ -190,7 +190,7 @@ class Requested(RecordSource):
         return history.noticed(self.opened)
 
 
-class Packaged(RecordSource):
+class PackageSource(RecordSource):
     kind = "package"
 
     def __init__(self, path: Path) -> None:
@@ -199,16 +199,16 @@ class Packaged(RecordSource):
             raise InputError(
                 f"{path} is no exported package. Name a workspace with -C, and a request with --request."
             )
-        self._files = _Gathered(self.path)
+        self._files = _TouchedFiles(self.path)
 
     def changed(self) -> bool:
         return self._files.any()
 
-    def verified(self) -> Verified:
+    def verified(self) -> Verification:
         self._files.take()
         package = in_package(self.path)
         verifier = Verifier(package.files)
-        return Verified.of(verifier, package.compare_with_listing(verifier.records))
+        return Verification.of(verifier, package.compare_with_listing(verifier.records))
 
     def place(self, progress: Progress | None = None) -> RecordStore:
         raise RefusedError("A package can only be read. Sign in its workspace.")

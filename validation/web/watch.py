@@ -87,7 +87,7 @@ def _is_local(top: str) -> bool:
     return holder in LOCAL and all(kind in LOCAL for place, kind in kinds.items() if real in place.parents)
 
 
-class _Notified:
+class _KernelWatch:
     """Files are watched as well as folders, since an edit through another hard link tells only the file.
 
     Raises OSError where the kernel cannot tell, or has lost count.
@@ -145,7 +145,7 @@ class Watch:
     def _start(self) -> None:
         self._awaited = not self.path.exists()
         try:
-            self._watching: _Notified | Scan = _Notified(str(self.path))
+            self._watching: _KernelWatch | Scan = _KernelWatch(str(self.path))
         except OSError:
             self._watching = Scan(self.path)
 
@@ -156,7 +156,7 @@ class Watch:
                 return self._watching.touched()
         except OSError:
             pass
-        if isinstance(self._watching, _Notified):
+        if isinstance(self._watching, _KernelWatch):
             self._watching.close()
         self._start()
         return None

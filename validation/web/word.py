@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from lxml import etree
 
 from validation.ooxml import package
-from validation.web.showing import picture
+from validation.web.page_support import picture
 
 W = f"{{{package.W}}}"
 _EMBED = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}embed"
@@ -50,7 +50,7 @@ Block = Paragraph | WordTable
 
 def blocks(docx: bytes) -> list[Block]:
     parts = package.read(docx)
-    return list(_Reader(parts).within(package.parse(parts[package.BODY], package.BODY)))
+    return list(_BodyReader(parts).within(package.parse(parts[package.BODY], package.BODY)))
 
 
 def _value(element: etree._Element, path: str, name: str = "val") -> str:
@@ -74,7 +74,7 @@ def _children(element: etree._Element, *tags: str) -> Iterator[etree._Element]:
         yield from [child] if child.tag.removeprefix(W) in tags else _children(child, *tags)
 
 
-class _Reader:
+class _BodyReader:
     def __init__(self, parts: package.Parts) -> None:
         def listed(name: str) -> list[etree._Element]:
             return list(package.parse(parts[name], name).iterchildren("*")) if name in parts else []

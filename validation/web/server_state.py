@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 from validation.ledger.records import Records
 from validation.ledger.state import View
 from validation.schema.errors import DamagedError, QualifyError, RefusedError, WaitingError
-from validation.web.answers import FormAnswers
-from validation.web.sources import Live, RecordSource, Verified
+from validation.web.sources import RecordSource, Verification, WorkspaceSource
+from validation.web.submissions import Submissions
 from validation.workflow.operation.sync import SyncResult, sync
 
 T = TypeVar("T")
@@ -28,10 +28,10 @@ class StillCheckingError(WaitingError):
 
 
 @dataclass
-class VerifiedRecords:
+class Snapshot:
     """The records at one moment, their verification, and what has been worked out from them."""
 
-    verified: Verified
+    verified: Verification
     begun: float
     shown: bool = False
     _kept: dict[Hashable, Any] = field(default_factory=dict)
@@ -55,14 +55,14 @@ class VerifiedRecords:
         return value
 
 
-class Desk:
+class ServerState:
     def __init__(self, source: RecordSource | None, *, read_only: bool = False) -> None:
         self._source, self._read_only = source, read_only
         self.acting = threading.Lock()  # one act at a time, which also keeps guesses from running in parallel
         self.synced: SyncResult | None = None
         self.warnings: tuple[str, list[str]] = ("", [])  # the last act's entry, and what it warned of
-        self.answers = FormAnswers()
-        self._reading: VerifiedRecords | None = None
+        self.answers = Submissions()
+        self._snapshot: Snapshot | None = None
         self._readers, self._syncing, self._starting = threading.RLock(), threading.Lock(), threading.Lock()
         self._threads: dict[str, threading.Thread] = {}
         self._sync_due = 0.0
@@ -81,14 +81,14 @@ class Desk:
         with self.acting, self._readers:
             if checking := self._threads.get("_verify"):
                 checking.join()
-            self._source, self._reading = source, None
+            self._source, self._snapshot = source, None
 
     @property
     def read_only(self) -> bool:
         return self._read_only or (self.is_open and self.source.kind == "package")
 
     @contextmanager
-    def reading(self, patience_s: float) -> Iterator[VerifiedRecords]:
+    def snapshot(self, patience_s: float) -> Iterator[Snapshot]:
         """The only way to the records. No file was touched between their verification and this call.
 
         Readers take turns, and wait for a verification, since it extends the ledger that they share.
@@ -99,19 +99,19 @@ class Desk:
             with self._readers:
                 checking = self._threads.get("_verify")
                 if not (checking and checking.is_alive()):
-                    if (reading := self._reading) and (reading.begun > asked or self._holds(reading)):
-                        reading.shown = True
-                        yield reading
+                    if (snapshot := self._snapshot) and (snapshot.begun > asked or self._holds(snapshot)):
+                        snapshot.shown = True
+                        yield snapshot
                         return
-                    self._reading = None
+                    self._snapshot = None
                     checking = self._in_background(self._verify)
             checking.join(max(0, asked + patience_s - time.monotonic()))
             if checking.is_alive():
                 raise StillCheckingError("The records are still being verified. Try again in a moment.")
 
-    def _holds(self, reading: VerifiedRecords) -> bool:
+    def _holds(self, snapshot: Snapshot) -> bool:
         """What stopped a verification may have passed, so once that is shown, it is tried again."""
-        return not reading.shown if reading.verified.records is None else not self.source.changed()
+        return not snapshot.shown if snapshot.verified.records is None else not self.source.changed()
 
     def _in_background(self, work: Callable[[], object]) -> threading.Thread:
         with self._starting:
@@ -123,21 +123,21 @@ class Desk:
 
     def _verify(self) -> None:
         begun, found = time.monotonic(), self._verified()
-        if not found.valid and isinstance(self.source, Live):
+        if not found.valid and isinstance(self.source, WorkspaceSource):
             with self._syncing:  # between a fetch and its merge, the fetched entries count as missing
                 found = self._verified() if found.records and self.source.changed() else found
-        self._reading = VerifiedRecords(found, begun)
+        self._snapshot = Snapshot(found, begun)
 
-    def _verified(self) -> Verified:
+    def _verified(self) -> Verification:
         try:
             return self.source.verified()
         except QualifyError as cause:
-            return Verified.failed(str(cause))
+            return Verification.failed(str(cause))
         except Exception as cause:  # whatever stops a verification, it is no pass, and someone is waiting
-            return Verified.failed(f"They could not be checked: {cause}")
+            return Verification.failed(f"They could not be checked: {cause}")
 
     def sync(self) -> SyncResult | None:
-        if isinstance(self.source, Live) and not self.read_only:
+        if isinstance(self.source, WorkspaceSource) and not self.read_only:
             with self._syncing:
                 self.synced = sync(self.source.place())
         self._sync_due = time.monotonic() + SYNC_EVERY_S

@@ -14,7 +14,7 @@ from werkzeug.exceptions import NotFound
 from validation.ledger.files import evidence_path
 from validation.ledger.state import Person, Run, SignableItem, View
 from validation.ledger.trail import headline
-from validation.web.desk import Desk, VerifiedRecords
+from validation.web.server_state import ServerState, Snapshot
 from validation.workflow.operation.overview import target_names
 from validation.workflow.signing.pending import refusal
 
@@ -49,16 +49,16 @@ class Links:
 _FILTERS = ("page", "q", "since", "until", "verdict", "requirement", "test", "state")
 
 
-def desk() -> Desk:
-    found: Desk = g.desk
+def server_state() -> ServerState:
+    found: ServerState = g.state
     return found
 
 
 @contextmanager
-def verified_reading() -> Iterator[VerifiedRecords]:
-    with desk().reading(PATIENCE_S) as reading:
-        g.verified = reading.verified
-        yield reading
+def verified_snapshot() -> Iterator[Snapshot]:
+    with server_state().snapshot(PATIENCE_S) as snapshot:
+        g.verified = snapshot.verified
+        yield snapshot
 
 
 def page(*, fetches: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -67,39 +67,39 @@ def page(*, fetches: bool = False) -> Callable[[Callable[..., Any]], Callable[..
     def decorate(view: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(view)
         def show(**arguments: Any) -> Any:
-            if not desk().is_open:
+            if not server_state().is_open:
                 return redirect(url_for("pages.request_file"))
             g.endpoint = f"{view.__module__.rpartition('.')[2]}.{view.__name__}"
             if fetches:
-                g.syncing = not desk().sync_if_due(REMOTE_S)
-            with verified_reading() as reading:
-                return view(reading, **arguments)
+                g.syncing = not server_state().sync_if_due(REMOTE_S)
+            with verified_snapshot() as snapshot:
+                return view(snapshot, **arguments)
 
         return show
 
     return decorate
 
 
-def render(reading: VerifiedRecords, template: str, **context: Any) -> str:
-    view = reading.view
+def render(snapshot: Snapshot, template: str, **context: Any) -> str:
+    view = snapshot.view
     done = view.state.graph.by_hash.get(request.args.get("done", ""))
     context |= {"me": me(view), "done": done and (done, headline(view, [done]))}
     context |= {
-        "at_hand": functools.partial(_at_hand, reading),
-        "refusal": functools.partial(_refusal, reading),
+        "at_hand": functools.partial(_at_hand, snapshot),
+        "refusal": functools.partial(_refusal, snapshot),
     }
     return render_template(template, view=view, **context)
 
 
-def _refusal(reading: VerifiedRecords, item: SignableItem) -> str | None:
+def _refusal(snapshot: Snapshot, item: SignableItem) -> str | None:
     """Why an open item can only be rejected."""
-    if not reading.verified.valid:
+    if not snapshot.verified.valid:
         return None  # every page says that, and offers no signing
-    return reading.once(("refusal", item), lambda: refusal(reading.records, item))
+    return snapshot.once(("refusal", item), lambda: refusal(snapshot.records, item))
 
 
-def _at_hand(reading: VerifiedRecords, digest: str) -> bool:
-    path, places = evidence_path(digest), (reading.records.files, reading.records.store)
+def _at_hand(snapshot: Snapshot, digest: str) -> bool:
+    path, places = evidence_path(digest), (snapshot.records.files, snapshot.records.store)
     return any(path in files.names(path.rpartition("/")[0]) for files in places if files)
 
 
@@ -108,16 +108,16 @@ def me(view: View) -> Person | None:
     return view.person(request.args.get("me", unquote(request.cookies.get("me", ""))))
 
 
-def targets(reading: VerifiedRecords) -> list[str]:
+def targets(snapshot: Snapshot) -> list[str]:
     def named() -> list[str]:
-        workspace = desk().source.workspace()
-        return target_names(reading.view, workspace.system if workspace else None)
+        workspace = server_state().source.workspace()
+        return target_names(snapshot.view, workspace.system if workspace else None)
 
-    return reading.once("targets", named)
+    return snapshot.once("targets", named)
 
 
-def known_target(reading: VerifiedRecords, name: str) -> None:
-    if name not in targets(reading) and not any(other.startswith(f"{name}/") for other in targets(reading)):
+def known_target(snapshot: Snapshot, name: str) -> None:
+    if name not in targets(snapshot) and not any(other.startswith(f"{name}/") for other in targets(snapshot)):
         raise NotFound(f"There is no target {name}. The home page lists them.")
 
 
@@ -155,7 +155,7 @@ def paged(rows: Sequence[T], size: int = PAGE) -> Paged[T]:
 
 
 def searched(
-    reading: VerifiedRecords, key: Hashable, rows: Sequence[T], words: Callable[[T], Words]
+    snapshot: Snapshot, key: Hashable, rows: Sequence[T], words: Callable[[T], Words]
 ) -> Sequence[T]:
     """Those whose text holds every word of the query. The texts are worked out only for a search."""
     if not (query := request.args.get("q", "").casefold().split()):
@@ -164,7 +164,7 @@ def searched(
     def texts() -> list[tuple[str, T]]:
         return [(" ".join(filter(None, words(row))).casefold(), row) for row in rows]
 
-    found = texts() if key is None else reading.once(("texts", key), texts)
+    found = texts() if key is None else snapshot.once(("texts", key), texts)
     for word in query:
         found = [pair for pair in found if word in pair[0]]
     return [pair[1] for pair in found]

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 MOST_KEPT = 1000
 
 
-class FormAnswers:
+class Submissions:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._given: dict[bytes, Future[str]] = {}

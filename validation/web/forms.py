@@ -28,10 +28,10 @@ from validation.storage import keys
 from validation.storage.disk import replace_file
 from validation.storage.home import home
 from validation.verifier.verify import verify_as_part
-from validation.web import pages, showing
+from validation.web import page_support, pages
 from validation.web.guard import MAX_UPLOAD
-from validation.web.showing import desk
-from validation.web.sources import Requested
+from validation.web.page_support import server_state
+from validation.web.sources import RequestSource
 from validation.workflow.fleet.summary import summarise
 from validation.workflow.release import deviation_reports
 from validation.workflow.reports import page_state
@@ -41,7 +41,7 @@ from validation.workflow.signing.pending import named_for
 from validation.workflow.workspace import Workspace, signers
 from validation.workflow.workspace.record_store import ReadOnlyStore, RecordStore
 
-routes = Blueprint("acts", __name__)
+routes = Blueprint("forms", __name__)
 WRONG_S, VERIFY_S = 1, 600
 ROLES = ("qa", "reviewer", "engineer")
 _SECRET = secrets.token_bytes()
@@ -115,7 +115,7 @@ def _act(view: Callable[..., str]) -> Callable[..., Any]:
 
     @functools.wraps(view)
     def once(**arguments: Any) -> Any:
-        address = desk().answers.to(_submission(), functools.partial(view, **arguments))
+        address = server_state().answers.to(_submission(), functools.partial(view, **arguments))
         return pages.remembering(redirect(address, 303), " ".join(_typed("name").split()))
 
     return once
@@ -123,15 +123,15 @@ def _act(view: Callable[..., str]) -> Callable[..., Any]:
 
 def _record(work: Callable[[RecordStore], tuple[str, str]]) -> str:
     """Between a fetch and a publication. `work` returns its entry, and the address to show next."""
-    with desk().acting:
-        synced, progress = desk().sync(), _Warnings()
-        with desk().reading(VERIFY_S) as reading:
-            if not reading.verified.valid:
+    with server_state().acting:
+        synced, progress = server_state().sync(), _Warnings()
+        with server_state().snapshot(VERIFY_S) as snapshot:
+            if not snapshot.verified.valid:
                 raise DamagedError("The records do not verify, so nothing was signed. See Verify.")
-        entry, address = work(desk().source.place(progress))
-        desk().warnings = entry, progress.said
+        entry, address = work(server_state().source.place(progress))
+        server_state().warnings = entry, progress.said
         if synced and not synced.failure:
-            desk().sync()
+            server_state().sync()
     return f"{address}?done={entry}"
 
 
@@ -186,7 +186,7 @@ def sign(name: str) -> str:
         [made] = sign_items.sign(place, actor, [task], comment=comment, reject=reject, rulings=rulings)
         return made.entry, _at(name)
 
-    return _signed(lambda view: page_state.of_item(view, showing.item_named(view, name)), work)
+    return _signed(lambda view: page_state.of_item(view, page_support.item_named(view, name)), work)
 
 
 @routes.post("/deviations/<name>")
@@ -204,13 +204,15 @@ def write_up(name: str) -> str:
 
     def work(place: RecordStore, actor: Actor) -> tuple[str, str]:
         view = place.records().view
-        runs = (showing.run_named(view, each) for each in (name, *request.form.getlist("also")))
+        runs = (page_support.run_named(view, each) for each in (name, *request.form.getlist("also")))
         written = deviation_reports.write_up(
             _workspace(place), actor, [*map(view.label, runs)], found, _typed("reference")
         )
         return written.entry.hash, _at(written.entry.hash)
 
-    return _signed(lambda view: page_state.of_target(view, showing.run_named(view, name).event.target), work)
+    return _signed(
+        lambda view: page_state.of_target(view, page_support.run_named(view, name).event.target), work
+    )
 
 
 @routes.post("/conclusion/<path:name>")
@@ -230,8 +232,8 @@ def conclude(name: str) -> str:
 @routes.post("/steps/<path:name>")
 @_act
 def perform(name: str) -> str:
-    with desk().reading(VERIFY_S) as reading:
-        showing.known_target(reading, name)
+    with server_state().snapshot(VERIFY_S) as snapshot:
+        page_support.known_target(snapshot, name)
     chosen, observed = _typed("step", "Choose the step."), _typed("observed", "Say what you observed.")
     if (result := _typed("result")) not in ("pass", "fail"):
         raise InputError("Say whether that is the expected result.")
@@ -274,7 +276,7 @@ def enrol() -> str:
 
 @routes.post("/")
 def sync() -> Any:
-    desk().sync()
+    server_state().sync()
     return redirect(url_for("pages.home"), 303)
 
 
@@ -283,10 +285,10 @@ def verify() -> Any:
     with _uploaded("document") as files:
         if len(files) != 1 or files[0].suffix.lower() != ".docx":
             raise InputError("Choose one signed Word file (.docx).")
-        with showing.verified_reading() as reading:
-            result, missing = verify_as_part(files[0], reading.records)
+        with page_support.verified_snapshot() as snapshot:
+            result, missing = verify_as_part(files[0], snapshot.records)
             g.uploaded = files[0].name, result
-            return pages.verified_page(reading, missing)
+            return pages.verified_page(snapshot, missing)
 
 
 @routes.post("/request")
@@ -296,11 +298,11 @@ def open_request() -> Any:
         if len(files) != 1:
             raise InputError("Choose the request file that you were sent.")
         try:
-            Requested(files[0])
+            RequestSource(files[0])
         except QualifyError as cause:
             raise InputError(str(cause).replace(str(files[0]), files[0].name)) from cause
         # Kept, with its reply beside it, so that opening it again finds what was signed.
         data = files[0].read_bytes()
         replace_file(kept := home() / "requests" / sha256(data)[:16] / files[0].name, data)
-    desk().open(Requested(kept))
+    server_state().open(RequestSource(kept))
     return redirect(url_for("pages.home"), 303)
