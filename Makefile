@@ -1,8 +1,9 @@
 PYTHON ?= python3
 DEMO ?= demo/$(shell date +%Y%m%d-%H%M%S)
 BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install compiled demo test test-full lint bench
+.PHONY: install compiled demo test test-system test-full lint bench
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
@@ -18,11 +19,15 @@ demo: install
 	$(BIN)/qualify demo $(DEMO)
 
 test: compiled
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m 'not slow and not needs'
+
+# The tests that need a system program, such as LibreOffice or Slurm.
+test-system: compiled
+	$(PYTEST) -m 'needs and not slow'
 
 # Adds the slow proofs: fault sets, other torch releases, public models, a fault at every write.
 test-full: compiled
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -m ''
+	$(PYTEST) -m ''
 
 lint: install
 	$(BIN)/ruff check .

@@ -77,8 +77,9 @@ def test_the_agent_on_python_3_9_and_torch_2_0(tmp_path):
     facts = qualify("inventory", "--python", python, "--json", expect=0).json["facts"]
     assert facts["python.version"].startswith("3.9.") and facts["torch.version"].startswith("2.0.")
     every_module = (
-        "import importlib, pkgutil, validation.agent as a\n"
-        "for m in pkgutil.walk_packages(a.__path__, 'validation.agent.'): importlib.import_module(m.name)"
+        "import importlib, pkgutil, validation.agent as a, validation.portable as b\n"
+        "for p in (a, b):\n"
+        "  for m in pkgutil.walk_packages(p.__path__, p.__name__ + '.'): importlib.import_module(m.name)"
     )
     run(python, "-B", "-c", every_module)
     qualify("self-test", "--python", python, cwd=tmp_path, expect=0)

@@ -89,7 +89,7 @@ class DocumentWritten(Model):
     content: Digest  # of the document's parts, without the signature block
     reason: str
     family: Phase | None = None  # a protocol's
-    source: Digest | None = None  # a protocol's: see `Specification.source`
+    source: Digest | None = None  # a protocol's: see `FrozenProtocol.source`
     # A protocol's (none: all), the one of a report or summary, or the nodes that a fleet report releases.
     targets: tuple[str, ...] = ()
     across: bool = False  # a protocol's: it runs once, across a fleet's nodes
