@@ -37,7 +37,7 @@ class TestRun:
         with refused("not for the target"):
             book.start(own, "other")
         for protocol, nodes in ((own, ("main/a",)), (across, ()), (across, ("other/a",))):
-            with refused("across nodes exactly if"):
+            with refused("whether it runs across nodes"):
                 book.start(protocol, nodes=nodes)
         retire(book, "main")
         with refused("was retired"):
@@ -101,7 +101,7 @@ class TestReport:
         start = book.start(protocol)
         ended = book.end(start, FAIL)
         for basis in (hashes(start), hashes(ended, ended), hashes(book.start(protocol)), (NOTHING,)):
-            with refused("one ended run"):
+            with refused("exactly one run that has ended"):
                 book.report(ended, basis=basis)
         for stated in ({"id": "Q-R-main"}, {"targets": ("other",)}):
             with refused("not named after"):
@@ -183,7 +183,7 @@ class TestSummary:
         report, change = book.report(book.run(protocol)), book.change(release)
         with refused("must cite CHG-1 v1"):
             book.summary(report)
-        with refused("cites what is no change or deviation"):
+        with refused("is not a change or deviation"):
             book.summary(report, cites=[change, protocol])
         with refused("about another target"):
             book.summary(report, cites=[change, book.deviation(book.run(protocol, FAIL, "other"))])
@@ -241,7 +241,7 @@ class TestDeviation:
 class TestChange:
     def test_departs_from_its_targets_present_release(self, book, protocol, release):
         for stated in ({"path": None}, {"targets": ("main", "other")}):
-            with refused("its path and one target"):
+            with refused("its path and exactly one target"):
                 book.change(release, **stated)
         with refused("by its fleet report"):
             book.change(release, targets=("farm/a",))
@@ -254,7 +254,7 @@ class TestChange:
         for cites in ([], [request]):
             with refused("approved before"):
                 book.change(release, path="planned", cites=cites)
-        with refused("cites what is no change"):
+        with refused("cites a document that is not a change"):
             book.change(release, path="planned", cites=[book.approve(request), protocol])
         book.change(release, path="planned", cites=[request])
 
@@ -272,9 +272,9 @@ class TestChange:
             book.release(book.run(protocol), cites=[change])
 
     def test_a_check_names_a_release_of_its_target_and_what_it_found(self, book, release):
-        with refused("one of its releases"):
+        with refused("no release of its target"):
             book.differed(release, "other")
-        with refused("one of its releases"):
+        with refused("no release of its target"):
             book.differed(book.adopt())
         with refused("names no changes"):
             book.add(events.StatusChecked(target="main", release=release.hash, result="matched"))
@@ -306,7 +306,7 @@ class TestFleetReport:
     def test_is_a_release_of_its_own_fleets_nodes(self, book, protocol):
         ended = book.run(protocol, PASS, "farm/a")
         for stated in ({"released": False, "outcome": "fail"}, {"released": False, "targets": ()}):
-            with refused("exactly if it names nodes"):
+            with refused("marked as a release and names no nodes"):
                 book.fleet(ended, **stated)
         for stated in ({"id": "FLEET-other"}, {"id": "FLEET-None", "targets": ("main",)}):
             with refused("not named after"):
@@ -353,7 +353,7 @@ class TestAward:
         for stated in ({"id": "T-AWARD"}, {"outcome": None}):
             with refused("not named after its study, or has no outcome"):
                 book.award(ended, cites=[study], **stated)
-        with refused("ended runs that count"):
+        with refused("has not ended, or was overruled"):
             book.award(ended, book.start(protocol), cites=[study])
 
     def test_is_not_approved_after_another_run_or_study(self, book, protocol):

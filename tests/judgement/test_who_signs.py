@@ -194,10 +194,10 @@ def test_each_act_takes_its_role(book):
 def test_an_entry_speaks_only_of_its_own_past(book):
     fork = book.state.graph.entries[-1]
     draft = book.draft()
-    with refused("no earlier entry"):
+    with refused("does not come before it"):
         book.add(events.TimeStamped(entry=NOTHING))
     with book.beside(fork):
-        with refused("no earlier entry"):
+        with refused("does not come before it"):
             book.add(events.Acknowledged(entry=draft.hash, comment="x"))
         with refused("names nothing that awaits"):
             book.author(draft)
@@ -235,9 +235,9 @@ def test_a_rejection_overrules_an_approval_beside_it_and_the_run_that_followed(b
         report = book.report(ended)
     with refused("rests on an entry that was overruled"):
         book.author(report)
-    with refused("one ended run that counts"):
+    with refused("exactly one run that has ended"):
         book.report(ended)
-    with refused("cites what is no"):
+    with refused("cites a document that is not"):
         book.summary(book.report(book.run(book.protocol())), cites=[report])
 
 

@@ -308,7 +308,7 @@ def test_an_award_needs_the_study_in_force(bench):
     for change, refusal in (
         ({"cites": (bench.view.document("PQ-1").entry.hash,)}, "approved study that is in force"),
         ({"id": "OTHER-AWARD"}, "not named after its study"),
-        ({"basis": ("0" * 64,)}, "ended runs that count"),
+        ({"basis": ("0" * 64,)}, "has not ended, or was overruled"),
     ):
         with pytest.raises(RefusedError, match=refusal):
             bench.append(ENGINEER, award.event.model_copy(update=change), attached)

@@ -18,9 +18,7 @@ Day = Annotated[
 
 
 def verify(
-    path: Annotated[
-        Path | None, typer.Argument(help="A workspace, an exported inspection_package or a .docx.")
-    ] = None,
+    path: Annotated[Path | None, typer.Argument(help="A workspace, an exported package or a .docx.")] = None,
     trust: Annotated[
         str | None, typer.Option(metavar="FILE", help="The root certificate, or its SHA-256.")
     ] = None,
@@ -99,7 +97,7 @@ def log(
 
 
 def export(
-    file: Annotated[Path, typer.Argument(help="The inspection_package to write, such as inspection.zip.")],
+    file: Annotated[Path, typer.Argument(help="The package to write, such as inspection.zip.")],
     with_held: Annotated[
         bool, typer.Option("--with-held", help="Include evidence held outside Git.")
     ] = False,

@@ -100,7 +100,10 @@ class Ledger:
     def _actor(self, view: View, entry: LedgerEntry, envelope: Envelope) -> Person:
         person = self.signer(view, entry.actor)
         if person.name == RECOVERY and not isinstance(entry.event, _RECOVERY_MAY):
-            raise RefusedError("The recovery key only restores and revokes people.")
+            raise RefusedError(
+                "The recovery key only restores and revokes people. "
+                "For anything else, sign with your own key."
+            )
         if person.name != entry.actor:
             raise RefusedError(f"It misspells the name of {person.name}.")
         _authenticate(envelope, person.key)
@@ -121,7 +124,10 @@ class Ledger:
         if person is None:
             raise RefusedError(f"{name} is not enrolled. See `qualify people list`.")
         if not person.roles:
-            raise RefusedError(f"{name} was revoked on {person.entry.time[:10]} and can no longer sign.")
+            raise RefusedError(
+                f"{name} was revoked on {person.entry.time[:10]} and can no longer sign. "
+                "To sign again, they must enrol anew: `qualify people enrol`."
+            )
         return person
 
     def _dispatch(self, view: View, entry: LedgerEntry, actor: Person) -> tuple[str, ...] | None:
@@ -164,7 +170,9 @@ class Ledger:
     ) -> None:
         about = self.state.graph.by_hash.get(event.entry)
         if not about or not about.within(view.seen):
-            raise RefusedError("It is about no earlier entry.")
+            raise RefusedError(
+                "It names an entry that does not come before it. `qualify log` lists the entries."
+            )
         if isinstance(event, events.Acknowledged):
             people.require(actor, ["administrator", "qa"], "acknowledge a clock")
         if isinstance(event, events.Relabelled):

@@ -69,7 +69,8 @@ def read_certificates(path: Path) -> list[x509.Certificate]:
 def encode_key(key: object) -> str:
     if not isinstance(key, rsa.RSAPublicKey) or key.key_size < MIN_BITS:
         raise RefusedError(
-            f"The key must be RSA of at least {MIN_BITS} bits, which every Office version reads."
+            f"The key must be RSA of at least {MIN_BITS} bits, which every Office version reads. "
+            "Ask for a certificate with such a key."
         )
     der = key.public_bytes(serialization.Encoding.DER, serialization.PublicFormat.SubjectPublicKeyInfo)
     return b64encode(der).decode()
@@ -123,15 +124,23 @@ def check_chain(chain: Sequence[str], root: str, name: str, key: str) -> None:
     Stored entries are admitted by this, so it must never ask more. A new chain is also `validated`.
     """
     if len(chain) < 2 or chain[-1] != root:
-        raise RefusedError(f"The certificate of {name} does not lead to this workspace's root.")
+        raise RefusedError(
+            f"The certificate of {name} does not lead to this workspace's root. "
+            "Use one from the authority that `qualify root` prints."
+        )
     try:
         for certificate, issuer in pairwise(map(decode, chain)):
             certificate.verify_directly_issued_by(issuer)
             if not is_authority(issuer):
-                raise RefusedError(f"The certificate of {name} was issued by one that is no authority.")
+                raise RefusedError(
+                    f"The certificate of {name} was issued by one that is no authority. "
+                    "Ask your PKI for a new one."
+                )
         named = common_name(decode(chain[0]))
     except (InvalidSignature, *_UNREADABLE) as cause:
-        raise RefusedError(f"The certificate chain of {name} is broken.") from cause
+        raise RefusedError(
+            f"The certificate chain of {name} is broken. Export it again, with its issuers' certificates."
+        ) from cause
     if named != name or key_of(chain[0]) != key:
         raise RefusedError(f"The certificate is for '{named}' and their key. Enrol under that name.")
 

@@ -90,7 +90,8 @@ class Records:
             )
         except ValidationError as cause:
             raise DamagedError(
-                f"The {role} of {entry.path} is malformed, or from a later release."
+                f"The {role} of {entry.path} is malformed, or from a later release. "
+                "Update this tool, or run `qualify verify`."
             ) from cause
 
     def specification(self, protocol: Document) -> FrozenProtocol:

@@ -71,7 +71,10 @@ class OwnKey(Model):
                 self.pem.encode(), _stretched(passphrase, self.salt), unsafe_skip_rsa_key_validation=True
             )
         except (ValueError, TypeError) as cause:
-            raise WrongPassphraseError("The passphrase is wrong.") from cause
+            raise WrongPassphraseError(
+                "The passphrase is wrong. Try again or, if it is lost, enrol a new key: "
+                "`qualify people enrol`."
+            ) from cause
         assert isinstance(key, rsa.RSAPrivateKey)
         return key
 
@@ -98,7 +101,9 @@ class Pkcs12Key(Model):
         except OSError as cause:
             raise InputError(f"Cannot read {self.path}: {cause.strerror}. Check the path.") from cause
         except ValueError as cause:
-            raise WrongPassphraseError(f"The passphrase is wrong, or {self.path} is not PKCS#12.") from cause
+            raise WrongPassphraseError(
+                f"The passphrase is wrong, or {self.path} is not PKCS#12. Check both."
+            ) from cause
         if not isinstance(private, rsa.RSAPrivateKey):
             raise InputError(
                 f"{self.path} holds no RSA key. Ask your PKI for one: Office reads no other kind."
@@ -130,7 +135,9 @@ class TokenKey(Model):
                     yield session.get_key(pkcs11.ObjectClass.PRIVATE_KEY, pkcs11.KeyType.RSA, self.label)
                 on_failure.pop_all()
         except (pkcs11.PinIncorrect, pkcs11.PinLenRange, pkcs11.PinInvalid) as cause:
-            raise WrongPassphraseError("The token's PIN is wrong.") from cause
+            raise WrongPassphraseError(
+                "The token's PIN is wrong. Check it before you try again: a token locks after a few."
+            ) from cause
         except (pkcs11.PinLocked, pkcs11.PinExpired) as cause:
             raise WrongPassphraseError(
                 "The token's PIN is locked or has expired. Set a new one with the token's own tools."

@@ -248,4 +248,8 @@ def _observation(message: dict[str, Any], number: int) -> Observation:
             return Observation.model_validate(message.get("observation"))
     except ValidationError:
         pass
-    raise AgentLostError(Reason.CRASHED, "The target sent a message that does not answer the step.")
+    raise AgentLostError(
+        Reason.CRASHED,
+        "The target sent a message that does not answer the step. "
+        "Check that nothing else writes to its standard output.",
+    )

@@ -145,7 +145,9 @@ class Scheduler:
                 "login node, or name one as `launcher`."
             ) from cause
         except subprocess.TimeoutExpired as cause:
-            raise UnreachableError(f"{name} gave no answer within {ANSWER_S} s.") from cause
+            raise UnreachableError(
+                f"{name} gave no answer within {ANSWER_S} s. Check that Slurm is up, and try again."
+            ) from cause
         if done.returncode:
             said = " ".join(done.stderr.decode(errors="replace").split())[-300:]
             raise UnreachableError(f"{name} failed: {said}")

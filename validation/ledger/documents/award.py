@@ -68,7 +68,9 @@ class AwardReport(DocumentType):
         runs = [run for name in event.basis if (run := view.state.runs.get(name))]
         endings = [ending.entry for run in runs if (ending := view.ending(run))]
         if [ending.hash for ending in endings] != list(event.basis):
-            raise RefusedError("An award rests on ended runs that count.")
+            raise RefusedError(
+                "The award rests on a run that has not ended, or was overruled. Score the study again."
+            )
         entry.rely_on(*endings, embed=False)
         return Admission(executors_of(runs))
 

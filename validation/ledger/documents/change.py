@@ -61,17 +61,25 @@ class ChangeRecord(DocumentType):
     @classmethod
     def admit(cls, view: View, entry: LedgerEntry, event: DocumentWritten) -> Admission:
         if event.path is None or len(event.targets) != 1:
-            raise RefusedError("A change names its path and one target.")
+            raise RefusedError("The change does not name its path and exactly one target.")
         proposals = cited_by(view, entry, event, "change", embed=False)
         if view.state.partial:
             return Admission(about=event.basis)
         if fleet_of(event.targets[0]) and event.path != "proposed":
-            raise RefusedError("A node's change is assessed by its fleet report.")
+            raise RefusedError(
+                "A node's change is assessed by its fleet report. Run `qualify requalify` on the fleet."
+            )
         release = view.release(event.targets[0])
         approval = view.approval(release) if release else None
         if not release or not approval or event.basis != (release.entry.hash,):
-            raise RefusedError("A change is assessed against its target's present release.")
+            raise RefusedError(
+                "The change is not assessed against its target's present release. "
+                "Run `qualify requalify` again."
+            )
         if event.path == "planned" and not (proposals and all(map(view.approval, proposals))):
-            raise RefusedError("A planned change rests on a request that was approved before.")
+            raise RefusedError(
+                "The change is called planned, but no request for it was approved before. "
+                "Run `qualify requalify` again."
+            )
         entry.rely_on(approval.entry, embed=False)
         return Admission(about=event.basis)

@@ -63,13 +63,20 @@ class DeviationReport(DocumentType):
         runs = [view.state.runs.get(name) for name in event.basis]
         known = [run for run in runs if run and run in view.deviating(run.event.target)]
         if not runs or known != runs or {run.event.target for run in known} != set(event.targets):
-            raise RefusedError("A deviation is about runs on its target that did not pass.")
+            raise RefusedError(
+                "A deviation is about runs on its target that did not pass, and this one is not. "
+                "`qualify deviation` lists those."
+            )
         if any(reviewer_of(run) not in (None, event.reviewer) for run in known):
-            raise RefusedError("An inconclusive result goes to the reviewer whom its protocol names.")
+            raise RefusedError(
+                "An inconclusive result goes to the reviewer whom its protocol names. "
+                "Write up each protocol's deviations apart."
+            )
         retests = [view.state.runs.get(name) for name in event.retests]
         if retests and not all(any(is_retest(view, later, run) for later in retests) for run in known):
             raise RefusedError(
-                "A retest is a later run of the same protocol on the same target, which passed."
+                "A retest is a later run of the same protocol on the same target, which passed. "
+                "One that is named here is not. Run the protocol again."
             )
         executors = frozenset(name_key(run.entry.actor) for run in (*known, *retests) if run)
         return Admission(executors, about=event.basis)

@@ -73,7 +73,7 @@ class FleetReport(DocumentType):
     def admit(cls, view: View, entry: LedgerEntry, event: DocumentWritten) -> Admission:
         deviations = cited_by(view, entry, event, "deviation", embed=True)
         if event.released != bool(event.targets) or (event.outcome == "pass" and not event.released):
-            raise RefusedError("A fleet report is a release exactly if it names nodes.")
+            raise RefusedError("The fleet report is marked as a release and names no nodes, or the reverse.")
         if any((fleet := fleet_of(name)) is None or event.id != fleet_id(fleet) for name in event.targets):
             raise RefusedError("The fleet report is not named after its nodes' fleet.")
         if view.state.partial or not event.targets:
@@ -87,15 +87,23 @@ class FleetReport(DocumentType):
                 or len(runs) < len(protocols)
                 or any(r.endings[-1].entry.hash not in basis for r in runs)
             ):
-                raise RefusedError(f"{target} is released only on the latest run of every approved protocol.")
+                raise RefusedError(
+                    f"{target} is released only on the latest run of every approved protocol. "
+                    "Run `qualify summarise` again."
+                )
             if not all(stands(run, deviations) for run in runs):
-                raise RefusedError(f"A run of {target} did not pass, and no deviation accepts it.")
+                raise RefusedError(
+                    f"A run of {target} did not pass, and no deviation accepts it. See `qualify deviation`."
+                )
             if left := [r for r in view.open_deviations(target) if r.endings[0].entry.hash not in covered]:
                 raise RefusedError(
-                    f"{view.deviation_label(left[0])} is open, so {target} cannot be released."
+                    f"{view.deviation_label(left[0])} is open, so {target} cannot be released. "
+                    "Close it with `qualify deviation`."
                 )
             if view.retired(target):
-                raise RefusedError(f"{target} was retired.")
+                raise RefusedError(
+                    f"{target} was retired. Run `qualify summarise` again, which leaves it out."
+                )
             released[target] = runs
         entry.rely_on(*{run.endings[-1].entry for runs in released.values() for run in runs}, embed=False)
         return Admission(executors_of(run for runs in released.values() for run in runs), rests_on=released)

@@ -44,7 +44,9 @@ class RunReport(DocumentType):
         run = view.state.runs.get(event.basis[0]) if len(event.basis) == 1 else None
         ending = view.ending(run) if run else None
         if not run or not ending or ending.entry.hash != event.basis[0]:
-            raise RefusedError("A report rests on one ended run that counts.")
+            raise RefusedError(
+                "The report does not rest on exactly one run that has ended and was not overruled."
+            )
         target = run.event.target
         if (event.id, event.targets) != (report_id(run.protocol.event.id, target), (target,)):
             raise RefusedError("The report is not named after its protocol and target.")

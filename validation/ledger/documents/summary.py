@@ -78,7 +78,10 @@ class SummaryReport(DocumentType):
             runs == latest and all(map(Document.tests_as, protocols, (run.protocol for run in runs)))
         )
         if not runs or len(reports) != len(items) or not whole:
-            raise RefusedError("A summary rests on the latest run of every approved protocol.")
+            raise RefusedError(
+                "A summary rests on the latest run of every approved protocol. This one does not: "
+                "run `qualify summarise` again."
+            )
         if event.outcome == Verdict.PASS and any(report.event.outcome != Verdict.PASS for report in reports):
             raise RefusedError("The summary says pass, but one of its reports does not.")
         _check_release(view, entry, event, reports)
@@ -101,12 +104,21 @@ def _check_release(view: View, entry: LedgerEntry, event: DocumentWritten, repor
         raise RefusedError("The summary cites a document about another target.")
     if not event.released:
         if event.outcome == "pass":
-            raise RefusedError("A summary with a pass is a release.")
+            raise RefusedError(
+                "A summary with a pass is a release. This one passes, and is not marked as one."
+            )
         return
     if not all(r.event.outcome == "pass" or any(_accepts(d, r) for d in documents) for r in reports):
-        raise RefusedError("A release needs each run to pass, or to be accepted with a deviation.")
+        raise RefusedError(
+            "A release needs each run to pass, or to be accepted with a deviation. See `qualify deviation`."
+        )
     covered = {name for document in documents for name in document.event.basis}
     if left := [run for run in view.open_deviations(target) if run.endings[0].entry.hash not in covered]:
-        raise RefusedError(f"{view.deviation_label(left[0])} is open, so nothing can be released.")
+        raise RefusedError(
+            f"{view.deviation_label(left[0])} is open, so nothing can be released. "
+            "Close it with `qualify deviation`."
+        )
     if (change := view.open_change(target)) and change not in documents:
-        raise RefusedError(f"A release must cite {view.label(change)}, which is open.")
+        raise RefusedError(
+            f"A release must cite {view.label(change)}, which is open. Run `qualify requalify`."
+        )

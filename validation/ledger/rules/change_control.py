@@ -10,7 +10,7 @@ from validation.schema.errors import RefusedError
 def check(view: View, entry: LedgerEntry, event: StatusChecked) -> None:
     release = view.state.items.get(event.release)
     if not isinstance(release, Document) or event.target not in (release.rests_on or release.event.targets):
-        raise RefusedError("A check compares a target with one of its releases.")
+        raise RefusedError("The status check names no release of its target.")
     if not entry.evidence("changes"):
         raise RefusedError("The entry names no changes.")
     view.state.checks.setdefault((event.release, event.target), []).append(entry)
@@ -19,9 +19,14 @@ def check(view: View, entry: LedgerEntry, event: StatusChecked) -> None:
 def perform(view: View, entry: LedgerEntry, event: Performed, actor: Person) -> None:
     require(actor, ["engineer", "qa", "reviewer"], "carry out a manual step")
     if "automation" in actor.roles:
-        raise RefusedError("A manual step is carried out by a person, not by automation.")
+        raise RefusedError(
+            "A manual step is carried out by a person, not by automation. Name that person with --as."
+        )
     protocol = view.state.items.get(event.protocol)
     approval = view.approval(protocol) if protocol else None
     if not isinstance(protocol, Document) or not approval or view.approved(protocol.event.id) is not protocol:
-        raise RefusedError("A manual step belongs to a protocol that is approved and in force.")
+        raise RefusedError(
+            "A manual step belongs to a protocol that is approved and in force. This one's is not: "
+            "see `qualify pending`."
+        )
     view.state.performed.setdefault((protocol.event.id, event.target), []).append(entry)

@@ -38,7 +38,7 @@ def issue(view: View, entry: LedgerEntry, event: Issued) -> None:
     if not signature or not view.counts(signature.entry) or not isinstance(document, Document):
         raise RefusedError("The issued file names no signature of a document.")
     if not signature.completes or sum(name.startswith("documents/") for name in entry.subjects) != 1:
-        raise RefusedError("Only a fully signed document is issued, as one file.")
+        raise RefusedError("The document is not fully signed, or is not issued as one file.")
     entry.rely_on(signature.entry)
     document.issues.append(entry)
 
@@ -47,6 +47,8 @@ def withdraw(view: View, entry: LedgerEntry, event: WithdrawalProposed, actor: P
     require(actor, view.policy.signatures["protocol"][0].by, "withdraw a protocol")
     protocol = view.approved(event.protocol)
     if not protocol or protocol.event.kind != "protocol":
-        raise RefusedError(f"{event.protocol} is not an approved protocol.")
+        raise RefusedError(
+            f"{event.protocol} is not an approved protocol. Only such a one can be withdrawn: check its ID."
+        )
     item = view.state.items[entry.hash] = SignableItem(entry, frozenset({name_key(actor.name)}))
     view.state.withdrawals.setdefault(event.protocol, []).append(item)

@@ -54,7 +54,10 @@ def _check_roles(roles: Collection[Role]) -> None:
 
 def require(person: Person, roles: Collection[Role], action: str) -> None:
     if not person.roles & set(roles):
-        raise RefusedError(f"{person.name} cannot {action}: that takes the role {' or '.join(roles)}.")
+        raise RefusedError(
+            f"{person.name} cannot {action}: that takes the role {' or '.join(roles)}. "
+            "Ask someone who has it."
+        )
 
 
 def found(state: State, entry: LedgerEntry, event: Founded) -> None:
@@ -64,7 +67,7 @@ def found(state: State, entry: LedgerEntry, event: Founded) -> None:
     require(founder, ["administrator"], "found a workspace")
     certificates.check_chain(event.chain, event.root, founder.name, founder.key)
     if certificates.key_of(event.recovery) == founder.key:
-        raise RefusedError("The recovery key must not be a person's key.")
+        raise RefusedError("The recovery key must not be a person's key. Make a separate one.")
     state.founding = event
     state.people[name_key(founder.name)] = [founder]
     state.policies.append(AdoptedPolicy(entry, event.policy))
@@ -89,9 +92,14 @@ def request_key(view: View, entry: LedgerEntry, event: KeyRequested) -> None:
     if event.endorsement is not None:
         signed = endorsed_bytes(view.state.graph.entries[0].hash, entry.actor, event.public_key)
         if not current or current.roles != set(event.roles):
-            raise RefusedError("Only an enrolled person rotates a key, and their roles stay as they are.")
+            raise RefusedError(
+                "Only an enrolled person rotates a key, and their roles stay as they are. "
+                "See `qualify people --help`."
+            )
         if not certificates.verifies(current.key, _bytes(event.endorsement), signed):
-            raise RefusedError("The new key is not endorsed by the old one.")
+            raise RefusedError(
+                "The new key is not endorsed by the old one. If the old one is lost, enrol again."
+            )
         entry.exposed_to += (topic_of(entry.actor),)
     view.state.items[entry.hash] = SignableItem(entry, frozenset({name_key(entry.actor)}))
 
@@ -122,7 +130,7 @@ def _active(view: View, name: str) -> Person:
 def request_roles(view: View, entry: LedgerEntry, event: RolesRequested) -> None:
     _check_roles(event.roles)
     if _active(view, event.person).roles == set(event.roles):
-        raise RefusedError(f"{event.person} already has exactly these roles.")
+        raise RefusedError(f"{event.person} already has exactly these roles. There is nothing to do.")
     view.state.items[entry.hash] = SignableItem(entry, frozenset({name_key(event.person)}))
 
 

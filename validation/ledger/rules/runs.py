@@ -25,20 +25,28 @@ def start(view: View, entry: LedgerEntry, event: RunStarted, actor: Person) -> N
     approval = view.approval(protocol)
     if not approval or view.approved(protocol.event.id) is not protocol:
         raise RefusedError(
-            f"{view.label(protocol)} was not approved before the run, or was no longer in force."
+            f"{view.label(protocol)} was not approved before the run, or was no longer in force. "
+            "See `qualify pending`."
         )
     if not applies_to(protocol.event.targets, event.target):
-        raise RefusedError(f"{view.label(protocol)} is not for the target {event.target}.")
+        raise RefusedError(
+            f"{view.label(protocol)} is not for the target {event.target}. Name another with --target."
+        )
     if protocol.event.across != bool(event.nodes) or any(fleet_of(n) != event.target for n in event.nodes):
-        raise RefusedError(f"{view.label(protocol)} runs across nodes exactly if it says so, in one fleet.")
+        raise RefusedError(
+            f"{view.label(protocol)} and its run disagree on whether it runs across nodes, or the nodes are "
+            "not of one fleet."
+        )
     if retirement := view.retired(event.target):
         raise RefusedError(f"{event.target} was retired by {view.label(retirement)}. Name it anew to use it.")
     if event.change and not view.state.partial:
         change = view.open_change(event.target)
         if not change or change.entry.hash != event.change or view.rejected(change):
-            raise RefusedError("The run names no open change of its target.")
+            raise RefusedError("The run names no open change of its target. Run `qualify requalify` again.")
         if change.event.path not in PRE_APPROVED and not view.approval(change):
-            raise RefusedError(f"{view.label(change)} was not approved before the run.")
+            raise RefusedError(
+                f"{view.label(change)} was not approved before the run. See `qualify pending`."
+            )
     entry.rely_on(approval.entry)
     performed = view.performed(protocol, event.target)
     run = view.state.runs[entry.hash] = Run(entry, event, protocol, approval, performed)
@@ -64,7 +72,10 @@ def end(view: View, entry: LedgerEntry, event: RunEnded, actor: Person) -> None:
         release = before.release(run.event.target) if run.event.change else None
         reports, approval = (view.basis(release), before.approval(release)) if release else ([], None)
         if not approval or all(report.event.basis != (event.carried_from,) for report in reports):
-            raise RefusedError("Results are carried only under a change, from a run of the last release.")
+            raise RefusedError(
+                "Results are carried only under a change, from a run of the last release. These are not: "
+                "run `qualify requalify` again."
+            )
         entry.rely_on(approval.entry, embed=False)
     entry.rely_on(run.entry)
     if not run.endings and (

@@ -104,10 +104,15 @@ def check_signer(view: View, item: SignableItem, person: Person, *, alone: bool 
     me, event = name_key(person.name), item.entry.event
     if person.name == RECOVERY:
         if not isinstance(event, KeyRequested | RolesRequested):
-            raise RefusedError("The recovery key only restores people's keys and roles.")
+            raise RefusedError(
+                "The recovery key only restores people's keys and roles. "
+                "For anything else, sign with your own key."
+            )
         return need
     if "automation" in person.roles and need.meaning != "executed":
-        raise RefusedError(f"{person.name} is automation, which executes and never approves.")
+        raise RefusedError(
+            f"{person.name} is automation, which executes and never approves. A person must sign this."
+        )
     if need.meaning in INDEPENDENT:
         if alone and works_alone(view, item, person):
             return need
@@ -128,7 +133,9 @@ def check_signer(view: View, item: SignableItem, person: Person, *, alone: bool 
             else item.entry
         )
         if name_key(maker.actor) != me:
-            raise RefusedError(f"{label} must first be signed as {need.meaning} by {maker.actor}.")
+            raise RefusedError(
+                f"{label} must first be signed as {need.meaning} by {maker.actor}. Ask them to."
+            )
     people.require(person, need.by, f"sign {label} as {need.meaning}")
     return need
 
@@ -139,7 +146,10 @@ def _check_independent(view: View, item: SignableItem, need: RequiredSignature, 
     if name_key(name) in item.makers:
         raise RefusedError(f"{name} wrote or executed {view.label(item)}, so another person must sign it.")
     if any(name_key(s.by) == name_key(name) and s.event.meaning == need.meaning for s in line):
-        raise RefusedError(f"{name} has already signed {view.label(item)} as {need.meaning}.")
+        raise RefusedError(
+            f"{name} has already signed {view.label(item)} as {need.meaning}. "
+            "The next signature is another person's."
+        )
     # Anyone with the role stands in for a named reviewer who is not enrolled, has left or took part.
     named = view.person(_named_reviewer(item) or "")
     first = need.meaning == "reviewed" and len(line) == 1
@@ -149,7 +159,10 @@ def _check_independent(view: View, item: SignableItem, need: RequiredSignature, 
         and named.roles & set(need.by)
         and name_key(named.name) not in {*item.makers, name_key(name)}
     ):
-        raise RefusedError(f"{view.label(item)} goes to {named.name}, whom the protocol names as reviewer.")
+        raise RefusedError(
+            f"{view.label(item)} goes to {named.name}, whom the protocol names as reviewer. "
+            "Ask them to sign it."
+        )
 
 
 def _check_external(
@@ -161,9 +174,11 @@ def _check_external(
             "The policy allows no external approval of this. See `external` in `qualify policy`."
         )
     if need.meaning not in INDEPENDENT:
-        raise RefusedError(f"{view.label(item)} must first be signed as {need.meaning}.")
+        raise RefusedError(
+            f"{view.label(item)} must first be signed as {need.meaning}. `qualify pending` says by whom."
+        )
     if recorder.name == RECOVERY or "automation" in recorder.roles:
-        raise RefusedError("Only an enrolled person records an external approval.")
+        raise RefusedError("Only an enrolled person records an external approval. Name one with --as.")
     if name_key(external.approver) == name_key(recorder.name):
         raise RefusedError("Nobody records their own approval. Use `qualify sign`.")
     _check_independent(view, item, need, external.approver)
@@ -176,10 +191,11 @@ def _check_external(
         <= clock.moment(entry.time).date() + day
     ):
         raise RefusedError(
-            f"The approval's date must lie between {item.entry.time[:10]}, when it was written, and today."
+            f"The approval's date must lie between {item.entry.time[:10]}, when it was written, and today. "
+            "Check the date on the signed copy."
         )
     if not entry.evidence("signed-copy"):
-        raise RefusedError("An external approval needs its signed copy.")
+        raise RefusedError("An external approval needs its signed copy. Attach it.")
     return need
 
 
@@ -197,11 +213,16 @@ def _rested_on(view: View, item: SignableItem) -> list[Document]:
 def _check_additions(view: View, item: SignableItem, event: Signed, completes: bool) -> None:
     kind = item.event.kind if isinstance(item, Document) else None
     if (event.repeat or event.omit) and not (kind == "change" and completes):
-        raise RefusedError("A scope is widened or narrowed by whoever approves the change.")
+        raise RefusedError(
+            "A scope is widened or narrowed by whoever approves the change. Leave out --repeat and --omit."
+        )
     if event.omit and not event.comment.strip():
         raise RefusedError("Narrowing a scope needs its justification. Give it with --comment.")
     if event.decision and not (kind in ("change", *RELEASES) and completes):
-        raise RefusedError("A decision on the work done goes with the approval of a change or its release.")
+        raise RefusedError(
+            "A decision on the work done goes with the approval of a change or its release. "
+            "Leave out --decision."
+        )
     if completes and not event.decision.strip() and (change := lacks_decision(view, item)):
         raise RefusedError(
             f"{view.label(change)} asks for a decision on the work done before this release. "
@@ -215,18 +236,20 @@ def sign(view: View, entry: LedgerEntry, event: Signed, person: Person) -> tuple
         raise RefusedError("The signature names nothing that awaits one.")
     label, asked = view.label(item), item.entry.event
     if why := closed(view, item):
-        raise RefusedError(f"{label} cannot be signed: {why}.")
+        raise RefusedError(f"{label} cannot be signed: {why}. `qualify pending` lists what can.")
     if event.content != (item.event.content if isinstance(item, Document) else None):
-        raise RefusedError(f"The signature is for other content than {label}.")
+        raise RefusedError(f"The signature is for other content than {label}. Read it again, and then sign.")
     if event.external:
         need = _check_external(view, entry, item, event.external, person)
     else:
         need = check_signer(view, item, person, alone=not event.independent)
     rejects = event.meaning == "rejected"
     if event.meaning != need.meaning and not rejects:
-        raise RefusedError(f"{label} must next be signed as {need.meaning}, not as {event.meaning}.")
+        raise RefusedError(
+            f"{label} must next be signed as {need.meaning}, not as {event.meaning}. See `qualify pending`."
+        )
     if rejects and not event.comment.strip():
-        raise RefusedError("A rejection needs its reason.")
+        raise RefusedError("A rejection needs its reason. Say what must change.")
     earlier = view.signatures(item)
     completes = not rejects and len(outstanding(view, item)) == 1
     if completes and (waiting := unapproved_basis(view, item)):

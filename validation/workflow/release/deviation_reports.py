@@ -72,7 +72,9 @@ def _named(view: View, name: str) -> Run:
     if not runs:
         raise InputError(f"There is no deviation {name}. `qualify deviation` lists them.")
     if not (still_open := [run for run in runs if run in view.open_deviations(run.event.target)]):
-        raise InputError(f"{view.deviation_label(runs[0])} is closed.")
+        raise InputError(
+            f"{view.deviation_label(runs[0])} is closed. `qualify deviation` lists the open ones."
+        )
     return still_open[0]
 
 

@@ -87,4 +87,6 @@ def raw_evidence(records: Records, run: Run, result: Result) -> Any:
     for each in (observed.lost, *manual_steps(run, specification).values(), *observed.steps.values()):
         if each and digest_of(each) == result.evidence:
             return each
-    raise DamagedError(f"The run holds no observation with the hash {result.evidence[:16]}.")
+    raise DamagedError(
+        f"The run holds no observation with the hash {result.evidence[:16]}. Run `qualify verify`."
+    )

@@ -61,13 +61,19 @@ def gather(workspace: Workspace, name: str, given: Sequence[Path]) -> AwardEvide
     for path in given:
         try:
             if path.stat().st_size >= MAX_FILE:
-                raise InputError(f"{path} is larger than the records can keep, {MAX_FILE >> 20} MiB.")
+                raise InputError(
+                    f"{path} is larger than the records can keep, {MAX_FILE >> 20} MiB. "
+                    "Ask the candidate to export a workspace that holds only this study."
+                )
             data = path.read_bytes()
         except OSError as cause:
             raise InputError(f"Cannot read {path}: {cause.strerror}. Name an exported package.") from cause
         root, foreign = open_package(data, str(path))
         if root not in roots:
-            raise RefusedError(f"{path} has the root {root}, which no candidate of {name} names as `root`.")
+            raise RefusedError(
+                f"{path} has the root {root}, which no candidate of {name} names as `root`. "
+                "Check the file, or revise the study."
+            )
         if root in opened and not foreign_packages.extends(foreign, opened[root]):
             raise RefusedError(f"{path} lacks entries of an earlier package. Ask for a new `qualify export`.")
         if foreign_packages.lacks_observations(foreign):

@@ -51,7 +51,10 @@ class CurrentConfiguration:
 def released(workspace: Workspace, name: str) -> Release:
     records = workspace.records()
     if retirement := records.view.retired(name):
-        raise WaitingError(f"{name} was retired by {records.view.label(retirement)}.")
+        raise WaitingError(
+            f"{name} was retired by {records.view.label(retirement)}. "
+            "To use it again, give it a new name in system.yaml."
+        )
     if release := Release.of(records, name):
         return release
     raise WaitingError(

@@ -54,7 +54,10 @@ def unlock(place: RecordStore, person: Person, passphrase: str, recovery_key: Pa
             raise InputError("Name the recovery key's file with --recovery-key.")
         key = (keys.load(recovery_key) if recovery_key else stored_key(person)).unlock(passphrase)
         if key.public != person.key:
-            raise RefusedError(f"That is not the key that this workspace knows for {person.name}.")
+            raise RefusedError(
+                f"That is not the key that this workspace knows for {person.name}. "
+                "Check the name and the key, or enrol again: `qualify people enrol`."
+            )
     return Actor(person.name, key)
 
 
