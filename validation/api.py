@@ -132,9 +132,9 @@ def status(workspace: StrPath, *, target: str | None = None) -> Status:
 
     place = Workspace.open(Path(workspace))
     with stating(None, place.root):
-        found = status(place, *place.target(target))
-    changes = tuple(Change(fact=c.fact, before=c.before, after=c.after) for c in found.changes)
-    return Status(state=found.state, message=found.message, changes=changes)
+        current = status(place, *place.target(target))
+    changes = tuple(Change(fact=c.fact, before=c.before, after=c.after) for c in current.changes)
+    return Status(state=current.state, message=current.message, changes=changes)
 
 
 def verify(path: StrPath, *, trust: StrPath | None = None) -> Verification:
@@ -143,9 +143,9 @@ def verify(path: StrPath, *, trust: StrPath | None = None) -> Verification:
     from validation.verifier.anchors import Anchors
     from validation.verifier.verify import verify
 
-    found = verify(Path(path), Anchors(_text(trust)), WorkspaceFolder.around(Path(path).parent))
+    result = verify(Path(path), Anchors(_text(trust)), WorkspaceFolder.around(Path(path).parent))
     problems, findings = (
         tuple(Remark(kind=r.kind, place=r.place, message=r.message) for r in remarks)
-        for remarks in (found.problems, found.findings)
+        for remarks in (result.problems, result.findings)
     )
-    return Verification(valid=found.valid, problems=problems, findings=findings)
+    return Verification(valid=result.valid, problems=problems, findings=findings)

@@ -12,10 +12,10 @@ from validation.schema.usage import GPU, SEEN, ProcessUsage, Usage, compact, tog
 
 
 def by_test(specification: FrozenProtocol) -> dict[str, list[Case]]:
-    found: dict[str, list[Case]] = {}
+    tests: dict[str, list[Case]] = {}
     for case in specification.cases:
-        found.setdefault(case.test, []).append(case)
-    return found
+        tests.setdefault(case.test, []).append(case)
+    return tests
 
 
 def only(specification: FrozenProtocol, tests: Collection[str]) -> FrozenProtocol:
@@ -77,8 +77,8 @@ def usage_of(
     reads, tests = together((process.reads for process in every.values()), written), {}
     for test, own in steps.items():
         keys = {id(process) for step, _ in own for process in processes[step]}
-        found = {GPU for _, on_gpu in own if on_gpu}.union(*(names[key] for key in keys))
-        tests[test] = {name for name in found if name in reads or not name.startswith(SEEN)}
+        subjects = {GPU for _, on_gpu in own if on_gpu}.union(*(names[key] for key in keys))
+        tests[test] = {name for name in subjects if name in reads or not name.startswith(SEEN)}
 
     def merged(*fields: str) -> dict[str, Any]:
         return {

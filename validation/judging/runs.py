@@ -24,8 +24,8 @@ def baselines_of(view: View, protocol: str, target: str) -> dict[str, str]:
                     return ending.entry.hash
         return None
 
-    found = {"launch": first(reversed(releases)), "previous": first(iter(releases))}
-    return {name: entry for name, entry in found.items() if entry}
+    baselines = {"launch": first(reversed(releases)), "previous": first(iter(releases))}
+    return {name: entry for name, entry in baselines.items() if entry}
 
 
 def observed_in(records: Records, baselines: dict[str, str]) -> dict[str, Observations]:

@@ -72,12 +72,12 @@ def parse(data: bytes) -> Envelope:
     """The entry that `data` claims to be. Its signature is checked once the signer is known."""
     if len(data) > MAX_ENTRY:
         raise DamagedError(f"it is larger than {MAX_ENTRY >> 20} MiB")
-    found = _PATTERN.fullmatch(data)
-    if not found:
+    match = _PATTERN.fullmatch(data)
+    if not match:
         raise DamagedError("it is not a signed entry")
     try:
-        payload, signature = b64decode(found[1]), b64decode(found[3])
-        if (b64encode(payload), b64encode(signature)) != (found[1], found[3]):
+        payload, signature = b64decode(match[1]), b64decode(match[3])
+        if (b64encode(payload), b64encode(signature)) != (match[1], match[3]):
             raise DamagedError("it is not a signed entry")
         statement = Statement.model_validate_json(payload)
     except ValidationError as cause:
@@ -93,4 +93,4 @@ def parse(data: bytes) -> Envelope:
         raise DamagedError("it is no in-toto statement, since it states no type")
     if len({subject.name for subject in statement.subject}) < len(statement.subject):
         raise DamagedError("it names a subject twice")
-    return Envelope(sha256(data), statement, found[2].decode(), _signed_bytes(payload), signature)
+    return Envelope(sha256(data), statement, match[2].decode(), _signed_bytes(payload), signature)

@@ -34,15 +34,15 @@ class Folder:
     path: Path
 
     def names(self, folder: str = "") -> list[str]:
-        found = []
+        paths = []
         try:
             with os.scandir(self.path / folder) as listing:
                 for item in listing:
                     name = f"{folder}/{item.name}" if folder else item.name
-                    found += self.names(name) if item.is_dir(follow_symlinks=False) else [name]
+                    paths += self.names(name) if item.is_dir(follow_symlinks=False) else [name]
         except (FileNotFoundError, NotADirectoryError):
             pass
-        return found
+        return paths
 
     def read(self, name: str) -> bytes:
         # Non-blocking, so that a pipe in place of a file cannot hang a verifier.

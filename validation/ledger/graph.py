@@ -73,13 +73,13 @@ class Graph:
 
     def alongside(self, entry: LedgerEntry) -> int:
         """The entries that neither came before this one nor knew of it."""
-        found, reach = (entry.bit - 1) & ~entry.past, entry.sequence
+        parallel, reach = (entry.bit - 1) & ~entry.past, entry.sequence
         for later in map(self.entries.__getitem__, range(entry.index + 1, len(self.entries))):
             if later.sequence > reach + 1:  # its parents all knew of it
                 break
             if not entry.within(later.past):
-                found, reach = found | later.bit, max(reach, later.sequence)
-        return found
+                parallel, reach = parallel | later.bit, max(reach, later.sequence)
+        return parallel
 
     def add(self, entry: LedgerEntry, vetoes: Iterable[str] = ()) -> None:
         """`vetoes` are the topics on which this entry overrules those parallel to it."""
@@ -110,7 +110,7 @@ class Graph:
         return self._victims_of(live) & ~sum(veto.bit for veto in live)
 
     def _victims_of(self, vetoes: Iterable[LedgerEntry]) -> int:
-        found = 0
+        victims = 0
         for veto in vetoes:
-            found |= self._victims[veto]
-        return found
+            victims |= self._victims[veto]
+        return victims

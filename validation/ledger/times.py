@@ -14,11 +14,11 @@ def _longest_in_order(entries: list[LedgerEntry]) -> list[LedgerEntry]:
         place = bisect_right(ends, entry.time, key=lambda end: end.time)
         before[entry] = ends[place - 1] if place else None
         ends[place : place + 1] = [entry]
-    found, last = [], ends[-1] if ends else None
+    longest, last = [], ends[-1] if ends else None
     while last:
-        found.append(last)
+        longest.append(last)
         last = before[last]
-    return found
+    return longest
 
 
 class Times:

@@ -34,11 +34,11 @@ class StoredRows:
         if not isinstance(rows, slice):
             return np.concatenate([self[row : row + 1] for row in rows])
         first, last, _ = rows.indices(len(self))
-        found = np.empty((max(last - first, 0), *self.shape[1:]), self.dtype)
+        block = np.empty((max(last - first, 0), *self.shape[1:]), self.dtype)
         self.file.seek(self.start + first * self._row_bytes)
-        if found.size and self.file.readinto(found.reshape(-1).view(np.uint8)) != found.nbytes:  # type: ignore[attr-defined]
+        if block.size and self.file.readinto(block.reshape(-1).view(np.uint8)) != block.nbytes:  # type: ignore[attr-defined]
             raise ValueError("the array is cut short")
-        return found
+        return block
 
 
 class ArrayFile:

@@ -18,11 +18,11 @@ UNWRITTEN = -1
 def trials(operation: str, library: str, size: int) -> list[tuple[str, str, int]]:
     """Type, reduction and count. MPI has no 16-bit floats, and only NCCL averages."""
     types = list(BITS)[: 3 if library == "mpi" else 5]
-    found = [(dtype, "sum", count) for dtype in types for count in COUNTS]
+    wanted = [(dtype, "sum", count) for dtype in types for count in COUNTS]
     if operation in ("all_reduce", "reduce_scatter"):
         exact = library == "nccl" and size & (size - 1) == 0
-        found += [("float32", how, count) for how in ("max", *["avg"] * exact) for count in COUNTS]
-    return found
+        wanted += [("float32", how, count) for how in ("max", *["avg"] * exact) for count in COUNTS]
+    return wanted
 
 
 def lengths(operation: str, count: int, size: int) -> tuple[int, int]:

@@ -26,30 +26,30 @@ _large: dict[tuple[int, ...], str] = {}  # by identity, size and times; no progr
 
 def file_digest(path: Path | str) -> str:
     """A large file is read once for as long as nothing writes to it."""
-    found = os.stat(path)
-    if not stat.S_ISREG(found.st_mode):  # a pipe in a file's place would block
+    status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):  # a pipe in a file's place would block
         raise OSError(errno.EINVAL, "Not a file", str(path))
-    key = found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+    key = status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     if key in _large:
         return _large[key]
-    digest, settled = hashlib.sha256(), time.time_ns() - found.st_ctime_ns > SETTLED_NS
+    digest, settled = hashlib.sha256(), time.time_ns() - status.st_ctime_ns > SETTLED_NS
     with open(path, "rb", buffering=0) as file:
         while chunk := file.read(1 << 18):
             digest.update(chunk)
-    if found.st_size >= LARGE and settled and os.name == "posix":
+    if status.st_size >= LARGE and settled and os.name == "posix":
         _large[key] = digest.hexdigest()
     return digest.hexdigest()
 
 
 def digests_of(paths: Iterable[str]) -> dict[str, str | OSError]:
     """Each file's SHA-256, or why it could not be read. Only large ones are worth a thread."""
-    found: dict[str, str | OSError] = {}
+    digests: dict[str, str | OSError] = {}
 
     def read(path: str) -> None:
         try:
-            found[path] = file_digest(path)
+            digests[path] = file_digest(path)
         except OSError as cause:
-            found[path] = cause
+            digests[path] = cause
 
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
         for path in dict.fromkeys(paths):
@@ -57,7 +57,7 @@ def digests_of(paths: Iterable[str]) -> dict[str, str | OSError]:
                 pool.submit(read, path)
             else:
                 read(path)
-    return found
+    return digests
 
 
 def members(folder: Path) -> list[str]:
@@ -66,12 +66,12 @@ def members(folder: Path) -> list[str]:
     def unreadable(cause: OSError) -> None:
         raise cause
 
-    found = []
+    paths = []
     for parent, folders, files in os.walk(folder, followlinks=True, onerror=unreadable):
         folders[:] = [name for name in folders if name not in ("__pycache__", ".git")]
         within = Path(parent).relative_to(folder).as_posix()
-        found += [name if within == "." else f"{within}/{name}" for name in files]
-    return sorted(found)
+        paths += [name if within == "." else f"{within}/{name}" for name in files]
+    return sorted(paths)
 
 
 def _suffix(name: str) -> str:
@@ -93,11 +93,11 @@ def file_digests(path: Path, samples: bool = False) -> dict[str, str]:
     if not path.is_dir():
         return {"": file_digest(path)}
     paths = {name: f"{path}/{name}" for name in (samples_in if samples else members)(path)}
-    found = digests_of(paths.values())
-    for cause in found.values():
+    digests = digests_of(paths.values())
+    for cause in digests.values():
         if isinstance(cause, OSError):
             raise cause
-    return {name: str(found[own]) for name, own in paths.items()}
+    return {name: str(digests[own]) for name, own in paths.items()}
 
 
 def combined(digests: dict[str, str]) -> str:

@@ -35,12 +35,12 @@ def numbers(cells: Sequence[str], semicolons: bool) -> list[float]:
     """`semicolons` part the table's cells, as they do where a comma is the decimal mark."""
     texts = [_SPACING.sub("", cell).replace("−", "-") for cell in cells]
     comma = _decimal_comma(texts)
-    grouping, found = "." if comma or (comma is None and semicolons) else ",", []
+    grouping, parsed = "." if comma or (comma is None and semicolons) else ",", []
     for at, text in enumerate(texts):
         try:
             if comma is None and grouping in text:  # 1.234 among semicolons, or 1,234 elsewhere
                 raise ValueError(text)
-            found.append(_number(text, grouping))
+            parsed.append(_number(text, grouping))
         except ValueError:
             raise NumeralError(at) from None
-    return found
+    return parsed

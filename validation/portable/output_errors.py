@@ -33,5 +33,5 @@ def errors(output: Any, reference: Any, scale: Any) -> Any:
     if [size for size in output.shape if size != 1] != [size for size in reference.shape if size != 1]:
         raise NotMeasuredError(f"The output has shape {output.shape}, its reference {reference.shape}.")
     with np.errstate(all="ignore"):
-        found = row_norms(output.reshape(reference.shape).astype(np.float64) - reference) / scale
-    return np.where(np.isfinite(found), found, np.inf)
+        relative = row_norms(output.reshape(reference.shape).astype(np.float64) - reference) / scale
+    return np.where(np.isfinite(relative), relative, np.inf)

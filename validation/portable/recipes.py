@@ -57,12 +57,15 @@ def weights(model: str) -> Arrays:
             **_dense("hidden", WIDTH, 128),
             **_dense("head", CLASSES, WIDTH),
         }
-    found = {"embed.weight": _uniform("embed", VOCABULARY, WIDTH), "place": _uniform("place", TOKENS, WIDTH)}
+    by_name = {
+        "embed.weight": _uniform("embed", VOCABULARY, WIDTH),
+        "place": _uniform("place", TOKENS, WIDTH),
+    }
     for block in ("blocks.0", "blocks.1"):
-        found |= _norm(f"{block}.norm1", WIDTH) | _norm(f"{block}.norm2", WIDTH)
-        found |= _dense(f"{block}.qkv", 3 * WIDTH, WIDTH) | _dense(f"{block}.mix", WIDTH, WIDTH)
-        found |= _dense(f"{block}.up", 2 * WIDTH, WIDTH) | _dense(f"{block}.down", WIDTH, 2 * WIDTH)
-    return found | _norm("norm", WIDTH) | _dense("head", CLASSES, WIDTH)
+        by_name |= _norm(f"{block}.norm1", WIDTH) | _norm(f"{block}.norm2", WIDTH)
+        by_name |= _dense(f"{block}.qkv", 3 * WIDTH, WIDTH) | _dense(f"{block}.mix", WIDTH, WIDTH)
+        by_name |= _dense(f"{block}.up", 2 * WIDTH, WIDTH) | _dense(f"{block}.down", WIDTH, 2 * WIDTH)
+    return by_name | _norm("norm", WIDTH) | _dense("head", CLASSES, WIDTH)
 
 
 def inputs(model: str, samples: int) -> Any:

@@ -14,17 +14,17 @@ class Coverage:
 
     @property
     def verdict(self) -> Verdict:
-        return Results(results=tuple(r for found in self.results.values() for r in found)).verdict
+        return Results(results=tuple(r for results in self.results.values() for r in results)).verdict
 
 
 def trace(requirements: Sequence[Requirement], runs: Mapping[str, Results]) -> list[Coverage]:
     """`runs` holds each protocol's results, by the protocol's id."""
-    found: dict[str, dict[tuple[str, str], list[Result]]] = {item.id: {} for item in requirements}
+    by_requirement: dict[str, dict[tuple[str, str], list[Result]]] = {item.id: {} for item in requirements}
     for protocol, results in runs.items():
         for result in results.results:
-            for name in found.keys() & result.verifies:
-                found[name].setdefault((protocol, result.test), []).append(result)
-    return [Coverage(item, found[item.id]) for item in requirements]
+            for name in by_requirement.keys() & result.verifies:
+                by_requirement[name].setdefault((protocol, result.test), []).append(result)
+    return [Coverage(item, by_requirement[item.id]) for item in requirements]
 
 
 def overall(requirements: Sequence[Requirement], runs: Mapping[str, Results]) -> Verdict:

@@ -62,5 +62,5 @@ def _in_workspace(start: Path) -> str | None:
 
 def stated(near: Path | None = None) -> str | None:
     """By the option, or else by the workspace around `near`, or else by the command's."""
-    found = (_in_workspace(place) for place in (near, command.folder) if place)
-    return command.encoding or next(filter(None, found), None)
+    encodings = (_in_workspace(place) for place in (near, command.folder) if place)
+    return command.encoding or next(filter(None, encodings), None)

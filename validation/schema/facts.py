@@ -57,7 +57,7 @@ def same(one: Value, other: Value) -> bool:
 
 def changes(before: Facts, after: Facts) -> list[Change]:
     """Every configuration fact that differs."""
-    found = []
+    differences = []
     for name in sorted(before.keys() | after.keys()):
         old, new = before.get(name), after.get(name)
         if old and new and old.value == new.value:
@@ -71,16 +71,16 @@ def changes(before: Facts, after: Facts) -> list[Change]:
         if same(was, now):
             continue
         if old is None or new is None:
-            found.append(Change(fact=name, before=was, after=now, note="removed" if old else "added"))
+            differences.append(Change(fact=name, before=was, after=now, note="removed" if old else "added"))
         elif was is None or now is None:
-            found.append(
+            differences.append(
                 Change(
                     fact=name, before=was, after=now, note="now readable" if was is None else "now unreadable"
                 )
             )
         else:
-            found.append(Change(fact=name, before=was, after=now))
-    return found
+            differences.append(Change(fact=name, before=was, after=now))
+    return differences
 
 
 def _short(value: Value) -> str:

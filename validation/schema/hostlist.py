@@ -11,15 +11,15 @@ _HOST = re.compile(r"([A-Za-z0-9_][\w.-]*@)?[A-Za-z0-9][A-Za-z0-9._-]{0,62}", re
 
 
 def _numbers(ranges: str) -> list[str]:
-    found: list[str] = []
+    numbers: list[str] = []
     for part in ranges.split(","):
         if not (ends := re.fullmatch(r"\s*([0-9]{1,9})(?:-([0-9]{1,9}))?\s*", part)):
             raise ValueError(f"'[{ranges}]' is no range. Write it like [01-04,07].")
         first, last = int(ends[1]), int(ends[2] or ends[1])
-        if not 0 <= last - first < MAX_HOSTS - len(found):
+        if not 0 <= last - first < MAX_HOSTS - len(numbers):
             raise ValueError(f"'[{ranges}]' runs backwards, or names over {MAX_HOSTS:,} hosts. Correct it.")
-        found += [f"{number:0{len(ends[1])}}" for number in range(first, last + 1)]
-    return found
+        numbers += [f"{number:0{len(ends[1])}}" for number in range(first, last + 1)]
+    return numbers
 
 
 def expand(texts: Iterable[str]) -> list[str]:

@@ -75,10 +75,10 @@ def compact(tests: Mapping[str, set[str]]) -> dict[str, tuple[str, ...]]:
 
 def together(reads: Iterable[Mapping[str, State]], written: Iterable[str]) -> dict[str, State]:
     """What any of the processes wrote is no input of another. `written` is as `Usage` holds it."""
-    found: dict[str, State] = {}
+    merged: dict[str, State] = {}
     outputs = set(written)
     for fact, state in (
         pair for own in reads for pair in own.items() if unnamed(path_in(pair[0])) not in outputs
     ):
-        found[fact] = state if found.get(fact, state) == state else UNSTEADY
-    return found
+        merged[fact] = state if merged.get(fact, state) == state else UNSTEADY
+    return merged

@@ -52,11 +52,11 @@ class SelfCheckResult:
         return Verdict.PASS if self.actual == self.expected else Verdict.FAIL
 
 
-def verdict_of(found: Sequence[SelfCheckResult]) -> Verdict:
+def verdict_of(results: Sequence[SelfCheckResult]) -> Verdict:
     """Not `conclude`, which a faulty copy would otherwise use to pass itself."""
-    if any(each.verdict is Verdict.FAIL for each in found):
+    if any(each.verdict is Verdict.FAIL for each in results):
         return Verdict.FAIL
-    return Verdict.PASS if found and all(each.made for each in found) else Verdict.INCONCLUSIVE
+    return Verdict.PASS if results and all(each.made for each in results) else Verdict.INCONCLUSIVE
 
 
 def _why(cause: Exception) -> str:

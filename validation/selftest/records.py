@@ -87,11 +87,11 @@ def _prepare(folder: Path, _: Target) -> Lab:
 
 def _verified(path: Path, cause: str = "", anchors: Anchors | None = None) -> str:
     """A refusal counts only if it names the cause."""
-    found = verify(path, anchors)
-    if found.valid:
+    result = verify(path, anchors)
+    if result.valid:
         return _VALID
-    named = cause and any(cause in f"{problem.kind} {problem}" for problem in found.problems)
-    return _NOT_VALID if named else f"{_NOT_VALID}, for another reason: {found.problems[:1]}"
+    named = cause and any(cause in f"{problem.kind} {problem}" for problem in result.problems)
+    return _NOT_VALID if named else f"{_NOT_VALID}, for another reason: {result.problems[:1]}"
 
 
 def _flip(path: Path) -> None:

@@ -51,20 +51,20 @@ def _installation() -> Iterator[tuple[str, str]]:
     yield "Libraries", ", ".join(libraries) or "Unknown: the tool was not installed as a package."
 
 
-def _passed(found: Sequence[SelfCheckResult]) -> str:
-    return f"{sum(each.verdict is Verdict.PASS for each in found)} of {len(found)}"
+def _passed(results: Sequence[SelfCheckResult]) -> str:
+    return f"{sum(each.verdict is Verdict.PASS for each in results)} of {len(results)}"
 
 
-def _results(part: SelfTestPart[Any], found: Sequence[SelfCheckResult]) -> Section:
-    rows = [(c.id, c.title, c.expected, c.actual, c.verdict.upper()) for c in found]
+def _results(part: SelfTestPart[Any], results: Sequence[SelfCheckResult]) -> Section:
+    rows = [(c.id, c.title, c.expected, c.actual, c.verdict.upper()) for c in results]
     table = Table("", ("Check", "Input", "Expected", "Actual", "Verdict"), rows)
     return Section(part.title, [part.method], [table])
 
 
 def content(
-    parts: Sequence[SelfTestPart[Any]], found: Sequence[SelfCheckResult], *, by_person: bool
+    parts: Sequence[SelfTestPart[Any]], results: Sequence[SelfCheckResult], *, by_person: bool
 ) -> DocumentContent:
-    own = [(part, [each for each in found if each.part == part.id]) for part in parts]
+    own = [(part, [each for each in results if each.part == part.id]) for part in parts]
     traced = [(p.id, p.requirement, _passed(checks), verdict_of(checks).upper()) for p, checks in own]
     points = [
         f"{part.title}: {verdict_of(checks).upper()}. {_passed(checks)} checks passed."
@@ -79,9 +79,9 @@ def content(
     return DocumentContent(
         title=TITLE,
         lead="This report records how the installed copy of the tool answered inputs with known answers.",
-        headline=f"Outcome: {verdict_of(found).upper()}",
-        detail=f"{_passed(found)} checks passed.",
-        alarming=verdict_of(found) is not Verdict.PASS,
+        headline=f"Outcome: {verdict_of(results).upper()}",
+        detail=f"{_passed(results)} checks passed.",
+        alarming=verdict_of(results) is not Verdict.PASS,
         facts=[("Tested", str(this_tool()))],
         points=points,
         sections=[

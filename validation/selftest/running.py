@@ -30,31 +30,31 @@ class SelfTest:
 
     @property
     def verdict(self) -> Verdict:
-        found = verdict_of(self.checks)
-        return Verdict.INCONCLUSIVE if found is Verdict.PASS and not self.report else found
+        overall = verdict_of(self.checks)
+        return Verdict.INCONCLUSIVE if overall is Verdict.PASS and not self.report else overall
 
 
 def self_test(target: Target, progress: Progress, out: Path | None, signer: Signer | None = None) -> SelfTest:
     """The report goes into the signer's records, if there is a signer, and to `out`."""
     if signer:
         _check_role(*signer)
-    found: list[SelfCheckResult] = []
+    results: list[SelfCheckResult] = []
     with TemporaryDirectory(prefix="qualify-") as scratch:
         for part in PARTS:
             progress.stage(f"Checking {part.title.lower()}", len(part.checks))
             (folder := Path(scratch, part.id)).mkdir()
             for each in run_part(part, folder, target):
-                found.append(each)
+                results.append(each)
                 progress.advance()
         progress.stage("Signing the report")
         try:
-            issued = _issued(found, signer, Path(scratch, "report"))
+            issued = _issued(results, signer, Path(scratch, "report"))
             check_alone(docx := issued.read_bytes())
             if out:
                 replace_file(out, docx)
         except Exception as cause:  # a copy that cannot sign must still say what it found
-            return SelfTest(found, None, f"{type(cause).__name__}: {cause}")
-    return SelfTest(found, out or issued)
+            return SelfTest(results, None, f"{type(cause).__name__}: {cause}")
+    return SelfTest(results, out or issued)
 
 
 def _check_role(workspace: Workspace, actor: Actor) -> None:
@@ -65,9 +65,9 @@ def _check_role(workspace: Workspace, actor: Actor) -> None:
         require(person, held.view.policy.needs("note")[0].by, "sign a self-test")
 
 
-def _issued(found: Sequence[SelfCheckResult], signer: Signer | None, folder: Path) -> Path:
-    record = report.content(PARTS, found, by_person=signer is not None)
+def _issued(results: Sequence[SelfCheckResult], signer: Signer | None, folder: Path) -> Path:
+    record = report.content(PARTS, results, by_person=signer is not None)
     if signer is None:
         actor = throwaway.actor("Self-test")
         signer = throwaway.founded(folder, actor, Target(device=("cpu",))), actor
-    return report.issue(*signer, record, report.note(found))
+    return report.issue(*signer, record, report.note(results))

@@ -24,10 +24,10 @@ def _pairs(lost: int, gained: int, same: int) -> Tally:
 
 def _check(title: str, expected: str, compute: Callable[[], Interval | float]) -> SelfCheck[None]:
     def find(_: None) -> str:
-        found = compute()
-        if isinstance(found, Interval):
-            return f"{found.low:.6f} to {found.high:.6f}"
-        return str(found) if isinstance(found, int) else f"{found:.6f}"
+        computed = compute()
+        if isinstance(computed, Interval):
+            return f"{computed.low:.6f} to {computed.high:.6f}"
+        return str(computed) if isinstance(computed, int) else f"{computed:.6f}"
 
     return SelfCheck(title, expected, find)
 

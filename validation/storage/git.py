@@ -206,11 +206,11 @@ class Repository:
             "--",
             "records/entries",
         )
-        found = {name.removeprefix("records/"): "Git's history" for name in removed}
+        witnesses = {name.removeprefix("records/"): "Git's history" for name in removed}
         if (remote := self.remote()) and (name := self._upstream(remote)):
-            found |= dict.fromkeys(self._records_in(f"refs/remotes/{name}"), f"the remote branch {name}")
-        found |= dict.fromkeys(self._records_in("HEAD"), "Git's last commit")
-        return {name: where for name, where in found.items() if ENTRY.fullmatch(name)}
+            witnesses |= dict.fromkeys(self._records_in(f"refs/remotes/{name}"), f"the remote branch {name}")
+        witnesses |= dict.fromkeys(self._records_in("HEAD"), "Git's last commit")
+        return {name: where for name, where in witnesses.items() if ENTRY.fullmatch(name)}
 
 
 def _identity(author: str) -> list[tuple[str, str]]:

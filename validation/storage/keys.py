@@ -157,7 +157,7 @@ class TokenKey(Model):
             )
             public = certificates.encode_key(rsa.RSAPublicNumbers(*numbers).public_key())
             stored = list(private.session.get_objects({Attribute.CLASS: ObjectClass.CERTIFICATE}))
-            found = [x509.load_der_x509_certificate(item[Attribute.VALUE]) for item in stored]
+            candidates = [x509.load_der_x509_certificate(item[Attribute.VALUE]) for item in stored]
             again = None  # a PIV card's signature key wants the PIN once more, within each signature
             with suppress(AttributeTypeInvalid):  # not every token has the attribute
                 again = passphrase if private[Attribute.ALWAYS_AUTHENTICATE] else None
@@ -166,12 +166,12 @@ class TokenKey(Model):
             with self._private(passphrase) as private:
                 return bytes(private.sign(data, mechanism=Mechanism.SHA256_RSA_PKCS, pin=again))
 
-        return Key(public, sign, _site_chain(public, found, self.issuers))
+        return Key(public, sign, _site_chain(public, candidates, self.issuers))
 
 
-def _site_chain(public: str, found: Sequence[x509.Certificate], issuers: Path | None) -> tuple[str, ...]:
+def _site_chain(public: str, candidates: Sequence[x509.Certificate], issuers: Path | None) -> tuple[str, ...]:
     """From the key's certificate up to a root. A key with no certificate, or a self-signed one, has none."""
-    pool = [*found, *(certificates.read_certificates(issuers) if issuers else ())]
+    pool = [*candidates, *(certificates.read_certificates(issuers) if issuers else ())]
     chain = [c for c in pool if c.public_key() == certificates.decode_key(public)][:1]
     while chain and chain[-1].issuer != chain[-1].subject:
         issuer = next((c for c in pool if c.subject == chain[-1].issuer and c not in chain), None)

@@ -46,13 +46,13 @@ class WorkspaceFolder:
 
     @classmethod
     def open(cls, folder: Path | None, progress: Progress | None = None) -> Self:
-        found = cls.around(folder or Path.cwd(), progress) if folder is None or folder.is_dir() else None
-        if found is None:
+        workspace = cls.around(folder or Path.cwd(), progress) if folder is None or folder.is_dir() else None
+        if workspace is None:
             raise InputError(
                 f"{folder or Path.cwd()} is not in a workspace: there is no system.yaml. "
                 "Name one with -C DIR, or make one with `qualify init DIR`."
             )
-        return found
+        return workspace
 
     @functools.cached_property
     def system(self) -> System:

@@ -21,7 +21,7 @@ def exhibits(
     baselines: Mapping[str, Observations],
 ) -> Iterator[tuple[str, str, list[Exhibit]]]:
     """Test, device and exhibits. Cases that share an observation often yield the same one."""
-    found: dict[tuple[str, str], list[Exhibit]] = {}
+    by_test: dict[tuple[str, str], list[Exhibit]] = {}
     for planned in plan(specification, facts, devices):
         kind, seen = type_of(planned.case.judge), observed.steps.get(planned.step or "")
         if not (kind and kind.exhibits and seen and seen.data is not None) or FAULT in seen.data:
@@ -30,9 +30,9 @@ def exhibits(
             made = list(kind.exhibits(planned.case.criterion, seen.data, earlier_data(baselines, planned)))
         except MALFORMED:
             made = [Table("", (), (), f"The observation of {planned.id} is too incomplete to be shown.")]
-        kept = found.setdefault((planned.case.test, planned.device or ""), [])
+        kept = by_test.setdefault((planned.case.test, planned.device or ""), [])
         kept += [exhibit for exhibit in made if exhibit not in kept]
-    yield from ((test, device, kept) for (test, device), kept in found.items() if kept)
+    yield from ((test, device, kept) for (test, device), kept in by_test.items() if kept)
 
 
 def for_approval(specification: FrozenProtocol) -> Iterator[Exhibit]:

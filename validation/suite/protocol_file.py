@@ -185,10 +185,10 @@ class Protocol:
 
         @functools.cache
         def freeze(ref: FileRef | DataSet) -> str:
-            found = self.input(ref)
-            if inputs.setdefault(found.name, found) != found:
-                raise ValueError(f"{found.name} is named twice with different hashes. Keep one.")
-            return found.name
+            frozen = self.input(ref)
+            if inputs.setdefault(frozen.name, frozen) != frozen:
+                raise ValueError(f"{frozen.name} is named twice with different hashes. Keep one.")
+            return frozen.name
 
         cases: dict[str, Case] = {}
         for number, (kind, test) in enumerate(self._tests):

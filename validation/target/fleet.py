@@ -65,10 +65,10 @@ class Fleet:
         with suppress(UnreachableError):
             for _ in range(60 if self.scheduler and job else 0):
                 assert self.scheduler
-                if (found := self.scheduler.job(job)).state != "COMPLETING":
+                if (reported := self.scheduler.job(job)).state != "COMPLETING":
                     break
                 time.sleep(0.5)
-            return found.lost if self.scheduler and job else None
+            return reported.lost if self.scheduler and job else None
         return None
 
     def each(
@@ -130,8 +130,8 @@ class _Round(Generic[T]):
 
     def _unavailable(self, group: Group) -> str | None:
         gone = "It is no longer among the target's nodes."
-        found = (self.states[host].unavailable if host in self.states else gone for host in group)
-        return next(filter(None, found), None)
+        reasons = (self.states[host].unavailable if host in self.states else gone for host in group)
+        return next(filter(None, reasons), None)
 
     def _lose(self, group: Group, why: str, job: str = "", busy: bool = False) -> None:
         self.running += 1

@@ -36,15 +36,15 @@ def observe(request: Request, peers: Mapping[str, Target], run: Run) -> Observat
     targets = [peers[name] for name in names]
     request = request.model_copy(update={"args": request.args | {"shape": [count, ranks]}})
     try:
-        found = _mpi(request, targets) if request.args["mpi"] else _torch(request, targets, run)
+        by_rank = _mpi(request, targets) if request.args["mpi"] else _torch(request, targets, run)
     except AgentLostError as lost:
         return lost.observation
     # Slurm places the ranks in its own order.
     by_host = {node_name(t.host): name for name, t in peers.items() if isinstance(t, OnNode) and t.asked}
     for rank in range(count * ranks):
-        own = found.setdefault(rank, {})
+        own = by_rank.setdefault(rank, {})
         own["node"] = by_host.get(own.pop("slurm_node", None), names[rank // ranks])
-    every = [found[rank] for rank in range(count * ranks)]
+    every = [by_rank[rank] for rank in range(count * ranks)]
     return Observation(data={"ranks": every}) if all("data" in own for own in every) else trouble(every)
 
 
@@ -62,15 +62,15 @@ def _torch(request: Request, targets: Sequence[Target], run: Run) -> dict[int, D
     others = (run(target, [on(node, met.data)]) for node, target in enumerate(targets[1:], 1))
     for node, steps in enumerate((first, *others)):
         threading.Thread(target=lambda n, s: answers.put((n, *s)), args=(node, steps), daemon=True).start()
-    found: dict[int, Data] = {}
+    by_rank: dict[int, Data] = {}
     patience, ranks = None, request.args["shape"][1]
     with suppress(queue.Empty):
         for _ in targets:
             node, seen = answers.get(timeout=patience)
             told = seen.data["ranks"] if seen.data else [seen.model_dump()] * ranks
-            found |= {node * ranks + local: dict(own) for local, own in enumerate(told)}
+            by_rank |= {node * ranks + local: dict(own) for local, own in enumerate(told)}
             patience = GRACE_S + request.args["stall_s"] * all("data" in own for own in told)
-    return found
+    return by_rank
 
 
 def _mpi(request: Request, targets: Sequence[Target]) -> dict[int, Data]:
@@ -78,7 +78,7 @@ def _mpi(request: Request, targets: Sequence[Target]) -> dict[int, Data]:
         agent = AgentProcess(mpi_command(targets, request.args["shape"][1]), lambda _: None)
     except ValueError as cause:
         raise AgentLostError(Reason.NOT_MEASURED, str(cause)) from cause
-    found: dict[int, Data] = {}
+    by_rank: dict[int, Data] = {}
     try:
         whole = launch.payload() + json.dumps({"marker": agent.marker, "mpi": request.args}).encode() + b"\n"
         agent.send([b"%d\n" % len(whole), whole])
@@ -92,10 +92,10 @@ def _mpi(request: Request, targets: Sequence[Target]) -> dict[int, Data]:
         end = time.monotonic() + request.timeout_s
         with suppress(AgentLostError):
             while "ranks" not in (message := agent.receive(max(end - time.monotonic(), 0.1))):
-                found[message.pop("rank", -1)] = message
+                by_rank[message.pop("rank", -1)] = message
                 end = min(end, time.monotonic() + GRACE_S)
             return dict(enumerate(message["ranks"]))
-        return found
+        return by_rank
     finally:
         agent.stop()
 

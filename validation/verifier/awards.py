@@ -66,8 +66,8 @@ def check_award(
         yield f"It is recorded as {event.outcome}, but the study and its runs give {ranking.outcome}."
     if printed != (ranking.winner or "None"):
         yield f"It prints {printed} as the winner, but the study and its runs give {ranking.winner}."
-    found = _differences(stored.model_dump(mode="json"), award.model_dump(mode="json"), "award")
-    if difference := next(found, None):
+    differences = _differences(stored.model_dump(mode="json"), award.model_dump(mode="json"), "award")
+    if difference := next(differences, None):
         yield difference
         return
     # From the stored figures, which round as they did. The rest of the context is only in prose.

@@ -48,7 +48,7 @@ class NamedFiles:
         self._included |= {name for name in present if name in self.held}
         self._included |= {name for name in named if name in self.held and name in self.kept}
         here = sorted(name for name in named if name in self.kept or name in self._included)
-        found = (compare(records.files, name, self.kept.get(name) or self.held[name]) for name in here)
+        problems = (compare(records.files, name, self.kept.get(name) or self.held[name]) for name in here)
         foreign = [
             Finding("foreign", name, "No entry names this file. Move it out, or into records/notes/.")
             for name in sorted(present)
@@ -56,11 +56,13 @@ class NamedFiles:
             if not HEAD.fullmatch(name) and not ASIDE.fullmatch(name)
         ]
         away = {name for name in named if name in self.held} - self._included
-        return [*filter(None, found), *foreign, *self.check_store(records, away)]
+        return [*filter(None, problems), *foreign, *self.check_store(records, away)]
 
     def check_store(self, records: Records, names: Iterable[str]) -> list[Finding]:
-        found = (compare(store, name, self.held[name]) for name in sorted(names) if (store := records.store))
-        return [Finding(r.kind, f"store: {r.place}", r.message) for r in found if r]
+        problems = (
+            compare(store, name, self.held[name]) for name in sorted(names) if (store := records.store)
+        )
+        return [Finding(r.kind, f"store: {r.place}", r.message) for r in problems if r]
 
     def findings(self, records: Records) -> list[Finding]:
         if records.store or not (away := self.held.keys() - self._included):

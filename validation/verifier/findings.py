@@ -9,11 +9,11 @@ from validation.ledger.state import RECOVERY, Document, Run, View
 
 
 def labels(view: View) -> dict[str, list[Run | Document]]:
-    found: dict[str, list[Run | Document]] = defaultdict(list)
+    by_label: dict[str, list[Run | Document]] = defaultdict(list)
     groups: list[Sequence[Run | Document]] = [view.state.all_runs(), *view.state.documents.values()]
     for thing in chain.from_iterable(groups):
-        found[view.label(thing)].append(thing)
-    return found
+        by_label[view.label(thing)].append(thing)
+    return by_label
 
 
 def clashes(view: View) -> list[list[Run | Document]]:

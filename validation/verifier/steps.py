@@ -154,13 +154,13 @@ def _check_documents(records: Records, entries: Sequence[LedgerEntry], seals: Op
 
 def _recomputed(records: Records, indexes: Sequence[int], open_package: OpenPackage) -> _Recomputed:
     entries = [records.ledger.entries[index] for index in indexes]
-    found = claims.recompute(records, entries, open_package)
+    recomputation = claims.recompute(records, entries, open_package)
     sound = {
         entry.hash
         for entry in entries
-        if isinstance(entry.event, RunEnded | DocumentWritten) and found.is_clean
+        if isinstance(entry.event, RunEnded | DocumentWritten) and recomputation.is_clean
     }
-    return _Recomputed(found.problems, found.findings, found.recomputed, sound)
+    return _Recomputed(recomputation.problems, recomputation.findings, recomputation.recomputed, sound)
 
 
 @functools.lru_cache(maxsize=1)
@@ -182,14 +182,14 @@ def _recompute(
         groups[-1].append(entry.index)
         if isinstance(entry.event, RunEnded | DocumentWritten):
             groups.append([])
-    found, began = list[_Recomputed](), time.thread_time()
+    parts, began = list[_Recomputed](), time.thread_time()
     for done, group in enumerate(groups, 1):
-        found.append(_recomputed(records, group, open_package))
+        parts.append(_recomputed(records, group, open_package))
         spent, rest = time.thread_time() - began, groups[done:]
         if spent >= LONG_S / 2 and spent / done * len(rest) >= LONG_S:
             break
     else:
-        return found
+        return parts
     with TemporaryDirectory() as private:
         (path := Path(private, "records")).write_bytes(pickle.dumps(records, pickle.HIGHEST_PROTOCOL))
         pieces = [
@@ -199,4 +199,4 @@ def _recompute(
             )
             for group in rest
         ]
-        return found + results(pieces)
+        return parts + results(pieces)

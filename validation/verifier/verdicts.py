@@ -21,11 +21,11 @@ Verdicts = dict[str, tuple[str, bool]]  # by case: its verdict, and whether it i
 
 
 def _verdicts(results: Results) -> Verdicts:
-    found = {
+    by_case = {
         r.id: (r.verdict.value + " and carried" * bool(r.carried), r.limitation is not None)
         for r in results.results
     }
-    return found | {case.id: ("not applicable", False) for case in results.not_applicable}
+    return by_case | {case.id: ("not applicable", False) for case in results.not_applicable}
 
 
 def _other_figure(recorded: Results, results: Results, excused: Collection[str]) -> str | None:

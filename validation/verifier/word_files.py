@@ -81,15 +81,15 @@ def opened(docx: bytes) -> OpenedDocument:
 
 
 def open_all(files: Files, names: Sequence[str]) -> Openings:
-    found: Openings = {}
+    openings: Openings = {}
     for name in names:
         try:
-            found[name] = opened(files.read(name))
+            openings[name] = opened(files.read(name))
         except FileNotFoundError:
             pass  # the check of the files names it
         except DamagedError as cause:
-            found[name] = cause
-    return found
+            openings[name] = cause
+    return openings
 
 
 def check_opened(document: OpenedDocument, view: View, signature: Signature) -> None:

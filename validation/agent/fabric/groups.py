@@ -142,6 +142,6 @@ class Torch:
         self.finish()
 
     def gathered(self, value: Any) -> list[Any]:
-        found = [None] * self.size
-        self._dist.all_gather_object(found, value)
-        return found
+        values = [None] * self.size
+        self._dist.all_gather_object(values, value)
+        return values

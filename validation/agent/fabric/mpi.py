@@ -66,8 +66,8 @@ class _Rank:
             meeting = self.world.bcast(server and {"address": address, "port": server.getsockname()[1]})
             meeting |= {"socket": server, "patience_s": 2 * asked["stall_s"] + asked["start_s"]}
             other = Torch(asked["library"], group.rank, group.size, group.rank % ranks, meeting)
-        found = work.traffic({"mpi": group, "torch": other}, self.place, asked["work"]["events"])
-        return {**found, **work.identity(other)}
+        timings = work.traffic({"mpi": group, "torch": other}, self.place, asked["work"]["events"])
+        return {**timings, **work.identity(other)}
 
 
 def main(marker: str, asked: dict[str, Any]) -> None:
@@ -75,11 +75,11 @@ def main(marker: str, asked: dict[str, Any]) -> None:
     if rank.world.rank == 0:
         rank.say({"ready": True})
     threading.Thread(target=rank.watch, daemon=True).start()
-    found = attempt(rank.measure)
-    if "data" not in found:
-        rank.give_up(**{**found, "trace": found.get("trace", "")[-400:]})
+    outcome = attempt(rank.measure)
+    if "data" not in outcome:
+        rank.give_up(**{**outcome, "trace": outcome.get("trace", "")[-400:]})
     with rank.place.within("the gathering of the results"):
-        every = rank.world.gather({**found, **rank.node})
+        every = rank.world.gather({**outcome, **rank.node})
     if every:
         rank.say({"ranks": every})
     rank.mpi.Finalize()

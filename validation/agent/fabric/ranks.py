@@ -49,9 +49,9 @@ def _outcome(path: Path, status: int | None, slot: bytes, stalled: bool) -> dict
     if status is None:
         return {"at": at, "stalled": stalled}
     if path.exists():
-        found: dict[str, Any] = json.loads(path.read_bytes())
-        cut_off = "onnect" in found.get("said", found.get("message", ""))
-        return found if "data" in found else {**found, "at": at, "cut_off": cut_off}
+        outcome: dict[str, Any] = json.loads(path.read_bytes())
+        cut_off = "onnect" in outcome.get("said", outcome.get("message", ""))
+        return outcome if "data" in outcome else {**outcome, "at": at, "cut_off": cut_off}
     code = os.waitstatus_to_exitcode(status)
     how = f"was ended by signal {-code}" if code < 0 else f"ended with status {code}"
     return {"failure": "crashed", "message": f"Its process {how}."}

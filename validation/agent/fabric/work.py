@@ -205,9 +205,9 @@ def do(work: Data, group: Any, place: RankPlacement, context: Any = None) -> Dat
     warnings.simplefilter("ignore")
     arguments = {key: value for key, value in work.items() if key != "name"}
     arguments |= {"context": context} if work["name"] == "outputs" else {}
-    found: Data = {"collectives": collectives, "links": links, "outputs": outputs}[work["name"]](  # type: ignore[operator]
+    measured: Data = {"collectives": collectives, "links": links, "outputs": outputs}[work["name"]](  # type: ignore[operator]
         group, place, **arguments
     )
     with place.within("the last barrier"):
         group.barrier()
-    return found
+    return measured

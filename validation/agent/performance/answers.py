@@ -105,12 +105,12 @@ class Answers:
             if not agrees(answer, self.expected[sample]):
                 self._wrong.add(sample)
             if self.overlap:
-                found = rouge_l(answer, self.expected[sample])
-                self._overlaps[sample] = min(found, self._overlaps.get(sample, 1.0))
+                score = rouge_l(answer, self.expected[sample])
+                self._overlaps[sample] = min(score, self._overlaps.get(sample, 1.0))
 
     def report(self, sent: int) -> dict[str, Any]:
         self._score()
         counted = Counted(self._digests, sent, [answer is not _NOTHING for answer in self._last])
         right = counted.right(list(self._wrong))
-        found = {**counted.report(list(self._not_finite)), "accuracy": right, "agreement": right}
-        return {**found, "rouge_l": counted.sum_of_least(self._overlaps)} if self.overlap else found
+        scores = {**counted.report(list(self._not_finite)), "accuracy": right, "agreement": right}
+        return {**scores, "rouge_l": counted.sum_of_least(self._overlaps)} if self.overlap else scores

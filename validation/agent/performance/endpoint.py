@@ -72,11 +72,11 @@ def measure(
     source = sources.load(context, {**model, "call_timeout_s": plan["query_timeout_s"]}, samples)
     system = Endpoint(source, samples, scorer(context, source, samples, data, plan["quality"]), plan)
     try:
-        found = harness.measure(context, system, {**plan, "remote": True}, repeat, gpu)
+        measured = harness.measure(context, system, {**plan, "remote": True}, repeat, gpu)
     except (QueryError, TimeoutError) as cause:
         raise NotMeasuredError(
             f"The endpoint answered no warm-up request: {str(cause) or 'timed out'}. "
             "Check `url`, `headers`, `body` and `answer`."
         ) from None
-    del found["host_memory_bytes"]  # the client's, which says nothing about the service
-    return {**found, "twice_ns": system.pairs}
+    del measured["host_memory_bytes"]  # the client's, which says nothing about the service
+    return {**measured, "twice_ns": system.pairs}

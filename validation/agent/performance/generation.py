@@ -47,5 +47,5 @@ def measure(
     answers, plain = read_reference(context, reference, asked, settings)
     expected, greedy = [answer["text"] for answer in answers], Greedy(context, model, settings, plain=plain)
     quality = Answers(expected, plan["quality"], text_digests(prompt.text for prompt in asked))
-    found = harness.measure(context, Generator(greedy, asked, quality), plan, repeat)
-    return {**found, **greedy.proof([asked[0].text]), **conditions(), "not_greedy": greedy.not_greedy}
+    measured = harness.measure(context, Generator(greedy, asked, quality), plan, repeat)
+    return {**measured, **greedy.proof([asked[0].text]), **conditions(), "not_greedy": greedy.not_greedy}

@@ -120,10 +120,10 @@ def _amd_throttle(smi: Any, card: Any) -> Sensor:
         return [VIOLATIONS[key] for key in known if now[f"active_{key}"] or f"acc_{key}" in grown]
 
     def status() -> list[str]:
-        found = smi.amdsmi_get_gpu_metrics_info(card)["throttle_status"]
-        if isinstance(found, str) or found == 0xFFFFFFFF:
+        throttle = smi.amdsmi_get_gpu_metrics_info(card)["throttle_status"]
+        if isinstance(throttle, str) or throttle == 0xFFFFFFFF:
             raise NotMeasuredError("this GPU or driver does not have it")
-        return ["throttled"] * bool(found)
+        return ["throttled"] * bool(throttle)
 
     try:
         violations()
@@ -144,17 +144,17 @@ def _amd(context: Context, uuid: str | None, index: int | None) -> list[Sensor]:
         cards = [c for c in cards if int(smi.amdsmi_get_gpu_asic_info(c)["asic_serial"], 16) == serial]
     card = _only(cards) if index is None else cards[index]
 
-    def first(found: dict[str, Any], *keys: str, counter: bool = False) -> float:
+    def first(observed: dict[str, Any], *keys: str, counter: bool = False) -> float:
         """Releases rename their keys, and cards answer "N/A" for what they lack."""
         for key in keys:
-            if type(found.get(key)) in (int, float) and (counter or found[key] not in ALL_ONES):
-                return float(found[key])
+            if type(observed.get(key)) in (int, float) and (counter or observed[key] not in ALL_ONES):
+                return float(observed[key])
         raise NotMeasuredError("this GPU or driver does not have it")
 
     def energy() -> float:
-        found = smi.amdsmi_get_energy_count(card)
-        count = first(found, "energy_accumulator", "power", counter=True)
-        return count * first(found, "counter_resolution") / 1e6
+        observed = smi.amdsmi_get_energy_count(card)
+        count = first(observed, "energy_accumulator", "power", counter=True)
+        return count * first(observed, "counter_resolution") / 1e6
 
     def power() -> float:
         return first(smi.amdsmi_get_power_info(card), "current_socket_power", "average_socket_power")

@@ -42,14 +42,16 @@ def measure(context: Context, model: Data, data: Data, plan: Data, repeat: int =
     samples = load_samples(context, data)
     source = sources.load(context, model, samples)
     system = TimedModel(source, samples, scorer(context, source, samples, data, plan["quality"]))
-    found = harness.measure(context, system, plan, repeat)
+    measured = harness.measure(context, system, plan, repeat)
     if "command" in model:
-        del found["host_memory_bytes"]  # the agent's, which says nothing about the command
+        del measured["host_memory_bytes"]  # the agent's, which says nothing about the command
     if system.spent:
-        found["stages_ns"] = [[str(name), ns] for name, ns in system.spent.items()]
+        measured["stages_ns"] = [[str(name), ns] for name, ns in system.spent.items()]
     # After the timed run, so that watching costs it nothing and a fall back during it still shows.
     sizes = {scenario["size"] for scenario in plan["scenarios"]}
     if plan["scenarios"][0]["name"] in ("server", "replay"):
         sizes.add(1)
-    found |= source.proof(*(system.batch(0, size) for size in sorted(sizes)))
-    return found if "onnx" in model else found | conditions()  # torch's settings do not reach ONNX Runtime
+    measured |= source.proof(*(system.batch(0, size) for size in sorted(sizes)))
+    return (
+        measured if "onnx" in model else measured | conditions()
+    )  # torch's settings do not reach ONNX Runtime

@@ -43,12 +43,12 @@ def _redfish(context: Context, bmc: Data) -> Callable[[], float]:
             raise refused[0]
         try:
             with client.request("GET", None, headers) as response:
-                found = json.loads(response.read(1 << 20))
+                answer = json.loads(response.read(1 << 20))
         except QueryError as cause:
             refused.extend([cause] * (str(cause) in ("HTTP 401", "HTTP 403")))
             raise
-        paths = ("Reading",) if pick(found, "ReadingUnits") == "W" else WATTS
-        return _watts(next(filter(None, (pick(found, path) for path in paths)), None))
+        paths = ("Reading",) if pick(answer, "ReadingUnits") == "W" else WATTS
+        return _watts(next(filter(None, (pick(answer, path) for path in paths)), None))
 
     return read
 
@@ -63,8 +63,8 @@ def _ipmi(context: Context, command: list[str]) -> Callable[[], float]:
             raise NotMeasuredError(f"the command ended with status {done.returncode}")
         if re.search(rb"state is:\s*deactivated|Power Measurement\s*:\s*Not", done.stdout):
             raise NotMeasuredError("the BMC's power measurement is switched off")
-        found = re.search(rb"(?:Instantaneous power reading|Current Power)\s*:\s*(\d+) Watts", done.stdout)
-        return _watts(found and int(found[1]))
+        match = re.search(rb"(?:Instantaneous power reading|Current Power)\s*:\s*(\d+) Watts", done.stdout)
+        return _watts(match and int(match[1]))
 
     return read
 
@@ -77,7 +77,7 @@ def polled(context: Context, meter: Data) -> Sensor:
 
 def logged(meter: Data, origin: float, seconds: float) -> Data:
     """The readings of a window that began at `origin`, by the calendar's clock."""
-    log, found = meter["log"], {"source": "the meter's log", "covers": meter["covers"]}
+    log, described = meter["log"], {"source": "the meter's log", "covers": meter["covers"]}
     path, deadline = Path(log["file"]).expanduser(), time.monotonic() + log["wait_s"]
     try:
         while True:  # a logger may write late
@@ -86,8 +86,11 @@ def logged(meter: Data, origin: float, seconds: float) -> Data:
                 break
             time.sleep(0.25)
     except NotMeasuredError as cause:
-        return {**found, "missing": str(cause).rstrip(".")}
+        return {**described, "missing": str(cause).rstrip(".")}
     within = [(at - origin, watts) for at, watts in rows if 0 <= at - origin <= seconds and watts > 0]
     if not within:
-        return {**found, "missing": "the log has no reading within the window; check its clock and time zone"}
-    return {**found, "t": [round(at, 3) for at, _ in within], "values": [watts for _, watts in within]}
+        return {
+            **described,
+            "missing": "the log has no reading within the window; check its clock and time zone",
+        }
+    return {**described, "t": [round(at, 3) for at, _ in within], "values": [watts for _, watts in within]}

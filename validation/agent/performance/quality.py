@@ -157,9 +157,9 @@ class Quality:
             self._score(seen[start : start + step], self._held[seen[start : start + step]])
         labels = [] if self.samples.labels is None else [self.samples.labels.astype(np.uint64)]
         counted = Counted(together([self.samples.digests, *labels]), sent, self.seen)
-        found = counted.report(self.not_finite)
+        scores = counted.report(self.not_finite)
         for name, wrong in self.wrong.items():
-            found[name] = counted.right(wrong | self.not_finite)
+            scores[name] = counted.right(wrong | self.not_finite)
         if self.scale is not None:
-            found |= {"output_error": float(self.error.max()), "worst_sample": int(self.error.argmax())}
-        return found
+            scores |= {"output_error": float(self.error.max()), "worst_sample": int(self.error.argmax())}
+        return scores

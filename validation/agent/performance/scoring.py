@@ -88,8 +88,8 @@ class Decisions:
             wanted = classes.label_places(codes[rows], names, rule)
             self.wrong["accuracy"][rows[(classes.decisions(now, rule) != wanted) | (wanted < 0)]] = True
         if self.yardstick:
-            found = self.yardstick.differences(now, np.arange(len(now)), self.partners[rows])
-            self.wrong["agreement"][rows[found.changed]] = True
+            differences = self.yardstick.differences(now, np.arange(len(now)), self.partners[rows])
+            self.wrong["agreement"][rows[differences.changed]] = True
 
     def report(self, sent: int) -> Data:
         self._score()

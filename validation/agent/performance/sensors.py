@@ -51,8 +51,8 @@ class Rapl:
             name, parent = (zone / "name").read_text().strip(), root / zone.name.rpartition(":")[0]
             if name == "dram" and parent in self.zones:
                 kind = name
-            elif found := re.fullmatch(r"(package-\d+)(-die-\d+)?", name):
-                kind = found[1]
+            elif match := re.fullmatch(r"(package-\d+)(-die-\d+)?", name):
+                kind = match[1]
             else:
                 continue
             count = _number(zone / "energy_uj")

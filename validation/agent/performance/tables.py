@@ -23,10 +23,10 @@ NO_READING = ("", "-", "na", "n/a", "[n/a]", "nan")
 
 def _day(text: str) -> str:
     """As ISO 8601. A log may span one day only, so other rows cannot settle the order of day and month."""
-    if found := re.fullmatch(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)", text):
-        year, _, month, day = found.groups()
-    elif found := re.fullmatch(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})", text):
-        day, mark, month, year = found.groups()
+    if match := re.fullmatch(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)", text):
+        year, _, month, day = match.groups()
+    elif match := re.fullmatch(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})", text):
+        day, mark, month, year = match.groups()
         if mark != "." and int(day) <= 12 and int(day) != int(month):
             if int(month) <= 12:
                 raise ValueError("has a date that can be read in two ways, unlike 2025-03-01")
@@ -38,9 +38,9 @@ def _day(text: str) -> str:
 
 def moment(cell: str) -> float | None:
     """A date and time, which without a zone is the target's local time. None for anything else."""
-    if not (found := TIME.fullmatch(cell)):
+    if not (match := TIME.fullmatch(cell)):
         return None
-    day, (_, hour, minute, second, fraction, half, zone) = _day(found[1]), found.groups("")
+    day, (_, hour, minute, second, fraction, half, zone) = _day(match[1]), match.groups("")
     hours = int(hour) % 12 + 12 * (half == "PM") if half else int(hour)
     zone = "+00:00" if zone in ("Z", "UTC") else zone and f"{zone[:3]}:{zone[3:].lstrip(':') or '00'}"
     try:
@@ -64,7 +64,7 @@ def read_timed(
     lines = read_text(path, name, growing).split("\n")
     if growing:
         del lines[-1]
-    found: list[dict[int, str]] = [{} for _ in columns]
+    by_column: list[dict[int, str]] = [{} for _ in columns]
     try:
         header, delimiter, names = _header(lines, name, columns)
         places = [names.index(_key(column)) for column in columns]
@@ -75,11 +75,11 @@ def read_timed(
                 )
             cells = [row[place].strip() if place < len(row) else "" for place in places]
             if any(cell.strip() for cell in row) and not (growing and cells[-1].lower() in NO_READING):
-                for own, cell in zip(found, cells):
+                for own, cell in zip(by_column, cells):
                     own[line] = cell
     except csv.Error as cause:
         raise NotMeasuredError(f"{name} is not a table of text. Save it as CSV.") from cause
-    read = (_values(own, not at, delimiter == ";", name, columns[at]) for at, own in enumerate(found))
+    read = (_values(own, not at, delimiter == ";", name, columns[at]) for at, own in enumerate(by_column))
     return sorted(zip(*read))
 
 

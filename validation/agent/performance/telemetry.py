@@ -47,20 +47,20 @@ class _Series:
 
 
 class Monitor:
-    def __init__(self, found: list[Sensor], window_s: float, meter: Data | None = None) -> None:
-        self.sensors, self.meter = found, meter
+    def __init__(self, available: list[Sensor], window_s: float, meter: Data | None = None) -> None:
+        self.sensors, self.meter = available, meter
         self.period = min(0.25, max(0.02, window_s / 20))
 
     @classmethod
     def of(cls, context: Context, plan: Data, gpu: int | None = None) -> Monitor:
         # A client's processors say nothing about a service, unless the protocol puts the service here.
         local = gpu is not None or not plan.get("remote")
-        found = sensors.processors(Path(plan["powercap"] or POWERCAP)) if local else []
+        available = sensors.processors(Path(plan["powercap"] or POWERCAP)) if local else []
         if gpu is not None or context.device != "cpu":
-            found += gpus.sensors(context, gpu)
+            available += gpus.sensors(context, gpu)
         if (meter := plan["meter"]) and not meter["log"]:
-            found.append(meters.polled(context, meter))
-        return cls(found, plan["window_s"], meter)
+            available.append(meters.polled(context, meter))
+        return cls(available, plan["window_s"], meter)
 
     def _poll(self, series: list[_Series], period: float, stop: threading.Event) -> None:
         begun, turn = time.monotonic(), 0
@@ -95,8 +95,8 @@ class Monitor:
             one.read()
         for thread in threads:
             thread.join(meters.TIMEOUT_S)
-        found = {one.sensor.name: one.stored(log.origin) for one in series}
+        stored = {one.sensor.name: one.stored(log.origin) for one in series}
         if self.meter and self.meter["log"]:
             seconds = (ended - log.origin) / 1e9
-            found["system.power"] = meters.logged(self.meter, calendar - seconds, seconds)
-        return log, found
+            stored["system.power"] = meters.logged(self.meter, calendar - seconds, seconds)
+        return log, stored

@@ -137,7 +137,7 @@ def measure(
         )
     )
     log.tell(context)
-    found = {
+    measured = {
         "windows": [{"scenario": "training", "size": size, "log": log.stored(), "telemetry": telemetry}],
         "quality": {"samples": len(held), "of": len(held), "not_finite": curve.not_finite},
         "curve": [[step, (at - log.origin) / 1e9, value] for step, at, value in curve.points],
@@ -145,7 +145,7 @@ def measure(
         **conditions(),
     }
     if not uses_gpu():
-        return {**found, "ran_on": [{"device": "cpu"}]}
+        return {**measured, "ran_on": [{"device": "cpu"}]}
     split = Split()
     split.watch(lambda: curve.trainer.step(0, size))
-    return {**found, **split.report(), "ran_on": split.ran_on(allow_on_cpu)}
+    return {**measured, **split.report(), "ran_on": split.ran_on(allow_on_cpu)}

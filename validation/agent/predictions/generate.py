@@ -37,10 +37,10 @@ def measure(
     given = [answer for batch in batches for answer in greedy.answers([prompt.text for prompt in batch])]
     answers = [answer["tokens"] if answer["finite"] else None for answer in given]
     hashes = ["" if a is None else "#" + hashlib.sha256(repr(a).encode()).hexdigest()[:16] for a in answers]
-    found = {
+    measured = {
         "prediction": coded(hashes),
         "length": pack([len(answer or ()) for answer in answers]),
         "digests": [hashlib.sha256("".join(prompt.sha256 for prompt in prompts).encode()).hexdigest()[:32]],
         **proved(facts, greedy.proof([prompts[0].text])["ran_on"]),
     }
-    return {**found, "id": coded([prompt.id for prompt in prompts])} if export else found
+    return {**measured, "id": coded([prompt.id for prompt in prompts])} if export else measured

@@ -22,11 +22,11 @@ Data = dict[str, Any]
 
 def _named(labels: Any, names: list[str]) -> Data:
     """A class is its number, or the protocol's name at that position. NaN is no class."""
-    found = coded(labels.astype(np.float64) if labels.dtype.kind == "b" else labels)
+    encoded = coded(labels.astype(np.float64) if labels.dtype.kind == "b" else labels)
     if labels.dtype.kind in "biuf":
         known = {float(at): name for at, name in enumerate(names)}
-        found["values"] = [known.get(float(v), v.removesuffix(".0")) for v in found["values"]]
-    return found
+        encoded["values"] = [known.get(float(v), v.removesuffix(".0")) for v in encoded["values"]]
+    return encoded
 
 
 def _scores(output: Any, index: int) -> Any:
@@ -43,7 +43,7 @@ def _scores(output: Any, index: int) -> Any:
 
 def _digests(samples: Samples, ids: Any, rows: Any, labels: Any, *more: Any) -> list[str]:
     """What each class's samples are, so that two runs can tell whether they are paired."""
-    codes, found = np.unique(labels, return_inverse=True)[1], []
+    codes, digests = np.unique(labels, return_inverse=True)[1], []
     identity = [samples.digests] if isinstance(samples, Listed) else [*samples.inputs.values()]
     if ids is not None:
         identity = [ids.astype(str) if ids.dtype == object else ids]
@@ -52,8 +52,8 @@ def _digests(samples: Samples, ids: Any, rows: Any, labels: Any, *more: Any) -> 
         for array in (*identity, *more):
             for first in range(0, len(own), 64):
                 digest.update(array[own[first : first + 64]].tobytes())
-        found.append(digest.hexdigest()[:32])
-    return found
+        digests.append(digest.hexdigest()[:32])
+    return digests
 
 
 def _flags(precision: str) -> Any:
@@ -91,8 +91,11 @@ def _classified(outputs: Recording, loaded: Any, labels: Data, rows: Any, plan: 
             else "The model's outputs are no classes. Return a label, or a score for each class."
         )
     distinct, codes = np.unique(classes.decisions(outputs, rule)[rows], return_inverse=True)
-    found: Data = {"scores": {}}
-    found["prediction"] = {"values": [classes.name_of(code, rule) for code in distinct], "codes": pack(codes)}
+    classified: Data = {"scores": {}}
+    classified["prediction"] = {
+        "values": [classes.name_of(code, rule) for code in distinct],
+        "codes": pack(codes),
+    }
     if plan["scores"]:
         # Beside a stated class, the numbers that follow it are its scores.
         span = {"text": slice(None), "number": slice(int(outputs.width != 1), None)}.get(rule["by"])
@@ -101,8 +104,10 @@ def _classified(outputs: Recording, loaded: Any, labels: Data, rows: Any, plan: 
         table = np.concatenate([own[:, span or slice(outputs.lead)] for own in outputs.tables()])[rows]
         places = {classes.class_key(name): at for at, name in enumerate(rule["classes"])}
         for name, at in plan["scores"].items():
-            found["scores"][name] = pack(_scores(table, places.get(classes.class_key(name), at)).astype("f4"))
-    return found
+            classified["scores"][name] = pack(
+                _scores(table, places.get(classes.class_key(name), at)).astype("f4")
+            )
+    return classified
 
 
 def _answers(outputs: Recording, loaded: Any, rows: Any) -> Data:
@@ -139,26 +144,26 @@ def measure(
         raise NotMeasuredError(f"'{plan['id']}' in {data} has duplicate IDs. Give each sample its own.")
     loaded = sources.load(context, modes.source_in(model, precision), samples)
     loaded.threshold = loaded.threshold if plan["threshold"] is None else plan["threshold"]
-    outputs, found = _run(context, loaded, model, samples, precision, batch_size)
+    outputs, measured = _run(context, loaded, model, samples, precision, batch_size)
     if plan.get("unlabelled"):
-        found |= {
+        measured |= {
             "prediction": _answers(outputs, loaded, rows),
             "digests": _digests(samples, ids, rows, labels[rows]),
         }
     elif plan["numeric"]:
         if outputs.lead != 1 or not outputs.width or labels.dtype.kind not in "iuf":
             raise NotMeasuredError("`tolerance` needs one output and one numeric label a sample.")
-        found |= {"truth": pack(labels[rows] * 1.0), "output": pack(classes.leading(outputs)[rows])}
-        found["digests"] = _digests(samples, ids, rows, np.zeros(len(rows)), labels)
+        measured |= {"truth": pack(labels[rows] * 1.0), "output": pack(classes.leading(outputs)[rows])}
+        measured["digests"] = _digests(samples, ids, rows, np.zeros(len(rows)), labels)
     else:
         names = list(loaded.classes or plan["names"])
-        found["label"] = _named(labels[rows], [] if any(map(classes.is_number, names)) else names)
-        found |= _classified(outputs, loaded, found["label"], rows, plan)
-        found["digests"] = _digests(samples, ids, rows, labels[rows])
+        measured["label"] = _named(labels[rows], [] if any(map(classes.is_number, names)) else names)
+        measured |= _classified(outputs, loaded, measured["label"], rows, plan)
+        measured["digests"] = _digests(samples, ids, rows, labels[rows])
     clusters = coded(groups[plan["cluster"]][rows]) if plan["cluster"] else None
     if export:
-        found["id"] = coded(rows if ids is None else ids[rows])
+        measured["id"] = coded(rows if ids is None else ids[rows])
     elif clusters:
         clusters["values"] = [str(number) for number in range(len(clusters["values"]))]
     conditions = {name: coded(groups[name][rows]) for name in plan["by"]}
-    return {**found, "conditions": conditions, "cluster": clusters, "repeated": len(samples) - len(rows)}
+    return {**measured, "conditions": conditions, "cluster": clusters, "repeated": len(samples) - len(rows)}

@@ -115,13 +115,13 @@ class FleetReport(DocumentType):
 
 def latest_runs(view: View, target: str, protocols: list[Document]) -> list[Run | None]:
     """For each protocol its last run, if that is complete, of this version, and included the node."""
-    found = []
+    latest = []
     for protocol in protocols:
         run = view.last_run(protocol.event.id, target)
         ending = view.completion(run) if run and run.protocol.tests_as(protocol) else None
         took_part = run and ending and target in (run.event.target, *ending.event.nodes)
-        found.append(run if took_part else None)
-    return found
+        latest.append(run if took_part else None)
+    return latest
 
 
 def stands(run: Run, deviations: list[Document]) -> bool:

@@ -75,13 +75,13 @@ def _name(ranks: list[Data], *ends: int) -> str:
     return " to ".join(f"rank {end}" + f" ({ranks[end]['node']})" * bool(ranks[end]["node"]) for end in ends)
 
 
-def _floors(criterion: Data, ranks: list[Data], found: dict[Pair, Interval]) -> dict[Pair, float]:
+def _floors(criterion: Data, ranks: list[Data], bandwidths: dict[Pair, Interval]) -> dict[Pair, float]:
     """Links within a node and between nodes are two sorts, each with its own median."""
-    floors = dict.fromkeys(found, float(criterion["low"]))
+    floors = dict.fromkeys(bandwidths, float(criterion["low"]))
     for inside in (True, False) if criterion["share"] else ():
-        alike = [pair for pair in found if (ranks[pair[0]]["node"] == ranks[pair[1]]["node"]) == inside]
+        alike = [pair for pair in bandwidths if (ranks[pair[0]]["node"] == ranks[pair[1]]["node"]) == inside]
         if len(alike) >= FEWEST_ALIKE:
-            usual = statistics.median(found[pair].estimate for pair in alike)
+            usual = statistics.median(bandwidths[pair].estimate for pair in alike)
             floors |= dict.fromkeys(alike, max(criterion["low"], usual * (1 - criterion["share"])))
     return floors
 
@@ -95,27 +95,26 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
             return Judgement(
                 verdict=Verdict.FAIL, actual=f"Data came back altered: {_name(ranks, one, other)}"
             )
-    found = dict(zip(speeds, geometric_means([*speeds.values()]), strict=True))
+    bandwidths = dict(zip(speeds, geometric_means([*speeds.values()]), strict=True))
     # One slow link fails the test, so that side is corrected for their number.
     wide = dict(zip(speeds, geometric_means([*speeds.values()], 1 - 0.05 / len(speeds)), strict=True))
-    floors = _floors(criterion, ranks, found)
+    floors = _floors(criterion, ranks, bandwidths)
     verdicts = {
         pair: at_least(Interval(own.estimate, own.low, wide[pair].high), floors[pair])
-        for pair, own in found.items()
+        for pair, own in bandwidths.items()
     }
-    worst = min(found, key=lambda pair: found[pair].estimate)
-    basis = (
-        f"the slowest of {len(found):,} links, {_name(ranks, *worst)}; {judging.place_of(data['each'][0])}"
-    )
-    own = judging.judged(criterion, found[worst], basis)
+    worst = min(bandwidths, key=lambda pair: bandwidths[pair].estimate)
+    basis = f"the slowest of {len(bandwidths):,} links, {_name(ranks, *worst)}; {judging.place_of(data['each'][0])}"
+    own = judging.judged(criterion, bandwidths[worst], basis)
     verdict = conclude([*verdicts.values(), *[own.verdict] * (criterion["high"] is not None)])
     if verdict == Verdict.PASS:
         return own
     slow = sorted(
-        (p for p in found if verdicts[p] == verdict), key=lambda pair: found[pair].estimate / floors[pair]
+        (p for p in bandwidths if verdicts[p] == verdict),
+        key=lambda pair: bandwidths[pair].estimate / floors[pair],
     )
     told = [
-        f"{_name(ranks, *p)}: {shown(found[p].estimate, floors[p])} GB/s, against {shown(floors[p], 0)}"
+        f"{_name(ranks, *p)}: {shown(bandwidths[p].estimate, floors[p])} GB/s, against {shown(floors[p], 0)}"
         for p in slow[:5]
     ]
     common = [
@@ -125,7 +124,7 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
     ]
     detail = (
         f"{'Slow' if verdict == Verdict.FAIL else 'Perhaps slow'}, {len(slow)} "
-        f"of {len(found):,}: {'; '.join(told)}."
+        f"of {len(bandwidths):,}: {'; '.join(told)}."
     )
     detail += f" All of them touch {_name(ranks, common[0])}." if common else ""
     reason = Reason.WITHIN_NOISE if verdict == Verdict.INCONCLUSIVE else None

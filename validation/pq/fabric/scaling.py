@@ -69,13 +69,13 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
         )
     if not (np.isfinite(reference).all() and np.isfinite(outputs).all()):
         return Judgement(verdict=Verdict.FAIL, actual="NaN or infinity in the outputs")
-    found = errors(outputs, reference, scales(reference))
-    worst = float(found.max())
-    actual = (
-        f"Largest relative error {shown(worst, limit)} in {len(found):,} samples; {judging.place_of(other)}"
-    )
+    row_errors = errors(outputs, reference, scales(reference))
+    worst = float(row_errors.max())
+    actual = f"Largest relative error {shown(worst, limit)} in {len(row_errors):,} samples; {judging.place_of(other)}"
     if worst > limit:
-        detail = f"Sample {found.argmax()} (counted from 0) is over the limit by {shown(worst - limit, 0)}."
+        detail = (
+            f"Sample {row_errors.argmax()} (counted from 0) is over the limit by {shown(worst - limit, 0)}."
+        )
         return Judgement(verdict=Verdict.FAIL, actual=actual, detail=detail)
     return Judgement(verdict=Verdict.PASS, actual=actual, margin=1 - worst / limit if limit else None)
 

@@ -39,14 +39,14 @@ class Shape(NamedTuple):
 
 
 def _shape(text: Any) -> tuple[int, int]:
-    if not (found := re.fullmatch(r"(all|[1-9]\d{0,4})\s*[x×]\s*([1-9]\d{0,2})", str(text).strip().lower())):
+    if not (match := re.fullmatch(r"(all|[1-9]\d{0,4})\s*[x×]\s*([1-9]\d{0,2})", str(text).strip().lower())):
         raise ValueError(f"'{text}' is no shape. Write nodes x ranks on each, such as 2x8 or allx1.")
-    return 0 if found[1] == "all" else int(found[1]), int(found[2])
+    return 0 if match[1] == "all" else int(match[1]), int(match[2])
 
 
 def bytes_of(text: Any) -> int:
-    found = re.fullmatch(r"(\d{1,12})\s*(?:([kmg]i?)?b)?", str(text).strip().lower())
-    if not found or not 0 < (size := int(found[1]) * _UNITS[found[2] or ""]) <= MAX_BYTES:
+    match = re.fullmatch(r"(\d{1,12})\s*(?:([kmg]i?)?b)?", str(text).strip().lower())
+    if not match or not 0 < (size := int(match[1]) * _UNITS[match[2] or ""]) <= MAX_BYTES:
         raise ValueError(f"'{text}' is no size from 1 B to 16 GiB. Write it like 8 B, 64 KiB or 1 GB.")
     return size
 

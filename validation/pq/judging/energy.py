@@ -74,14 +74,14 @@ def energy(window: Data, scope: str) -> Energy:
         return _of_gpu(window) if scope == "gpu" else _read(window, counter)
     if not readings(window, power):
         raise UnmeasuredError(why_missing(window, counter, why_missing(window, power, "there is no meter")))
-    found = _read(window, power)
+    reading = _read(window, power)
     if scope == "system":
         try:
             part = energy(window, "gpu").joules.low
         except UnmeasuredError:
-            return found
-        if found.joules.high < part:
+            return reading
+        if reading.joules.high < part:
             raise UnmeasuredError(
                 "the meter shows less than the GPU alone used, so it misses part of the system"
             )
-    return found
+    return reading

@@ -37,8 +37,8 @@ def _scaled(interval: Interval, factor: float) -> Interval:
 
 def window_for(repeat: Data, metric: str) -> Data:
     """Where a test has two, percentiles come from the first, and the rest from the second."""
-    found: Data = repeat["windows"][0 if METRICS[metric].keys == "percentile" else -1]
-    return found
+    window: Data = repeat["windows"][0 if METRICS[metric].keys == "percentile" else -1]
+    return window
 
 
 def _quality(repeat: Data, asked: Data, rules: Data) -> MetricEstimate:
@@ -68,8 +68,8 @@ def _quality(repeat: Data, asked: Data, rules: Data) -> MetricEstimate:
 
 def _tail(repeat: Data, asked: Data, rules: Data) -> MetricEstimate:
     queries, metric = queries_of(repeat["windows"][0]), asked["metric"]
-    found = windows.percentile(queries, metric, quantile_of(asked["key"]), rules["tail_confidence"])
-    return MetricEstimate(found)
+    estimate = windows.percentile(queries, metric, quantile_of(asked["key"]), rules["tail_confidence"])
+    return MetricEstimate(estimate)
 
 
 def _throughput(repeat: Data, asked: Data, rules: Data) -> MetricEstimate:
@@ -240,21 +240,23 @@ def higher_is_better(metric: str, rules: Data) -> bool:
 def figure(data: Data, asked: Data, rules: Data) -> MetricEstimate:
     """`asked` has `metric`, `key` and `exact`. Raises UnmeasuredError unless every repeat has the figure."""
     metric = asked["metric"]
-    found = [_READERS[metric](repeat, asked, rules) for repeat in data["each"]]
-    each = tuple(one.interval.estimate for one in found)
-    if len({one.source for one in found}) > 1:
+    estimates = [_READERS[metric](repeat, asked, rules) for repeat in data["each"]]
+    each = tuple(one.interval.estimate for one in estimates)
+    if len({one.source for one in estimates}) > 1:
         raise UnmeasuredError("the repeats were read from different sources")
     if asked["exact"] or metric in (*QUALITY, "error_rate"):
         sign = -1 if higher_is_better(metric, rules) else 1
-        worst = max(found, key=lambda one: (math.isnan(one.interval.estimate), sign * one.interval.estimate))
+        worst = max(
+            estimates, key=lambda one: (math.isnan(one.interval.estimate), sign * one.interval.estimate)
+        )
         return replace(worst, each=each)
-    low, high = min(one.interval.low for one in found), max(one.interval.high for one in found)
-    middle, basis = statistics.median(each), max((one.basis for one in found), key=len)
+    low, high = min(one.interval.low for one in estimates), max(one.interval.high for one in estimates)
+    middle, basis = statistics.median(each), max((one.basis for one in estimates), key=len)
     if METRICS[metric].keys == "percentile":  # which are never averaged
         times = np.concatenate([windows.times_of(queries_of(r["windows"][0]), metric) for r in data["each"]])
         counted = {"latency_ms": "queries", "step_ms": "steps"}.get(metric, "answers")
         middle, basis = rank(times, quantile_of(asked["key"])), f"{len(times):,} {counted}"
-    return MetricEstimate(Interval(middle, low, high), basis, found[0].source, each)
+    return MetricEstimate(Interval(middle, low, high), basis, estimates[0].source, each)
 
 
 def available(data: Data, rules: Data) -> list[Data]:
@@ -273,7 +275,7 @@ def available(data: Data, rules: Data) -> list[Data]:
         "other_processes": "gpu.others" in repeat["windows"][0]["telemetry"],
         "device_memory_mib": "identity" in repeat or "gpu.energy" in repeat["windows"][0]["telemetry"],
     }
-    found = list(rules["targets"])
+    metrics = list(rules["targets"])
     for name, metric in METRICS.items():
         if name in QUALITY or not wanted.get(name, True) or (name.startswith("cost") and not rules["prices"]):
             continue
@@ -286,5 +288,5 @@ def available(data: Data, rules: Data) -> list[Data]:
         ]
         exact = metric.exact or (name == "error_rate" and not rules["error_rate"])
         listed = {"percentile": keys, "scope": scopes}.get(metric.keys or "") or [None]
-        found += [{"metric": name, "key": key, "exact": exact} for key in listed]
-    return found
+        metrics += [{"metric": name, "key": key, "exact": exact} for key in listed]
+    return metrics

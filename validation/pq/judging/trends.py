@@ -38,7 +38,7 @@ def _significant(effect: float, error: float, freedom: int, risk: float) -> bool
 
 def _steps(values: Any, smallest: float) -> list[int]:
     """The most cuts, taken best first, of which every one is both large and significant."""
-    total, cuts, found = len(values), list[int](), list[int]()
+    total, cuts, steps = len(values), list[int](), list[int]()
     for _ in range(min(MAX_STEPS, total - 3)):
         cuts.append(min(set(range(1, total)) - set(cuts), key=lambda at: _scatter(values, [*cuts, at])))
         freedom = total - len(cuts) - 1
@@ -50,8 +50,8 @@ def _steps(values: Any, smallest: float) -> list[int]:
             for a, b in pairwise(_parts(values, cuts))
         ]
         if all(jump >= smallest and _significant(jump, error, freedom, risk) for jump, error in jumps):
-            found = sorted(cuts)
-    return found
+            steps = sorted(cuts)
+    return steps
 
 
 def _line(values: Any) -> tuple[Any, float]:
@@ -85,8 +85,8 @@ def flags(history: Sequence[float], higher_is_better: bool, threshold: float) ->
     sloped = np.square(values - _line(values)[0]).sum()
     if cuts and sloped <= _scatter(values, cuts) * len(values) ** ((2 * len(cuts) - 1) / len(values)):
         cuts = []
-    found = [
+    flagged = [
         Flag("step", at, level(a.mean()), level(b.mean()), bool(sign * (b.mean() - a.mean()) > 0))
         for at, (a, b) in zip(cuts, pairwise(_parts(values, cuts)), strict=True)
     ]
-    return [*found, *filter(None, [decline(cuts[-1] if cuts else 0)])]
+    return [*flagged, *filter(None, [decline(cuts[-1] if cuts else 0)])]

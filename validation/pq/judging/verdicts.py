@@ -34,10 +34,10 @@ def unit(metric: str, rules: Data) -> str:
     return unit_of(metric, (rules["prices"] or {}).get("currency"))
 
 
-def described(found: MetricEstimate, asked: Data, rules: Data) -> tuple[str, str]:
+def described(estimate: MetricEstimate, asked: Data, rules: Data) -> tuple[str, str]:
     """The value with its unit, and its interval if it has one."""
     limits = [limit for limit in (asked.get("low"), asked.get("high")) if limit is not None]
-    metric, interval = asked["metric"], found.interval
+    metric, interval = asked["metric"], estimate.interval
 
     def number(value: float) -> str:
         return shown(value, min(limits, key=lambda limit: abs(limit - value), default=0))
@@ -68,8 +68,8 @@ def _context(asked: Data, data: Data) -> str:
     return said + "; the GPU was shared" * any(others)
 
 
-def _undecided(found: MetricEstimate, asked: Data, data: Data, rules: Data) -> tuple[Reason, str]:
-    metric, interval, low, high = asked["metric"], found.interval, asked["low"], asked["high"]
+def _undecided(estimate: MetricEstimate, asked: Data, data: Data, rules: Data) -> tuple[Reason, str]:
+    metric, interval, low, high = asked["metric"], estimate.interval, asked["low"], asked["high"]
     if METRICS[metric].keys == "percentile" and math.isinf(interval.high):
         needed = samples_to_bound(quantile_of(asked["key"]), rules["tail_confidence"])
         remedy = "Raise `min_queries`, or lengthen `window_s`."
@@ -77,24 +77,26 @@ def _undecided(found: MetricEstimate, asked: Data, data: Data, rules: Data) -> t
     total = data["each"][0]["quality"]["samples"]
     if metric == "accuracy" and agresti_coull(total, total, rules["confidence"]).low < low:
         return Reason.TOO_FEW_SAMPLES, f"Even {total:,} right answers could not show this. Add samples."
-    if len({within(Interval(value, value, value), low, high) for value in found.each}) > 1:
-        return Reason.WITHIN_NOISE, f"The repeats disagree: {', '.join(shown(v, 0) for v in found.each)}."
+    if len({within(Interval(value, value, value), low, high) for value in estimate.each}) > 1:
+        return Reason.WITHIN_NOISE, f"The repeats disagree: {', '.join(shown(v, 0) for v in estimate.each)}."
     remedy = "More samples" if metric == "accuracy" else "A longer window"
     return Reason.WITHIN_NOISE, f"The interval includes the limit. {remedy} would narrow it."
 
 
 def _against_limit(asked: Data, data: Data, rules: Data) -> Judgement:
     try:
-        found = figure(data, asked, rules)
+        estimate = figure(data, asked, rules)
     except UnmeasuredError as cause:
         return inconclusive(cause.reason, f"Not measured: {cause}.")
-    interval, low, high = found.interval, asked["low"], asked["high"]
-    actual = "; ".join(filter(None, (*described(found, asked, rules), found.basis, _context(asked, data))))
+    interval, low, high = estimate.interval, asked["low"], asked["high"]
+    actual = "; ".join(
+        filter(None, (*described(estimate, asked, rules), estimate.basis, _context(asked, data)))
+    )
     metric = asked["metric"]
     kept = figure_of(interval.estimate, unit(metric, rules).strip(), METRICS[metric].higher_is_better)
     verdict = within(interval, low, high)
     if verdict == Verdict.INCONCLUSIVE:
-        reason, detail = _undecided(found, asked, data, rules)
+        reason, detail = _undecided(estimate, asked, data, rules)
         return Judgement(verdict=verdict, reason=reason, actual=actual, detail=detail, figure=kept)
     if verdict == Verdict.FAIL:
         limit = low if low is not None and (high is None or interval.high < low) else high

@@ -79,12 +79,12 @@ def groups(
 def rate(
     queries: Queries, confidence: float, tokens: bool = False, span: tuple[float, float] | None = None
 ) -> Interval:
-    found = groups(queries, GROUPS, tokens, span)
-    if not len(found):
+    grouped = groups(queries, GROUPS, tokens, span)
+    if not len(grouped):
         raise UnmeasuredError("no query ended in that part of the window", Reason.TOO_FEW_SAMPLES)
-    if not found[:, 0].any():
+    if not grouped[:, 0].any():
         return Interval(0, 0, 0)
-    return intervals.throughput([(int(work), float(seconds)) for work, seconds, _ in found], confidence)
+    return intervals.throughput([(int(work), float(seconds)) for work, seconds, _ in grouped], confidence)
 
 
 def ends_of(queries: Queries, rules: Data) -> tuple[tuple[float, float], tuple[float, float]]:

@@ -29,11 +29,11 @@ def _range(values: list[float]) -> str:
     return " to ".join(dict.fromkeys(map(_number, (min(values), max(values)))))
 
 
-def _earlier(found: MetricEstimate, data: Data, asked: Data, rules: Data) -> str:
+def _earlier(estimate: MetricEstimate, data: Data, asked: Data, rules: Data) -> str:
     with suppress(UnmeasuredError):
         then = figure(data, asked, rules)
-        if then.source == found.source:
-            now, was = found.interval.estimate, then.interval.estimate
+        if then.source == estimate.source:
+            now, was = estimate.interval.estimate, then.interval.estimate
             return _number(was) + (f" ({change(now, was)})" if was else "")
     return "none"
 
@@ -44,14 +44,14 @@ def _figures(data: Data, rules: Data, baselines: dict[str, Data]) -> Table:
     for asked in available(data, rules):
         title = sentence(title_of(asked["metric"], asked["key"]))
         try:
-            found = figure(data, asked, rules)
+            estimate = figure(data, asked, rules)
         except UnmeasuredError as cause:
             missing.append(f"{title}: not measured ({cause}).")
             continue
-        value, interval = described(found, asked, rules)
-        spread = [_range(list(found.each))] * repeated
-        against = [_earlier(found, baselines[name], asked, rules) for name in earlier]
-        rows.append([title, value, *spread, *against, "; ".join(filter(None, (interval, found.basis)))])
+        value, interval = described(estimate, asked, rules)
+        spread = [_range(list(estimate.each))] * repeated
+        against = [_earlier(estimate, baselines[name], asked, rules) for name in earlier]
+        rows.append([title, value, *spread, *against, "; ".join(filter(None, (interval, estimate.basis)))])
     header = ["Figure", "Value", *["Repeats"] * repeated, *map(str.capitalize, earlier), "Interval and basis"]
     if why := discounted(data, rules):
         missing.insert(0, f"The figures of speed, energy and cost do not count: {why}.")

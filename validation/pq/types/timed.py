@@ -96,8 +96,10 @@ class TimedTest(Test):
 
     def tails(self) -> list[tuple[str, str, Limit]]:
         """The limits on percentiles, highest first."""
-        found = [(m, str(key), limit) for m, key, limit in self.stated() if METRICS[m].keys == "percentile"]
-        return sorted(found, key=lambda tail: -quantile_of(tail[1]))
+        percentiles = [
+            (m, str(key), limit) for m, key, limit in self.stated() if METRICS[m].keys == "percentile"
+        ]
+        return sorted(percentiles, key=lambda tail: -quantile_of(tail[1]))
 
     def _criterion(self, metric: str, key: str | None, limit: Limit) -> Data:
         # A reference's accuracy was counted on these same samples, so the two counts are compared.

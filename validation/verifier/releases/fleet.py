@@ -58,13 +58,13 @@ class FleetSurvey:
 
     @property
     def verdict(self) -> Verdict:
-        found = [Verdict.FAIL] * any(spread.outliers for spread in self.spreads.values())
+        verdicts = [Verdict.FAIL] * any(spread.outliers for spread in self.spreads.values())
         for standing in self.standings:
             if standing.usable:
-                found += [Verdict(run.endings[-1].event.outcome) for run in standing.runs]
+                verdicts += [Verdict(run.endings[-1].event.outcome) for run in standing.runs]
             elif standing.word != "retired":
-                found.append(Verdict.FAIL if standing.word == "failed" else Verdict.INCONCLUSIVE)
-        return conclude(found)
+                verdicts.append(Verdict.FAIL if standing.word == "failed" else Verdict.INCONCLUSIVE)
+        return conclude(verdicts)
 
     @property
     def outcome(self) -> Verdict | None:
@@ -93,39 +93,41 @@ class FleetSurvey:
 
 
 def survey(records: Records, nodes: Sequence[str], requirements: Sequence[Requirement]) -> FleetSurvey:
-    view, found, judge = records.view, FleetSurvey(), NodeJudge(records, requirements)
+    view, surveyed, judge = records.view, FleetSurvey(), NodeJudge(records, requirements)
     protocols = view.protocols(nodes[0]) if nodes else []
-    found.specifications = {
+    surveyed.specifications = {
         d.event.id: records.parsed(d.entry, "specification", FrozenProtocol) for d in protocols
     }
     for target in nodes:
         if retirement := view.retired(target):
-            found.standings.append(NodeStanding(target, "retired", f"Retired by {view.label(retirement)}."))
+            surveyed.standings.append(
+                NodeStanding(target, "retired", f"Retired by {view.label(retirement)}.")
+            )
             continue
         latest = latest_runs(view, target, protocols)
-        results = {run: found.read(records, target, run) for run in latest if run}
+        results = {run: surveyed.read(records, target, run) for run in latest if run}
         if results and not newest([*results]).event.nodes:
             facts = facts_of(records, newest([*results]))
             shared = configuration({name: fact for name, fact in facts.items() if not fact.identifying})
-            found.alike.setdefault(digest_of(shared), SharedConfiguration(facts)).targets.append(target)
-            found.machines.setdefault(str(value_of(facts, "host.name") or target), []).append(target)
+            surveyed.alike.setdefault(digest_of(shared), SharedConfiguration(facts)).targets.append(target)
+            surveyed.machines.setdefault(str(value_of(facts, "host.name") or target), []).append(target)
         traced = trace(requirements, {run.entry.hash: own for run, own in results.items()})
-        found.met.update(each.requirement.id for each in traced if each.verdict == Verdict.PASS)
+        surveyed.met.update(each.requirement.id for each in traced if each.verdict == Verdict.PASS)
         if all(latest) and latest:
-            found.standings.append(judge.standing(target, results))
+            surveyed.standings.append(judge.standing(target, results))
         else:
             lacking = (
                 why_missing(view, target, p) for p, run in zip(protocols, latest, strict=True) if not run
             )
-            found.standings.append(
+            surveyed.standings.append(
                 NodeStanding(target, "missing", next(lacking, "No protocol is approved."), [*results])
             )
-    by_target = {standing.target: standing for standing in found.standings}
-    for spread in found.spreads.values():
+    by_target = {standing.target: standing for standing in surveyed.standings}
+    for spread in surveyed.spreads.values():
         for point in spread.outliers:
             if (standing := by_target[point.target]).usable:
                 standing.word, standing.why = "outlier", f"{spread.protocol}: {spread.case}."
-    return found
+    return surveyed
 
 
 def check_report(records: Records, report: Document) -> Iterator[str]:
@@ -134,11 +136,11 @@ def check_report(records: Records, report: Document) -> Iterator[str]:
         records.parsed(report.entry, "requirements", Requirements).requirements,
     )
     nodes = records.parsed(report.entry, "roster", Roster).nodes
-    found = survey(replace(records, seen=report.entry.past), nodes, requirements)
-    if wrong := set(event.targets) - {standing.target for standing in found.released}:
+    surveyed = survey(replace(records, seen=report.entry.past), nodes, requirements)
+    if wrong := set(event.targets) - {standing.target for standing in surveyed.released}:
         yield f"It releases {min(wrong)}, which its runs and the approved outlier rule do not allow."
     # Releasing no node, though all passed, claims nothing.
-    if event.outcome != found.outcome and (event.outcome, found.outcome) != (None, Verdict.PASS):
-        yield f"It says {event.outcome}, but its nodes' results give {found.outcome}."
-    if found.asks_decision and not event.window:
+    if event.outcome != surveyed.outcome and (event.outcome, surveyed.outcome) != (None, Verdict.PASS):
+        yield f"It says {event.outcome}, but its nodes' results give {surveyed.outcome}."
+    if surveyed.asks_decision and not event.window:
         yield "It releases a node that changed, and asks for no decision on the work done meanwhile."

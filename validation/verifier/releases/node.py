@@ -73,8 +73,8 @@ class NodeJudge:
 
     def standing(self, target: str, results: Mapping[Run, Results]) -> NodeStanding:
         runs, view = list(results), self.records.view
-        found = NodeStanding(target, "released", runs=runs, release=Release.of(self.records, target))
-        earlier = found.release
+        standing = NodeStanding(target, "released", runs=runs, release=Release.of(self.records, target))
+        earlier = standing.release
         written = {
             run: view.deviation(run)
             for run in view.deviating(target)
@@ -82,21 +82,26 @@ class NodeJudge:
             or run in view.open_deviations(target)
             or not (earlier and run.entry.within(earlier.summary.entry.past))
         }
-        found.deviations = list(dict.fromkeys(filter(None, written.values())))
-        refusal = self._stale(found) or self._unpassed(found, results, written)
+        standing.deviations = list(dict.fromkeys(filter(None, written.values())))
+        refusal = self._stale(standing) or self._unpassed(standing, results, written)
         if refusal:
-            found.word, found.why = refusal
-        elif earlier and not found.changes and _own(runs) == _own(earlier.runs) and _approved(view, found):
-            found.word, found.why = "stands", f"Released by {earlier.label}."
-        return found
+            standing.word, standing.why = refusal
+        elif (
+            earlier
+            and not standing.changes
+            and _own(runs) == _own(earlier.runs)
+            and _approved(view, standing)
+        ):
+            standing.word, standing.why = "stands", f"Released by {earlier.label}."
+        return standing
 
     def _unpassed(
-        self, found: NodeStanding, results: Mapping[Run, Results], written: Mapping[Run, Document | None]
+        self, standing: NodeStanding, results: Mapping[Run, Results], written: Mapping[Run, Document | None]
     ) -> tuple[Word, str] | None:
         view = self.records.view
         for verdict in (Verdict.FAIL, Verdict.INCONCLUSIVE):
             for run, own in results.items():
-                if own.verdict == verdict and not stands(run, found.deviations):
+                if own.verdict == verdict and not stands(run, standing.deviations):
                     tests = (
                         ", ".join(list(dict.fromkeys(r.test for r in own.unpassed))[:5])
                         or "nothing was tested"
@@ -113,27 +118,29 @@ class NodeJudge:
             return "inconclusive", "A case was not measured, which no deviation can accept."
         return None
 
-    def _stale(self, found: NodeStanding) -> tuple[Word, str] | None:
+    def _stale(self, standing: NodeStanding) -> tuple[Word, str] | None:
         """A node that changed is tested again in full, so all its runs are of one configuration."""
-        records, own, last = self.records, _own(found.runs), newest(found.runs)
+        records, own, last = self.records, _own(standing.runs), newest(standing.runs)
         if not own:
             return "missing", "No protocol tests the node itself."
         facts = facts_of(records, last)
-        for run in found.runs:
+        for run in standing.runs:
             if run.event.nodes:
                 if run not in self._members:
                     self._members[run] = records.parsed(run.endings[-1].entry, "members", NodeConfigurations)
-                if self._members[run].configurations.get(found.target) != digest_of(configuration(facts)):
+                if self._members[run].configurations.get(standing.target) != digest_of(configuration(facts)):
                     return "changed", f"It was configured otherwise in {run.protocol.event.id}."
             elif run is not last and (moved := changes(facts_of(records, run), facts)):
                 return "changed", f"Its runs differ in {moved[0].fact}."
             elif run.event.devices != last.event.devices:
                 return "changed", "Its runs differ in their devices."
-        return self._since_release(found, found.release, facts) if found.release else None
+        return self._since_release(standing, standing.release, facts) if standing.release else None
 
-    def _since_release(self, found: NodeStanding, release: Release, facts: Facts) -> tuple[Word, str] | None:
-        own = _own(found.runs)
-        tested = {**facts, **configuration_items_of(self.records, found.runs, self.requirements)}
+    def _since_release(
+        self, standing: NodeStanding, release: Release, facts: Facts
+    ) -> tuple[Word, str] | None:
+        own = _own(standing.runs)
+        tested = {**facts, **configuration_items_of(self.records, standing.runs, self.requirements)}
         moved = {c.fact: c for c in changes({**release.facts, **release.surroundings}, tested)}
         oldest, first = min(run.endings[-1].entry.index for run in own), True
         for check in release.departures():
@@ -144,9 +151,9 @@ class NodeJudge:
                 undone = Change(fact=seen.fact, before=seen.after, after=now, note="rolled back")
                 moved |= {seen.fact: undone} if seen.fact not in moved else {}
                 first = False
-        found.changes = list(moved.values())
+        standing.changes = list(moved.values())
         # A module that only a new run looked for is no change to what the others ran on.
-        stack = [c.fact for c in found.changes if not is_documentary(c.fact) and not _follows_protocol(c)]
+        stack = [c.fact for c in standing.changes if not is_documentary(c.fact) and not _follows_protocol(c)]
         if stack and set(own) & set(release.runs):
             return "changed", f"{stack[0]} changed, and not every protocol was run again."
         return None
@@ -156,12 +163,12 @@ def _own(runs: Sequence[Run]) -> list[Run]:
     return [run for run in runs if not run.event.nodes]
 
 
-def _approved(view: View, found: NodeStanding) -> bool:
+def _approved(view: View, standing: NodeStanding) -> bool:
     """Whether nothing has come up that only a new release can lift."""
-    assert found.release
-    accepted = view.cited(found.release.summary)
-    held = found.release.checks("outlier") or any(replaced(found.release))
-    return not held and all(d in accepted or d.event.retests for d in found.deviations)
+    assert standing.release
+    accepted = view.cited(standing.release.summary)
+    held = standing.release.checks("outlier") or any(replaced(standing.release))
+    return not held and all(d in accepted or d.event.retests for d in standing.deviations)
 
 
 def _follows_protocol(change: Change) -> bool:
