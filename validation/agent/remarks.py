@@ -70,7 +70,7 @@ def _described(name: str, message: str, places: Sequence[Place], category: type 
     if category:  # which may word its own message
         sources.append((str(getattr(sys.modules.get(category.__module__), "__file__", "")), name))
     text = max((wording(message, *own) for own in sources if _is_source(own[0])), key=len, default="")
-    return name + f" at {where}" * bool(where) + f": {text}" * bool(text)
+    return name + (f" at {where}" if where else "") + (f": {text}" if text else "")
 
 
 def raised(cause: BaseException) -> str:
@@ -87,7 +87,7 @@ def in_full(cause: BaseException) -> str:
         link = link.__cause__
     lines = []
     for link in chain:
-        lines.append(f"{'From ' * (link is not cause)}{type(link).__name__}: {link}")
+        lines.append(f"{'From ' if link is not cause else ''}{type(link).__name__}: {link}")
         frames = list(traceback.walk_tb(link.__traceback__))[::-1]
         places = _places(frames) or [(frame.f_code.co_filename, line) for frame, line in frames[:1]]
         lines += [f"  at {file}:{line}" for file, line in places]

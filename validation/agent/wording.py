@@ -85,4 +85,5 @@ def wording(message: str, file: str, at: int | str) -> str:
     message = " ".join(message.split())
     fitting = {own: rest for own in _templates(file, at) if (rest := _rest(own, message)) is not None}
     best = max(sorted(fitting), key=len, default="")
-    return best[:MAX_TEXT] + GAP * bool(fitting.get(best) or best[MAX_TEXT:])
+    is_whole = not fitting.get(best) and len(best) <= MAX_TEXT
+    return best if is_whole else best[:MAX_TEXT] + GAP

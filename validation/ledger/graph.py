@@ -43,7 +43,8 @@ class LedgerEntry:
     def rely_on(self, *others: "LedgerEntry", embed: bool = True) -> None:
         for other in others:
             self.support |= other.support
-            self.embeds += (other.index,) * embed
+            if embed:
+                self.embeds += (other.index,)
 
     def require_evidence(self, *roles: str) -> None:
         if missing := [role for role in roles if not self.evidence(role)]:

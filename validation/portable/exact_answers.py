@@ -21,7 +21,9 @@ def trials(operation: str, library: str, size: int) -> list[tuple[str, str, int]
     wanted = [(dtype, "sum", count) for dtype in types for count in COUNTS]
     if operation in ("all_reduce", "reduce_scatter"):
         exact = library == "nccl" and size & (size - 1) == 0
-        wanted += [("float32", how, count) for how in ("max", *["avg"] * exact) for count in COUNTS]
+        wanted += [
+            ("float32", how, count) for how in ("max", *(["avg"] if exact else [])) for count in COUNTS
+        ]
     return wanted
 
 

@@ -61,5 +61,7 @@ def compress(hosts: Iterable[str]) -> str:
                 runs[-1].append(number)
             else:
                 runs.append([number])
-        written.append(f"{stem}[{','.join(run[0] + f'-{run[-1]}' * (len(run) > 1) for run in runs)}]")
+        written.append(
+            f"{stem}[{','.join(run[0] + (f'-{run[-1]}' if len(run) > 1 else '') for run in runs)}]"
+        )
     return ",".join(written)

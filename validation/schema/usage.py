@@ -39,7 +39,7 @@ class ProcessUsage(Model):
     @property
     def names(self) -> set[str]:
         modules = (f"module.{name}" for name in self.modules)
-        return {PROCESS, *self.packages, *modules, *self.reads, *[ANYTHING] * self.elsewhere}
+        return {PROCESS, *self.packages, *modules, *self.reads, *([ANYTHING] if self.elsewhere else [])}
 
 
 class Usage(Model):

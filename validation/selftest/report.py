@@ -93,10 +93,10 @@ def content(
     )
 
 
-def note(found: Sequence[SelfCheckResult], claimed: Verdict | None = None) -> BenchmarkNote:
+def note(checks: Sequence[SelfCheckResult], claimed: Verdict | None = None) -> BenchmarkNote:
     """Each answer is stored as a fact, and each check as a test of it. `claimed` forges the verdicts."""
     facts, cases = {}, []
-    for each in found:
+    for each in checks:
         name, (value, why) = f"site.{each.id}", (each.actual, None) if each.made else (None, each.actual)
         facts[name] = Fact(value=value, reason=why, source="self-test")
         cases.append(
@@ -136,11 +136,11 @@ def note(found: Sequence[SelfCheckResult], claimed: Verdict | None = None) -> Be
             device=None,
             evidence=digest_of(inventory),
         )
-        for case, each in zip(cases, found, strict=True)
+        for case, each in zip(cases, checks, strict=True)
     )
     return BenchmarkNote(
         target=None,
-        outcome=claimed or verdict_of(found),
+        outcome=claimed or verdict_of(checks),
         protocol=specification,
         run=NotedRun(devices=("cpu",), judges=judges(specification)),
         inventory=inventory,

@@ -54,8 +54,8 @@ def _repeated(session: Session, step: Step) -> Observation:
         [observation] = session.run([Step(one, step.device, step.name)])
         if observation.data is None:
             message = (
-                f"Process {number} of {len(request.each)}: " * (len(request.each) > 1) + observation.message
-            )
+                f"Process {number} of {len(request.each)}: " if len(request.each) > 1 else ""
+            ) + observation.message
             return observation.model_copy(update={"message": message})
         if FAULT in observation.data:
             return observation

@@ -39,7 +39,7 @@ class Queue:
     def __str__(self) -> str:
         reasons = ", ".join(reason for reason in self.waiting if reason not in ("", "None"))
         counts = {
-            f"waiting{f' ({reasons})' * bool(reasons)}": sum(self.waiting.values()),
+            f"waiting{f' ({reasons})' if reasons else ''}": sum(self.waiting.values()),
             "running": self.running,
             "done": self.done,
             "lost": self.lost,

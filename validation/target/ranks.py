@@ -101,9 +101,9 @@ def _mpi(request: Request, targets: Sequence[Target]) -> dict[int, Data]:
 
 
 def _named(ranks: Sequence[int], every: Sequence[Data]) -> str:
-    numbers = ", ".join(map(str, ranks[:16])) + f" and {len(ranks) - 16} more" * (len(ranks) > 16)
+    numbers = ", ".join(map(str, ranks[:16])) + (f" and {len(ranks) - 16} more" if len(ranks) > 16 else "")
     nodes = compress(filter(None, (every[rank]["node"] for rank in ranks)))
-    return f"rank{'s' * (len(ranks) > 1)} {numbers}{f' ({nodes[:200]})' * bool(nodes)}"
+    return f"rank{'s' if len(ranks) > 1 else ''} {numbers}{f' ({nodes[:200]})' if nodes else ''}"
 
 
 def trouble(every: Sequence[Data]) -> Observation:

@@ -101,7 +101,7 @@ class Session:
         asking = Step(Request(op="usage:seen", args={"known": list(self.known)}))
         used, done = ProcessUsage(), len(steps)
         try:
-            agent.send(self._message(agent.marker, [*steps, *[asking] * bool(watched)], traced))
+            agent.send(self._message(agent.marker, [*steps, *([asking] if watched else [])], traced))
             try:
                 agent.receive(self.target.start_timeout_s)
             except AgentLostError as lost:
@@ -152,7 +152,7 @@ class Session:
                 seen = lost.observation
                 if private and seen.trace:
                     self.progress.aside(f"The target's standard error ended with: {seen.trace}")
-                text = seen.message + f" It had reached {told.get('at')!s:.40}." * ("at" in told)
+                text = seen.message + (f" It had reached {told.get('at')!s:.40}." if "at" in told else "")
                 raise AgentLostError(
                     seen.failure or Reason.CRASHED, text, "" if private else seen.trace
                 ) from None

@@ -64,7 +64,7 @@ def request(asked: Slurm, nodes: Sequence[str]) -> list[str]:
         "ntasks-per-node": 1,
     }
     stated = [f"--{name}={value}" for name, value in options.items() if value]
-    return [*stated, *["--exclusive"] * asked.exclusive, *asked.options]
+    return [*stated, *(["--exclusive"] if asked.exclusive else []), *asked.options]
 
 
 def step(asked: Slurm, nodes: Sequence[str], job: str, wait_s: float, ranks: int = 0) -> list[str]:
@@ -77,7 +77,8 @@ def step(asked: Slurm, nodes: Sequence[str], job: str, wait_s: float, ranks: int
             f"--nodes={len(nodes)}",
             f"--nodelist={hostlist.compress(nodes)}",
         ]
-        words += [f"--cpus-per-task={asked.cpus}"] * bool(asked.cpus and not ranks)
+        if asked.cpus and not ranks:
+            words.append(f"--cpus-per-task={asked.cpus}")
     else:
         words += ["--job-name=qualify", f"--immediate={max(int(wait_s * 0.8), 1)}", *request(asked, nodes)]
     words += [f"--ntasks={len(nodes) * (ranks or 1)}", f"--ntasks-per-node={ranks or 1}"]
@@ -96,8 +97,8 @@ class NodeState:
         silent = "*" in self.state
         if not silent and not self.state.startswith(_UNAVAILABLE):
             return None
-        state = ", ".join(filter(None, (self.state.rstrip("*~#!%$@^-+"), "not responding" * silent)))
-        return f"Slurm has the node as {state}{f' ({self.reason})' * (self.reason != 'none')}."
+        state = ", ".join(filter(None, (self.state.rstrip("*~#!%$@^-+"), "not responding" if silent else "")))
+        return f"Slurm has the node as {state}{f' ({self.reason})' if self.reason != 'none' else ''}."
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ Verdicts = dict[str, tuple[str, bool]]  # by case: its verdict, and whether it i
 
 def _verdicts(results: Results) -> Verdicts:
     by_case = {
-        r.id: (r.verdict.value + " and carried" * bool(r.carried), r.limitation is not None)
+        r.id: (r.verdict.value + (" and carried" if r.carried else ""), r.limitation is not None)
         for r in results.results
     }
     return by_case | {case.id: ("not applicable", False) for case in results.not_applicable}

@@ -49,7 +49,7 @@ class _Rank:
             starting = self.at[1:] == ["the rendezvous", True]
             if time.monotonic() - self.moved > max(self.asked["stall_s"], self.asked["start_s"] * starting):
                 self.give_up(stalled=True)
-            if select.select([0] * (self.world.rank == 0), [], [], 0.2)[0] and not os.read(0, 1):
+            if select.select([0] if self.world.rank == 0 else [], [], [], 0.2)[0] and not os.read(0, 1):
                 os._exit(1)
 
     def measure(self) -> dict[str, Any]:

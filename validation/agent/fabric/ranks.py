@@ -64,8 +64,8 @@ def run(context: Context, **asked: Any) -> dict[str, Any]:
     for local in range(ranks):
         if (child := os.fork()) == 0:
             try:
-                found = attempt(lambda: _rank(context, asked, local, slots), context)  # noqa: B023
-                files[local].write_text(json.dumps(found))
+                outcome = attempt(lambda: _rank(context, asked, local, slots), context)  # noqa: B023
+                files[local].write_text(json.dumps(outcome))
             finally:
                 os._exit(0)
         children.append(child)
@@ -75,7 +75,7 @@ def run(context: Context, **asked: Any) -> dict[str, Any]:
     last, moved, failed = b"", time.monotonic(), False
     # Each stage of the start may wait for another node, which has torch still to import.
     while len(statuses) < ranks and time.monotonic() - moved < (
-        LINGER_S if failed else max(asked["stall_s"], asked["start_s"] * (b'rendezvous", true' in last))
+        LINGER_S if failed else max(asked["stall_s"], asked["start_s"] if b'rendezvous", true' in last else 0)
     ):
         time.sleep(0.02)
         if slots[:] != last and not failed:

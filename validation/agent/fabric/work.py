@@ -50,7 +50,7 @@ def _check(
     send = group.buffer(exact_answers.sent(operation, dtype, count, group.rank, group.size), dtype)
     receive = group.buffer(np.full(len(wanted), exact_answers.UNWRITTEN), dtype)
     call = group.bound(operation, send, receive, reduction)
-    name = f"{operation} of {count:,} {dtype}" + f" ({reduction})" * (reduction != "sum")
+    name = f"{operation} of {count:,} {dtype}" + (f" ({reduction})" if reduction != "sum" else "")
     with place.within(name):
         call()
         group.finish()

@@ -123,7 +123,7 @@ def _amd_throttle(smi: Any, card: Any) -> Sensor:
         throttle = smi.amdsmi_get_gpu_metrics_info(card)["throttle_status"]
         if isinstance(throttle, str) or throttle == 0xFFFFFFFF:
             raise NotMeasuredError("this GPU or driver does not have it")
-        return ["throttled"] * bool(throttle)
+        return ["throttled"] if throttle else []
 
     try:
         violations()

@@ -45,7 +45,7 @@ def _redfish(context: Context, bmc: Data) -> Callable[[], float]:
             with client.request("GET", None, headers) as response:
                 answer = json.loads(response.read(1 << 20))
         except QueryError as cause:
-            refused.extend([cause] * (str(cause) in ("HTTP 401", "HTTP 403")))
+            refused.extend([cause] if str(cause) in ("HTTP 401", "HTTP 403") else [])
             raise
         paths = ("Reading",) if pick(answer, "ReadingUnits") == "W" else WATTS
         return _watts(next(filter(None, (pick(answer, path) for path in paths)), None))

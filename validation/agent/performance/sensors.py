@@ -104,7 +104,7 @@ def processors(powercap: Path, root: Path = Path("/sys")) -> list[Sensor]:
 
     def throttle() -> list[str]:
         events.append(_number(cores[0] / "thermal_throttle/package_throttle_count"))
-        return ["thermal"] * (len(events) > 1 and events.pop(0) != events[0])
+        return ["thermal"] if len(events) > 1 and events.pop(0) != events[0] else []
 
     def clock() -> int:
         return round(statistics.fmean(_number(core / "cpufreq/scaling_cur_freq") for core in cores) / 1e3)

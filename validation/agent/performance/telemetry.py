@@ -89,8 +89,8 @@ class Monitor:
         finally:
             stop.set()
         calendar, ended = time.time(), drivers.clock()
-        for thread in threads[: bool(polled)]:
-            thread.join()
+        if polled:
+            threads[0].join()
         for one in [*counters, *(one for one in polled if one not in counters)]:
             one.read()
         for thread in threads:

@@ -22,10 +22,12 @@ TIMING = (
 def place_of(launch: Data) -> str:
     ranks = launch["ranks"]
     nodes, machines = {own["node"] for own in ranks}, {own["data"]["machine"] for own in ranks}
-    words = f"{len(ranks)} rank{'s' * (len(ranks) > 1)}"
+    words = f"{len(ranks)} rank{'s' if len(ranks) > 1 else ''}"
     words += f" on {compress(nodes)[:200]}" if len(nodes) > 1 else ""
-    return words + f", which are {len(machines)} machine{'s' * (len(machines) > 1)}" * (
-        len(machines) < len(nodes)
+    return words + (
+        f", which are {len(machines)} machine{'s' if len(machines) > 1 else ''}"
+        if len(machines) < len(nodes)
+        else ""
     )
 
 
@@ -71,7 +73,7 @@ def wrong_answers(data: Data, key: str, count: Callable[[int], int]) -> Judgemen
                     f"{sum(t['wrong'] for t in tallies):,} wrong elements, "
                     f"at {len(bad)} of {place_of(launch)}"
                 ),
-                detail=f"Rank {bad[0]}{f' ({node})' * bool(node)}, {tallies[bad[0]]['first']}.",
+                detail=f"Rank {bad[0]}{f' ({node})' if node else ''}, {tallies[bad[0]]['first']}.",
             )
         if any(tally["checked"] != count(len(tallies)) for tally in tallies):
             raise ValueError("a trial is missing")

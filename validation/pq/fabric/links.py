@@ -72,7 +72,9 @@ def _slowest(criterion: Data, data: Data) -> list[float]:
 
 
 def _name(ranks: list[Data], *ends: int) -> str:
-    return " to ".join(f"rank {end}" + f" ({ranks[end]['node']})" * bool(ranks[end]["node"]) for end in ends)
+    return " to ".join(
+        f"rank {end}" + (f" ({ranks[end]['node']})" if ranks[end]["node"] else "") for end in ends
+    )
 
 
 def _floors(criterion: Data, ranks: list[Data], bandwidths: dict[Pair, Interval]) -> dict[Pair, float]:
@@ -104,9 +106,10 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
         for pair, own in bandwidths.items()
     }
     worst = min(bandwidths, key=lambda pair: bandwidths[pair].estimate)
-    basis = f"the slowest of {len(bandwidths):,} links, {_name(ranks, *worst)}; {judging.place_of(data['each'][0])}"
+    where = judging.place_of(data["each"][0])
+    basis = f"the slowest of {len(bandwidths):,} links, {_name(ranks, *worst)}; {where}"
     own = judging.judged(criterion, bandwidths[worst], basis)
-    verdict = conclude([*verdicts.values(), *[own.verdict] * (criterion["high"] is not None)])
+    verdict = conclude([*verdicts.values(), *([own.verdict] if criterion["high"] is not None else [])])
     if verdict == Verdict.PASS:
         return own
     slow = sorted(

@@ -71,7 +71,8 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
         return Judgement(verdict=Verdict.FAIL, actual="NaN or infinity in the outputs")
     row_errors = errors(outputs, reference, scales(reference))
     worst = float(row_errors.max())
-    actual = f"Largest relative error {shown(worst, limit)} in {len(row_errors):,} samples; {judging.place_of(other)}"
+    where = judging.place_of(other)
+    actual = f"Largest relative error {shown(worst, limit)} in {len(row_errors):,} samples; {where}"
     if worst > limit:
         detail = (
             f"Sample {row_errors.argmax()} (counted from 0) is over the limit by {shown(worst - limit, 0)}."

@@ -35,7 +35,7 @@ class Shape(NamedTuple):
             if self.nodes == 1
             else f"each of {self.nodes} nodes"
         )
-        return f"{self.ranks} rank{'s' * (self.ranks > 1)} on {nodes}"
+        return f"{self.ranks} rank{'s' if self.ranks > 1 else ''} on {nodes}"
 
 
 def _shape(text: Any) -> tuple[int, int]:
@@ -81,7 +81,7 @@ class FabricTest(Test):
         return {"library": library, "shape": list(shape), "launches": launches, "shared": self.shared_machine}
 
     def where(self, library: str, shape: Shape) -> str:
-        shared = ", which may share a machine" * (self.shared_machine and shape.nodes != 1)
+        shared = ", which may share a machine" if self.shared_machine and shape.nodes != 1 else ""
         return f"{NAMES[library]} with {shape.words}{shared}"
 
     def titled(self, part: str) -> str:

@@ -162,7 +162,7 @@ def _others(repeat: Data, asked: Data, rules: Data) -> MetricEstimate:
     if not counts:
         raise UnmeasuredError(windows.why_missing(repeat["windows"][-1], "gpu.others", "no GPU was watched"))
     return _exactly(
-        max(counts), "the most at one time" + ", the service's own included" * ("twice_ns" in repeat)
+        max(counts), "the most at one time" + (", the service's own included" if "twice_ns" in repeat else "")
     )
 
 
@@ -197,7 +197,7 @@ def _cost(repeat: Data, asked: Data, rules: Data) -> MetricEstimate:
     work, rate = _work(window, tokens), windows.rate(queries_of(window), rules["confidence"], tokens)
     seconds = (1 / rate.estimate, 1 / rate.high, 1 / rate.low if rate.low else math.inf)
     each = np.array(seconds) * prices["per_hour"] / 3600 if prices["per_hour"] else np.zeros(3)
-    paid, source = ["time"] * bool(prices["per_hour"]), ""
+    paid, source = ["time"] if prices["per_hour"] else [], ""
     if prices["per_kwh"]:
         used = energy(window, prices["energy"])
         joules, source = used.joules, used.source

@@ -60,12 +60,13 @@ def _context(asked: Data, data: Data) -> str:
         return ""
     repeats = data["each"]
     seconds = min(queries_of(window_for(repeat, asked["metric"])).seconds for repeat in repeats)
-    said = f"{'short ' * (seconds < FULL_WINDOW_S)}{shown(seconds, FULL_WINDOW_S, 2)} s window"
-    said += f", {len(repeats)} repeats" * (len(repeats) > 1)
+    said = f"{'short ' if seconds < FULL_WINDOW_S else ''}{shown(seconds, FULL_WINDOW_S, 2)} s window"
+    if len(repeats) > 1:
+        said += f", {len(repeats)} repeats"
     others = [
         n for r in repeats if "twice_ns" not in r for w in r["windows"] for n in readings(w, "gpu.others")
     ]
-    return said + "; the GPU was shared" * any(others)
+    return said + ("; the GPU was shared" if any(others) else "")
 
 
 def _undecided(estimate: MetricEstimate, asked: Data, data: Data, rules: Data) -> tuple[Reason, str]:
@@ -197,7 +198,7 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
     if metric in QUALITY:
         return own
     blocked = _resting_on(
-        own, [_error_limit(rules)] * (metric != "error_rate") + rules["targets"], data, rules
+        own, ([_error_limit(rules)] if metric != "error_rate" else []) + rules["targets"], data, rules
     )
     if blocked and blocked.verdict == Verdict.FAIL:
         return blocked

@@ -49,13 +49,19 @@ def _figures(data: Data, rules: Data, baselines: dict[str, Data]) -> Table:
             missing.append(f"{title}: not measured ({cause}).")
             continue
         value, interval = described(estimate, asked, rules)
-        spread = [_range(list(estimate.each))] * repeated
+        spread = [_range(list(estimate.each))] if repeated else []
         against = [_earlier(estimate, baselines[name], asked, rules) for name in earlier]
         rows.append([title, value, *spread, *against, "; ".join(filter(None, (interval, estimate.basis)))])
-    header = ["Figure", "Value", *["Repeats"] * repeated, *map(str.capitalize, earlier), "Interval and basis"]
+    header = [
+        "Figure",
+        "Value",
+        *(["Repeats"] if repeated else []),
+        *map(str.capitalize, earlier),
+        "Interval and basis",
+    ]
     if why := discounted(data, rules):
         missing.insert(0, f"The figures of speed, energy and cost do not count: {why}.")
-    origin = ["Reported by the device, and not measured by the tool."] * ("identity" in rules)
+    origin = ["Reported by the device, and not measured by the tool."] if "identity" in rules else []
     return Table("Figures, with or without a limit", header, rows, " ".join([*origin, *missing]))
 
 
@@ -161,7 +167,7 @@ def _sustained(data: Data, rules: Data) -> Table:
         *_sensor_rows(window, spans),
     ]
     length = _number(spans[0][1])
-    note = f"Repeat {repeat + 1}, which slowed the most. " * (len(data["each"]) > 1)
+    note = f"Repeat {repeat + 1}, which slowed the most. " if len(data["each"]) > 1 else ""
     note += (
         "Readings are means." if len(rows) > 2 else "No clock, temperature or throttle reason could be read."
     )

@@ -28,7 +28,8 @@ class ManualTest(Test):
             args = {"case": f"{self.id}/{number}"}
             yield CaseDraft(
                 {"attachment": step.attachment},
-                f"Do: {step.do}\nExpect: {step.expect}" + "\nAttach the evidence." * step.attachment,
+                f"Do: {step.do}\nExpect: {step.expect}"
+                + ("\nAttach the evidence." if step.attachment else ""),
                 Request(op="manual", args=args, per_device=False, local=True),
                 name=str(number),
             )

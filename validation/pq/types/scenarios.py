@@ -137,7 +137,9 @@ class ServingTest(TimedTest):
             return f"multistream, {self.size(scenario)} samples a query"
         pace = ""
         if self.trace:
-            pace = " of the trace" + f" at {exactly(self.trace.speed)}× speed" * (self.trace.speed != 1)
+            pace = " of the trace" + (
+                f" at {exactly(self.trace.speed)}× speed" if self.trace.speed != 1 else ""
+            )
         elif scenario == "server":
             pace = f" at {exactly(self.rate_per_s)} queries/s" if self.rate_per_s else " at the rate found"
         return scenario + pace + self.batching(scenario)

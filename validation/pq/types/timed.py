@@ -157,7 +157,7 @@ class TimedTest(Test):
             said += f", with {percent(self.confidence)} confidence"
         if metric in QUALITY:
             return f"{said}, in the outputs of the timed run"
-        window = f"{'short ' * (self.window_s < FULL_WINDOW_S)}{exactly(self.window_s)} s window"
+        window = f"{'short ' if self.window_s < FULL_WINDOW_S else ''}{exactly(self.window_s)} s window"
         repeats = f", in each of {self.repeats} repeats" if self.repeats > 1 else ""
         return f"{said}; {self.load_words(metric)}; {window}{repeats}"
 

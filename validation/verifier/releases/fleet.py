@@ -58,7 +58,7 @@ class FleetSurvey:
 
     @property
     def verdict(self) -> Verdict:
-        verdicts = [Verdict.FAIL] * any(spread.outliers for spread in self.spreads.values())
+        verdicts = [Verdict.FAIL] if any(spread.outliers for spread in self.spreads.values()) else []
         for standing in self.standings:
             if standing.usable:
                 verdicts += [Verdict(run.endings[-1].event.outcome) for run in standing.runs]

@@ -46,9 +46,8 @@ def _how(records: Records, requests: Sequence[Document], standing: NodeStanding)
         )
         if in_time and plans.concerns(planned, stack):
             beyond = plans.compared(planned, stack)[0]
-            return (
-                f"requested in {records.view.label(request)}"
-                + f", apart from {fleet_figures.few(beyond)}" * bool(beyond)
+            return f"requested in {records.view.label(request)}" + (
+                f", apart from {fleet_figures.few(beyond)}" if beyond else ""
             )
     return "no approved request foresaw this" if stack else "only documents or this tool changed"
 
@@ -112,7 +111,7 @@ def summarise(
             fleet,
             found,
             requirements,
-            Section("Conclusion", [conclusion, f"Concluded by {actor.name}."], gaps * bool(untested)),
+            Section("Conclusion", [conclusion, f"Concluded by {actor.name}."], gaps if untested else []),
             [*_changed(records, fleet, found), *lifecycle_documents.package_section(workspace, view)],
             {run: for_report(records, run).figures for run in found.across},
             sum(dry_runs(records, name) for name in found.specifications),

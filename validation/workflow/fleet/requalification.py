@@ -116,9 +116,10 @@ def requalify(
         report = fleet_report.summarise(workspace, actor(), members, text, untested)
     assert report
     left = [name for name in some.names if name not in report.event.targets]
-    message = (
-        f"The report does not release {members.shown(left)}, and says why. To retest: `qualify run --nodes`. "
-        * bool(left)
-    )
-    message += "Read it (`qualify pending`), then sign it (`qualify sign --pending`)."
+    message = "Read it (`qualify pending`), then sign it (`qualify sign --pending`)."
+    if left:
+        message = (
+            f"The report does not release {members.shown(left)}, and says why. "
+            f"To retest: `qualify run --nodes`. {message}"
+        )
     return stop("signature", message, awaiting=awaiting(workspace.records().view, [report]))

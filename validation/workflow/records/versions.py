@@ -47,7 +47,7 @@ def _number(workspace: Workspace, view: View, name: str) -> str:
     scheme = workspace.system.documents.numbering
     if numbers.get(name) or not scheme:
         return numbers.get(name, "")
-    kind = name.partition("-")[0] + "R" * ("-R-" in name)
+    kind = name.partition("-")[0] + ("R" if "-R-" in name else "")
     return scheme.format(id=name, type=kind, year=clock.now()[:4], n=1 + sum(map(bool, numbers.values())))
 
 

@@ -79,7 +79,7 @@ def _as_limit(study: Study, threshold: Threshold) -> tuple[str, str, float] | No
 def _by_hand(winner: Winner, threshold: Threshold, name: str) -> dict[str, Any]:
     required = wording.required(winner.study, threshold)
     known = meaning(str(threshold.metric)).title
-    prices = "the prices that were paid and " * (threshold.metric in (TOTAL_COST, UNIT_COST))
+    prices = "the prices that were paid and " if threshold.metric in (TOTAL_COST, UNIT_COST) else ""
     do = (
         f"Work out this figure as {winner.label} does, from {prices}what {winner.protocol.id} measures on "
         f"this target: {known}."
@@ -148,7 +148,8 @@ def _copy_inputs(winner: Winner, new: Workspace) -> list[Path]:
         if place.is_relative_to(new.root.resolve()):
             place.parent.mkdir(parents=True, exist_ok=True)
             shutil.copytree(source, place) if source.is_dir() else shutil.copyfile(source, place)
-            code += [place] * (place.suffix == ".py")
+            if place.suffix == ".py":
+                code.append(place)
         elif place != source.resolve():
             new.progress.warn(
                 f"{name} lies outside the new workspace. Correct its path in protocols/pq.yaml."
