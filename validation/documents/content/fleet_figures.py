@@ -3,7 +3,10 @@
 import re
 import statistics
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from string import ascii_uppercase
 
+from validation.documents.content.wording import Wording, counted
 from validation.schema.content import Section
 from validation.schema.exhibits import Chart, Exhibit, Series, Table
 from validation.schema.facts import Change, changes, printed, sides, value_of
@@ -12,43 +15,46 @@ from validation.stats.limits import shown
 from validation.verifier.releases.fleet import FleetSurvey, SharedConfiguration
 from validation.verifier.releases.outliers import FigureSpread, model_of
 
+WORDS = Wording("fleets")
 MOST_ROWS, MOST_GROUPS, MOST_CHARTS, MOST_POINTS = 30, 8, 4, 300
 _STACK = ("nvidia.driver", "amd.driver", "cuda.runtime", "torch.version", "python.version", "kernel.release")
-
-
-def nodes(count: int) -> str:
-    return f"{count:,} node{'s' * (count != 1)}"
 
 
 def named(targets: Iterable[str], longest: int = 160) -> str:
     """As a Slurm host list, with spaces so that it can wrap."""
     names = [target.rpartition("/")[2] for target in targets]
     text = compress(names).replace(",", ", ")
-    return text if len(text) <= longest else f"{text[:longest].rpartition(',')[0]} … ({nodes(len(names))})"
+    if len(text) <= longest:
+        return text
+    return f"{text[:longest].rpartition(',')[0]} … ({counted(len(names), 'node')})"
 
 
 def few(names: Iterable[str]) -> str:
-    listed = list(names)
-    return ", ".join(listed[:4]) + f" and {len(listed) - 4:,} more" * (len(listed) > 4)
+    return WORDS.text("few", names=list(names))
 
 
-def capped(
-    caption: str, header: Sequence[str], rows: Sequence[Sequence[str]], where: str = "See the appendix."
-) -> Table:
-    more = f"{len(rows) - MOST_ROWS:,} more rows are not shown. {where}" * (len(rows) > MOST_ROWS)
-    return Table(caption, header, rows[:MOST_ROWS], more)
+def capped(table: Table, see: str = "appendix") -> Table:
+    """Its first rows, with a note on where the others are."""
+    if len(table.rows) <= MOST_ROWS:
+        return table
+    note = WORDS.text("more_rows", rows=len(table.rows) - MOST_ROWS, where=WORDS.entry("see")[see])
+    return replace(table, rows=table.rows[:MOST_ROWS], note=note)
 
 
-def lettered(found: FleetSurvey) -> dict[str, SharedConfiguration]:
+def lettered(survey: FleetSurvey) -> dict[str, SharedConfiguration]:
     """The largest group first."""
-    groups = sorted(found.alike.values(), key=lambda alike: -len(alike.targets))
-    return {chr(65 + at % 26) + str(at // 26 or ""): alike for at, alike in enumerate(groups)}
+    groups = sorted(survey.alike.values(), key=lambda alike: -len(alike.targets))
+    lettered_groups = {}
+    for position, alike in enumerate(groups):
+        round_number, letter = divmod(position, len(ascii_uppercase))  # after Z come A1, B1 and so on
+        lettered_groups[f"{ascii_uppercase[letter]}{round_number or ''}"] = alike
+    return lettered_groups
 
 
-def _differences(found: Iterable[Change]) -> list[tuple[str, str, str]]:
+def _differences(differing: Iterable[Change]) -> list[tuple[str, str, str]]:
     """One row where several cards differ alike."""
     rows: dict[tuple[str, str, str], list[str]] = {}
-    for change in found:
+    for change in differing:
         card = re.match(r"(gpu|torch\.device)\.(\d+)\.", change.fact)
         name = f"{card[1]}.{{}}.{change.fact[card.end() :]}" if card else change.fact
         before, after = (side[:300] for side in sides(change))
@@ -57,8 +63,8 @@ def _differences(found: Iterable[Change]) -> list[tuple[str, str, str]]:
     return [(key[0].replace("{}", cards, 1) if cards else key[0], *key[1:]) for key, cards in listed.items()]
 
 
-def configurations(found: FleetSurvey) -> list[Section]:
-    groups = lettered(found)
+def configurations(survey: FleetSurvey) -> list[Section]:
+    groups = lettered(survey)
     rows = [
         (
             letter,
@@ -70,7 +76,7 @@ def configurations(found: FleetSurvey) -> list[Section]:
         )
         for letter, alike in groups.items()
     ]
-    tables: list[Exhibit] = [capped("", ("Group", "Nodes", "Computes with", "Stack"), rows)]
+    tables: list[Exhibit] = [capped(WORDS.table("groups", rows))]
     usual: dict[str, str] = {}
     for letter, alike in list(groups.items())[:MOST_GROUPS]:
         # Beside the largest group of its own model, where there is one: a generation differs in much.
@@ -80,27 +86,21 @@ def configurations(found: FleetSurvey) -> list[Section]:
             {k: f for k, f in groups[x].facts.items() if not f.identifying} for x in (other, letter)
         )
         if other != letter:
-            header, where = ("Fact", f"Group {other}", f"Group {letter}"), "See `qualify inventory --diff`."
-            tables.append(
-                capped(f"How group {letter} differs", header, _differences(changes(first, own)), where)
+            table = WORDS.table(
+                "group_differences", _differences(changes(first, own)), group=letter, other=other
             )
-    text = "Nodes share a group if every configuration fact is equal, apart from names and serial numbers."
-    text += f" The differences of the {MOST_GROUPS} largest are shown." * (len(groups) > MOST_GROUPS)
-    return [Section("Configurations", [text], tables)] * bool(groups)
+            tables.append(capped(table, "inventory"))
+    return [WORDS.section("configurations", tables, groups=len(groups), most=MOST_GROUPS)] if groups else []
 
 
 def what_changed(groups: Mapping[str, tuple[Sequence[str], Sequence[Change], str]]) -> Section:
     """Each group has its nodes, their changes and how those came about."""
     tables = [
-        capped(
-            f"{named(targets)}: {how}", ("Fact", "Before", "After"), _differences(found), "See the records."
-        )
-        for targets, found, how in list(groups.values())[:MOST_GROUPS]
+        capped(WORDS.table("changes", _differences(differing), nodes=named(targets), how=how), "records")
+        for targets, differing, how in list(groups.values())[:MOST_GROUPS]
     ]
     rest = [target for targets, _, _ in list(groups.values())[MOST_GROUPS:] for target in targets]
-    text = ["A node whose stack changed was tested again in full. No result was carried forward."]
-    text += [f"Other changes, on {named(rest)}, are in the records of each node's check."] * bool(rest)
-    return Section("What changed", text, tables)
+    return WORDS.section("what_changed", tables, rest=named(rest))
 
 
 def _share(part: float, whole: float) -> str:
@@ -108,7 +108,8 @@ def _share(part: float, whole: float) -> str:
 
 
 def _title(spread: FigureSpread) -> str:
-    return f"{spread.title or spread.case}{f' ({spread.unit})' * bool(spread.unit)}"
+    title = spread.title or spread.case
+    return f"{title} ({spread.unit})" if spread.unit else title
 
 
 def _row(spread: FigureSpread) -> tuple[str, ...]:
@@ -122,15 +123,11 @@ def _row(spread: FigureSpread) -> tuple[str, ...]:
     )
     return (
         f"{spread.case}\n{_title(spread)}",
-        f"{len(values):,} on {nodes(len(by_node))}",
-        f"{shown(middle, 0)}\n{shown(min(values), 0)} to {shown(max(values), 0)}",
+        WORDS.text("values", values=len(values), nodes=len(by_node)),
+        WORDS.text("range", median=shown(middle, 0), low=shown(min(values), 0), high=shown(max(values), 0)),
         _share(max(medians) - min(medians), middle),
         _share(max(inside), middle) if inside else "–",
-        "No rule"
-        if not spread.rule
-        else "Not applied"
-        if spread.limit is None
-        else str(len(spread.outliers)),
+        WORDS.text("outlier_count", spread=spread),
     )
 
 
@@ -138,37 +135,35 @@ def _chart(spread: FigureSpread) -> Chart:
     values = sorted((point.value for point in spread.points), reverse=not spread.higher_is_better)
     step = 1 + len(values) // MOST_POINTS
     places = sorted({*range(min(len(values), 30)), *range(0, len(values), step), len(values) - 1})
+    ranks, plotted = [at + 1.0 for at in places], [values[at] for at in places]
     return Chart(
-        f"{_title(spread)} on each {spread.model}",
-        f"The {len(values):,} values from worst to best. {len(spread.outliers)} are outliers.",
-        "Devices, from worst to best",
+        WORDS.text("spread_chart.caption", title=_title(spread), model=spread.model),
+        WORDS.text("spread_chart.description", values=len(values), outliers=len(spread.outliers)),
+        WORDS.text("spread_chart.x_label"),
         spread.unit,
-        [Series("Measured", [at + 1.0 for at in places], [values[at] for at in places], style="points")],
-        y_limits={} if spread.limit is None else {"Outlier beyond": spread.limit},
+        [Series(WORDS.text("spread_chart.series"), ranks, plotted, style="points")],
+        y_limits={} if spread.limit is None else {WORDS.text("spread_chart.limit"): spread.limit},
         log_y=0 < 20 * min(values) < max(values),
     )
 
 
-def spreads(found: FleetSurvey) -> list[Section]:
-    header = ("Case", "Values", "Median and range", "Between nodes", "Within a node", "Outliers")
+def spreads(survey: FleetSurvey) -> list[Section]:
     exhibits: list[Exhibit] = []
-    for model in dict.fromkeys(spread.model for spread in found.spreads.values()):
-        own = [spread for spread in found.spreads.values() if spread.model == model]
-        exhibits.append(Table(model, header, [_row(spread) for spread in own]))
-    varied = [s for s in found.spreads.values() if len({point.value for point in s.points}) > 7 or s.outliers]
-    exhibits += [_chart(s) for s in sorted(varied, key=lambda spread: not spread.outliers)[:MOST_CHARTS]]
-    text = [
-        "Each model of device is judged apart. Between nodes is the "
-        "range of the nodes' medians, and within a "
-        "node the widest range of one node's cards, both as shares of the median.",
-        *(f"{name}: {s.outliers}" for name, s in found.specifications.items() if s.outliers),
+    for model in dict.fromkeys(spread.model for spread in survey.spreads.values()):
+        own = [spread for spread in survey.spreads.values() if spread.model == model]
+        exhibits.append(WORDS.table("spread_of_model", [_row(spread) for spread in own], model=model))
+    varied = [
+        s for s in survey.spreads.values() if len({point.value for point in s.points}) > 7 or s.outliers
     ]
-    return [Section("Spread across nodes and cards", text, exhibits)] * bool(exhibits)
+    exhibits += [_chart(s) for s in sorted(varied, key=lambda spread: not spread.outliers)[:MOST_CHARTS]]
+    section = WORDS.section("spread", exhibits)
+    rules = [f"{name}: {s.outliers}" for name, s in survey.specifications.items() if s.outliers]
+    return [replace(section, text=[*section.text, *rules])] if exhibits else []
 
 
-def outliers(found: FleetSurvey) -> list[Section]:
+def outliers(survey: FleetSurvey) -> list[Section]:
     rows = []
-    for spread in (spread for spread in found.spreads.values() if spread.outliers):
+    for spread in (spread for spread in survey.spreads.values() if spread.outliers):
         assert spread.limit is not None
         middle = statistics.median(point.value for point in spread.points)
         rows += [
@@ -181,6 +176,4 @@ def outliers(found: FleetSurvey) -> list[Section]:
             )
             for point in spread.outliers
         ]
-    text = "These differ from their peers by more than the protocol allows."
-    table = capped("", ("Node", "Case", "Value", "Median", "Outlier beyond"), rows)
-    return [Section("Outliers", [text], [table])] * bool(rows)
+    return [WORDS.section("outliers", [capped(WORDS.table("outliers", rows))])] if rows else []

@@ -5,18 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from validation.documents.content import fleet_figures, workloads
 from validation.documents.content.change_control import outcome
-from validation.documents.content.fleet_figures import capped, named, nodes
+from validation.documents.content.fleet_figures import capped, named
 from validation.documents.content.lifecycle import rated
 from validation.documents.content.releases import disposition
+from validation.documents.content.wording import Wording
 from validation.judging.carry_forward import by_test
 from validation.ledger.state import Document, Run, View
 from validation.ooxml.text import moment
 from validation.schema.content import DocumentContent, Section
-from validation.schema.exhibits import Table
 from validation.schema.system import Requirement
 from validation.verifier.releases.fleet import FleetSurvey
 from validation.verifier.releases.node import NodeStanding
 
+WORDS = Wording("fleets")
 _OUTCOMES = ("pass", "fail", "inconclusive", "known limitation", "not applicable")
 
 
@@ -28,198 +29,182 @@ def _grouped(rows: Iterable[tuple[str, str, str]]) -> list[tuple[str, str, str]]
     return [(named(targets), word.replace("_", " ").upper(), why) for (word, why), targets in groups.items()]
 
 
-def _left_out(found: FleetSurvey) -> list[Section]:
-    rows = _grouped((s.target, s.word, s.why) for s in found.standings if not s.usable)
-    exhibits = [capped("", ("Nodes", "Standing", "Why"), rows)]
+def _left_out(survey: FleetSurvey) -> list[Section]:
+    rows = _grouped((s.target, s.word, s.why) for s in survey.standings if not s.usable)
+    exhibits = [capped(WORDS.table("left_out", rows))]
     alike: dict[tuple[str, str, str], list[str]] = {}
-    for target, r in found.unpassed:
+    for target, r in survey.unpassed:
         alike.setdefault((f"{r.id}\n{r.title}", r.expected, outcome(r)), []).append(target)
     if cases := [(named(targets), *cells) for cells, targets in alike.items()]:
-        note = "These are the first few. A deviation report lists them all."
-        exhibits.append(
-            Table("Results that did not pass", ("Node", "Case", "Expected", "Actual"), cases[:20], note)
-        )
-    return [Section("Nodes that are not released", exhibits=exhibits)] * bool(rows or cases)
+        exhibits.append(WORDS.table("not_passed", cases[:20]))
+    return [WORDS.section("left_out", exhibits)] if rows or cases else []
 
 
-def _across(view: View, found: FleetSurvey, figures: Mapping[Run, Sequence[Section]]) -> list[Section]:
+def _across(view: View, survey: FleetSurvey, figures: Mapping[Run, Sequence[Section]]) -> list[Section]:
     sections = []
-    for run, results in found.across.items():
+    for run, results in survey.across.items():
         ending = run.endings[-1].event
-        job = f", in job {ending.job}" * bool(ending.job)
         rows = [
             (r.id, r.expected, f"{outcome(r)}\n{r.detail}".strip())
             for r in sorted(results.results, key=lambda result: (result.verdict == "pass", not result.figure))
         ]
+        table = capped(WORDS.table("across_results", rows), "held")
         sections.append(
-            Section(
-                f"Across the nodes: {run.protocol.event.id}",
-                [f"{view.label(run)} ran on {named(ending.nodes)}{job}. Outcome: {ending.outcome.upper()}."],
-                [
-                    capped("", ("Case", "Expected", "Actual"), rows, "The records hold them."),
-                    *(exhibit for section in figures[run] for exhibit in section.exhibits),
-                ],
+            WORDS.section(
+                "across",
+                [table, *(exhibit for section in figures[run] for exhibit in section.exhibits)],
+                protocol=run.protocol.event.id,
+                run=view.label(run),
+                nodes=named(ending.nodes),
+                job=ending.job,
+                outcome=ending.outcome,
             )
         )
     return sections
 
 
-def _requirements(found: FleetSurvey, requirements: Sequence[Requirement]) -> Section:
-    rows, total = [], sum(standing.word != "retired" for standing in found.standings)
+def _requirements(survey: FleetSurvey, requirements: Sequence[Requirement]) -> Section:
+    rows, total = [], sum(standing.word != "retired" for standing in survey.standings)
     for item in requirements:
         tests = {
             name: list(dict.fromkeys(case.test for case in specification.cases if item.id in case.verifies))
-            for name, specification in found.specifications.items()
+            for name, specification in survey.specifications.items()
         }
-        listed = [f"{p}: {', '.join(t) if len(t) < 6 else f'{len(t)} tests'}" for p, t in tests.items() if t]
-        rows.append(
-            (item.id, item.text, rated(item), "\n".join(listed), f"{found.met[item.id]:,} of {total:,}")
-        )
-    return Section(
-        "Requirements", exhibits=[Table("", ("ID", "Text", "Risk", "Tests", "Nodes that meet it"), rows)]
-    )
+        listed = [WORDS.text("tests_of", protocol=name, tests=own) for name, own in tests.items() if own]
+        share = WORDS.text("share", part=survey.met[item.id], whole=total)
+        rows.append((item.id, item.text, rated(item), "\n".join(listed), share))
+    return WORDS.table_section("requirements", rows)
 
 
-def _deviations(view: View, found: FleetSurvey) -> list[Section]:
+def _deviations(view: View, survey: FleetSurvey) -> list[Section]:
     groups: dict[Document | None, list[Run]] = {}
-    since = (run for s in found.standings if s.word != "stands" for run in view.deviating(s.target))
+    since = (run for s in survey.standings if s.word != "stands" for run in view.deviating(s.target))
     for run in dict.fromkeys(since):
         groups.setdefault(view.deviation(run), []).append(run)
     rows = [
         (
             view.label(document) if document else fleet_figures.few(map(view.deviation_label, runs)),
             named({run.event.target for run in runs}),
-            disposition(view, document) if not document or len(runs) < 6 else f"Covers {len(runs):,} runs",
+            disposition(view, document)
+            if not document or len(runs) < 6
+            else WORDS.text("covers", runs=len(runs)),
         )
         for document, runs in reversed(groups.items())
     ]
-    table = capped("", ("Deviation", "Nodes", "Disposition"), rows, "`qualify deviation` lists them.")
-    return [Section("Deviations", exhibits=[table])] * bool(rows)
+    table = capped(WORDS.table("deviations", rows), "deviations")
+    return [WORDS.section("deviations", [table])] if rows else []
 
 
-def _tests(view: View, found: FleetSurvey) -> Section:
+def _tests(view: View, survey: FleetSurvey) -> Section:
     tables = []
-    for name, specification in found.specifications.items():
+    for name, specification in survey.specifications.items():
         rows = []
         for test, cases in by_test(specification).items():
-            tally = found.tallies.get((name, test), Counter())
+            tally = survey.tallies.get((name, test), Counter())
             limits = dict.fromkeys(case.expected for case in cases)
-            expected = "\n".join(limits) if len(limits) < 9 else f"{len(cases):,} cases: see the protocol"
+            expected = "\n".join(limits) if len(limits) < 9 else WORDS.text("many_cases", cases=len(cases))
             counts = "\n".join(f"{tally[word]:,} {word}" for word in _OUTCOMES if tally[word])
-            rows.append(
-                (f"{test}\n{cases[0].title * (len(cases) == 1)}".strip(), expected, counts or "Not run")
-            )
+            title = f"{test}\n{cases[0].title}".strip() if len(cases) == 1 else test
+            rows.append((title, expected, counts or WORDS.text("not_run")))
         protocol = view.approved(name)
         approval = view.approval(protocol) if protocol else None
         assert protocol and approval
-        caption = f"{view.label(protocol)}, approved by {approval.by} at {moment(approval.entry.time)}"
-        tables.append(Table(caption, ("Test", "Expected", "Results over all nodes"), rows))
-    return Section("Appendix: results by test", exhibits=tables)
+        label, time = view.label(protocol), moment(approval.entry.time)
+        tables.append(WORDS.table("test_results", rows, protocol=label, approver=approval.by, time=time))
+    return WORDS.section("by_test", tables)
 
 
-def _attempts(view: View, found: FleetSurvey, standing: NodeStanding) -> tuple[str, str, str]:
+def _attempts(view: View, survey: FleetSurvey, standing: NodeStanding) -> tuple[str, str, str]:
     """Its runs, their jobs, and every other attempt since its last release."""
-    every = [run for name in found.specifications for run in view.attempts(name, standing.target)]
+    every = [run for name in survey.specifications for run in view.attempts(name, standing.target)]
     seen = standing.release.summary.entry.past if standing.release else 0
     others = [run for run in every if run not in standing.runs and not run.entry.within(seen)]
     ended = {run: view.ending(run) for run in (*standing.runs, *others)}
-    return (
-        ", ".join(view.label(run) for run in standing.runs),
-        ", ".join(
-            dict.fromkeys(ending.event.job for ending in ended.values() if ending and ending.event.job)
-        ),
-        ", ".join(
-            f"{view.label(run)} {e.event.outcome if (e := ended[run]) else 'unended'}" for run in others
-        ),
-    )
+    jobs = dict.fromkeys(ending.event.job for ending in ended.values() if ending and ending.event.job)
+    attempts = []
+    for run in others:
+        ending = ended[run]
+        attempts.append(f"{view.label(run)} {ending.event.outcome if ending else WORDS.text('unended')}")
+    return ", ".join(view.label(run) for run in standing.runs), ", ".join(jobs), ", ".join(attempts)
 
 
-def _nodes(view: View, found: FleetSurvey) -> Section:
-    letters = {t: letter for letter, alike in fleet_figures.lettered(found).items() for t in alike.targets}
+def _nodes(view: View, survey: FleetSurvey) -> Section:
+    letters = {t: letter for letter, alike in fleet_figures.lettered(survey).items() for t in alike.targets}
     rows = [
-        (named([s.target]), s.word.upper(), letters.get(s.target, ""), *_attempts(view, found, s))
-        for s in found.standings
+        (named([s.target]), s.word.upper(), letters.get(s.target, ""), *_attempts(view, survey, s))
+        for s in survey.standings
     ]
-    header = ("Node", "Standing", "Group", "Runs", "Slurm jobs", "Other attempts")
-    return Section("Appendix: the nodes", exhibits=[Table("", header, rows)])
+    return WORDS.table_section("nodes", rows)
 
 
-def _points(found: FleetSurvey, dry_runs: int) -> list[str]:
-    runs = {run for standing in found.released for run in standing.runs}
-    odd = {point.target for spread in found.spreads.values() for point in spread.outliers}
-    twins = [target for targets in found.machines.values() if len(targets) > 1 for target in targets]
+def _points(survey: FleetSurvey, dry_runs: int) -> list[str]:
+    runs = {run for standing in survey.released for run in standing.runs}
+    odd = {point.target for spread in survey.spreads.values() for point in spread.outliers}
+    twins = [target for targets in survey.machines.values() if len(targets) > 1 for target in targets]
     accepted = [
-        s.target for s in found.released if any(r.endings[-1].event.outcome != "pass" for r in s.runs)
+        s.target for s in survey.released if any(r.endings[-1].event.outcome != "pass" for r in s.runs)
     ]
-    said = {
-        f"Outliers among their peers: {named(odd)}.": odd,
-        f"Accepted with a deviation: {named(accepted)}.": accepted,
-        "QA must decide on the work done on the nodes that changed.": found.asks_decision,
-        f"Not separate machines, by their host names: {named(twins)}.": twins,
-        "The start of some runs could not be published before measuring.": any(
-            run.endings[-1].event.published is False for run in runs
-        ),
-        f"Dry runs of these protocols that were logged: {dry_runs}.": dry_runs,
-    }
-    return [
-        *(text for text, holds in said.items() if holds),
-        *workloads.across_nodes(found.comparisons),
-    ]
+    points = WORDS.texts(
+        "points",
+        outliers=named(odd),
+        accepted=named(accepted),
+        asks_decision=survey.asks_decision,
+        twins=named(twins),
+        unpublished=any(run.endings[-1].event.published is False for run in runs),
+        dry_runs=dry_runs,
+    )
+    return [*points, *workloads.across_nodes(survey.comparisons)]
+
+
+def concluded(text: str, author: str, untested: Sequence[str]) -> Section:
+    gaps = [WORDS.table("untested", [(gap,) for gap in untested])] if untested else []
+    return WORDS.section("conclusion", gaps, text=text, author=author)
 
 
 def report(
     view: View,
     fleet: str,
-    found: FleetSurvey,
+    survey: FleetSurvey,
     requirements: Sequence[Requirement],
     conclusion: Section,
     changed: Sequence[Section],
     figures: Mapping[Run, Sequence[Section]],
     dry_runs: int,
 ) -> DocumentContent:
-    counts = Counter(standing.word for standing in found.standings)
-    total, released = counts.total() - counts["retired"], [standing.target for standing in found.released]
-    runs = {run for standing in found.standings for run in standing.runs}
+    counts = Counter(standing.word for standing in survey.standings)
+    total, released = counts.total() - counts["retired"], [standing.target for standing in survey.released]
+    runs = {run for standing in survey.standings for run in standing.runs}
     times = sorted(time for run in runs for time in (run.entry.time, run.endings[-1].entry.time))
-    others = (f"{count:,} {word}" for word, count in counts.items() if word not in ("released", "stands"))
-    standing = [f"{counts['stands']:,} already released and unchanged in the records"] * bool(
-        counts["stands"]
-    )
-    return DocumentContent(
-        title="Fleet report",
-        lead=(
-            "This document sets a fleet's nodes side by side. Approving it releases the nodes that it names."
-        ),
-        headline=f"Releases {len(released):,} of {nodes(total)}",
-        detail=f"The others: {rest}."
-        if (rest := ", ".join([*standing, *others]))
-        else "No node is left out.",
-        alarming=found.verdict != "pass",
-        facts=[
-            ("Fleet", fleet),
-            ("Released", named(released, 400) or "No node"),
-            (
-                "Protocols",
-                ", ".join(view.label(d) for name in found.specifications if (d := view.approved(name))),
-            ),
-            ("Executed by", ", ".join(sorted({run.entry.actor for run in runs}))),
-            ("Executed", f"{moment(times[0])} to {moment(times[-1])}" if times else ""),
-        ],
-        points=_points(found, dry_runs),
-        sections=[
-            conclusion,
-            *_left_out(found),
-            *fleet_figures.outliers(found),
-            *changed,
-            *workloads.systems(found.specifications.values(), found.comparisons),
-            *fleet_figures.configurations(found),
-            *fleet_figures.spreads(found),
-            *_across(view, found, figures),
-            _requirements(found, requirements),
-            *_deviations(view, found),
-            _tests(view, found),
-            _nodes(view, found),
-        ],
+    others = [f"{count:,} {word}" for word, count in counts.items() if word not in ("released", "stands")]
+    if counts["stands"]:
+        others.insert(0, WORDS.text("already_released", nodes=counts["stands"]))
+    sections = [
+        conclusion,
+        *_left_out(survey),
+        *fleet_figures.outliers(survey),
+        *changed,
+        *workloads.systems(survey.specifications.values(), survey.comparisons),
+        *fleet_figures.configurations(survey),
+        *fleet_figures.spreads(survey),
+        *_across(view, survey, figures),
+        _requirements(survey, requirements),
+        *_deviations(view, survey),
+        _tests(view, survey),
+        _nodes(view, survey),
+    ]
+    return WORDS.document(
+        "report",
+        sections,
+        alarming=survey.verdict != "pass",
+        points=_points(survey, dry_runs),
+        fleet=fleet,
+        released=len(released),
+        total=total,
+        others=others,
+        names=named(released, 400),
+        protocols=[view.label(d) for name in survey.specifications if (d := view.approved(name))],
+        executors=sorted({run.entry.actor for run in runs}),
+        times=[moment(time) for time in times],
     )
 
 
@@ -231,18 +216,23 @@ def overview(
     runs = dict.fromkeys(run for target, _, _ in states for run in view.deviating(target))
     still_open = {run for target, _, _ in states for run in view.open_deviations(target)}
     qualified = sum(state == "qualified" for _, state, _ in states)
-    people = [(p.name, ", ".join(sorted(p.roles)) or "Revoked", p.expires[:10]) for p in view.people()]
-    return DocumentContent(
-        title=title,
-        lead="This document says how each node of a fleet stands, and on which reports.",
-        headline=f"{qualified:,} of {nodes(len(states))} qualified",
-        detail=f"Deviations so far: {len(runs):,}, of which {len(still_open):,} are open.",
+    people = [
+        (p.name, ", ".join(sorted(p.roles)) or WORDS.text("revoked"), p.expires[:10]) for p in view.people()
+    ]
+    sections = [
+        *own,
+        WORDS.table_section("states", _grouped(states)),
+        WORDS.table_section("releases", reports),
+        WORDS.table_section("people", people),
+    ]
+    return WORDS.document(
+        "overview",
+        sections,
         alarming=qualified < len(states),
-        facts=[("Fleet", fleet)],
-        sections=[
-            *own,
-            Section("The nodes", exhibits=[Table("", ("Nodes", "State", "Why"), _grouped(states))]),
-            Section("Releases", exhibits=[Table("", ("Report", "Written", "Nodes"), reports)]),
-            Section("People", exhibits=[Table("", ("Name", "Roles", "Certificate until"), people)]),
-        ],
+        title=title,
+        fleet=fleet,
+        qualified=qualified,
+        total=len(states),
+        deviations=len(runs),
+        still_open=len(still_open),
     )

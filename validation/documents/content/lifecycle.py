@@ -3,42 +3,39 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from validation.documents.content.views import FAMILIES
+from validation.documents.content.wording import Rows, Wording
 from validation.judging.carry_forward import by_test
 from validation.ledger.policy import Policy
-from validation.schema.content import DocumentContent, Section
-from validation.schema.exhibits import Table
+from validation.schema.content import DocumentContent
 from validation.schema.protocol import FrozenProtocol
-from validation.schema.system import Requirement, Risk, System, Target
+from validation.schema.system import Requirement, System, Target
 
-_GAMP = {1: "infrastructure software", 3: "standard software", 4: "configured software", 5: "custom software"}
-_RIGOUR: dict[Risk, str] = {
-    "high": "Scripted tests that this tool measures or a person signs, with expected beside actual.",
-    "medium": "Scripted tests. Their results may be imported from another runner or from the supplier.",
-    "low": "Any recorded test, a manual one or the supplier's included.",
-}
+WORDS = Wording("lifecycle")
+_RISKS = ("high", "medium", "low")
 
 
 def rated(requirement: Requirement) -> str:
-    return requirement.risk.capitalize() + (f" ({requirement.rating})" if requirement.rating else "")
+    risk = requirement.risk.capitalize()
+    return f"{risk} ({requirement.rating})" if requirement.rating else risk
 
 
-def _category(system: System) -> str:
-    return f"{system.gamp_category}: {_GAMP[system.gamp_category]}" if system.gamp_category else "Not stated"
+def gamp_category(system: System) -> str:
+    return WORDS.text("category", category=system.gamp_category)
 
 
-def _verifying(requirement: Requirement, protocols: Sequence[FrozenProtocol]) -> dict[str, list[str]]:
-    found = {
-        p.id: [*dict.fromkeys(c.test for c in p.cases if requirement.id in c.verifies)] for p in protocols
-    }
-    return {name: tests for name, tests in found.items() if tests}
+def _verifying_tests(requirement: Requirement, protocols: Sequence[FrozenProtocol]) -> dict[str, set[str]]:
+    """By protocol."""
+    tests: dict[str, set[str]] = {}
+    for protocol in protocols:
+        for case in protocol.cases:
+            if requirement.id in case.verifies:
+                tests.setdefault(protocol.id, set()).add(case.test)
+    return tests
 
 
-def _gaps(requirements: Sequence[Requirement], protocols: Sequence[FrozenProtocol]) -> list[str]:
-    untested = [item.id for item in requirements if not _verifying(item, protocols)]
-    return [f"No test verifies {', '.join(untested[:10])}{' and others' * (len(untested) > 10)}."] * bool(
-        untested
-    )
+def _untested(requirements: Sequence[Requirement], protocols: Sequence[FrozenProtocol]) -> list[str]:
+    untested = [item.id for item in requirements if not _verifying_tests(item, protocols)]
+    return WORDS.texts("untested", untested=untested)
 
 
 def plan(
@@ -46,186 +43,134 @@ def plan(
     requirements: Sequence[Requirement],
     protocols: Sequence[FrozenProtocol],
     policy: Policy,
-    titles: Sequence[str],
+    deliverables: Sequence[str],
 ) -> DocumentContent:
-    stages = [(FAMILIES[p.kind], f"{p.id} {p.title}", p.purpose, f"{len(by_test(p)):,}") for p in protocols]
-    missing = [name.lower() for kind, name in FAMILIES.items() if all(p.kind != kind for p in protocols)]
+    families = WORDS.entry("families")
+    stages = [(families[p.kind], f"{p.id} {p.title}", p.purpose, f"{len(by_test(p)):,}") for p in protocols]
+    planned = {protocol.kind for protocol in protocols}
+    points = _untested(requirements, protocols)
+    points += [WORDS.text("missing_stage", family=families[kind]) for kind in families if kind not in planned]
     signatures = [
-        (kind.capitalize(), ", then ".join(map(str, needs)))
+        (kind.capitalize(), WORDS.text("signatures", needs=needs))
         for kind, needs in sorted(policy.signatures.items())
     ]
-    criteria = (
-        "Each protocol is approved, with its expected results, before it is run. Every run is recorded.",
-        (
-            "A result that is missing, skipped or from the wrong device is no pass. A run that does not "
-            "pass opens a deviation."
-        ),
-        "The system is released when every requirement has a result, every run has passed or is accepted "
-        "with a deviation, no deviation is open, and QA has approved the summary.",
-    )
-    afterwards = (
-        (
-            "Each later change is assessed under the approved change control rules, and the affected "
-            "tests are repeated."
-        ),
-        "Periodic reviews confirm the state, until a retirement ends it.",
-    )
-    return DocumentContent(
-        title="Validation plan",
-        lead="This document says what is to be qualified, how, by whom, and when it counts as done.",
-        headline=f"Protocols planned: {len(protocols)}",
-        detail=f"They verify {len(requirements)} requirements, on: {', '.join(system.targets)}.",
-        facts=[("GxP risk", system.risk.capitalize()), ("GAMP category", _category(system))],
-        points=_gaps(requirements, protocols) + [f"No {name} is planned." for name in missing],
-        sections=[
-            Section(
-                "Scope",
-                [
-                    f"Intended use: {system.intended_use}",
-                    (
-                        "The plan covers the compute stack and the workloads that its protocols name. It "
-                        "does not cover the process that uses their results."
-                    ),
-                ],
-            ),
-            Section("Stages", exhibits=[Table("", ("Stage", "Protocol", "Purpose", "Tests"), stages)]),
-            Section("Acceptance", criteria),
-            Section(
-                "Responsibilities",
-                ["Whoever wrote or executed a thing cannot approve it while another approver exists."],
-                [Table("", ("Document", "Signatures"), signatures)],
-            ),
-            Section(
-                "Deliverables",
-                [", ".join([*titles, "each protocol and its report", "and the summary report."])],
-            ),
-            Section("After the release", afterwards),
-        ],
+    sections = [
+        WORDS.section("scope", system=system),
+        WORDS.table_section("stages", stages),
+        WORDS.section("acceptance"),
+        WORDS.table_section("responsibilities", signatures),
+        WORDS.section("deliverables", titles=[WORDS.entry("deliverable")[name] for name in deliverables]),
+        WORDS.section("after_release"),
+    ]
+    return WORDS.document(
+        "plan",
+        sections,
+        points=points,
+        system=system,
+        protocols=protocols,
+        requirements=requirements,
+        category=gamp_category(system),
     )
 
 
 def _reached(target: Target, private: bool) -> str:
-    ways = (
-        [f"Through {target.launcher[0] if private else ' '.join(target.launcher)}"]
-        if target.launcher
-        else ["Locally"]
-    )
+    ways = []
+    if target.launcher:
+        command = target.launcher[0] if private else " ".join(target.launcher)
+        ways.append(WORDS.text("reached.launcher", command=command))
     if target.slurm:
-        partition = f" in the partition {target.slurm.partition}" * bool(target.slurm.partition)
-        ways = [*ways[: bool(target.launcher)], f"As Slurm jobs{partition}"]
+        ways.append(WORDS.text("reached.slurm", partition=target.slurm.partition))
     elif target.hosts:
-        ways = [f"Through ssh, on {len(target.hosts)} hosts"]
+        ways = [WORDS.text("reached.hosts", hosts=len(target.hosts))]
+    elif not target.launcher:
+        ways.append(WORDS.text("reached.locally"))
     if target.container:
-        ways.append(f"in a {target.container.runtime} container")
+        ways.append(WORDS.text("reached.container", runtime=target.container.runtime))
     if target.python and not private:
-        ways.append(f"with {target.python}")
+        ways.append(WORDS.text("reached.python", python=target.python))
     return ", ".join(ways)
 
 
-def _targets(system: System) -> Table:
+def target_rows(system: System) -> Rows:
     """Variables are named without their values, which may be secrets."""
     private = bool(system.privacy and system.privacy.pseudonyms)
-    rows = [
+    return [
         (
             name,
-            ", ".join(t.device),
-            _reached(t, private),
-            ", ".join([*t.modules, *t.env, *["a set-up script"] * bool(t.setup)]) or "The caller's",
+            ", ".join(target.device),
+            _reached(target, private),
+            WORDS.text("variables", names=[*target.modules, *target.env], setup=target.setup),
         )
-        for name, t in system.targets.items()
+        for name, target in system.targets.items()
     ]
-    return Table("", ("Target", "Devices", "Reached", "Environment"), rows)
+
+
+def file_rows(protocols: Sequence[FrozenProtocol]) -> Rows:
+    inputs = {item.name: item.on_target for protocol in protocols for item in protocol.inputs}
+    return [(name, WORDS.text("kept", on_target=on_target)) for name, on_target in inputs.items()]
 
 
 def description(system: System, protocols: Sequence[FrozenProtocol]) -> DocumentContent:
-    inputs = {item.name: item.on_target for protocol in protocols for item in protocol.inputs}
-    files = [(name, "On the target" if there else "Sent for each run") for name, there in inputs.items()]
-    flow = (
-        (
-            "The qualifying tool sends an agent to each target, which measures and is then gone. Nothing "
-            "is installed there."
-        ),
-        "Observations are judged and recorded in the workspace. Models and data are recorded by hash only.",
-        "Observations are kept in a store outside Git."
-        if system.privacy
-        else "Observations are kept in Git, with the records.",
-    )
-    return DocumentContent(
-        title="System description",
-        lead="This document says what the system is, what it is for, and where its boundary lies.",
-        headline=system.name,
-        detail=f"GxP risk: {system.risk}. Targets: {len(system.targets)}.",
-        facts=[("GAMP category", _category(system)), ("Built by", ", ".join(system.built_by))],
-        sections=[
-            Section("Description", [system.description]),
-            Section("Intended use", [system.intended_use]),
-            Section("Targets", exhibits=[_targets(system)]),
-            Section("Models, data and code", exhibits=[Table("", ("File", "Kept"), files)]),
-            Section("Flow of data during qualification", flow),
-        ],
-    )
+    sections = [
+        WORDS.section("described", system=system),
+        WORDS.section("intended_use", system=system),
+        WORDS.table_section("targets", target_rows(system)),
+        WORDS.table_section("files", file_rows(protocols)),
+        WORDS.section("data_flow", system=system),
+    ]
+    return WORDS.document("description", sections, system=system, category=gamp_category(system))
+
+
+def requirement_rows(requirements: Sequence[Requirement]) -> Rows:
+    return [(item.id, item.text, rated(item)) for item in requirements]
 
 
 def user_requirements(system: System, requirements: Sequence[Requirement]) -> DocumentContent:
-    risks = Counter(item.risk for item in requirements)
-    rows = [(item.id, item.text, rated(item)) for item in requirements]
-    return DocumentContent(
-        title="User requirements",
-        lead="This document says what the system must do, and under which conditions.",
-        headline=f"Requirements: {len(requirements):,}",
-        detail=", ".join(f"{risks[risk]} of {risk} risk" for risk in _RIGOUR) + ".",
-        points=["The operating environment is not stated."] * (not system.environment),
-        sections=[
-            Section("Intended use", [system.intended_use]),
-            Section("Operating environment", [system.environment or "Not stated."], [_targets(system)]),
-            Section("Requirements", exhibits=[Table("", ("ID", "Requirement", "Risk"), rows)]),
-        ],
+    sections = [
+        WORDS.section("intended_use", system=system),
+        WORDS.section("environment", [WORDS.table("targets", target_rows(system))], system=system),
+        WORDS.table_section("requirement_list", requirement_rows(requirements)),
+    ]
+    counts = Counter(item.risk for item in requirements)
+    return WORDS.document("requirements", sections, system=system, risks=counts)
+
+
+def _origins(requirement: Requirement, protocols: Sequence[FrozenProtocol]) -> set[str]:
+    """Where its tests' results come from: measured, imported and so on."""
+    from validation.judging.test_types import type_of
+
+    cases = (case for protocol in protocols for case in protocol.cases if requirement.id in case.verifies)
+    return {case.origin or getattr(type_of(case.judge), "origin", "measured") for case in cases}
+
+
+def by_risk(requirements: Sequence[Requirement]) -> list[Requirement]:
+    return sorted(requirements, key=lambda item: _RISKS.index(item.risk))
+
+
+def risk_cells(requirement: Requirement, protocols: Sequence[FrozenProtocol]) -> tuple[str, str, str, str]:
+    tests = "; ".join(f"{name}: {len(own)}" for name, own in _verifying_tests(requirement, protocols).items())
+    return (
+        requirement.hazard or WORDS.text("not_stated"),
+        rated(requirement),
+        tests or WORDS.text("no_tests"),
+        ", ".join(sorted(_origins(requirement, protocols))),
     )
+
+
+def rigour_rows() -> Rows:
+    return [(risk.capitalize(), needed) for risk, needed in WORDS.entry("evidence_needed").items()]
 
 
 def risks(
     system: System, requirements: Sequence[Requirement], protocols: Sequence[FrozenProtocol]
 ) -> DocumentContent:
-    from validation.judging.test_types import type_of
-
-    rows, points = [], _gaps(requirements, protocols)
-    for item in sorted(requirements, key=lambda item: list(_RIGOUR).index(item.risk)):
-        cases = [case for protocol in protocols for case in protocol.cases if item.id in case.verifies]
-        origins = {case.origin or getattr(type_of(case.judge), "origin", "measured") for case in cases}
-        tests = "; ".join(f"{name}: {len(tests)}" for name, tests in _verifying(item, protocols).items())
-        rows.append(
-            (
-                f"{item.id} {item.text}",
-                item.hazard or "Not stated",
-                rated(item),
-                tests or "None",
-                ", ".join(sorted(origins)),
-            )
-        )
-        if item.risk == "high" and origins == {"imported"}:
-            points.append(f"{item.id} is of high risk, and rests on imported results alone.")
-    return DocumentContent(
-        title="Risk assessment",
-        lead=(
-            "This document rates the system and each requirement, and sets the rigour of the testing by that."
-        ),
-        headline=f"GxP risk: {system.risk}",
-        detail=f"GAMP category: {_category(system)}.",
-        points=points + ["The GAMP category is not stated."] * (not system.gamp_category),
-        sections=[
-            Section(
-                "Rigour by risk",
-                exhibits=[
-                    Table("", ("Risk", "Evidence needed"), [(k.capitalize(), v) for k, v in _RIGOUR.items()])
-                ],
-            ),
-            Section(
-                "Requirements by risk",
-                ["The ratings are the author's."],
-                [Table("", ("Requirement", "What could go wrong", "Risk", "Tests", "Results are"), rows)],
-            ),
-        ],
-    )
+    rows, points = [], _untested(requirements, protocols)
+    for item in by_risk(requirements):
+        rows.append((f"{item.id} {item.text}", *risk_cells(item, protocols)))
+        if item.risk == "high" and _origins(item, protocols) == {"imported"}:
+            points.append(WORDS.text("imported_only", requirement=item.id))
+    sections = [WORDS.table_section("rigour", rigour_rows()), WORDS.table_section("by_risk", rows)]
+    return WORDS.document("risks", sections, points=points, system=system, category=gamp_category(system))
 
 
 def configuration(system: System, protocols: Sequence[FrozenProtocol]) -> DocumentContent:
@@ -234,7 +179,7 @@ def configuration(system: System, protocols: Sequence[FrozenProtocol]) -> Docume
     rows = [
         (
             case.title,
-            case.expected + (f"\nWhere {condition(case.when)}" if case.when else ""),
+            WORDS.text("specified_value", expected=case.expected, condition=condition(case.when)),
             f"{protocol.id} {case.test}",
         )
         for protocol in protocols
@@ -242,21 +187,9 @@ def configuration(system: System, protocols: Sequence[FrozenProtocol]) -> Docume
         if case.request is None
     ]
     inputs = {item.name: item.sha256 for protocol in protocols for item in protocol.inputs}
-    return DocumentContent(
-        title="Configuration specification",
-        lead=(
-            "This document says how the system is to be configured. The installation qualification "
-            "checks that it is."
-        ),
-        headline=f"Specified items: {len(rows):,}",
-        detail=f"Models, data and code fixed by hash: {len(inputs)}.",
-        sections=[
-            Section("Targets", exhibits=[_targets(system)]),
-            Section(
-                "Hardware and software",
-                ["Whatever is not specified here is still recorded by each run, and under change control."],
-                [Table("", ("Item", "Specified", "Checked by"), rows)],
-            ),
-            Section("Models, data and code", exhibits=[Table("", ("File", "SHA-256"), list(inputs.items()))]),
-        ],
-    )
+    sections = [
+        WORDS.table_section("targets", target_rows(system)),
+        WORDS.table_section("specified", rows),
+        WORDS.table_section("hashes", list(inputs.items())),
+    ]
+    return WORDS.document("configuration", sections, specified=len(rows), inputs=len(inputs))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from validation.documents.content import workloads
 from validation.documents.content.change_control import PATHS, outcome
 from validation.documents.content.inputs import ReportedRun
+from validation.documents.content.wording import Wording
 from validation.ledger import state
 from validation.ledger.documents.deviation import Investigation
 from validation.ledger.documents.releases import undecided
@@ -15,71 +16,79 @@ from validation.schema.facts import value_of
 from validation.schema.results import Result, Verdict
 from validation.schema.system import System
 
+WORDS = Wording("releases")
 Deviations = Mapping[state.Run, Document | None]
 _MOST_CASES = 200
 
 
 def disposition(view: View, document: Document | None) -> str:
     if document is None:
-        return "Open: not yet written up"
-    retests = ", ".join(view.label(view.state.runs[name]) for name in document.event.retests)
-    closed = "closed" if view.approval(document) else "not yet closed at the time of writing"
-    return f"{f'Retested in {retests}' if retests else 'Accepted without a retest'}; {closed}"
+        return WORDS.text("not_written_up")
+    retests = [view.label(view.state.runs[name]) for name in document.event.retests]
+    return WORDS.text("disposition", retests=retests, closed=view.approval(document))
 
 
 def points(
     view: View, change: Document | None, deviations: Deviations, last: Document | None, released: bool
 ) -> list[str]:
-    found = [] if released else ["This summary does not release the target."]
+    said = [] if released else [WORDS.text("no_release")]
     if change and change.event.path:
-        found.append(f"{PATHS[change.event.path]}, assessed in {view.label(change)}. See What changed.")
+        said.append(WORDS.text("change_assessed", path=PATHS[change.event.path], change=view.label(change)))
         if released and undecided(view, change):
-            found.append("QA must decide on the work done before the release.")
-    found += [
+            said.append(WORDS.text("decision_due"))
+    said += [
         f"{view.deviation_label(run)}: {disposition(view, d)}." for run, d in list(deviations.items())[-5:]
     ]
     if last and released:
-        found.append(f"Once approved, it supersedes {view.label(last)}.")
-    return found
+        said.append(WORDS.text("supersedes", release=view.label(last)))
+    return said
 
 
-def _untested(
+def untested_configurations(
     view: View, runs: Sequence[ReportedRun], newest: ReportedRun, system: System
-) -> list[tuple[str, str]]:
-    found = [
-        (f"Target {name}", "It has no release of its own.")
+) -> list[Sequence[str]]:
+    rows: list[Sequence[str]] = [
+        WORDS.texts("untested.target", name=name)
         for name in system.targets
         if name != newest.target and not view.release(name)
     ]
     gpus = value_of(newest.inventory.facts, "gpu.count")
     if isinstance(gpus, int) and (left := gpus - sum(device != "cpu" for device in newest.devices)) > 0:
-        found.append((f"{left} of the host's {gpus} GPUs", "They are not among the target's devices."))
+        rows.append(WORDS.texts("untested.gpus", left=left, gpus=gpus))
     for run in runs:
         groups: dict[str, list[str]] = {}
         for case in run.results.not_applicable:
             groups.setdefault(case.reason, []).append(case.test)
-        found += [
-            (
-                f"{run.specification.id}: {len(tests):,} of the cases in {', '.join(dict.fromkeys(tests))}",
-                reason,
-            )
+        rows += [
+            (WORDS.text("untested.cases", protocol=run.specification.id, tests=tests), reason)
             for reason, tests in groups.items()
         ]
-    return found
+    return rows
 
 
-def _independence(runs: Sequence[ReportedRun], system: System) -> str:
+def independence(runs: Sequence[ReportedRun], system: System) -> str:
     testers = list(dict.fromkeys(run.executor for run in runs))
-    lead = f"The tests were executed by {', '.join(testers)}."
-    if not system.built_by:
-        return (
-            f"{lead} Who built the system is not stated, so the testers' independence of them is not shown."
+    builders = {name_key(name) for name in system.built_by}
+    both = [name for name in testers if name_key(name) in builders]
+    return WORDS.text("independence", testers=testers, builders=system.built_by, both=both)
+
+
+def _deviations(view: View, deviations: Deviations) -> Section:
+    rows = [
+        (
+            view.label(document) if document else view.deviation_label(run),
+            WORDS.text(
+                "deviating_run",
+                run=view.label(run),
+                protocol=view.label(run.protocol),
+                outcome=run.endings[0].event.outcome,
+            ),
+            disposition(view, document),
+            document.event.reference if document else "",
         )
-    both = [name for name in testers if name_key(name) in map(name_key, system.built_by)]
-    verdict = f"{', '.join(both)} did both, so the testing was not" if both else "So the testing was"
-    return (
-        f"{lead} The system was built by {', '.join(system.built_by)}. {verdict} independent of the building."
-    )
+        for run, document in deviations.items()
+    ]
+    return WORDS.table_section("deviations", rows)
 
 
 def sections(
@@ -91,117 +100,73 @@ def sections(
     untested: Sequence[str],
     released: bool,
 ) -> list[Section]:
-    found = []
-    if deviations:
-        rows = [
-            (
-                view.label(document) if document else view.deviation_label(run),
-                f"{view.label(run)} of {view.label(run.protocol)}: {run.endings[0].event.outcome}",
-                disposition(view, document),
-                document.event.reference if document else "",
-            )
-            for run, document in deviations.items()
-        ]
-        found.append(
-            Section(
-                "Deviations", exhibits=[Table("", ("Deviation", "Run", "Disposition", "Site's number"), rows)]
-            )
-        )
+    written = [_deviations(view, deviations)] if deviations else []
     if released:
-        gaps = [
-            *((text, "Stated by the author.") for text in untested),
-            *_untested(view, runs, newest, system),
-        ]
-        text = [
-            (
-                f"Approving this document releases the target {newest.target} for its intended use, as "
-                f"configured in {newest.label}."
-            ),
-            _independence(runs, system),
-        ]
-        table = Table("Untested configurations that this release accepts", ("What", "Why"), gaps)
-        found.append(Section("Release", text, [table]))
-    return found
+        stated = [(text, WORDS.text("untested.stated")) for text in untested]
+        gaps = [*stated, *untested_configurations(view, runs, newest, system)]
+        written.append(
+            WORDS.table_section("release", gaps, run=newest, independence=independence(runs, system))
+        )
+    return written
 
 
 def deviation(
-    found: Investigation,
+    investigation: Investigation,
     runs: Sequence[ReportedRun],
     retests: Sequence[ReportedRun],
     facts: Sequence[tuple[str, str]],
     reviewer: str | None,
 ) -> DocumentContent:
     later = {(run.specification.id, result.id): result for run in retests for result in run.results.results}
-    tables, points, cases = [], list[str](), 0
+    tables, points = list[Table](), list[str]()
     for run in runs:
         unpassed = sorted(run.results.unpassed, key=lambda result: result.verdict != Verdict.FAIL)
         again = {result.id: later.get((run.specification.id, result.id)) for result in unpassed}
-        rows = [
-            (
-                f"{r.id}\n{r.title}",
-                r.expected,
-                f"{outcome(r)}\n{r.detail}".strip(),
-                _retested(r, again[r.id]),
-            )[: 3 + bool(retests)]
-            for r in unpassed[:_MOST_CASES]
-        ]
-        if looser := [
-            r.id for r in unpassed if retests and getattr(again[r.id], "expected", None) != r.expected
-        ]:
-            points.append(
-                f"The retest did not hold {', '.join(looser[:3])}{' and others' * (len(looser) > 3)} "
-                f"to the same expected result as {run.label}."
-            )
-        caption = (
-            f"{run.label} of {run.specification.id} version {run.approval.version}, by {run.executor} on "
-            f"{run.node}"
-        )
-        more = f"{len(unpassed) - _MOST_CASES:,} more are in the run's report." * (
-            len(unpassed) > _MOST_CASES
-        )
-        tables.append(
-            Table(caption, ("Case", "Expected", "Actual", "In the retest")[: 3 + bool(retests)], rows, more)
-        )
-        cases += len(unpassed)
+        rows = []
+        for result in unpassed[:_MOST_CASES]:
+            row = [f"{result.id}\n{result.title}", result.expected]
+            row.append(f"{outcome(result)}\n{result.detail}".strip())
+            if retests:
+                row.append(_retested(result, again[result.id]))
+            rows.append(row)
+        more = len(unpassed) - _MOST_CASES
+        tables.append(WORDS.table("not_passed", rows, run=run, retested=bool(retests), more=more))
+        other_limits = [r.id for r in unpassed if getattr(again[r.id], "expected", None) != r.expected]
+        if retests and other_limits:
+            points.append(WORDS.text("other_limits", cases=other_limits, run=run.label))
         points += workloads.sentences(unpassed)[:2]
         tables += workloads.changed_classes([r.outputs for r in unpassed if r.outputs])
-    points += [f"Inconclusive results are for {reviewer} to review."] * bool(reviewer)
-    points += ["There is no retest. A release that rests on these results says that it accepts them."] * (
-        not retests
-    )
-    rows = [
-        (
-            run.label,
-            f"{run.specification.id} version {run.approval.version}",
-            run.executor,
-            run.results.verdict.upper(),
-        )
-        for run in retests
+    written = [
+        WORDS.section("what_happened", tables),
+        WORDS.section("cause", text=investigation.cause),
+        WORDS.section("impact", text=investigation.impact),
+        WORDS.section("action", text=investigation.action),
+        WORDS.section("accepted", text=investigation.accepted)
+        if investigation.accepted
+        else _retests(retests),
     ]
-    return DocumentContent(
-        title="Deviation report",
-        lead=(
-            "This document records results that did not pass, why, and what was done. Its approval "
-            "closes the deviation."
-        ),
-        headline="Passed on retest" if retests else "Accepted without a retest",
-        detail=f"Results that did not pass: {cases:,}, in {', '.join(run.label for run in runs)}.",
+    return WORDS.document(
+        "deviation",
+        written,
         alarming=not retests,
         facts=facts,
         points=points,
-        sections=[
-            Section("What happened", exhibits=tables),
-            Section("Cause", [found.cause]),
-            Section("Impact", [found.impact]),
-            Section("Action", [found.action]),
-            Section("Why the results are accepted", [found.accepted])
-            if found.accepted
-            else Section("Retest", exhibits=[Table("", ("Run", "Protocol", "Executed by", "Outcome"), rows)]),
-        ],
+        runs=runs,
+        cases=sum(len(run.results.unpassed) for run in runs),
+        retested=bool(retests),
+        reviewer=reviewer,
     )
+
+
+def _retests(runs: Sequence[ReportedRun]) -> Section:
+    rows = [
+        (run.label, WORDS.text("protocol_version", run=run), run.executor, run.results.verdict.upper())
+        for run in runs
+    ]
+    return WORDS.table_section("retest", rows)
 
 
 def _retested(failed: Result, again: Result | None) -> str:
-    return outcome(again) + (
-        f"\nExpected then: {again.expected}" if again and again.expected != failed.expected else ""
-    )
+    if again and again.expected != failed.expected:
+        return WORDS.text("expected_then", outcome=outcome(again), expected=again.expected)
+    return outcome(again)

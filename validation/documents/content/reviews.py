@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from validation.change.timeline import Period
 from validation.documents.content.change_control import PATHS, outcome
 from validation.documents.content.releases import disposition
+from validation.documents.content.wording import Wording
 from validation.ledger.events import StatusChecked
 from validation.ledger.state import Document, Run, View
 from validation.ooxml.text import moment
 from validation.schema.content import DocumentContent, Section
-from validation.schema.exhibits import Chart, Exhibit, Series, Table
+from validation.schema.exhibits import Chart, Exhibit, Series
 from validation.schema.results import Results
 
+WORDS = Wording("reviews")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z")
 
 
@@ -36,17 +38,6 @@ class ReviewPeriod:
         return [document for document in own if document.entry.time >= self.since]
 
 
-def _standing(view: View, document: Document) -> str:
-    approval = view.approval(document)
-    return (
-        f"Approved by {approval.by}"
-        if approval
-        else "Rejected"
-        if view.rejected(document)
-        else "Awaiting signature"
-    )
-
-
 def _states(history: ReviewPeriod) -> Section:
     rows = [
         (
@@ -62,10 +53,8 @@ def _states(history: ReviewPeriod) -> Section:
     checks = Counter(
         n.event.result for n in nodes if isinstance(n.event, StatusChecked) and n.time >= history.since
     )
-    counted = ", ".join(f"{number:,} {result}" for result, number in checks.items()) or "none"
-    return Section(
-        "State over time", [f"Recorded checks: {counted}."], [Table("", ("From", "To", "State", "Why"), rows)]
-    )
+    counts = [f"{number:,} {result}" for result, number in checks.items()]
+    return WORDS.table_section("states", rows, checks=counts)
 
 
 def _events(history: ReviewPeriod) -> list[Section]:
@@ -76,7 +65,7 @@ def _events(history: ReviewPeriod) -> list[Section]:
             moment(d.entry.time),
             PATHS[d.event.path or "drift"],
             d.event.reason,
-            _standing(view, d),
+            WORDS.text("status", approval=view.approval(d), rejected=view.rejected(d)),
         )
         for d in history.documents("change")
     ]
@@ -98,11 +87,9 @@ def _events(history: ReviewPeriod) -> list[Section]:
     names = ("pass", "fail", "inconclusive", "aborted")
     runs = [(protocol, *(str(count[name]) for name in names)) for protocol, count in outcomes.items()]
     return [
-        Section("Changes", exhibits=[Table("", ("Change", "Assessed", "Path", "Reason", "Status"), changes)]),
-        Section(
-            "Deviations", exhibits=[Table("", ("Deviation", "Protocol", "Opened", "Disposition"), deviations)]
-        ),
-        Section("Runs", exhibits=[Table("", ("Protocol", *map(str.capitalize, names)), runs)]),
+        WORDS.table_section("changes", changes),
+        WORDS.table_section("deviations", deviations),
+        WORDS.table_section("runs", runs),
     ]
 
 
@@ -117,7 +104,7 @@ def _trends(history: ReviewPeriod) -> Section:
             (name, *(f"{label}: {text}" for label, _, text in (seen[0], seen[-1])))
             for name, seen in cases.items()
         ]
-        exhibits.append(Table(f"First and last results of {protocol}", ("Case", "First", "Last"), rows))
+        exhibits.append(WORDS.table("first_and_last", rows, protocol=protocol))
         margins = {
             name: [(label, 100 * m) for label, m, _ in seen if m is not None] for name, seen in cases.items()
         }
@@ -128,69 +115,58 @@ def _trends(history: ReviewPeriod) -> Section:
             Series(name, [x for x, _ in margins[name]], [y for _, y in margins[name]]) for name in tightest
         ]
         if series:
-            described = f"The share of each limit left unused, run by run. The tightest is now {tightest[0]}."
             exhibits.append(
                 Chart(
-                    f"Room to the limits of {protocol}",
-                    described,
-                    "Run",
-                    "Limit unused (%)",
+                    WORDS.text("margins.caption", protocol=protocol),
+                    WORDS.text("margins.description", tightest=tightest[0]),
+                    WORDS.text("margins.x_label"),
+                    WORDS.text("margins.y_label"),
                     series,
-                    y_limits={"limit": 0},
+                    y_limits={WORDS.text("margins.limit"): 0},
                 )
             )
-    return Section(
-        "Trends", [] if exhibits else ["No performance protocol was run in this period."], exhibits
-    )
+    return WORDS.section("trends", exhibits, any_run=bool(exhibits))
 
 
 def _open(history: ReviewPeriod) -> list[str]:
     view = history.view
-    change = view.open_change(history.target)
-    points = [f"{view.deviation_label(run)} is open." for run in view.open_deviations(history.target)]
-    return points + ([f"{view.label(change)} is not yet released."] if change else [])
+    unclosed = view.open_deviations(history.target)
+    points = [WORDS.text("open_deviation", deviation=view.deviation_label(run)) for run in unclosed]
+    if change := view.open_change(history.target):
+        points.append(WORDS.text("open_change", change=view.label(change)))
+    return points
 
 
 def review(history: ReviewPeriod, state: str, message: str, conclusion: str, author: str) -> DocumentContent:
     people = [
         (
             person.name,
-            ", ".join(sorted(person.roles)) or "revoked",
+            ", ".join(sorted(person.roles)) or WORDS.text("revoked"),
             person.entry.time[:10],
             person.expires[:10],
         )
         for person in history.view.people()
     ]
-    return DocumentContent(
-        title="Periodic review",
-        lead=(
-            "This document looks back over a period, and asks whether the target is still in its "
-            "qualified state."
-        ),
-        headline=f"State now: {state.replace('_', ' ')}",
-        detail=message,
+    sections = [
+        WORDS.section("conclusion", author=author, text=conclusion),
+        _states(history),
+        *_events(history),
+        _trends(history),
+        WORDS.table_section("people", people),
+    ]
+    return WORDS.document(
+        "review",
+        sections,
         alarming=state != "qualified",
-        facts=[("Target", history.target), ("Period", f"{moment(history.since)} to {moment(history.until)}")],
         points=[*_open(history), *history.overdue],
-        sections=[
-            Section("Conclusion", [f"In the words of {author}:", conclusion]),
-            _states(history),
-            *_events(history),
-            _trends(history),
-            Section(
-                "People", exhibits=[Table("", ("Name", "Roles", "Since", "Certificate expires"), people)]
-            ),
-        ],
+        state=state,
+        message=message,
+        target=history.target,
+        since=moment(history.since),
+        until=moment(history.until),
     )
 
 
 def retirement(history: ReviewPeriod, reason: str, retention: str) -> DocumentContent:
-    return DocumentContent(
-        title="Retirement",
-        lead="This document ends a target's use. Its records stay, and still verify.",
-        headline=f"Target {history.target} is to be retired",
-        detail="Once this is approved, no run is accepted on it, and its state is retired.",
-        facts=[("Target", history.target), ("Reason", reason)],
-        points=_open(history),
-        sections=[Section("Retention of records and data", [retention]), _states(history), *_events(history)],
-    )
+    sections = [WORDS.section("retention", text=retention), _states(history), *_events(history)]
+    return WORDS.document("retirement", sections, points=_open(history), target=history.target, reason=reason)

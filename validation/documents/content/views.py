@@ -11,6 +11,7 @@ from typing import Any
 
 from validation.documents.content import fact_views, workloads
 from validation.documents.content.inputs import DocumentHeader, ReportedRun, SummaryContent
+from validation.documents.content.wording import Wording
 from validation.ooxml.text import moment
 from validation.schema.content import DocumentContent
 from validation.schema.coverage import overall, trace
@@ -19,11 +20,7 @@ from validation.schema.results import NotApplicable, Result, Results, Verdict, c
 
 Fields = dict[str, Any]
 
-FAMILIES = {
-    "iq": "Installation qualification",
-    "oq": "Operational qualification",
-    "pq": "Performance qualification",
-}
+FAMILIES: dict[str, str] = Wording("lifecycle").entry("families")
 
 
 def common(control: DocumentHeader, title: str) -> Fields:

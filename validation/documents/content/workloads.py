@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import PurePath
 
+from validation.documents.content.wording import Wording
 from validation.judging.test_types import compares_outputs
 from validation.oq.models import outputs
 from validation.oq.models.common import listed
@@ -13,6 +14,7 @@ from validation.schema.protocol import Case, FrozenProtocol, Request
 from validation.schema.results import Comparison, Result, Verdict
 from validation.suite.rehearsal import models_in, services_in
 
+WORDS = Wording("workloads")
 MOST_FILES = 12
 
 
@@ -23,7 +25,7 @@ def _comparing(specifications: Iterable[FrozenProtocol]) -> Iterator[tuple[Froze
 def replacements(specification: FrozenProtocol) -> list[str]:
     stated = (case.criterion for _, case in _comparing([specification]))
     return [
-        f"{own['workload']} gets a new reference. {outputs.replacement(own)}"
+        WORDS.text("replaced", workload=own["workload"], comparison=outputs.replacement(own))
         for own in stated
         if own["replaces"]
     ]
@@ -48,14 +50,12 @@ def new_references(
         if not references_in([specification.model_copy(update={"cases": (case,)})]) <= set(released):
             name, replaces = case.criterion["workload"], case.criterion["replaces"]
             points.append(
-                (
-                    f"The reference of {name} is new since {label}. "
-                    f"{specification.id} sets it beside the one before."
-                )
-                if replaces
-                else (
-                    f"The reference of {name} was recorded after {label}, "
-                    "so it cannot show whether outputs moved since."
+                WORDS.text(
+                    "new_reference",
+                    workload=name,
+                    replaces=replaces,
+                    release=label,
+                    protocol=specification.id,
                 )
             )
     return points
@@ -77,8 +77,7 @@ def uncompared(specifications: Sequence[FrozenProtocol]) -> list[str]:
         if own.args.get("pipeline") or services_in(own) or any("builtin" not in m for m in models_in(own))
         if compared.isdisjoint(PurePath(name).name for name in files(own))
     )
-    said = f"No test compares every output of the model in {listed(tests, 5)} with a reference"
-    return [f"{said}, so a change in its answers may go unnoticed."] * bool(tests)
+    return [WORDS.text("uncompared", tests=listed(tests, 5))] if tests else []
 
 
 def systems(specifications: Iterable[FrozenProtocol], results: Iterable[Result]) -> list[Section]:
@@ -87,50 +86,54 @@ def systems(specifications: Iterable[FrozenProtocol], results: Iterable[Result])
     tables = []
     for specification, case in _comparing(specifications):
         hashes, stated = {item.name: item.sha256 for item in specification.inputs}, case.criterion
-        files = [("Model", name) for name in stated["files"]["model"]]
-        more = f"{len(files) - MOST_FILES:,} more files are in {specification.id}." * (
-            len(files) > MOST_FILES
+        model = stated["files"]["model"]
+        files = [("model", name) for name in model[:MOST_FILES]]
+        files += [("data", name) for name in stated["files"]["data"]]
+        files.append(("reference", stated["files"]["reference"]))
+        rows = [
+            WORDS.texts("runs_as", model=stated["model"]),
+            WORDS.texts("libraries", libraries=libraries.get(stated["workload"], ())),
+        ]
+        roles = WORDS.entry("roles")
+        rows += [[roles[role], f"{name.removeprefix('../')}\nSHA-256 {hashes[name]}"] for role, name in files]
+        more = len(model) - MOST_FILES
+        tables.append(
+            WORDS.table("workload", rows, name=stated["workload"], more=more, protocol=specification.id)
         )
-        files = [*files[:MOST_FILES], *(("Data", name) for name in stated["files"]["data"])]
-        files.append(("Reference", stated["files"]["reference"]))
-        rows = [("Runs as", stated["model"][0].upper() + stated["model"][1:])]
-        rows += [("Main libraries", ", ".join(libraries.get(stated["workload"], ())) or "None were seen")]
-        rows += [(role, f"{name.removeprefix('../')}\nSHA-256 {hashes[name]}") for role, name in files]
-        tables.append(Table(stated["workload"], (), rows, more))
-    return [Section("The workloads", exhibits=tables)] if tables else []
+    return [WORDS.section("workloads", tables)] if tables else []
 
 
 def sentences(results: Iterable[Result]) -> list[str]:
     """For a first page."""
-    found = []
+    said = []
     for result in results:
-        if result.outputs:
-            device = f" On {result.device}." if result.id != result.case else ""
-            count = len(result.outputs.warnings)
-            warned = (
-                f" It raised {count} warning{'s' * (count > 1)}: {result.outputs.warnings[0]}"
-                if count
-                else ""
-            )
-            found += [f"{result.outputs.sentence}{device}{warned}", *filter(None, [result.outputs.first])]
-    return found
+        if comparison := result.outputs:
+            parts = [comparison.sentence]
+            if result.id != result.case:
+                parts.append(WORDS.text("on_device", device=result.device))
+            if comparison.warnings:
+                parts.append(WORDS.text("warned", warnings=comparison.warnings))
+            said.append(" ".join(parts))
+            if comparison.first:
+                said.append(comparison.first)
+    return said
 
 
 def across_nodes(results: Iterable[Result]) -> list[str]:
     """Those that changed first."""
     ordered = sorted(results, key=lambda result: result.verdict == Verdict.PASS)
     counts = Counter(said for result in ordered for said in sentences([result]))
-    return [f"On {count:,} node{'s' * (count > 1)}, {said}" for said, count in list(counts.items())[:6]]
+    return [WORDS.text("on_nodes", nodes=count, sentence=said) for said, count in list(counts.items())[:6]]
 
 
 def changed_classes(comparisons: Sequence[Comparison]) -> Iterator[Table]:
-    for found in comparisons:
-        if found.classes:
-            rows = [(before, after or "none", f"{count:,}") for before, after, count in found.classes]
-            yield Table(
-                f"Outputs of {found.workload} that changed", ("Class before", "Class after", "Outputs"), rows
-            )
-        if found.warnings:
-            yield Table(
-                f"Warnings that {found.workload} raised", ("Warning",), [[text] for text in found.warnings]
-            )
+    for comparison in comparisons:
+        if comparison.classes:
+            rows = [
+                (before, after or WORDS.text("no_class"), f"{count:,}")
+                for before, after, count in comparison.classes
+            ]
+            yield WORDS.table("changed_classes", rows, workload=comparison.workload)
+        if comparison.warnings:
+            warnings = [[text] for text in comparison.warnings]
+            yield WORDS.table("warnings", warnings, workload=comparison.workload)

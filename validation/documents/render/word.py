@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from validation.documents.content import views
 from validation.documents.content.inputs import DocumentHeader, ReportedRun, SummaryContent
+from validation.documents.content.wording import FILTERS, Wording
 from validation.documents.render import layout, template
 from validation.documents.render.exhibits import Gallery, logo_in_text
 from validation.documents.render.template import TemplateFault, Types
@@ -24,11 +25,12 @@ from validation.ooxml.signature_block import SignatureBlock
 from validation.ooxml.text import in_run, visible
 from validation.readers.userfile import MAX_OFFICE_FILE, read_bytes
 from validation.schema.base import canonical
-from validation.schema.content import DocumentContent, Section
+from validation.schema.content import DocumentContent
 from validation.schema.errors import DamagedError, InputError
 from validation.schema.protocol import FrozenProtocol
 from validation.suite.exhibits import for_approval
 
+WORDS = Wording("workloads")
 _FILLED = re.compile(r"word/(document|header\d*|footer\d*|footnotes|endnotes)\.xml")
 _LITERALS = {"{_{": "{{", "}_}": "}}", "{_%": "{%", "%_}": "%}"}
 
@@ -45,7 +47,7 @@ def protocol_document(
 ) -> WordFile:
     title = f"{views.FAMILIES[specification.kind]} protocol"
     gallery, tables = Gallery(), list(for_approval(specification))
-    sections = [Section("Reference outputs and reads", exhibits=tables)] if tables else []
+    sections = [WORDS.section("frozen", tables)] if tables else []
     fields = views.protocol(specification) | {"sections": gallery.sections(sections)}
     return _document(
         "protocol", templates, control, title, fields, {"specification": specification}, (), gallery
@@ -188,17 +190,13 @@ def _finalised(value: object) -> Markup:
     return Markup("" if value is None else in_run(str(value), quote="&quot;"))
 
 
-def _counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 @functools.lru_cache(maxsize=8)
 def _compiled(source: bytes) -> tuple[Parts, Types, dict[str, Template]]:
     """docxtpl supplies the template language. Its renderer is not used: it rewrites users' text."""
     environment = ImmutableSandboxedEnvironment(
         autoescape=True, undefined=StrictUndefined, finalize=_finalised, optimized=False
     )
-    environment.filters |= {"counted": _counted, "number": "{:,}".format}
+    environment.filters |= FILTERS
     # These would write raw markup, or differ from one rendering to the next.
     for unwanted in ("safe", "urlize", "xmlattr", "random"):
         del environment.filters[unwanted]

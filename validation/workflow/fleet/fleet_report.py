@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from validation.change import plans, timeline
 from validation.documents.content import change_control, fleet_figures, fleets
+from validation.documents.content.wording import Wording
 from validation.ledger import clock
 from validation.ledger.documents.fleet_report import FleetReport
 from validation.ledger.records import Records
@@ -13,7 +14,6 @@ from validation.schema.assessment import UnknownPeriod
 from validation.schema.base import digest_of
 from validation.schema.content import Section
 from validation.schema.errors import WaitingError
-from validation.schema.exhibits import Table
 from validation.schema.facts import Change
 from validation.schema.system import fleet_of
 from validation.verifier.releases.fleet import FleetSurvey, survey
@@ -28,6 +28,8 @@ from validation.workflow.records.transaction import signed_transaction
 from validation.workflow.records.versions import write_record
 from validation.workflow.workspace import Workspace
 from validation.workflow.workspace.nodes import FleetNodes
+
+WORDS = Wording("fleets")
 
 
 def _how(records: Records, requests: Sequence[Document], standing: NodeStanding) -> str:
@@ -46,10 +48,9 @@ def _how(records: Records, requests: Sequence[Document], standing: NodeStanding)
         )
         if in_time and plans.concerns(planned, stack):
             beyond = plans.compared(planned, stack)[0]
-            return f"requested in {records.view.label(request)}" + (
-                f", apart from {fleet_figures.few(beyond)}" if beyond else ""
-            )
-    return "no approved request foresaw this" if stack else "only documents or this tool changed"
+            label = records.view.label(request)
+            return WORDS.text("how.requested", request=label, beyond=fleet_figures.few(beyond))
+    return WORDS.text("how.unforeseen") if stack else WORDS.text("how.documents")
 
 
 def _changed(records: Records, fleet: str, found: FleetSurvey) -> list[Section]:
@@ -103,15 +104,12 @@ def summarise(
                     f"{stale[0]} changed since {name} was approved. Undo "
                     "that, or have it signed and run again."
                 )
-        gaps = [
-            Table("Untested configurations that this release accepts", ("What",), [(t,) for t in untested])
-        ]
         record = fleets.report(
             view,
             fleet,
             found,
             requirements,
-            Section("Conclusion", [conclusion, f"Concluded by {actor.name}."], gaps if untested else []),
+            fleets.concluded(conclusion, actor.name, untested),
             [*_changed(records, fleet, found), *lifecycle_documents.package_section(workspace, view)],
             {run: for_report(records, run).figures for run in found.across},
             sum(dry_runs(records, name) for name in found.specifications),

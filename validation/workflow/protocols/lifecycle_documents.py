@@ -5,6 +5,7 @@ from functools import partial
 
 from validation.documents.content import extracts, lifecycle, regulations
 from validation.documents.content.inputs import SummaryContent
+from validation.documents.content.wording import Wording
 from validation.ledger.documents.extract import Extract
 from validation.ledger.documents.lifecycle import LifecycleDocument
 from validation.ledger.policy import default_policy
@@ -12,7 +13,6 @@ from validation.ledger.state import Document, View
 from validation.ledger.trail import trail
 from validation.ledger.transaction import Actor, Transaction
 from validation.schema.content import DocumentContent, Section
-from validation.schema.exhibits import Table
 from validation.schema.protocol import FrozenProtocol
 from validation.schema.system import PAPERS
 from validation.verifier.signature_blocks import block_of
@@ -21,16 +21,7 @@ from validation.workflow.records.transaction import signed_transaction
 from validation.workflow.records.versions import write_record
 from validation.workflow.workspace import Workspace
 
-_TITLES = {
-    "plan": "This plan",
-    "description": "a system description",
-    "requirements": "the user requirements",
-    "risks": "a risk assessment",
-    "configuration": "a configuration specification",
-    "regulations": "a regulatory cross-reference",
-    "traceability": "a traceability matrix",
-    "audit-trail": "the audit trail",
-}
+WORDS = Wording("lifecycle")
 
 
 def paper_drafts(
@@ -41,9 +32,7 @@ def paper_drafts(
     policy, chosen = view.policy if view.state.founding else default_policy(), system.documents.papers
     ordered = sorted(protocols, key=lambda protocol: (protocol.kind, protocol.id))
     writers: dict[str, Callable[[], DocumentContent]] = {
-        "plan": partial(
-            lifecycle.plan, system, requirements, ordered, policy, [_TITLES[name] for name in chosen]
-        ),
+        "plan": partial(lifecycle.plan, system, requirements, ordered, policy, chosen),
         "description": partial(lifecycle.description, system, ordered),
         "requirements": partial(lifecycle.user_requirements, system, requirements),
         "risks": partial(lifecycle.risks, system, requirements, ordered),
@@ -63,18 +52,11 @@ def package_section(workspace: Workspace, view: View) -> list[Section]:
     rows = []
     for name in workspace.system.documents.papers:
         if name not in ("traceability", "audit-trail"):
-            found = view.document(PAPERS[name])
-            rows.append(
-                (view.label(found), found.event.title, block_of(view, found).status)
-                if found
-                else (PAPERS[name], "", "Not written")
-            )
-    return [
-        Section(
-            "Other documents of the package",
-            exhibits=[Table("", ("Document", "Title", "Status at the time of writing"), rows)],
-        )
-    ] * bool(rows)
+            if document := view.document(PAPERS[name]):
+                rows.append((view.label(document), document.event.title, block_of(view, document).status))
+            else:
+                rows.append((PAPERS[name], "", WORDS.text("not_written")))
+    return [WORDS.table_section("package", rows)] if rows else []
 
 
 def write_extracts(

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from validation.documents.content import inputs
-from validation.documents.content.change_control import moved
+from validation.documents.content.change_control import before_and_after
 from validation.judging.runs import observed_in
 from validation.ledger.documents.report import RunReport
 from validation.ledger.events import Noticed
@@ -80,8 +80,8 @@ def _beside_release(records: Records, run: Run, shown: inputs.ReportedRun) -> li
         return []
     state = records.ledger.state
     before = records.parsed(state.graph.by_hash[previous], "results", Results)
-    text = f"Before is {records.view.label(state.runs[previous])}, on which the target was last released."
-    return [Section("Before and after", [text], moved([(run.protocol.event.id, before, shown.results)]))]
+    released_run = records.view.label(state.runs[previous])
+    return [before_and_after(run.protocol.event.id, released_run, before, shown.results)]
 
 
 def for_report(records: Records, run: Run) -> inputs.ReportedRun:
