@@ -1,4 +1,4 @@
-"""Where a computation really ran, and how much memory it took."""
+"""Where a computation really ran, and how much memory it took. A target without torch imports this too."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import torch
-
 
 @functools.cache
 def identity(device: Any) -> dict[str, Any]:
     """A torch device's name and UUID. torch before 2.5 tells no UUID."""
     if device.type != "cuda":
         return {"device": device.type}
+    import torch
+
     properties = torch.cuda.get_device_properties(device)
     uuid = getattr(properties, "uuid", None)
     return {"device": str(device), "name": properties.name, "uuid": None if uuid is None else f"GPU-{uuid}"}
@@ -28,6 +28,8 @@ def ran_on(*outputs: Any) -> list[dict[str, Any]]:
 
 def synchronise(device: str) -> None:
     if device != "cpu":
+        import torch
+
         torch.cuda.synchronize(device)
 
 
