@@ -21,12 +21,12 @@ from validation.workflow.workspace.pseudonyms import Pseudonymiser
 
 ROOT = Path(__file__).parents[2]
 ISSUED = {
-    *("VAL-PLAN", "SYS-DESC", "USER-REQ", "RISK-ASSESSMENT", "CONFIG-SPEC", "REG-XREF", "CHANGE-RULES"),
+    "VAL-PLAN",
     *(f"{kind}-001{report}" for kind in ("IQ", "OQ", "PQ") for report in ("-R-main", "")),
     *("OQ-WORKLOAD", "OQ-WORKLOAD-R-main", "TRACE-main", "AUDIT-TRAIL", "SUM-main", "CHG-main-001"),
 }
 REVISED = {
-    *("CONFIG-SPEC", "OQ-WORKLOAD", "PQ-001", "TRACE-main", "SUM-main"),
+    *("OQ-WORKLOAD", "PQ-001", "TRACE-main", "SUM-main"),
     *(f"{name}-R-main" for name in ("IQ-001", "OQ-WORKLOAD", "PQ-001")),
 }
 WITHOUT_TORCH = """

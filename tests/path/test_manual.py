@@ -71,7 +71,7 @@ def test_a_stack_without_a_workload_is_requalified(tmp_path):
     assert "package.numpy from 2.3.5 to 2.4.6" in said
     revised = {path.name.partition("-v2-")[0] for path in tmp_path.glob("lab/records/documents/*-v2-*")}
     reports = {f"{family}-001-R-main" for family in ("IQ", "OQ", "PQ")}
-    assert revised == {"IQ-001", "CONFIG-SPEC", "SUM-main", "TRACE-main", *reports}
+    assert revised == {"IQ-001", "SUM-main", "TRACE-main", *reports}
 
 
 def test_the_examples_of_policy_and_targets_are_accepted(tmp_path):

@@ -68,6 +68,12 @@ class Policy(Model):
         return needs[:1] if kind == "note" else needs
 
     @property
+    def plan_may_hold_rules(self) -> bool:
+        """Not if the site wants the change rules signed otherwise than a plan."""
+        only_plan_is_external = "plan" in self.external and "rules" not in self.external
+        return self.needs("plan") == self.needs("rules") and not only_plan_is_external
+
+    @property
     def approvers(self) -> frozenset[Role]:
         return frozenset(role for needs in self.signatures.values() for role in needs[-1].by)
 

@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 from validation.ledger.events import DocumentWritten, Founded, Performed, RunEnded, RunStarted, Signed
 from validation.ledger.graph import Graph, LedgerEntry
 from validation.ledger.policy import Policy, Role
-from validation.schema.system import applies_to, fleet_of
+from validation.schema.system import PAPERS, applies_to, fleet_of
 
 RECOVERY = "Recovery key"
 RULES = "CHANGE-RULES"
@@ -223,6 +223,12 @@ class View:
             if document and self.approval(withdrawal) and not withdrawal.entry.within(document.entry.past):
                 return None
         return document
+
+    def rules(self) -> Document | None:
+        """What holds the change rules in force: their own document or the plan, whichever is later."""
+        versions = [*self.state.documents.get(RULES, ()), *self.state.documents.get(PAPERS["plan"], ())]
+        approved = (d for d in versions if d.entry.evidence("rules") and self.approval(d))
+        return max(approved, key=lambda document: document.entry.index, default=None)
 
     def of_kind(self, kind: str) -> dict[str, list[Document]]:
         """Every version of each such document, by its ID."""

@@ -143,7 +143,7 @@ class Privacy(Model):
     pseudonyms: bool = False
 
 
-# The documents that the full set adds to protocols, reports and the summary, with their IDs.
+# The documents that a set can add to protocols, reports and the summary, with their IDs.
 PAPERS = {
     "plan": "VAL-PLAN",
     "description": "SYS-DESC",
@@ -156,6 +156,10 @@ PAPERS = {
 }
 
 
+# The combined set's plan has the full set's other early documents, and the change rules, as its sections.
+_SETS = {"combined": ("plan", "traceability", "audit-trail"), "full": tuple(PAPERS), "light": ()}
+
+
 class DocumentSettings(Model):
     set: Annotated[tuple[Text, ...], OneOrMore] = ("light",)
     company: str = ""
@@ -166,9 +170,9 @@ class DocumentSettings(Model):
     @field_validator("set")
     @classmethod
     def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if unknown := [name for name in names if name.lower() not in ("full", "light", *PAPERS)]:
+        if unknown := [name for name in names if name.lower() not in (*_SETS, *PAPERS)]:
             raise ValueError(
-                f"'{unknown[0]}' is no document. Write full, light, or some of: {', '.join(PAPERS)}."
+                f"'{unknown[0]}' is no document. Write {', '.join(_SETS)}, or some of: {', '.join(PAPERS)}."
             )
         return tuple(name.lower() for name in names)
 
@@ -182,7 +186,12 @@ class DocumentSettings(Model):
 
     @property
     def papers(self) -> list[str]:
-        return [name for name in PAPERS if name in self.set or "full" in self.set]
+        chosen = {each for name in self.set for each in _SETS.get(name, (name,))}
+        return [name for name in PAPERS if name in chosen]
+
+    @property
+    def is_combined(self) -> bool:
+        return "combined" in self.set
 
 
 class SystemDescription(Model):

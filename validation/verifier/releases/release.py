@@ -9,7 +9,7 @@ from validation.ledger.envelope import parse
 from validation.ledger.events import StatusChecked
 from validation.ledger.graph import LedgerEntry
 from validation.ledger.records import Records
-from validation.ledger.state import RULES, Document, Run
+from validation.ledger.state import Document, Run
 from validation.portable.files import combined
 from validation.schema.change_rules import ChangeRules
 from validation.schema.facts import Change, Changes, Fact, Facts, Inventory, Value, changes, same, value_of
@@ -57,7 +57,7 @@ def changes_in(records: Records, entry: LedgerEntry) -> list[Change]:
 
 
 def rules_in(records: Records) -> ChangeRules:
-    document = records.view.approved(RULES)
+    document = records.view.rules()
     return records.parsed(document.entry, "rules", ChangeRules) if document else ChangeRules()
 
 

@@ -7,7 +7,7 @@ from validation.change import plans, timeline
 from validation.change.impact import Uses, assess, subjects
 from validation.judging.planning import plan
 from validation.ledger.documents.change import ChangeRecord
-from validation.ledger.state import RULES, Document, Signature, slug
+from validation.ledger.state import Document, Signature, slug
 from validation.ledger.transaction import Actor
 from validation.schema.assessment import ChangePath, Impact, ImpactAssessment
 from validation.schema.base import canonical
@@ -138,7 +138,7 @@ def _record(
     from validation.documents.content import change_control
 
     with signed_transaction(workspace, actor) as transaction:
-        view, rules = transaction.view, transaction.view.approved(RULES)
+        view, rules = transaction.view, transaction.view.rules()
         facts = [
             ("Target", release.target),
             ("Compared with", release.label),

@@ -1,5 +1,6 @@
 """From a file that people edit, a protocol or the change rules, to a version that can be signed."""
 
+import json
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,11 +12,12 @@ from validation.ledger.documents.base import DocumentType
 from validation.ledger.documents.change_rules import RulesVersion
 from validation.ledger.documents.protocol import ProtocolVersion
 from validation.ledger.documents.registry import ID_PREFIXES
+from validation.ledger.policy import Policy, default_policy
 from validation.ledger.rules.signatures import closed
 from validation.ledger.state import RULES, Document, View
 from validation.ledger.transaction import Actor, Transaction
 from validation.readers.yamlfile import read_yaml
-from validation.schema.base import sha256
+from validation.schema.base import canonical, sha256
 from validation.schema.change_rules import ChangeRules
 from validation.schema.content import DocumentContent
 from validation.schema.errors import InputError
@@ -93,14 +95,29 @@ def content_draft(
     asked: bool,
 ) -> Draft | None:
     """For a kind whose `source` is a digest of all that it says. None if no new version is due."""
-    revised = f"{sources[0].name} changed" if len(sources) == 1 else "Its sources changed"
+    view = workspace.records().view
 
     def differs(version: Document) -> str | None:
-        return None if version.event.source == document.fields()["source"] else revised
+        if version.event.source != document.fields()["source"]:
+            return _revision_reason(workspace, version, content, sources)
+        if version.entry.evidence("rules") and view.approval(version) and view.rules() is not version:
+            return "Other change rules were approved since"
+        return None
 
-    reason = due(workspace.records().view, name, differs, asked)
+    reason = due(view, name, differs, asked)
     render = partial(render_record, workspace, record=content)
     return Draft(name, content.title, reason, sources, render, document) if reason else None
+
+
+def _revision_reason(
+    workspace: Workspace, version: Document, content: DocumentContent, sources: Sequence[Path]
+) -> str:
+    if len(sources) == 1:
+        return f"{sources[0].name} changed"
+    earlier = json.loads(workspace.records().evidence(version.entry, "content"))["sections"]
+    known = {canonical(section) for section in earlier}
+    revised = [section.title for section in content.sections if canonical(section) not in known]
+    return f"Revised: {', '.join(revised)}" if revised else "Its sources changed"
 
 
 def check_unreserved(path: Path, *names: str) -> None:
@@ -153,13 +170,28 @@ def _protocol_draft(workspace: Workspace, protocol: "Protocol", reason: str) -> 
     )
 
 
-def rules_draft(workspace: Workspace, *, asked: bool = False) -> Draft | None:
+def written_rules(workspace: Workspace) -> ChangeRules | None:
     path = workspace.rules_file
-    if not path.exists():
+    return read_yaml(path).parse(ChangeRules) if path.exists() else None
+
+
+def signing_policy(workspace: Workspace) -> Policy:
+    """The default, until the first person is enrolled."""
+    view = workspace.records().view
+    return view.policy if view.state.founding else default_policy()
+
+
+def plan_holds_rules(workspace: Workspace) -> bool:
+    return workspace.system.documents.is_combined and signing_policy(workspace).plan_may_hold_rules
+
+
+def rules_draft(workspace: Workspace, *, asked: bool = False) -> Draft | None:
+    """Of the change rules as a document of their own."""
+    if plan_holds_rules(workspace) or not (rules := written_rules(workspace)):
         return None
     from validation.documents.content import change_control
 
-    rules = read_yaml(path).parse(ChangeRules)
+    path = workspace.rules_file
     document = RulesVersion(rules=rules)
     return content_draft(workspace, RULES, change_control.rules(rules), document, [path], asked=asked)
 

@@ -1,14 +1,13 @@
-"""The documents of the full set that are drawn from the workspace's files, or from its records."""
+"""The documents that are drawn from the workspace's files or its records: the plan, and the extracts."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from validation.documents.content import extracts, lifecycle, regulations
+from validation.documents.content import extracts, lifecycle, plan, regulations
 from validation.documents.content.inputs import SummaryContent
 from validation.documents.content.wording import Wording
 from validation.ledger.documents.extract import Extract
 from validation.ledger.documents.lifecycle import LifecycleDocument
-from validation.ledger.policy import default_policy
 from validation.ledger.state import Document, View
 from validation.ledger.trail import trail
 from validation.ledger.transaction import Actor, Transaction
@@ -16,7 +15,13 @@ from validation.schema.content import DocumentContent, Section
 from validation.schema.protocol import FrozenProtocol
 from validation.schema.system import PAPERS
 from validation.verifier.signature_blocks import block_of
-from validation.workflow.protocols.drafts import Draft, content_draft
+from validation.workflow.protocols.drafts import (
+    Draft,
+    content_draft,
+    plan_holds_rules,
+    signing_policy,
+    written_rules,
+)
 from validation.workflow.records.transaction import signed_transaction
 from validation.workflow.records.versions import write_record
 from validation.workflow.workspace import Workspace
@@ -28,8 +33,9 @@ def paper_drafts(
     workspace: Workspace, protocols: Sequence[FrozenProtocol], *, asked: bool = False
 ) -> list[Draft]:
     """A new version is due whenever the content would differ."""
-    system, requirements, view = workspace.system, workspace.requirements, workspace.records().view
-    policy, chosen = view.policy if view.state.founding else default_policy(), system.documents.papers
+    system, requirements = workspace.system, workspace.requirements
+    policy, chosen = signing_policy(workspace), system.documents.papers
+    rules = written_rules(workspace) if plan_holds_rules(workspace) else None
     ordered = sorted(protocols, key=lambda protocol: (protocol.kind, protocol.id))
     writers: dict[str, Callable[[], DocumentContent]] = {
         "plan": partial(lifecycle.plan, system, requirements, ordered, policy, chosen),
@@ -39,10 +45,15 @@ def paper_drafts(
         "configuration": partial(lifecycle.configuration, system, ordered),
         "regulations": regulations.cross_reference,
     }
-    sources, drafts = [workspace.root / "system.yaml", workspace.requirements_file], []
+    if system.documents.is_combined:
+        writers["plan"] = partial(plan.combined, system, requirements, ordered, policy, rules)
+    drafts = []
     for name in (name for name in chosen if name in writers):
         content = writers[name]()
-        document = LifecycleDocument(content=content)
+        document = LifecycleDocument(content=content, rules=rules if name == "plan" else None)
+        sources = [workspace.root / "system.yaml", workspace.requirements_file]
+        if document.rules:
+            sources.append(workspace.rules_file)
         drafts.append(content_draft(workspace, PAPERS[name], content, document, sources, asked=asked))
     return list(filter(None, drafts))
 

@@ -270,7 +270,7 @@ def _system(
         "gamp_category": 5,
         "environment": "",
         **({"encoding": encoding} if (encoding := stated()) else {}),
-        "documents": {"set": "full"},
+        "documents": {"set": "combined"},
         **given,
         "targets": {TARGET: target},
         **({"workloads": written} if written else {}),
