@@ -46,8 +46,8 @@ print(time.perf_counter() - started)
 OURS = """\
 import sys
 from pathlib import Path
-from validation.model.progress import Progress
-from validation.workflow.dry_run import dry_run
+from validation.schema.progress import Progress
+from validation.workflow.runs.dry_run import dry_run
 from validation.workflow.workspace import Workspace
 
 workspace = Workspace(Path(sys.argv[1]))

@@ -95,8 +95,8 @@ def test_a_change_cannot_be_released_without_its_assessment(site, monkeypatch):
     site.run()
     with pytest.raises(WaitingError, match="no impact assessment covers that"):
         site.summarise()
-    monkeypatch.setattr(summary_report, "misfits", lambda *arguments: iter(()))
-    monkeypatch.setattr(summary_report, "objection_to", lambda *arguments: None)
+    monkeypatch.setattr(summary_report, "release_mismatches", lambda *arguments: iter(()))
+    monkeypatch.setattr(summary_report, "signing_blocker", lambda *arguments: None)
     site.summarise()
     assert "no impact assessment covers that" in site.problems()
 
@@ -206,7 +206,7 @@ def test_no_run_precedes_the_approval_of_drift_and_none_carries_more_than_allowe
     with pytest.raises(WaitingError, match="carries OQ-1 forward"):
         site.requalify()
     with monkeypatch.context() as doctored:
-        doctored.setattr(summary, "unfit", lambda *arguments: None)
+        doctored.setattr(summary, "rejection_reason", lambda *arguments: None)
         site.summarise()
     assert "carries OQ-1 forward, which CHG-main-001 v1 does not allow" in site.problems()
 

@@ -280,7 +280,7 @@ def test_the_command_quotes_its_case():
 
 def test_the_same_inputs_give_the_same_bytes_in_another_process(documents):
     script = (
-        "import sys; from tests.documents.examples import *; from validation.documents.render import *;"
+        "import sys; from tests.documents.examples import *; from validation.documents.render.word import *;"
         "made = summary_document(control(demonstration=True), summary(troubled_run(), run(kind='iq')));"
         "sys.stdout.buffer.write(made.docx)"
     )

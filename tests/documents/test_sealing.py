@@ -450,7 +450,7 @@ class TestAnEnrolledSigner:
 
 
 def test_checking_a_document_loads_no_heavy_library():
-    probe = "import sys, validation.documents.sealing; print(*sys.modules)"
+    probe = "import sys, validation.ooxml.sealing; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, check=True).stdout
     assert "lxml" in loaded.split()
     assert not {"docxtpl", "docx", "jinja2", "pydantic", "pyhanko", "numpy", "git"} & set(loaded.split())
