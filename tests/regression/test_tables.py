@@ -120,8 +120,20 @@ def test_dates_are_read_or_refused_and_never_guessed(tmp_path):
         "2026-03-04"
     }
     assert days("03/04/2026", "03/14/2026") == ["2026-03-04", "2026-03-14"]
-    with pytest.raises(InputError, match="line 2: '03/04/2026'"):
-        days("03/04/2026")
+    assert days("03/03/2026") == ["2026-03-03"]
+    for cells, said in (
+        (["03/04/2026"], "line 2: '03/04/2026' in 'label' can be read in two ways"),
+        (["03/03/2026", "03/04/2026"], "line 3: '03/04/2026' in 'label' can be read in two ways"),
+        (["13/04/2026", "04/13/2026"], "line 2: .* order of day and month"),
+        (["2026-02-30"], "line 2: .* is not a date"),
+    ):
+        with pytest.raises(InputError, match=said):
+            days(*cells)
+
+
+def test_the_columns_of_irregular_json_keep_the_order_of_the_file(tmp_path):
+    names = ["id", "label", *"zyxwvu"]
+    assert read(tmp_path, json.dumps([dict.fromkeys(names, 1)], indent=1)).names == names
 
 
 @given(st.lists(st.text('ab é,;"\n', max_size=6).map(lambda text: f"x{text}x"), min_size=1, max_size=8))
@@ -143,5 +155,5 @@ def test_no_thread_of_arrow_still_holds_the_file_when_the_process_may_end():
     raw = "".join(["a,b\n", "1,2\n"]).encode()
     holders = sys.getrefcount(raw)
     for _ in range(500):
-        table_formats.parse(Path("small.csv"), raw, lambda names: [], None)
+        table_formats.parse(Path("small.csv"), raw, (), None)
         assert sys.getrefcount(raw) == holders

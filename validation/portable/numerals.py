@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 DOUBTFUL = "is not a number, or can be read in two ways. Write it like 1234.5."
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}([{0}]\d{{3}})+"
+_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _SPACING = re.compile(r"(?<!\d)[\s'’]+|[\s'’]+(?=\d{3}(?!\d)|\D|$)")  # between digits, only at thousands
 
 
@@ -16,31 +17,37 @@ class NumeralError(ValueError):
         self.at = at
 
 
-def _decimal_comma(texts: Sequence[str]) -> bool | None:
+def _decimal_mark(texts: Sequence[str]) -> str | None:
     """From the first number that can be read in only one way."""
     for text in texts:
-        if ("." in text or "," in text) and not re.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}", text):
-            return text.count(".") > 1 or (text.count(",") == 1 and text.rfind(",") > text.rfind("."))
+        if ("." in text or "," in text) and not _AMBIGUOUS.fullmatch(text):
+            points_group_thousands = text.count(".") > 1
+            one_comma_comes_last = text.count(",") == 1 and text.rfind(",") > text.rfind(".")
+            return "," if points_group_thousands or one_comma_comes_last else "."
     return None
 
 
-def _number(text: str, grouping: str) -> float:
-    whole, point, fraction = text.removesuffix("%").partition("," if grouping == "." else ".")
-    if "_" in text or (grouping in whole and not re.fullmatch(_GROUPED.format(grouping), whole)):
+def _number(text: str, decimal_mark: str, thousands_mark: str) -> float:
+    whole, mark, fraction = text.removesuffix("%").partition(decimal_mark)
+    if "_" in text or (thousands_mark in whole and not re.fullmatch(_GROUPED.format(thousands_mark), whole)):
         raise ValueError(text)
-    return float(whole.replace(grouping, "") + "." * len(point) + fraction) / (100 if "%" in text else 1)
+    digits = whole.replace(thousands_mark, "")
+    number = float(f"{digits}.{fraction}" if mark else digits)
+    return number / 100 if text.endswith("%") else number
 
 
 def numbers(cells: Sequence[str], semicolons: bool) -> list[float]:
     """`semicolons` part the table's cells, as they do where a comma is the decimal mark."""
     texts = [_SPACING.sub("", cell).replace("−", "-") for cell in cells]
-    comma = _decimal_comma(texts)
-    grouping, parsed = "." if comma or (comma is None and semicolons) else ",", []
+    evident_mark = _decimal_mark(texts)
+    decimal_mark = evident_mark or ("," if semicolons else ".")
+    thousands_mark = "." if decimal_mark == "," else ","
+    values = []
     for at, text in enumerate(texts):
+        if not evident_mark and thousands_mark in text:  # 1.234 among semicolons, or 1,234 elsewhere
+            raise NumeralError(at)
         try:
-            if comma is None and grouping in text:  # 1.234 among semicolons, or 1,234 elsewhere
-                raise ValueError(text)
-            parsed.append(_number(text, grouping))
+            values.append(_number(text, decimal_mark, thousands_mark))
         except ValueError:
             raise NumeralError(at) from None
-    return parsed
+    return values

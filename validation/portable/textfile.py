@@ -84,7 +84,8 @@ def text_of(value: Any) -> str:
     return decode(value, "A label or ID in the data", stated) if isinstance(value, bytes) else str(value)
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """For the JSON decoder, which would keep the last of two values without a word."""
     if len(dict(pairs)) < len(pairs):
         raise ValueError("a key is used twice")
     return dict(pairs)
@@ -92,7 +93,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def json_lines(path: Path, name: str, convert: Callable[[Any, int], T], keys: str) -> Iterator[T]:
     """`convert` takes each line's value and number, and raises ValueError for a wrong one."""
-    parse = json.JSONDecoder(object_pairs_hook=_unique).decode
+    parse = json.JSONDecoder(object_pairs_hook=unique_keys).decode
     for number, line in enumerate(read_text(path, name).split("\n"), 1):
         try:
             if line.strip():

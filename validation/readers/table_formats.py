@@ -1,4 +1,4 @@
-"""Finds the table in a CSV, Excel, JSON Lines or Parquet file."""
+"""Parses a CSV, Excel, JSON Lines or Parquet file into Arrow columns, and keeps each row's place."""
 
 import csv
 import datetime
@@ -6,44 +6,51 @@ import io
 import json
 import re
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from validation.portable.cells import name_key
+from validation.portable.textfile import unique_keys
 from validation.readers.spreadsheets import MAX_ROWS
+from validation.readers.table_header import (
+    DELIMITERS,
+    Header,
+    NumberedRow,
+    find_header,
+    has_label_or_id,
+    missing_columns,
+)
 from validation.readers.userfile import checked_archive, decoded
 from validation.schema.errors import InputError
 
-Missing = Callable[[Sequence[str]], list[str]]  # the needed columns that a row of names lacks
-TITLE_ROWS = 100  # how far down a header may stand
-DELIMITERS = ",;\t|"
 MAX_TABLE = 2 << 30  # bytes, also of a workbook once unpacked
 MAX_CELLS = 500_000_000
 MAX_SHEET_CELLS = 50_000_000
+_BLOCK = 1 << 20  # bytes, or cells, that are handled at a time
 
 
 @dataclass(frozen=True)
-class Found:
+class ParsedTable:
     names: Sequence[str]
-    columns: Sequence[Any]  # Arrow arrays
-    lines: Sequence[int]  # where each row stands in the file
+    columns: Sequence[Any] = ()  # Arrow arrays
+    lines: Sequence[int] = ()  # where each row stands in the file
     unit: str = "line"
     decimal_comma: bool = False  # the delimiter is the one that goes with it
     format: str = "csv"
     dates: Sequence[str] = ()  # a sheet's columns that hold nothing else
 
 
-def parse(path: Path, raw: bytes, missing: Missing, sheet: str | None) -> Found:
+def parse(path: Path, raw: bytes, needs: Sequence[str], sheet: str | None) -> ParsedTable:
+    """If the header lacks some of `needs`, only the names may come back."""
     if raw.startswith(b"\x1f\x8b"):
         raise InputError(f"{path} is compressed. Unpack it with gunzip.")
     if raw.startswith(b"PK\x03\x04"):
-        return _excel(path, raw, missing, sheet)
+        return _excel(path, raw, needs, sheet)
     if raw.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path} is an old or encrypted Excel file. Save it as .xlsx, without a password.")
     if raw.startswith(b"PAR1"):
@@ -52,33 +59,12 @@ def parse(path: Path, raw: bytes, missing: Missing, sheet: str | None) -> Found:
     if not re.search(rb"\S", text):
         raise InputError(f"{path} is empty. Name a file that has a header and rows.")
     if re.match(rb'\s*(\[\s*)?\{\s*"', text) or path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        return replace(_json(path, text), format="json")
-    return _csv(path, text, missing)
-
-
-def _utf8(path: Path, raw: bytes) -> bytes:
-    plain = raw.isascii() and b"\0" not in raw  # which spares a large table two copies
-    return raw if plain else decoded(raw, path).replace("\ufeff", "").encode()
-
-
-def _check_size(path: Path, rows: int, columns: int, most: int = MAX_CELLS) -> None:
-    """Empty cells count, since a short or compressed file can stand for any number of them."""
-    if rows * columns > most:
-        raise InputError(f"{path} has more than {most:,} cells. Remove the columns not needed, or split it.")
-
-
-def _source(raw: bytes) -> Any:
-    """Arrow's threads let go of their input after a read returns. Python's bytes need the interpreter for
-    that, which aborts a process that is ending by then. A large file leaves them time, and is not copied."""
-    if len(raw) > 16 << 20:
-        return pa.BufferReader(raw)
-    copy = pa.BufferOutputStream()
-    copy.write(raw)
-    return pa.BufferReader(copy.getvalue())
+        return _json(path, text)
+    return _csv(path, text, needs)
 
 
 def as_text(value: Any) -> str:
-    if value is None or value != value:
+    if value is None or value != value:  # NaN
         return ""
     if isinstance(value, bool):
         return str(value).lower()
@@ -89,69 +75,80 @@ def as_text(value: Any) -> str:
     return json.dumps(value) if isinstance(value, list | dict) else str(value)
 
 
-def _header(
-    rows: Iterable[tuple[int, list[str]]], missing: Missing
-) -> tuple[tuple[int, int], int, list[str]]:
-    """The row most like the header: its likeness, line and names. Stops at one that lacks nothing."""
-    best: tuple[tuple[int, int], int, list[str]] = ((-TITLE_ROWS, 0), 0, [])
-    if not missing(()):
-        return _unknown_header(list(islice(rows, TITLE_ROWS))) or best
-    for line, cells in islice(rows, TITLE_ROWS):
-        likeness = (-len(missing(cells)), sum(bool(cell.strip()) for cell in cells))
-        if likeness[1] and likeness > best[0]:
-            best = likeness, line, cells
-            if not likeness[0]:
-                break
-    return best
+def _utf8(path: Path, raw: bytes) -> bytes:
+    if raw.isascii() and b"\0" not in raw:  # which spares a large table two copies
+        return raw
+    return decoded(raw, path).replace("\ufeff", "").encode()
 
 
-def _knows(names: Sequence[str]) -> bool:
-    return any(name_key(name) in ("label", "id") for name in names)
+def _count(text: bytes, character: bytes) -> int:
+    """`bytes.count`, several times as fast."""
+    if character not in text:
+        return 0
+    data = np.frombuffer(text, np.uint8)
+    blocks = (data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK))
+    return sum(int(np.count_nonzero(block == ord(character))) for block in blocks)
 
 
-def _unknown_header(rows: Sequence[tuple[int, list[str]]]) -> tuple[tuple[int, int], int, list[str]] | None:
-    """Where no name is known: the first row with a name over each column that most rows fill.
-
-    The first column may hold row numbers, and go unnamed. Its likeness is how well the rows below fit it.
-    """
-    rows = [(line, cells) for line, cells in rows if any(map(str.strip, cells))]
-    filled = Counter(at for _, cells in rows for at, cell in enumerate(cells) if cell.strip())
-    usual = {at for at, count in filled.items() if at and 2 * count > len(rows)}
-    named = [{at for at, cell in enumerate(cells) if cell.strip()} for _, cells in rows]
-    known = [at for at, (_, cells) in enumerate(rows) if len(named[at]) > 1 and _knows(cells)]
-    # One word, with rows right below it, heads a column of text and is no title.
-    lone = (
-        [0] if len(rows) > 1 and rows[1][0] == rows[0][0] + 1 and ",".join(rows[0][1]).isidentifier() else []
-    )
-    full = [at for at, own in enumerate(named) if usual <= own]
-    for at in (*known, *lone, *full):
-        line, cells = rows[at]
-        fits = not any(any(below[len(cells) :]) for _, below in rows[at + 1 :])
-        # A name with a comma in it may be quoted; any other mark shows that this is not the delimiter.
-        unsplit = any(mark in cell for cell in cells for mark in DELIMITERS[len(cells) > 1 :])
-        return (bool(known) + (fits and len(named[at]) > 1) - unsplit, len(named[at]) * fits), line, cells
-    return None
+def _line_count(text: bytes) -> int:
+    return _count(text, b"\n") + (0 if text.endswith(b"\n") else 1)
 
 
-def _from_rows(path: Path, names: list[str], rows: Iterable[tuple[int, list[str]]]) -> tuple[Any, list[int]]:
-    width, lines = len(names), list[int]()
-    chunks: list[list[Any]] = [[] for _ in names]
+def _check_size(path: Path, rows: int, columns: int, most: int = MAX_CELLS) -> None:
+    """Empty cells count, since a short or compressed file can stand for any number of them."""
+    if rows * columns > most:
+        raise InputError(f"{path} has more than {most:,} cells. Remove the columns not needed, or split it.")
+
+
+def _arrow_source(raw: bytes) -> Any:
+    """Arrow's threads let go of their input after a read returns. Python's bytes need the interpreter for
+    that, which aborts a process that is ending by then. A large file leaves them time, and is not copied."""
+    if len(raw) > 16 << 20:
+        return pa.BufferReader(raw)
+    copy = pa.BufferOutputStream()
+    copy.write(raw)
+    return pa.BufferReader(copy.getvalue())
+
+
+def _columns_of(path: Path, width: int, rows: Iterable[NumberedRow]) -> tuple[list[Any], list[int]]:
+    """The columns, and the line of each row. A short row is filled with empty cells."""
+    lines: list[int] = []
+    chunks: list[list[Any]] = [[] for _ in range(width)]
     filled = ((line, cells) for line, cells in rows if any(cells))
-    while batch := list(islice(filled, 1 + (1 << 19) // width)):
+    while batch := list(islice(filled, 1 + _BLOCK // (2 * width))):
         for line, cells in batch:
             if len(cells) > width and any(cell.strip() for cell in cells[width:]):
                 raise InputError(
                     f"{path}, line {line}: {len(cells)} cells under a header of {width}. "
                     "Put quotes around text that holds the delimiter, or name the extra column."
                 )
-            cells += [""] * (width - len(cells))
+            cells.extend([""] * (width - len(cells)))
             lines.append(line)
         for at, chunk in enumerate(chunks):
             chunk.append(pa.array([cells[at] for _, cells in batch], pa.string()))
     return [pa.chunked_array(chunk, pa.string()) for chunk in chunks], lines
 
 
-def _records(text: bytes, delimiter: str, skipped: int = 0, *, strict: bool = False) -> Iterator[Any]:
+def _csv(path: Path, text: bytes, needs: Sequence[str]) -> ParsedTable:
+    headers = {mark: find_header(_csv_rows(path, text, mark), needs) for mark in DELIMITERS}
+    delimiter = max(headers, key=lambda mark: headers[mark].score)
+    header = headers[delimiter]
+    if not header.names or missing_columns(needs, header.names):
+        return ParsedTable(header.names)
+    _check_size(path, max(_count(text, b"\n"), _count(text, b"\r")), len(header.names))
+    lines: Sequence[int]
+    if columns := _regular_csv(text, delimiter, header):
+        lines = range(header.line + 1, header.line + 1 + len(columns[0]))
+    else:
+        rows = _csv_rows(path, text, delimiter, header.line, strict=True)
+        columns, lines = _columns_of(path, len(header.names), rows)
+    return ParsedTable(header.names, columns, lines, decimal_comma=delimiter == ";")
+
+
+def _csv_rows(
+    path: Path, text: bytes, delimiter: str, skipped: int = 0, *, strict: bool = False
+) -> Iterator[NumberedRow]:
+    """Unless `strict`, they end quietly where the text cannot be parsed, as with the wrong delimiter."""
     lines = islice(io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""), skipped, None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = skipped
@@ -161,67 +158,41 @@ def _records(text: bytes, delimiter: str, skipped: int = 0, *, strict: bool = Fa
             yield line, cells
     except csv.Error as cause:
         if strict:
-            raise csv.Error(line + 1) from cause
-
-
-def _csv(path: Path, text: bytes, missing: Missing) -> Found:
-    headers = {mark: _header(_records(text, mark), missing) for mark in DELIMITERS}
-    delimiter = max(headers, key=lambda mark: headers[mark][0])
-    _, line, names = headers[delimiter]
-    if missing(names) or not names:
-        return Found(names, [], [])
-    _check_size(path, max(text.count(b"\n"), text.count(b"\r")), len(names))
-    if columns := _regular(text, delimiter, line, len(names)):
-        lines: Sequence[int] = range(line + 1, line + 1 + len(columns[0]))
-    else:
-        try:
-            columns, lines = _from_rows(path, names, _records(text, delimiter, line, strict=True))
-        except csv.Error as cause:
             raise InputError(
-                f"{path}, line {cause}: a quote is not closed, or text follows it. Correct the quotes."
+                f"{path}, line {line + 1}: a quote is not closed, or text follows it. Correct the quotes."
             ) from cause
-    return Found(names, columns, lines, decimal_comma=delimiter == ";")
 
 
-def _regular(text: bytes, delimiter: str, skipped: int, width: int) -> Any:
-    """Arrow's fast reader, trusted only where each line gave one row: an open quote swallows lines."""
+def _regular_csv(text: bytes, delimiter: str, header: Header) -> Any:
+    """Arrow's fast parser, trusted only where each line gave one row: an open quote swallows lines.
+
+    pandas' own parser is several times slower when every cell stays text, and cannot name a row's line.
+    """
     from pyarrow import csv as arrow_csv
 
-    start = 0
-    for _ in range(skipped):
-        start = text.find(b"\n", start) + 1
-    quoted = text.find(b'"', start) >= 0
-    if quoted and text.find(b' "', start) >= 0:
+    body = 0
+    for _ in range(header.line):
+        body = text.find(b"\n", body) + 1
+    quoted = text.find(b'"', body) >= 0
+    if quoted and text.find(b' "', body) >= 0:  # Arrow takes a quote after a space for text
         return None
-    names = [str(at) for at in range(width)]
+    names = [str(at) for at in range(len(header.names))]
     try:
         table = arrow_csv.read_csv(
-            _source(text),
-            arrow_csv.ReadOptions(column_names=names, skip_rows=skipped, block_size=1 << 22),
+            _arrow_source(text),
+            arrow_csv.ReadOptions(column_names=names, skip_rows=header.line, block_size=4 * _BLOCK),
             arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
     except pa.ArrowException:
         return None
-    if quoted and table.num_rows + skipped != text.count(b"\n") + (not text.endswith(b"\n")):
+    if quoted and header.line + table.num_rows != _line_count(text):
         return None
     return table.columns
 
 
-def _excel(path: Path, raw: bytes, missing: Missing, wanted: str | None) -> Found:
+def _excel(path: Path, raw: bytes, needs: Sequence[str], title: str | None) -> ParsedTable:
     import openpyxl
-
-    held: list[set[type]] = []
-
-    def rows(sheet: Any, first: int = 1, width: int = 0) -> Iterator[tuple[int, list[str]]]:
-        sheet.reset_dimensions()  # some programs record a wrong size, and rows beyond it would be lost
-        for line, cells in enumerate(sheet.iter_rows(min_row=first, values_only=True), first):
-            if line > MAX_ROWS:
-                raise InputError(f"{path} has more than {MAX_ROWS:,} rows. Save it as CSV.")
-            _check_size(path, line, width, MAX_SHEET_CELLS)
-            for kinds, cell in zip(held if width else (), cells, strict=False):
-                kinds.add(type(cell))
-            yield line, [as_text(cell) for cell in cells[: width or None]]
 
     try:
         checked_archive(raw, MAX_TABLE)
@@ -231,39 +202,69 @@ def _excel(path: Path, raw: bytes, missing: Missing, wanted: str | None) -> Foun
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             sheets = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True).worksheets
-            chosen = [s for s in sheets if wanted is None or s.title.casefold() == wanted.casefold()]
-            if not chosen:
-                raise InputError(f"{path} has no sheet '{wanted}'. It has: {_titles(sheets)}.")
-            headers = {sheet: _header(rows(sheet), missing) for sheet in chosen}
-            fitting = [sheet for sheet in chosen if headers[sheet][2] and not missing(headers[sheet][2])]
-            if not missing(()):  # any sheet fits, but one of notes has no labels or IDs
-                fitting = [sheet for sheet in fitting if _knows(headers[sheet][2])] or fitting
-            if len(fitting) > 1:
-                raise InputError(f"{path} has a table on each of {_titles(fitting)}. Name one `sheet`.")
-            if not fitting:
-                return Found(max(headers.values())[2], [], [])
-            _, line, names = headers[fitting[0]]
-            held += [set() for _ in names]
-            body = _from_rows(path, names, rows(fitting[0], line + 1, len(names)))
-            dates = [
-                n for n, own in zip(names, held, strict=True) if own - {type(None)} == {datetime.datetime}
-            ]
-            return Found(names, *body, unit="row", format="xlsx", dates=dates)
+            named = [sheet for sheet in sheets if title is None or sheet.title.casefold() == title.casefold()]
+            if not named:
+                raise InputError(f"{path} has no sheet '{title}'. Name one of these: {_titles(sheets)}.")
+            return _table_among(path, named, needs)
     except (InputError, MemoryError):
         raise
     except Exception as cause:  # openpyxl lets its parsers' errors through
         raise InputError(f"{path} is not an Excel workbook, or is damaged. Save it as .xlsx.") from cause
 
 
+def _table_among(path: Path, sheets: Sequence[Any], needs: Sequence[str]) -> ParsedTable:
+    headers = {}
+    for sheet in sheets:
+        rows = ((line, list(map(as_text, cells))) for line, cells in _sheet_rows(path, sheet, 1))
+        headers[sheet] = find_header(rows, needs)
+    tables = [
+        sheet for sheet, (_, _, names) in headers.items() if names and not missing_columns(needs, names)
+    ]
+    if not needs:  # any sheet fits, but one of notes has no labels or IDs
+        tables = [sheet for sheet in tables if has_label_or_id(headers[sheet].names)] or tables
+    if len(tables) > 1:
+        raise InputError(f"{path} has a table on each of {_titles(tables)}. Name one `sheet`.")
+    if not tables:
+        return ParsedTable(max(headers.values()).names)
+    return _sheet_table(path, tables[0], headers[tables[0]])
+
+
+def _sheet_table(path: Path, sheet: Any, header: Header) -> ParsedTable:
+    width = len(header.names)
+    cell_types: list[set[type]] = [set() for _ in header.names]
+
+    def rows() -> Iterator[NumberedRow]:
+        for line, cells in _sheet_rows(path, sheet, header.line + 1):
+            _check_size(path, line, width, MAX_SHEET_CELLS)
+            for types, cell in zip(cell_types, cells, strict=False):
+                if cell is not None:
+                    types.add(type(cell))
+            yield line, [as_text(cell) for cell in cells[:width]]
+
+    columns, lines = _columns_of(path, width, rows())
+    dates = [
+        name for name, types in zip(header.names, cell_types, strict=True) if types == {datetime.datetime}
+    ]
+    return ParsedTable(header.names, columns, lines, "row", format="xlsx", dates=dates)
+
+
+def _sheet_rows(path: Path, sheet: Any, first: int) -> Iterator[tuple[int, Sequence[Any]]]:
+    sheet.reset_dimensions()  # some programs record a wrong size, and rows beyond it would be lost
+    for line, cells in enumerate(sheet.iter_rows(min_row=first, values_only=True), first):
+        if line > MAX_ROWS:
+            raise InputError(f"{path} has more than {MAX_ROWS:,} rows. Save it as CSV.")
+        yield line, cells
+
+
 def _titles(sheets: Iterable[Any]) -> str:
     return ", ".join(f"'{sheet.title}'" for sheet in sheets)
 
 
-def _parquet(path: Path, raw: bytes) -> Found:
+def _parquet(path: Path, raw: bytes) -> ParsedTable:
     from pyarrow import parquet
 
     try:
-        file = parquet.ParquetFile(_source(raw))
+        file = parquet.ParquetFile(_arrow_source(raw))
         _check_size(path, file.metadata.num_rows, file.metadata.num_columns)
         table = file.read()
         table.validate(full=True)  # or text that is not UTF-8 would fail wherever it is first used
@@ -271,54 +272,53 @@ def _parquet(path: Path, raw: bytes) -> Found:
         raise
     except (pa.ArrowException, OSError, ValueError) as cause:
         raise InputError(f"{path} is a damaged Parquet file. Copy or write it again.") from cause
-    return Found(table.column_names, table.columns, range(1, table.num_rows + 1), "row", format="parquet")
+    return ParsedTable(table.column_names, table.columns, range(1, len(table) + 1), "row", format="parquet")
 
 
-def _json(path: Path, text: bytes) -> Found:
+def _json(path: Path, text: bytes) -> ParsedTable:
     from pyarrow import json as arrow_json
 
     try:
-        table = arrow_json.read_json(_source(text))
-        if table.num_rows == text.count(b"\n") + (not text.endswith(b"\n")):
-            return Found(table.column_names, table.columns, range(1, table.num_rows + 1))
+        table = arrow_json.read_json(_arrow_source(text))
+        if len(table) == _line_count(text):
+            return ParsedTable(table.column_names, table.columns, range(1, len(table) + 1), format="json")
     except pa.ArrowException:
         pass  # such as 1 and "1" in one column
-    listed = text.lstrip().startswith(b"[")
-    columns: dict[str, list[str]] = {}
+    columns: dict[str, list[bytes]] = {}
     lines: list[int] = []
-    for line, row in _objects(path, text, listed):
+    for line, row in _json_rows(path, text):
         _check_size(path, len(lines), len(columns))
-        for name in row.keys() - columns.keys():
-            columns[name] = [""] * len(lines)
+        for name in row:
+            if name not in columns:
+                columns[name] = [b""] * len(lines)
         for name, cells in columns.items():
-            cells.append(as_text(row.get(name)))
+            cells.append(as_text(row.get(name)).encode(errors="backslashreplace"))
         lines.append(line)
-    encoded = ([cell.encode(errors="backslashreplace") for cell in cells] for cells in columns.values())
-    arrays = [pa.chunked_array([cells], pa.string()) for cells in encoded]
-    return Found(list(columns), arrays, lines, "item" if listed else "line")
+    arrays = [pa.chunked_array([cells], pa.string()) for cells in columns.values()]
+    return ParsedTable(list(columns), arrays, lines, "item" if _is_list(text) else "line", format="json")
 
 
 def json_objects(path: Path, raw: bytes) -> list[dict[str, Any]]:
-    text = _utf8(path, raw)
-    return [row for _, row in _objects(path, text, text.lstrip().startswith(b"["))]
+    return [row for _, row in _json_rows(path, _utf8(path, raw))]
 
 
-def _objects(path: Path, text: bytes, listed: bool) -> Iterator[tuple[int, dict[str, Any]]]:
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(dict(pairs)) < len(pairs):
-            raise ValueError("a key is used twice")
-        return dict(pairs)
+def _is_list(text: bytes) -> bool:
+    return text.lstrip().startswith(b"[")
 
-    decode, line = json.JSONDecoder(object_pairs_hook=unique).decode, 1
+
+def _json_rows(path: Path, text: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The objects of a JSON list or of JSON Lines, numbered from 1."""
+    decode = json.JSONDecoder(object_pairs_hook=unique_keys).decode
+    is_list, number = _is_list(text), 1
     try:
-        for line, item in enumerate(decode(text.decode()) if listed else text.splitlines(), 1):
-            if listed or item.strip():
-                row = item if listed else decode(item.decode())
+        for number, item in enumerate(decode(text.decode()) if is_list else text.splitlines(), 1):
+            if is_list or item.strip():
+                row = item if is_list else decode(item.decode())
                 if not isinstance(row, dict):
                     raise ValueError("this is not an object")
-                yield line, row
+                yield number, row
     except (ValueError, RecursionError) as cause:
-        place = getattr(cause, "lineno", line) if listed else line
+        line = getattr(cause, "lineno", number) if is_list else number
         raise InputError(
-            f"{path}, line {place}: {getattr(cause, 'msg', cause)}. Write one JSON object a line."
+            f"{path}, line {line}: {getattr(cause, 'msg', cause)}. Write one JSON object a line."
         ) from cause

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,15 +15,17 @@ from validation.readers.table_reader import Array, DataTable, read_table
 from validation.schema.errors import InputError
 from validation.selection.traces import read_trace
 from validation.selection.usage import LoggedUse, UsageLog
+from validation.stats.tally import crossed
 
 _ELAPSED = r"^\s*(?:(?P<d>\d+)-)?(?:(?P<h>\d+):)?(?P<m>\d+):(?P<s>\d+(?:\.\d+)?)\s*$"  # [DD-[HH:]]MM:SS
+_TOTAL = re.compile(r"(?i)(grand )?total:?|sum")
 _SACCT = "sacct --parsable2 --format JobID,JobName,Elapsed,AllocTRES"
 
 
 def read_log(path: Path, by: Sequence[str] = (), weight: str | None = None) -> UsageLog:
     try:
         with path.open("rb") as file:
-            head = file.read(1 << 16).replace(b"\0", b"")
+            head = file.read(1 << 16).replace(b"\0", b"")  # so that UTF-16 matches too
     except OSError as cause:
         raise InputError(f"Cannot read {path}: {cause.strerror}. Check the path.") from cause
     if re.search(rb'"(traceEvents|schemaVersion)"', head) or path.name.endswith(".json.gz"):
@@ -32,78 +34,86 @@ def read_log(path: Path, by: Sequence[str] = (), weight: str | None = None) -> U
         return read_trace(path)
     if re.search(rb"(?im)JobID +\w.*\n *-{3,} +-{3,}", head):
         raise InputError(f"{path} has sacct's fixed columns, which cut names short. Write it with: {_SACCT}")
-    of_slurm = re.search(rb"(?i)\bJobID", head) and re.search(rb"(?i)\bJobName\b", head)
-    by = by or ["JobName" if of_slurm else "workload"]
-    rows = read_table(path, by)
-    job = next((name for name in ("JobID", "JobIDRaw") if name in rows), None)
-    if job and ("Elapsed" in rows or "ElapsedRaw" in rows) and not (weight and weight in rows):
-        rows = _jobs(rows, job)
-        with ThreadPoolExecutor(1) as pool:  # Arrow lets other threads run
-            elapsed = pool.submit(_elapsed, rows)
-            rows.code(map(name_key, by))
-            amounts = (_allocated(rows, weight) if weight else 1) * elapsed.result()
-        return _summed(rows, by, amounts, f"run time × {weight}" if weight else "run time")
-    rows = _jobs(rows, job) if job and of_slurm else rows
-    return _summed(rows, by, rows.numbers(weight or "seconds"), weight or "seconds")
+    from_slurm = re.search(rb"(?i)\bJobID", head) and re.search(rb"(?i)\bJobName\b", head)
+    by = by or ["JobName" if from_slurm else "workload"]
+    table = read_table(path, by)
+    job_id = next((name for name in ("JobID", "JobIDRaw") if name in table), None)
+    has_run_time = "Elapsed" in table or "ElapsedRaw" in table
+    by_run_time = job_id and has_run_time and not (weight and weight in table)
+    if job_id and (by_run_time or from_slurm):
+        table = _without_steps(table, job_id)
+    if not by_run_time:
+        return _summed(table, by, table.numbers(weight or "seconds"), weight or "seconds")
+    if weight:
+        return _summed(table, by, _allocated(table, weight) * _elapsed(table), f"run time × {weight}")
+    return _summed(table, by, _elapsed(table), "run time")
 
 
-def _jobs(rows: DataTable, job: str) -> DataTable:
+def _without_steps(table: DataTable, job_id: str) -> DataTable:
     """A step, such as 17.batch, repeats its job's time."""
-    steps = pc.match_substring(rows.column(job).cast(pa.string()), ".").fill_null(False)
-    if not len(kept := np.flatnonzero(~steps.to_numpy(zero_copy_only=False))):
-        raise InputError(f"{rows.path} has job steps and no jobs. Write it with: {_SACCT}")
-    return rows if len(kept) == len(rows) else rows.only(kept)
+    is_step = pc.match_substring(table.column(job_id).cast(pa.string()), ".").fill_null(False)
+    jobs = np.flatnonzero(~is_step.to_numpy(zero_copy_only=False))
+    if not len(jobs):
+        raise InputError(f"{table.path} has job steps and no jobs. Write it with: {_SACCT}")
+    return table if len(jobs) == len(table) else table.only(jobs)
 
 
-def _elapsed(rows: DataTable) -> Array:
-    if "ElapsedRaw" in rows:
-        return rows.numbers("ElapsedRaw")
-    coded = pc.dictionary_encode(rows.column("Elapsed").cast(pa.string()).fill_null("")).combine_chunks()
-    codes, parts = coded.indices.to_numpy(), pc.extract_regex(coded.dictionary, _ELAPSED)
+def _elapsed(table: DataTable) -> Array:
+    """In seconds."""
+    if "ElapsedRaw" in table:
+        return table.numbers("ElapsedRaw")
+    encoded = pc.dictionary_encode(table.column("Elapsed").cast(pa.string()).fill_null("")).combine_chunks()
+    codes, parts = encoded.indices.to_numpy(), pc.extract_regex(encoded.dictionary, _ELAPSED)
     if parts.null_count:
         row = int(np.argmax(parts.is_null().to_numpy(zero_copy_only=False)[codes]))
-        text = coded[row].as_py()[:40]
-        raise rows.error(row, f"'{text}' in 'Elapsed' is not a duration. Write it like 1-02:03:04.")
-    lengths = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
-    distinct: Array = sum(
-        pc.utf8_lpad(parts.field(name), 1, "0").cast(pa.float64()).to_numpy() * seconds
-        for name, seconds in lengths.items()
-    )
-    return distinct[codes]
+        text = encoded[row].as_py()[:40]
+        raise table.error(row, f"'{text}' in 'Elapsed' is not a duration. Write it like 1-02:03:04.")
+    seconds = np.zeros(len(parts))
+    for part, length in {"d": 86_400, "h": 3600, "m": 60, "s": 1}.items():
+        digits = pc.utf8_lpad(parts.field(part), 1, "0")  # a part that is absent is 0
+        seconds += digits.cast(pa.float64()).to_numpy() * length
+    return seconds[codes]
 
 
-def _allocated(rows: DataTable, resource: str) -> Array:
+def _resources(allocation: str) -> dict[str, str]:
+    """From such as `cpu=8,gres/gpu=1,mem=64G`."""
+    items = (item.partition("=") for item in allocation.strip().split(","))
+    return {name: amount for name, _, amount in items}
+
+
+def _allocated(table: DataTable, resource: str) -> Array:
     """A job that was not given the resource used none of it."""
-    codes, values = rows.coded("AllocTRES")
-    lists = [dict(item.partition("=")[::2] for item in value.strip().split(",")) for value in values]
-    counts = [own.get(resource, "0") for own in lists]
-    if not any(resource in own for own in lists) or not all(map(str.isdecimal, counts)):
-        known = sorted(
-            {name for own in lists for name, count in own.items() if count.isdecimal()} - {resource}
-        )
-        raise InputError(f"{rows.path} counts no '{resource}'. Give --weight one of: {', '.join(known)}.")
+    codes, texts = table.coded("AllocTRES")
+    allocations = list(map(_resources, texts))
+    counts = [allocation.get(resource, "0") for allocation in allocations]
+    if not any(resource in allocation for allocation in allocations) or not all(map(str.isdecimal, counts)):
+        countable = {name for each in allocations for name, amount in each.items() if amount.isdecimal()}
+        others = ", ".join(sorted(countable - {resource}))
+        raise InputError(f"{table.path} counts no '{resource}'. Give --weight one of: {others}.")
     return np.array(counts, float)[codes]
 
 
-def _summed(rows: DataTable, by: Sequence[str], amounts: Array, measure: str) -> UsageLog:
-    if (bad := ~(np.isfinite(amounts) & (amounts >= 0))).any():
-        message = f"'{measure}' is empty, negative or infinite. Correct it, or remove the row."
-        raise rows.error(int(np.argmax(bad)), message)
-    groups, names = np.zeros(len(rows), np.int64), [""]
-    for column in dict.fromkeys(map(name_key, by)):
-        codes, values = rows.coded(column)
-        last = values[codes[-1]].strip()
-        if re.fullmatch(r"(?i)(grand )?total:?|sum", last) and np.isclose(
-            2 * amounts[-1], amounts.sum(), 1e-3
-        ):
-            raise rows.error(len(rows) - 1, f"'{last}' sums the other rows. Remove it.")
-        values = [unicodedata.normalize("NFC", value) for value in values]
-        coded = pc.dictionary_encode(pa.array(groups * len(values) + codes))
-        pairs = (divmod(pair, len(values)) for pair in coded.dictionary.to_pylist())
-        names = [f"{names[old]} {values[new].strip() or '(blank)'}" for old, new in pairs]
-        groups = coded.indices.to_numpy().astype(np.int64)
+def _refuse_total_row(table: DataTable, column: str, amounts: Array) -> None:
+    codes, texts = table.coded(column)
+    last = texts[codes[-1]].strip()
+    if _TOTAL.fullmatch(last) and np.isclose(2 * amounts[-1], amounts.sum(), 1e-3):
+        raise table.error(len(table) - 1, f"'{last}' sums the other rows. Remove it.")
+
+
+def _summed(table: DataTable, by: Sequence[str], amounts: Array, measure: str) -> UsageLog:
+    usable = np.isfinite(amounts) & (amounts >= 0)
+    if not usable.all():
+        problem = f"'{measure}' is empty, negative or infinite. Correct it, or remove the row."
+        raise table.error(int(np.argmin(usable)), problem)
+    columns = list(dict.fromkeys(map(name_key, by)))
+    groups, levels = crossed(*(table.coded(column)[0] for column in columns))
+    name_parts = []
+    for column, level in zip(columns, levels, strict=True):
+        _refuse_total_row(table, column, amounts)
+        texts = [unicodedata.normalize("NFC", text).strip() or "(blank)" for text in table.coded(column)[1]]
+        name_parts.append([texts[code] for code in level.tolist()])
     # Names that differ only in stray spaces or Unicode form are one.
-    merged = pc.dictionary_encode(pc.utf8_trim_whitespace(pa.array(names)))
-    groups = merged.indices.to_numpy()[groups]
+    merged, names = pd.Index(map(" ".join, zip(*name_parts, strict=True))).factorize()
+    groups = merged[groups]
     sums, counts = np.bincount(groups, amounts).tolist(), np.bincount(groups).tolist()
-    return UsageLog(rows.path, measure, list(map(LoggedUse, merged.dictionary.to_pylist(), sums, counts)))
+    return UsageLog(table.path, measure, list(map(LoggedUse, names.tolist(), sums, counts)))

@@ -8,7 +8,6 @@ import copy
 import functools
 import hashlib
 import json
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -18,6 +17,7 @@ import numpy as np
 
 from ...portable import recipes
 from ...portable.arrays import ArrayFile
+from ...portable.cells import name_key
 from ...portable.errors import NotMeasuredError
 from ...portable.files import STRAY, file_digest, members, samples_in
 from ...portable.packing import mixed
@@ -152,7 +152,7 @@ class Listed(Samples):
 
     def _named(self, name: str) -> str:
         for own in self.columns:
-            if _key(own) == _key(name):
+            if name_key(own) == name_key(name):
                 return own
         raise NotMeasuredError(f"{self.name} has no column '{name}'; it has {', '.join(self.columns)}.")
 
@@ -172,7 +172,7 @@ class Listed(Samples):
 
     def usual(self, role: str) -> str | None:
         wanted = {"labels": ("label", "labels"), "id": ("id",)}[role]
-        return next((own for name in wanted for own in self.columns if _key(own) == name), None)
+        return next((own for name in wanted for own in self.columns if name_key(own) == name), None)
 
     def column(self, name: str) -> Any:
         column = self.columns[self._named(name)]
@@ -188,10 +188,6 @@ class Listed(Samples):
             return text_digests(json.dumps(cell, sort_keys=True) for cell in column)
 
         return together(of(self.inputs[name]) for name in sorted(self.inputs))
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
 def _compact(cells: list[Any]) -> Any:

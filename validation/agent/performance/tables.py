@@ -1,15 +1,20 @@
-"""Reads a recorded trace or a meter's log, as loggers and spreadsheets save them."""
+"""Reads a recorded trace or a meter's log, as loggers and spreadsheets save them.
+
+A meter's log grows on the target, where the controller's table reader and its libraries are absent.
+"""
 
 from __future__ import annotations
 
 import csv
+import functools
 import math
 import re
-import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from ...portable.cells import name_key
+from ...portable.dates import AMBIGUOUS, DateError, dates
 from ...portable.errors import NotMeasuredError
 from ...portable.numerals import DOUBTFUL, NumeralError, numbers
 from ...portable.textfile import read_text
@@ -21,37 +26,34 @@ NO_TIME = "is neither seconds nor a time such as 2025-03-01T14:30:00.250Z"
 NO_READING = ("", "-", "na", "n/a", "[n/a]", "nan")
 
 
+@functools.lru_cache(maxsize=1024)
 def _day(text: str) -> str:
     """As ISO 8601. A log may span one day only, so other rows cannot settle the order of day and month."""
-    if match := re.fullmatch(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)", text):
-        year, _, month, day = match.groups()
-    elif match := re.fullmatch(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})", text):
-        day, mark, month, year = match.groups()
-        if mark != "." and int(day) <= 12 and int(day) != int(month):
-            if int(month) <= 12:
-                raise ValueError("has a date that can be read in two ways, unlike 2025-03-01")
-            day, month = month, day
-    else:
-        raise ValueError(NO_TIME)
-    return f"{year}-{month:0>2}-{day:0>2}"
+    try:
+        return str(dates([text])[0])
+    except DateError as cause:
+        if str(cause) == AMBIGUOUS:
+            raise ValueError(f"has a date that {AMBIGUOUS}, unlike 2025-03-01") from None
+        raise ValueError(NO_TIME) from None
 
 
-def moment(cell: str) -> float | None:
+def _timestamp(cell: str) -> float | None:
     """A date and time, which without a zone is the target's local time. None for anything else."""
     if not (match := TIME.fullmatch(cell)):
         return None
-    day, (_, hour, minute, second, fraction, half, zone) = _day(match[1]), match.groups("")
-    hours = int(hour) % 12 + 12 * (half == "PM") if half else int(hour)
-    zone = "+00:00" if zone in ("Z", "UTC") else zone and f"{zone[:3]}:{zone[3:].lstrip(':') or '00'}"
+    date, hour, minute, second, fraction, half, zone = match.groups("")
+    day, hours = _day(date), int(hour)
+    if half:
+        hours = hours % 12 + (12 if half == "PM" else 0)
+    if zone in ("Z", "UTC"):
+        zone = "+00:00"
+    elif zone:
+        zone = f"{zone[:3]}:{zone[3:].lstrip(':') or '00'}"
     try:
         whole = datetime.fromisoformat(f"{day}T{hours:02}:{minute}:{second}{zone}")
         return whole.timestamp() + float(f"0.{fraction}0")
     except (ValueError, OverflowError):
         raise ValueError(NO_TIME) from None
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", name.strip().casefold()))
 
 
 def read_timed(
@@ -64,10 +66,10 @@ def read_timed(
     lines = read_text(path, name, growing).split("\n")
     if growing:
         del lines[-1]
-    by_column: list[dict[int, str]] = [{} for _ in columns]
+    cells_by_line: list[dict[int, str]] = [{} for _ in columns]
     try:
         header, delimiter, names = _header(lines, name, columns)
-        places = [names.index(_key(column)) for column in columns]
+        places = [names.index(name_key(column)) for column in columns]
         for line, row in enumerate(csv.reader(lines[header + 1 :], delimiter=delimiter), header + 2):
             if any(cell.strip() for cell in row[len(names) :]):
                 raise NotMeasuredError(
@@ -75,19 +77,21 @@ def read_timed(
                 )
             cells = [row[place].strip() if place < len(row) else "" for place in places]
             if any(cell.strip() for cell in row) and not (growing and cells[-1].lower() in NO_READING):
-                for own, cell in zip(by_column, cells):
-                    own[line] = cell
+                for column, cell in zip(cells_by_line, cells):
+                    column[line] = cell
     except csv.Error as cause:
         raise NotMeasuredError(f"{name} is not a table of text. Save it as CSV.") from cause
-    read = (_values(own, not at, delimiter == ";", name, columns[at]) for at, own in enumerate(by_column))
-    return sorted(zip(*read))
+    values = [
+        _values(cells, at == 0, delimiter == ";", name, columns[at]) for at, cells in enumerate(cells_by_line)
+    ]
+    return sorted(zip(*values))
 
 
 def _header(lines: list[str], name: str, columns: Sequence[str]) -> tuple[int, str, list[str]]:
-    wanted = [_key(column) for column in columns]
+    wanted = [name_key(column) for column in columns]
     for at, line in enumerate(lines[:100]):
         for delimiter in sorted(",;\t|", key=line.count, reverse=True):
-            cells = [_key(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
+            cells = [name_key(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
             if all(cells.count(column) == 1 for column in wanted):
                 return at, delimiter, cells
     raise NotMeasuredError(
@@ -105,7 +109,7 @@ def _values(cells: dict[int, str], is_time: bool, semicolons: bool, name: str, c
     values = {}
     for line, cell in cells.items() if is_time else ():
         try:
-            if (time := moment(cell)) is not None:
+            if (time := _timestamp(cell)) is not None:
                 values[line] = time
         except ValueError as cause:
             raise refusal(line, f"{cause}. Correct it.") from cause

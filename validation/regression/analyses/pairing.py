@@ -28,24 +28,11 @@ class ClassPairs(NamedTuple):
 Parts = Mapping[str, ClassPairs]  # by the class's key
 
 
-def _order(hashes: Array) -> Array:
-    """`argsort`, several times as fast: each row's number takes the place of its hash's lowest bits."""
-    low = np.uint64((1 << len(hashes).bit_length()) - 1)
-    packed = hashes & ~low
-    packed |= np.arange(len(hashes), dtype=np.uint64)
-    packed.sort()
-    tied = np.flatnonzero((packed[1:] ^ packed[:-1]) <= low)
-    packed &= low
-    order, tied = packed.view(np.int64), np.union1d(tied, tied + 1)
-    order[tied] = order[tied][np.argsort(hashes[order[tied]], kind="stable")]
-    return order
-
-
 def aligned(before: Predictions, after: Predictions) -> tuple[Array, Array]:
     """The rows of each that the other has too, in one order."""
     if np.array_equal(before.ids, after.ids):
         return EVERY, EVERY
-    ours, theirs = _order(before.ids), _order(after.ids)
+    ours, theirs = before.id_order, after.id_order
     if len(ours) == len(theirs):
         partners = np.empty_like(theirs)
         partners[ours] = theirs
@@ -119,7 +106,7 @@ def _some(clusters: Array, rows: Array) -> Array:
 
 def parts(samples: Predictions) -> dict[str, ClassPairs]:
     known = samples.ids is not None and bool(samples.ids.all())
-    order = _order(samples.ids) if known else np.arange(len(samples))
+    order = samples.id_order if known else np.arange(len(samples))
     for codes in (samples.cluster, samples.label.codes):
         if codes is not None:  # narrow codes sort in linear time
             order = order[np.argsort(codes[order].astype(np.min_scalar_type(codes.max())), kind="stable")]

@@ -1,5 +1,6 @@
 """One run's predictions, in the one form that every analysis takes."""
 
+import functools
 import hashlib
 import re
 from collections import defaultdict
@@ -19,6 +20,7 @@ from validation.stats.tally import Array
 Data = dict[str, Any]
 Column = tuple[Array, Sequence[str]]  # each row's index into some texts
 DOUBTFUL = ("na", "n/a", "null", "-", "?")
+MAX_SORTED_NATURALLY = 20_000  # names; more are free text, which nobody reads in order
 
 
 class CodedColumn(NamedTuple):
@@ -48,6 +50,11 @@ class Predictions:
     def __len__(self) -> int:
         return len(self.wrong)
 
+    @functools.cached_property
+    def id_order(self) -> Array:
+        """The rows, in the order of their IDs' hashes."""
+        return sorted_order(self.ids)
+
     def classes(self) -> list[int]:
         """The codes that occur as labels."""
         return np.flatnonzero(np.bincount(self.label.codes)).tolist()
@@ -57,146 +64,167 @@ class Predictions:
         return known | {"n": len(self), "right": len(self) - int(self.wrong.sum())}
 
 
-def fold(columns: Sequence[Column], key: Callable[[str], str]) -> tuple[list[CodedColumn], list[list[str]]]:
+def sorted_order(hashes: Array) -> Array:
+    """A stable `argsort`, several times as fast: each row's number replaces its hash's lowest bits."""
+    row_bits = np.uint64((1 << len(hashes).bit_length()) - 1)
+    packed = hashes & ~row_bits
+    packed |= np.arange(len(hashes), dtype=np.uint64)
+    packed.sort()
+    # Neighbours that agree in the bits that are left are put in order by their whole hashes.
+    tied = np.flatnonzero((packed[1:] ^ packed[:-1]) <= row_bits)
+    tied = np.union1d(tied, tied + 1)
+    packed &= row_bits
+    order = packed.view(np.int64)
+    order[tied] = order[tied][np.argsort(hashes[order[tied]], kind="stable")]
+    return order
+
+
+def _merge_spellings(
+    columns: Sequence[Column], key_of: Callable[[str], str]
+) -> tuple[list[CodedColumn], list[list[str]]]:
     """The columns in one vocabulary, and each set of spellings that became one name.
 
     A name is its most common spelling in the first column that has it.
     """
     spellings: dict[str, dict[str, None]] = {}
-    keyed = [[key(text) for text in texts] for _, texts in columns]
-    for (codes, texts), keys in zip(columns, keyed, strict=True):
+    keys_by_column = [[key_of(text) for text in texts] for _, texts in columns]
+    for (codes, texts), column_keys in zip(columns, keys_by_column, strict=True):
         counts = np.bincount(codes, minlength=len(texts))
-        for at in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist():
-            spellings.setdefault(keys[at], {})[texts[at]] = None
-    keys = sorted(spellings, key=spelling.natural if len(spellings) < 20_000 else None)
-    names = [spelling.tidy(next(iter(spellings[k]))) if k else "" for k in keys]
-    names = [
-        k if name != k and name.replace(",", ".").startswith(f"{k}.") else name
-        for k, name in zip(keys, names, strict=True)
-    ]
-    number = {k: at for at, k in enumerate(keys)}
-    folded = [
-        CodedColumn(np.array([number.get(k, 0) for k in own], np.intp)[codes], names, keys)
-        for (codes, _), own in zip(columns, keyed, strict=True)
-    ]
-    return folded, [list(spellings[k]) for k in keys if k and len(spellings[k]) > 1]
+        commonest_first = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        for at in commonest_first.tolist():
+            spellings.setdefault(column_keys[at], {})[texts[at]] = None
+    keys = sorted(spellings, key=spelling.natural if len(spellings) < MAX_SORTED_NATURALLY else None)
+    names = [_printed_name(key, next(iter(spellings[key]))) for key in keys]
+    code_of = {key: code for code, key in enumerate(keys)}
+    recoded = []
+    for (codes, _), column_keys in zip(columns, keys_by_column, strict=True):
+        new_codes = np.array([code_of.get(key, 0) for key in column_keys], np.intp)
+        recoded.append(CodedColumn(new_codes[codes], names, keys))
+    return recoded, [list(spellings[key]) for key in keys if key and len(spellings[key]) > 1]
 
 
-def spelt(what: str, merged: Sequence[Sequence[str]]) -> list[str]:
-    sets = [" = ".join(f"'{text[:40]}'" for text in texts[:6]) for texts in merged]
-    return [f"{what} that differ only in spelling count as one: {listed(sets, 8, '; ')}."] * bool(sets)
+def _printed_name(key: str, commonest: str) -> str:
+    name = spelling.tidy(commonest) if key else ""
+    is_padded_number = name.replace(",", ".").startswith(f"{key}.")  # 1.0 is printed as 1
+    return key if is_padded_number else name
+
+
+def _note_spellings(samples: Predictions, what: str, merged: Sequence[Sequence[str]]) -> None:
+    if sets := [" = ".join(f"'{text[:40]}'" for text in texts[:6]) for texts in merged]:
+        samples.notes.append(f"{what} that differ only in spelling count as one: {listed(sets, 8, '; ')}.")
+
+
+def _note_rows(samples: Predictions, rows: Array, what: str) -> None:
+    if len(rows):
+        samples.notes.append(f"{counted(len(rows), 'sample')} with {what}: {samples.where(rows)}.")
+
+
+def _note_unanswered(samples: Predictions, rows: Array) -> None:
+    samples.missing += len(rows)
+    _note_rows(samples, rows, "an empty or NaN prediction, counted as wrong")
+
+
+def _empty_rows(column: CodedColumn) -> Array:
+    return np.flatnonzero(column.codes == column.keys.index("")) if "" in column.keys else ()
 
 
 def class_predictions(
-    label: Column, prediction: Column, reading: PredictionColumns, where: Callable[[Array], str]
+    label: Column, prediction: Column, columns: PredictionColumns, where: Callable[[Array], str]
 ) -> Predictions:
-    (truth, answer), merged = fold([label, prediction], lambda text: spelling.key(text, reading.exact_labels))
-    samples = Predictions(
-        truth, answer.codes, truth.codes != answer.codes, notes=spelt("Labels", merged), where=where
-    )
-    labels = set(samples.classes())
-    if strange := [f"'{name[:40]}'" for at, name in enumerate(truth.names) if name and at not in labels]:
-        samples.notes.append(f"Predictions that match no label count as errors: {listed(strange, 5)}.")
-    if doubtful := [f"'{truth.names[at]}'" for at in sorted(labels) if truth.keys[at].lower() in DOUBTFUL]:
-        samples.notes.append(
-            f"{listed(doubtful)} is read as a class. If it means no label, empty those cells."
-        )
-    alike = defaultdict(list)
-    for at in sorted(labels) if not reading.exact_labels else ():
-        alike[re.sub(r"[ _.-]", "", truth.keys[at])].append(f"'{truth.names[at][:40]}'")
-    if near := [" and ".join(own) for key, own in alike.items() if len(own) > 1 and not key.isdecimal()]:
-        samples.notes.append(f"Labels that differ in punctuation are kept apart: {listed(near, 5, '; ')}.")
-    if "" in truth.keys:
-        _unanswered(samples, answer.codes == truth.keys.index(""))
+    key_of = functools.partial(spelling.key, exact=columns.exact_labels)
+    (truth, answer), merged = _merge_spellings([label, prediction], key_of)
+    samples = Predictions(truth, answer.codes, truth.codes != answer.codes, where=where)
+    _note_spellings(samples, "Labels", merged)
+    _note_doubtful_classes(samples, columns.exact_labels)
+    _note_unanswered(samples, _empty_rows(answer))
     return samples
 
 
-def numeric(truth: Array, output: Array, tolerance: float, where: Callable[[Array], str]) -> Predictions:
+def _note_doubtful_classes(samples: Predictions, exact_labels: bool) -> None:
+    names, keys, classes = samples.label.names, samples.label.keys, samples.classes()
+    others = sorted(set(range(len(names))) - set(classes))
+    if unknown := [f"'{names[code][:40]}'" for code in others if names[code]]:
+        samples.notes.append(f"Predictions that match no label count as errors: {listed(unknown, 5)}.")
+    if doubtful := [f"'{names[code]}'" for code in classes if keys[code].lower() in DOUBTFUL]:
+        samples.notes.append(
+            f"{listed(doubtful)} is read as a class. If it means no label, empty those cells."
+        )
+    if exact_labels:
+        return
+    alike = defaultdict(list)
+    for code in classes:
+        alike[re.sub(r"[ _.-]", "", keys[code])].append(f"'{names[code][:40]}'")
+    if near := [
+        " and ".join(group) for key, group in alike.items() if len(group) > 1 and not key.isdecimal()
+    ]:
+        samples.notes.append(f"Labels that differ in punctuation are kept apart: {listed(near, 5, '; ')}.")
+
+
+def numeric_predictions(
+    truth: Array, output: Array, tolerance: float, where: Callable[[Array], str]
+) -> Predictions:
     with np.errstate(invalid="ignore"):
         error = output - truth
         # 1.1 - 1.0 is within 0.1, whatever binary fractions make of it.
         wrong = ~(np.abs(error) <= tolerance + 4 * np.finfo(float).eps * np.abs(truth))
     label = CodedColumn(np.zeros(len(truth), np.intp), [ALL], [ALL, "out of tolerance"])
     samples = Predictions(label, wrong.astype(np.intp), wrong, error=error, where=where)
-    _unanswered(samples, ~np.isfinite(output))
+    _note_unanswered(samples, np.flatnonzero(~np.isfinite(output)))
     return samples
 
 
-def unlabelled(prediction: Column, where: Callable[[Array], str]) -> Predictions:
+def unlabelled_predictions(prediction: Column, where: Callable[[Array], str]) -> Predictions:
     """Answers in free text differ if anything in them does."""
-    [answer], _ = fold([prediction], lambda text: text if spelling.key(text, exact=True) else "")
+    [answer], _ = _merge_spellings([prediction], lambda text: text if spelling.key(text, exact=True) else "")
     count = len(answer.codes)
     label = CodedColumn(np.zeros(count, np.intp), [ALL], [ALL, *answer.keys])
     samples = Predictions(label, answer.codes + 1, np.zeros(count, bool), where=where)
-    if "" in answer.keys:
-        _unanswered(samples, answer.codes == answer.keys.index(""))
+    _note_unanswered(samples, _empty_rows(answer))
     return samples
 
 
-def _unanswered(samples: Predictions, empty: Array) -> None:
-    if len(rows := np.flatnonzero(empty)):
-        samples.missing += len(rows)
-        samples.notes.append(
-            f"{counted(len(rows), 'sample')} with an empty or NaN prediction, counted as wrong: "
-            f"{samples.where(rows)}."
-        )
-
-
 def add_groups(samples: Predictions, conditions: Mapping[str, Column], cluster: Column | None) -> None:
-    def key(text: str) -> str:
-        return spelling.key(text, versions=True)
-
+    key_of = functools.partial(spelling.key, versions=True)
     for name, column in conditions.items():
-        [found], merged = fold([column], key)
-        samples.conditions[name] = found
-        samples.notes += spelt(f"Values of '{name}'", merged)
-        if "" in found.keys:
-            rows = np.flatnonzero(found.codes == found.keys.index(""))
-            samples.notes.append(
-                f"{counted(len(rows), 'sample')} with an empty '{name}', grouped apart: "
-                f"{samples.where(rows)}."
-            )
+        [condition], merged = _merge_spellings([column], key_of)
+        samples.conditions[name] = condition
+        _note_spellings(samples, f"Values of '{name}'", merged)
+        _note_rows(samples, _empty_rows(condition), f"an empty '{name}', grouped apart")
     if cluster:
-        [found], merged = fold([cluster], key)
-        samples.cluster = found.codes
+        [clusters], merged = _merge_spellings([cluster], key_of)
+        samples.cluster = clusters.codes
         if merged:  # unnamed, since a cluster may be a patient
             samples.notes.append(
                 f"{counted(len(merged), 'cluster')} with several spellings, each taken as one."
             )
-        if "" in found.keys:
-            rows = np.flatnonzero(found.codes == found.keys.index(""))
-            samples.notes.append(
-                f"{counted(len(rows), 'sample')} with an empty cluster, taken as one: {samples.where(rows)}."
-            )
+        _note_rows(samples, _empty_rows(clusters), "an empty cluster, taken as one")
 
 
 def column_of(packed: Data) -> Column:
     return unpack(packed["codes"]), packed["values"]
 
 
-def observed_predictions(data: Data, reading: PredictionColumns) -> Predictions:
+def observed_predictions(data: Data, columns: PredictionColumns) -> Predictions:
     """From what the agent observed."""
     where = Predictions.where
     if "output" in data:
         truth = unpack(data["truth"])
-        samples = numeric(truth, unpack(data["output"]), reading.tolerance or 0.0, where)
-        own, bare = samples.label.codes, ~np.isfinite(truth)
+        samples = numeric_predictions(truth, unpack(data["output"]), columns.tolerance or 0.0, where)
+        agent_classes, unlabelled = samples.label.codes, np.flatnonzero(~np.isfinite(truth))
     elif "label" in data:
-        own, texts = column_of(data["label"])
-        samples = class_predictions((own, texts), column_of(data["prediction"]), reading, where)
-        bare = np.array([not key for key in samples.label.keys])[samples.label.codes]
+        label = column_of(data["label"])
+        samples = class_predictions(label, column_of(data["prediction"]), columns, where)
+        agent_classes, unlabelled = label[0], _empty_rows(samples.label)
     else:
-        samples = unlabelled(column_of(data["prediction"]), where)
-        own, bare = samples.label.codes, np.zeros(0, bool)
+        samples = unlabelled_predictions(column_of(data["prediction"]), where)
+        agent_classes, unlabelled = samples.label.codes, np.zeros(0, np.intp)
         samples.length = unpack(data["length"]) if "length" in data else None
-    if bare.any():
-        raise InputError(
-            f"The data has no label at {where(np.flatnonzero(bare))}. Label or remove those samples."
-        )
+    if len(unlabelled):
+        raise InputError(f"The data has no label at {where(unlabelled)}. Label or remove those samples.")
     # A sample is known by its class's digest and its place in the class.
-    samples.ids = np.zeros(len(own), np.uint64)
+    samples.ids = np.zeros(len(agent_classes), np.uint64)
     for code, digest in enumerate(data["digests"]):
-        rows = np.flatnonzero(own == code)
+        rows = np.flatnonzero(agent_classes == code)
         seed = hashlib.sha256(f"{digest}{samples.label.keys[samples.label.codes[rows[0]]]}".encode())
         samples.ids[rows] = np.uint64(int(seed.hexdigest()[:15], 16)) + np.arange(len(rows), dtype=np.uint64)
     conditions = {name: column_of(packed) for name, packed in data.get("conditions", {}).items()}

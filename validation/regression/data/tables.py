@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,14 @@ from validation.readers.table_reader import DataTable, concatenate, read_table
 from validation.regression.data import identifiers, spelling
 from validation.regression.data.columns import PredictionColumns
 from validation.regression.data.factors import FACTS
-from validation.regression.data.samples import Predictions, add_groups, class_predictions, numeric, unlabelled
+from validation.regression.data.samples import (
+    Predictions,
+    add_groups,
+    class_predictions,
+    numeric_predictions,
+    sorted_order,
+    unlabelled_predictions,
+)
 from validation.regression.wording import counted, listed
 from validation.schema.errors import InputError
 from validation.stats.tally import Array
@@ -27,15 +35,18 @@ def column_for(table: DataTable, fact: str) -> str | None:
     return next((name for name in names if name in table), None)
 
 
-def _where(table: DataTable, ids: Sequence[str], rows: Array) -> str:
+def _place(table: DataTable, ids: Sequence[str], rows: Array) -> str:
+    """Such as 'lines 7, 9 (id a1, a3)'."""
     first = rows[:SHOWN]
-    place = table.place(*first.tolist()) + (f" and {len(rows) - SHOWN:,} more" if len(rows) > SHOWN else "")
-    named = ["/".join(parts) for parts in zip(*map(table.only(first).texts, ids), strict=True)]
-    return f"{place} (id {listed(dict.fromkeys(name[:60] for name in named))})" if any(named) else place
+    place = table.place(*first.tolist())
+    if len(rows) > SHOWN:
+        place += f" and {len(rows) - SHOWN:,} more"
+    names = ["/".join(parts)[:60] for parts in zip(*map(table.only(first).texts, ids), strict=True)]
+    return f"{place} (id {listed(dict.fromkeys(names))})" if any(names) else place
 
 
-def _bare(table: DataTable, label: str, reading: PredictionColumns) -> Array:
-    if reading.tolerance is not None:
+def _unlabelled_rows(table: DataTable, label: str, columns: PredictionColumns) -> Array:
+    if columns.tolerance is not None:
         return np.flatnonzero(~np.isfinite(table.numbers(label)))
     codes, texts = table.coded(label)
     if len(texts) > MAX_CLASSES:
@@ -46,112 +57,121 @@ def _bare(table: DataTable, label: str, reading: PredictionColumns) -> Array:
     return np.flatnonzero(empty[codes]) if empty.any() else np.zeros(0, np.intp)
 
 
-def _without_copies(
-    table: DataTable,
-    ids: Sequence[str],
-    reading: PredictionColumns,
-    where: Callable[[DataTable, Array], str],
-    notes: list[str],
-) -> tuple[DataTable, Array]:
-    hashes = within = identifiers.hashed(table, ids)
-    if reading.joined and not hashes.all():
+class _Samples(NamedTuple):
+    """A table's rows, each of which counts as a sample."""
+
+    table: DataTable
+    ids: Array = None  # hashed
+    id_order: Array = None
+    notes: Sequence[str] = ()
+
+
+def _without_copies(table: DataTable, ids: Sequence[str], columns: PredictionColumns) -> _Samples:
+    hashes = keys = identifiers.hashed(table, ids)
+    if columns.joined and not hashes.all():
         raise table.error(int(np.argmin(hashes)), f"'{ids[0]}' is empty. Give each sample an ID.")
-    twice = identifiers.repeated(hashes)
-    if len(twice) and not reading.joined:
+    order = sorted_order(hashes) if columns.joined else None  # the pairing needs it too
+    repeated = identifiers.repeated(hashes, order)
+    groups = [name for name in (*columns.by, columns.cluster) if name and name != columns.label]
+    if len(repeated) and groups and not columns.joined:
         # One sample may be shown to several cameras, and IDs may start again in each cluster.
-        others = [name for name in (*reading.by, reading.cluster) if name and name != reading.label]
-        if others:
-            within = np.where(hashes == 0, hashes, mixed(mixed(hashes) ^ identifiers.hashed(table, others)))
-            twice = identifiers.repeated(within)
-    if not len(twice):
-        return table, hashes
-    copies, differing = identifiers.copies(table, twice, within)
+        keys = np.where(hashes == 0, hashes, mixed(mixed(hashes) ^ identifiers.hashed(table, groups)))
+        repeated = identifiers.repeated(keys)
+    if not len(repeated):
+        return _Samples(table, hashes, order)
+    place = functools.partial(_place, table, () if columns.formal else ids)
+    copies, differing = identifiers.copies(table, repeated, keys)
     if not len(differing):
-        notes.append(f"{counted(len(copies), 'duplicate row')}, counted once: {where(table, copies)}.")
-        kept = np.delete(np.arange(len(table)), copies)
-        return table.only(kept), hashes[kept]
-    differing = differing[np.argsort(within[differing], kind="stable")]
-    problem = f"{len(differing):,} rows have duplicate IDs and differ otherwise: {where(table, differing)}."
-    if reading.joined or reading.formal:
+        note = f"{counted(len(copies), 'duplicate row')}, counted once: {place(copies)}."
+        return _Samples(table.without(copies), np.delete(hashes, copies), notes=[note])
+    differing = differing[np.argsort(keys[differing], kind="stable")]
+    problem = f"{len(differing):,} rows have duplicate IDs and differ otherwise: {place(differing)}."
+    if columns.joined or columns.formal:
         raise InputError(
             f"{table.path}: {problem} Keep one row a sample, or name all the columns that make up its `id`."
         )
-    notes.append(f"{problem} Every row is counted. If they are views of one sample, cluster by '{ids[0]}'.")
-    return table, hashes
+    note = f"{problem} Every row is counted. If they are views of one sample, cluster by '{ids[0]}'."
+    return _Samples(table, hashes, notes=[note])
 
 
 def _scores(table: DataTable, classes: Sequence[str], exact: bool) -> dict[str, Array]:
-    own = {spelling.key(name[6:], exact): name for name in table.names if name_key(name).startswith("score_")}
-    found = {}
+    """From the columns `score_CLASS` or, for one class, `score`."""
+    by_class = {
+        spelling.key(name[len("score_") :], exact): name
+        for name in table.names
+        if name_key(name).startswith("score_")
+    }
+    scores = {}
     for name in classes:
-        column = own.get(spelling.key(name, exact), "score" if len(classes) == 1 else f"score_{name}")
-        found[name] = table.numbers(column)
-    return found
+        usual = "score" if len(classes) == 1 else f"score_{name}"
+        scores[name] = table.numbers(by_class.get(spelling.key(name, exact), usual))
+    return scores
 
 
 def _facts(table: DataTable) -> dict[str, str]:
     """Those that every row agrees on."""
-    found = {}
+    facts = {}
     for fact in FACTS:
         if column := column_for(table, fact):
-            values = {spelling.tidy(text) for text in table.coded(column)[1]}
-            if len(values) == 1 and spelling.key(value := values.pop()):
-                found[fact] = value
-    return found
+            value, *others = {spelling.tidy(text) for text in table.coded(column)[1]}
+            if spelling.key(value) and not others:
+                facts[fact] = value
+    return facts
 
 
-def _read(
-    files: Mapping[str, Path], needs: Sequence[str], reading: PredictionColumns
-) -> tuple[DataTable, dict[str, str]]:
+def _read_files(files: Mapping[str, Path], columns: PredictionColumns) -> tuple[DataTable, dict[str, str]]:
     """One table, and the files' hashes. Their bytes are let go, since a test may hold many runs at once."""
-    tables = {name: read_table(path, needs, reading.sheet) for name, path in files.items()}
-    digests = {name: table.sha256 for name, table in tables.items() if reading.traced}
+    needs = [name for name in (columns.label, columns.prediction, *columns.by, columns.cluster) if name]
+    if columns.joined or columns.id != ("id",):
+        needs += filter(None, columns.id)
+    tables = {name: read_table(path, needs, columns.sheet) for name, path in files.items()}
+    digests = {name: table.sha256 for name, table in tables.items() if columns.traced}
     return replace(concatenate(list(tables.values())), raw=b""), digests
 
 
-def read_predictions(files: Mapping[str, Path], reading: PredictionColumns) -> Predictions:
+def _predictions(table: DataTable, columns: PredictionColumns, place: Callable[[Array], str]) -> Predictions:
+    label, prediction = columns.label, columns.prediction
+    if label is None:
+        return unlabelled_predictions(table.coded(prediction), place)
+    if columns.tolerance is None:
+        return class_predictions(table.coded(label), table.coded(prediction), columns, place)
+    return numeric_predictions(table.numbers(label), table.numbers(prediction), columns.tolerance, place)
+
+
+def read_predictions(files: Mapping[str, Path], columns: PredictionColumns) -> Predictions:
     """One run, from one file or from several that hold a part each."""
-    needs = [reading.label, reading.prediction, *reading.by, reading.cluster]
-    needs += reading.id if reading.joined or reading.id != ("id",) else ()
-    table, digests = _read(files, list(filter(None, needs)), reading)
-    classes = (reading.label, reading.prediction) if reading.tolerance is None else ()
-    table.code(filter(None, (*classes, *reading.by, reading.cluster)))
-    notes: list[str] = []
-    ids = reading.id if all(name in table for name in reading.id) else ()
+    table, digests = _read_files(files, columns)
+    ids = columns.id if all(name in table for name in columns.id) else ()
+    printed_ids = () if columns.formal else ids
 
-    def where(table: DataTable, rows: Array) -> str:
-        return _where(table, () if reading.formal else ids, rows)
+    notes = []
+    unlabelled = _unlabelled_rows(table, columns.label, columns) if columns.label else ()
+    if len(unlabelled) == len(table):
+        raise InputError(f"{table.path}: every '{columns.label}' is empty. Name the column of true labels.")
+    if len(unlabelled):
+        place = _place(table, printed_ids, unlabelled)
+        notes.append(f"{counted(len(unlabelled), 'sample')} with an empty label, left out: {place}.")
+        table = table.without(unlabelled)
 
-    bare = _bare(table, reading.label, reading) if reading.label else ()
-    if len(bare) == len(table):
-        raise InputError(f"{table.path}: every '{reading.label}' is empty. Name the column of true labels.")
-    if len(bare):
-        notes.append(f"{counted(len(bare), 'sample')} with an empty label, left out: {where(table, bare)}.")
-        table = table.only(np.delete(np.arange(len(table)), bare))
-    hashes = None
-    if ids and (reading.joined or [name_key(name) for name in ids] != [name_key(reading.cluster or "")]):
-        table, hashes = _without_copies(table, ids, reading, where, notes)
-    here = functools.partial(where, table)
-    if reading.label is None:
-        samples = unlabelled(table.coded(reading.prediction), here)
-    elif reading.tolerance is None:
-        samples = class_predictions(
-            table.coded(reading.label), table.coded(reading.prediction), reading, here
-        )
-    else:
-        samples = numeric(
-            table.numbers(reading.label), table.numbers(reading.prediction), reading.tolerance, here
-        )
-    conditions = {name: table.coded(name) for name in reading.by if name != reading.label}
-    add_groups(samples, conditions, table.coded(reading.cluster) if reading.cluster else None)
-    samples.ids, samples.table = hashes, table
-    samples.missing += len(bare)
-    samples.notes[:0] = notes
-    samples.scores = _scores(table, reading.scores, reading.exact_labels)
-    if reading.traced:
+    rows = _Samples(table)
+    ids_are_clusters = list(map(name_key, ids)) == [name_key(columns.cluster or "")]
+    if ids and (columns.joined or not ids_are_clusters):
+        rows = _without_copies(table, ids, columns)
+        table = rows.table
+
+    samples = _predictions(table, columns, functools.partial(_place, table, printed_ids))
+    conditions = {name: table.coded(name) for name in columns.by if name != columns.label}
+    add_groups(samples, conditions, table.coded(columns.cluster) if columns.cluster else None)
+    samples.table, samples.ids = table, rows.ids
+    if rows.id_order is not None:
+        samples.id_order = rows.id_order
+    samples.missing += len(unlabelled)
+    samples.notes = [*notes, *rows.notes, *samples.notes]
+    samples.scores = _scores(table, columns.scores, columns.exact_labels)
+    if columns.traced:
         samples.files = digests
         samples.facts = _facts(table)
-        samples.length = table.numbers("length") if "length" in table and reading.label is None else None
+        samples.length = table.numbers("length") if "length" in table and columns.label is None else None
     return samples
 
 
