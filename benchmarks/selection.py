@@ -1,7 +1,11 @@
 """A million log rows are reduced in at most 3 times pandas' time to read them."""
 
+import statistics
 import sys
 import tempfile
+import time
+import timeit
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -33,15 +37,27 @@ def write(folder: Path) -> tuple[Path, Path]:
     return folder / "table.csv", folder / "jobs.txt"
 
 
+def cpu_seconds(work: Callable[[], object]) -> float:
+    return statistics.median(timeit.repeat(work, timer=time.process_time, number=1, repeat=5))
+
+
 def measure(what: str, path: Path, delimiter: str, by: str, weight: str) -> bool:
     peer = [sys.executable, "-c", f"import pandas; pandas.read_csv({str(path)!r}, sep={delimiter!r})"]
+
+    def ours() -> object:
+        return reduce(read_log(path, by.split(","), weight), 0.9)
+
+    def theirs() -> object:
+        return pd.read_csv(path, sep=delimiter)
+
     times = medians(
-        lambda: reduce(read_log(path, by.split(","), weight), 0.9),
-        lambda: pd.read_csv(path, sep=delimiter),
+        ours,
+        theirs,
         command([*QUALIFY, "study", "shapes", path, "--by", by, "--weight", weight]),
         command(peer),
     )
     within = compare(f"{what}, in one process", times[0], "pandas.read_csv", times[1], 3)
+    within &= compare(f"{what}, CPU time", cpu_seconds(ours), "pandas.read_csv", cpu_seconds(theirs), 3)
     return compare(f"{what}, as a command", times[2], "pandas.read_csv", times[3], 3) and within
 
 

@@ -13,7 +13,7 @@ from tests.regression.support import command, protocol, rows, write
 from tests.support.command import qualify
 from validation.readers.table_reader import read_table
 from validation.regression.data import identifiers
-from validation.regression.data.samples import sorted_order
+from validation.regression.data.samples import sort_hashes
 
 
 @pytest.fixture(autouse=True)
@@ -157,7 +157,9 @@ def test_equal_ids_and_only_those_hash_alike(tmp_path_factory, ids):
 @given(st.lists(st.integers(0, 2**64 - 1) | st.integers(0, 40), min_size=1))
 def test_the_quick_order_is_a_stable_sort(numbers):
     hashes = np.array(numbers, np.uint64)
-    assert sorted_order(hashes).tolist() == np.argsort(hashes, kind="stable").tolist()
+    order, close = sort_hashes(hashes)
+    assert order.tolist() == np.argsort(hashes, kind="stable").tolist()
+    assert {row for row, number in enumerate(numbers) if numbers.count(number) > 1} <= set(close.tolist())
 
 
 def test_a_collapsed_rare_class_fails_behind_an_unchanged_total(tmp_path):

@@ -131,6 +131,11 @@ def test_dates_are_read_or_refused_and_never_guessed(tmp_path):
             days(*cells)
 
 
+def test_a_cell_may_hold_a_long_document(tmp_path):
+    document = "A line of the report.\n" * 10_000 + "End"
+    assert read(tmp_path, f'id,label\n1,"{document}"\n').texts("label") == [document]
+
+
 def test_the_columns_of_irregular_json_keep_the_order_of_the_file(tmp_path):
     names = ["id", "label", *"zyxwvu"]
     assert read(tmp_path, json.dumps([dict.fromkeys(names, 1)], indent=1)).names == names

@@ -32,6 +32,7 @@ MAX_TABLE = 2 << 30  # bytes, also of a workbook once unpacked
 MAX_CELLS = 500_000_000
 MAX_SHEET_CELLS = 50_000_000
 _BLOCK = 1 << 20  # bytes, or cells, that are handled at a time
+csv.field_size_limit(16 << 20)  # or a cell with a long document in it would be taken for an open quote
 
 
 @dataclass(frozen=True)

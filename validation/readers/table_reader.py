@@ -172,7 +172,7 @@ def is_text(column: Any) -> bool:
 def factorize(column: Any) -> tuple[Array, list[str]]:
     """Each cell's index into the distinct values, which come as text and in order of appearance."""
     encoded = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
-    codes, distinct = encoded.indices.to_numpy().astype(np.intp), encoded.dictionary
+    codes, distinct = encoded.indices.to_numpy(), encoded.dictionary
     if pa.types.is_float32(distinct.type):  # 0.1, and not 0.10000000149
         distinct = distinct.cast(pa.string())
     try:
@@ -194,7 +194,7 @@ def _filler_rows(parsed: ParsedTable) -> Array:
 def _is_blank(cells: Any) -> Any:
     if not is_text(cells):
         return cells.is_null(nan_is_null=True)
-    return pc.or_(pc.equal(pc.binary_length(cells), 0), pc.utf8_is_space(cells)).fill_null(True)
+    return pc.or_(pc.equal(cells, ""), pc.utf8_is_space(cells)).fill_null(True)
 
 
 def _rows_where_all(parsed: ParsedTable, holds: Callable[[Any, str], Any]) -> Array:

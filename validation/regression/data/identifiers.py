@@ -76,9 +76,9 @@ def hashed(table: DataTable, names: Sequence[str]) -> Array:
     return hashes
 
 
-def repeated(hashes: Array, order: Array = None) -> Array:
-    """The rows whose ID another row has too. `order` sorts the hashes, if the caller has that already."""
-    ordered = np.sort(hashes) if order is None else hashes[order]
+def repeated(hashes: Array) -> Array:
+    """The rows whose ID another row has too."""
+    ordered = np.sort(hashes)
     twice = ordered[1:][ordered[1:] == ordered[:-1]]
     twice = twice[twice != 0]
     if not len(twice):

@@ -53,7 +53,7 @@ class Predictions:
     @functools.cached_property
     def id_order(self) -> Array:
         """The rows, in the order of their IDs' hashes."""
-        return sorted_order(self.ids)
+        return sort_hashes(self.ids).order
 
     def classes(self) -> list[int]:
         """The codes that occur as labels."""
@@ -64,7 +64,12 @@ class Predictions:
         return known | {"n": len(self), "right": len(self) - int(self.wrong.sum())}
 
 
-def sorted_order(hashes: Array) -> Array:
+class SortedHashes(NamedTuple):
+    order: Array
+    close: Array  # a few rows, ascending, among which are all whose hashes are equal
+
+
+def sort_hashes(hashes: Array) -> SortedHashes:
     """A stable `argsort`, several times as fast: each row's number replaces its hash's lowest bits."""
     row_bits = np.uint64((1 << len(hashes).bit_length()) - 1)
     packed = hashes & ~row_bits
@@ -75,8 +80,9 @@ def sorted_order(hashes: Array) -> Array:
     tied = np.union1d(tied, tied + 1)
     packed &= row_bits
     order = packed.view(np.int64)
-    order[tied] = order[tied][np.argsort(hashes[order[tied]], kind="stable")]
-    return order
+    close = order[tied]
+    order[tied] = close[np.argsort(hashes[close], kind="stable")]
+    return SortedHashes(order, np.sort(close))
 
 
 def _merge_spellings(

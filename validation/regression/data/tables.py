@@ -19,7 +19,7 @@ from validation.regression.data.samples import (
     add_groups,
     class_predictions,
     numeric_predictions,
-    sorted_order,
+    sort_hashes,
     unlabelled_predictions,
 )
 from validation.regression.wording import counted, listed
@@ -68,10 +68,13 @@ class _Samples(NamedTuple):
 
 def _without_copies(table: DataTable, ids: Sequence[str], columns: PredictionColumns) -> _Samples:
     hashes = keys = identifiers.hashed(table, ids)
-    if columns.joined and not hashes.all():
-        raise table.error(int(np.argmin(hashes)), f"'{ids[0]}' is empty. Give each sample an ID.")
-    order = sorted_order(hashes) if columns.joined else None  # the pairing needs it too
-    repeated = identifiers.repeated(hashes, order)
+    if columns.joined:
+        if not hashes.all():
+            raise table.error(int(np.argmin(hashes)), f"'{ids[0]}' is empty. Give each sample an ID.")
+        order, close = sort_hashes(hashes)  # one sort serves this and the pairing
+        repeated = close[identifiers.repeated(hashes[close])]
+    else:
+        order, repeated = None, identifiers.repeated(hashes)
     groups = [name for name in (*columns.by, columns.cluster) if name and name != columns.label]
     if len(repeated) and groups and not columns.joined:
         # One sample may be shown to several cameras, and IDs may start again in each cluster.
