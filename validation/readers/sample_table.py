@@ -93,7 +93,7 @@ def _prepared(path: Path, frozen: Input, encoding: str | None) -> tuple[bytes, l
         "lines": [parsed.lines[at] for at in positions],
     }
     if parsed.format == "json":  # Arrow would turn some of its texts into dates
-        objects = json_objects(path, table.raw)
+        objects = json_objects(path, table.raw or b"")
         keys = {key.strip(): key for key in parsed.names}
         columns = ([objects[at].get(keys[name]) for at in positions] for name in names)
     else:

@@ -39,7 +39,7 @@ class DataTable:
     """A table without its title, empty rows and repeated headers."""
 
     path: Path
-    raw: bytes
+    raw: bytes | None  # the file
     parsed: ParsedTable
     selected: Array = None  # the rows of `parsed` that remain, if not all
     _coded: dict[str, tuple[Array, list[str]]] = field(default_factory=dict, init=False)
@@ -56,7 +56,12 @@ class DataTable:
 
     @property
     def sha256(self) -> str:
+        assert self.raw is not None, "the bytes were let go"
         return sha256(self.raw)
+
+    def without_bytes(self) -> "DataTable":
+        """Which frees nearly half of its memory. Take `sha256` first, if it is needed."""
+        return replace(self, raw=None)
 
     def only(self, rows: Array) -> "DataTable":
         return replace(self, selected=rows if self.selected is None else self.selected[rows])
@@ -239,5 +244,5 @@ def concatenate(tables: Sequence[DataTable]) -> DataTable:
     lines: Any = _LinesOfFiles(tables)
     decimal_comma = all(table.parsed.decimal_comma for table in tables)
     return DataTable(
-        tables[0].path.parent, b"", ParsedTable(names, columns, lines, decimal_comma=decimal_comma)
+        tables[0].path.parent, None, ParsedTable(names, columns, lines, decimal_comma=decimal_comma)
     )

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -129,7 +128,7 @@ def _read_files(files: Mapping[str, Path], columns: PredictionColumns) -> tuple[
         needs += filter(None, columns.id)
     tables = {name: read_table(path, needs, columns.sheet) for name, path in files.items()}
     digests = {name: table.sha256 for name, table in tables.items() if columns.traced}
-    return replace(concatenate(list(tables.values())), raw=b""), digests
+    return concatenate(list(tables.values())).without_bytes(), digests
 
 
 def _predictions(table: DataTable, columns: PredictionColumns, place: Callable[[Array], str]) -> Predictions:
