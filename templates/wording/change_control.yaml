@@ -58,6 +58,7 @@ when_tests_run:
   standing: The tests may run at once, since the approved rules foresee this change.
   emergency: The tests may run at once. The approval follows, before the release.
 tests_wait: The tests wait for this assessment's approval.
+one_step: The tests run at once. The signatures on the requalification record cover this assessment.
 decision_due: QA must decide on the work done since {{ time }}.
 compared:
   title: Compared with {{ requests|join(', ') }}
@@ -70,7 +71,9 @@ limits:
       Use is what a test and its child processes opened, ran or looked for in the released run{% if proposed %}.
       The tests are watched again once the change is made, which may widen this scope.{% else %}, and when they
       were watched again on the changed stack.{% endif %}
-    - Whoever approves may widen the scope, or narrow it with a justification. The signature block then says so.
+    - >-
+      {% if one_step %}QA may send the requalification record back to widen this scope.{% else %}Whoever approves
+      may widen the scope, or narrow it with a justification. The signature block then says so.{% endif %}
 
 before_and_after:
   title: Before and after

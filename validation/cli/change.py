@@ -122,7 +122,7 @@ def change(
 
 def requalify(
     conclusion: Annotated[
-        str, typer.Option(help="Yours, for the report. Used only if every run passes.")
+        str, typer.Option(help="Yours, if you do not give it when signing. Used only for a release.")
     ] = "",
     reason: Annotated[str, typer.Option(help="Why the change was made.")] = "",
     reference: Reference = "",
@@ -135,7 +135,7 @@ def requalify(
     passphrase_file: PassphraseFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Go from a detected change to documents that await signature.
+    """Repeat the tests that a change reaches, and draft one record for signature.
 
     It stops where a person must act, and says who. Run it again to go on.
     """
@@ -156,7 +156,8 @@ def requalify(
 
     def concluded(runs: Sequence[RunResult]) -> str:
         show(runs)
-        if conclusion or not sys.stdin.isatty():
+        with_signature = not members and place.records().view.policy.record_replaces("report")
+        if conclusion or with_signature or not sys.stdin.isatty():
             return conclusion and stated(conclusion, "--conclusion")
         invocation.end_progress()
         return stated(typer.prompt("Your conclusion", err=True), "The conclusion")
@@ -183,8 +184,8 @@ def requalify(
         emit(vars(stop) | ran | {"verdict": verdict})
     else:
         show(stop.runs)
-        if stop.change:
-            say(f"{stop.change}:")
+        if stop.record or stop.change:
+            say(f"{stop.record or stop.change}:")
         results.show_changes(stop.changes)
         for line in (
             *(f"Drafted for approval, in {pin}" for pin in stop.revised),

@@ -126,7 +126,10 @@ def run(
         word = "requalify" if view.open_change(order.target_name) else "summarise"
         studies = studies_on(place.records(), {each.document.event.id for each in order.protocols})
         following = f"study award {studies[0]}" if studies else f"{word} --conclusion TEXT"
-        say(f"Read the reports with `qualify pending`, then conclude: qualify {following}")
+        if view.awaits_record(order.target_name):
+            say("To draft the requalification record: qualify requalify")
+        else:
+            say(f"Read the reports with `qualify pending`, then conclude: qualify {following}")
     finish(verdict)
 
 

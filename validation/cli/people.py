@@ -293,7 +293,9 @@ def policy(
         _requested(place, propose(place, identify(place, name, passphrase_file).unlock(), event), as_json)
         return
     view = place.records().view
-    present = (view.policy if view.state.founding else default_policy()).model_dump(mode="json")
+    in_force = view.policy if view.state.founding else default_policy()
+    choices = {name: getattr(in_force, name) for name in ("approval_before_testing", "separate_documents")}
+    present = in_force.model_dump(mode="json") | choices  # which are stored only when set
     if as_json:
         emit(present)
     else:

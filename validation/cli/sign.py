@@ -70,6 +70,9 @@ def sign(
     comment: Annotated[str, typer.Option(help="Printed with the signature; a revision's reason.")] = "",
     reject: Annotated[str | None, typer.Option(metavar="REASON", help="Sign as rejected.")] = None,
     alone: Annotated[bool, typer.Option("--alone", help="Approve your own work, marked as such.")] = False,
+    conclusion: Annotated[
+        str, typer.Option(metavar="TEXT", help="The engineer's, on a requalification record.")
+    ] = "",
     decision: Decision = "",
     repeat: Annotated[list[str] | None, typer.Option(metavar="TEST", help="Widen a change's scope.")] = None,
     omit: Annotated[
@@ -82,6 +85,7 @@ def sign(
     as_json: AsJson = False,
 ) -> None:
     """Sign items, each with the meaning that it needs next."""
+    from validation.ledger.documents.releases import lacks_conclusion
     from validation.workflow.signing import sign_items
     from validation.workflow.signing.pending import named_for, pending_for
     from validation.workflow.workspace.signers import attempt
@@ -98,28 +102,48 @@ def sign(
             if items
             else pending_for(place, who.person, alone=alone)
         )
+    view, passed_over = place.records().view, list[str]()
+    signed = {task.label: view.state.items[task.subject] for task in tasks if isinstance(task.subject, str)}
+    unconcluded = [label for label, item in signed.items() if lacks_conclusion(view, item)]
+    if unconcluded and not (conclusion or words):
+        if sys.stdin.isatty():
+            conclusion = ask(f"Your conclusion on {', '.join(unconcluded)}")
+        elif all_pending:
+            tasks = [task for task in tasks if task.label not in unconcluded]
+            passed_over = [
+                f"{label} is not signed: it needs your --conclusion TEXT." for label in unconcluded
+            ]
     if not tasks:
-        _signed(
-            place, as_json, f"Nothing awaits the signature of {who.person.name}. See `qualify pending`.", []
-        )
+        nothing = f"Nothing awaits the signature of {who.person.name}. See `qualify pending`."
+        _signed(place, as_json, "\n".join(passed_over) or nothing, [])
         return
+    sent_back = [
+        label
+        for label, item in signed.items()
+        if view.signatures(item) and sign_items.sends_back(item, repeat or ())
+    ]
     say(f"{who.person.name} is about to sign:", aside=True)
     meanings = [
-        "rejected" if words else t.meaning + ("" if t.independent else ", not independently") for t in tasks
+        "rejected, to repeat more tests"
+        if task.label in sent_back
+        else "rejected"
+        if words
+        else task.meaning + ("" if task.independent else ", not independently")
+        for task in tasks
     ]
     say_table(
         [(f"  {t.label}", f"as {m}", t.title) for t, m in zip(tasks, meanings, strict=True)], aside=True
     )
-    if (
-        not (decision or words)
-        and sys.stdin.isatty()
-        and sign_items.needs_decision(place.records().view, tasks)
-    ):
+    if not (decision or words or sent_back) and sys.stdin.isatty() and sign_items.needs_decision(view, tasks):
         decision = ask("Your decision on the work done before this release")
-    scope = (tuple(stated(test, "A test's name") for test in tests or ()) for tests in (repeat, omit))
-    rulings = sign_items.ApprovalDecisions(decision and stated(decision, "--decision"), *scope)
+    rulings = sign_items.ApprovalDecisions(
+        decision=decision and stated(decision, "--decision"),
+        repeat=tuple(stated(test, "A test's name") for test in repeat or ()),
+        omit=tuple(stated(test, "A test's name") for test in omit or ()),
+        conclusion=conclusion and stated(conclusion, "--conclusion"),
+    )
     made = sign_items.sign(place, who.unlock(), tasks, comment=comment, reject=bool(words), rulings=rulings)
-    _signed(place, as_json, "\n".join(map(_told, made)), made, all_pending=all_pending)
+    _signed(place, as_json, "\n".join([*map(_told, made), *passed_over]), made, all_pending=all_pending)
 
 
 def _signed(

@@ -104,6 +104,9 @@ class DocumentWritten(Model):
     path: ChangePath | None = None  # a change's
     window: bool = False  # a change's or fleet report's: QA must decide on the work done meanwhile
     retests: tuple[Digest, ...] = ()  # a deviation's ended runs; none: the results are accepted
+    # A summary's: it is a requalification record, whose basis is ended runs.
+    # A change's or protocol's: it is part of that record, and takes no signature of its own.
+    one_step: bool = later(False)
 
 
 class ExternalApproval(Model):
@@ -125,6 +128,7 @@ class Signed(Model):
     decision: str = ""  # on the work done while the target's state was unknown
     repeat: tuple[Text, ...] = ()  # widens a change's scope
     omit: tuple[Text, ...] = ()  # narrows it; `comment` is the justification
+    conclusion: str = later("")  # the engineer's, on a requalification record
 
 
 class Issued(Model):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from validation.schema.base import Model, Text
+from validation.schema.base import Model, Text, later
 from validation.schema.fields import OneOrMore
 
 Role = Literal["administrator", "engineer", "reviewer", "qa", "automation"]
@@ -49,6 +49,8 @@ class Policy(Model):
     alone: bool = True  # until someone else is an approver, authors may approve their own work, marked so
     external: tuple[DocumentKind, ...] = ()  # kinds whose review or approval may be given elsewhere
     time_authority: TimeAuthority | None = None
+    approval_before_testing: bool = later(False)  # an unplanned change is approved before its tests run
+    separate_documents: bool = later(False)  # each assessment, protocol and report is signed on its own
 
     @model_validator(mode="after")
     def _keeps_independence(self) -> Self:
@@ -66,6 +68,19 @@ class Policy(Model):
         """A kind that is not listed is signed as a summary is. A note takes only its author."""
         needs = self.signatures.get(kind, self.signatures["summary"])
         return needs[:1] if kind == "note" else needs
+
+    def record_replaces(self, kind: DocumentKind) -> bool:
+        """Whether signing a requalification record stands for signing a report, change or moved pin.
+
+        It never does if the site wants a review of that kind which a summary does not get.
+        """
+        if self.separate_documents or (self.approval_before_testing and kind != "report"):
+            return False
+        given = iter(self.needs("summary")[1:])
+        return all(
+            any(own.meaning == need.meaning and set(own.by) <= set(need.by) for own in given)
+            for need in self.needs(kind)[1:]
+        ) and (kind == "report" or self.record_replaces("report"))
 
     @property
     def plan_may_hold_rules(self) -> bool:

@@ -86,11 +86,22 @@ class SignableItem:
 class Document(SignableItem):
     issues: list[LedgerEntry] = field(default_factory=list)
     rests_on: "dict[str, list[Run]]" = field(default_factory=dict)  # a fleet report's runs, by released node
+    records: "list[Document]" = field(default_factory=list)  # the requalification records that cite it
 
     @property
     def event(self) -> DocumentWritten:
         assert isinstance(self.entry.event, DocumentWritten)
         return self.entry.event
+
+    @property
+    def is_record(self) -> bool:
+        """Whether it is a requalification record: one summary in place of an assessment and reports."""
+        return self.event.one_step and self.event.kind == "summary"
+
+    @property
+    def is_part(self) -> bool:
+        """Whether it is an assessment, or a protocol with a moved pin, that a record's approval covers."""
+        return self.event.one_step and self.event.kind != "summary"
 
     def tests_as(self, other: "Document") -> bool:
         """Whether two versions of a protocol differ only in their look."""
@@ -108,7 +119,7 @@ class Run:
     entry: LedgerEntry
     event: RunStarted
     protocol: Document
-    approval: Signature
+    approval: Signature  # of its protocol or, if only version pins moved since, of the version before that
     performed: list[LedgerEntry]  # the manual steps that it takes up
     endings: list[RunEnd] = field(default_factory=list)
 
@@ -205,7 +216,15 @@ class View:
         )
         return (*last.earlier, last) if last else ()
 
+    def makers(self, item: SignableItem) -> frozenset[str]:
+        """Who may not review or approve it. A record's author need not be the one who drafted it."""
+        authors = (each for each in self.counted(item.signatures) if each.event.meaning == "authored")
+        return item.makers | {name_key(signature.by) for signature in authors}
+
     def approval(self, item: SignableItem) -> Signature | None:
+        if isinstance(item, Document) and item.is_part:
+            releases = (record for record in item.records if record.event.released)
+            return next(filter(None, map(self.approval, releases)), None)
         line = self.signatures(item) if item.entry.within(self.seen) else ()
         return line[-1] if line and line[-1].completes else None
 
@@ -235,10 +254,27 @@ class View:
         return {name: found for name, found in self.state.documents.items() if found[0].event.kind == kind}
 
     def protocols(self, target: str | None = None) -> list[Document]:
-        """The protocols in force, IQ first; with `target`, those that apply to it."""
+        """The protocols in force, IQ first; with `target`, those that it is tested by."""
         found = [document for name in self.of_kind("protocol") if (document := self.approved(name))]
         found = [d for d in found if target is None or applies_to(d.event.targets, target)]
+        if target:
+            found = [self.repinned(document.event.id, target) or document for document in found]
         return sorted(found, key=lambda document: (document.event.family or "", document.event.id))
+
+    def repinned(self, name: str, target: str | None = None) -> Document | None:
+        """The version of a protocol whose moved pins an open change is testing, until its release."""
+        latest = self.document(name)
+        if not (latest and latest.is_part and self.policy.record_replaces("protocol")):
+            return None
+        change = self.change_of(latest)
+        if not change or target not in (None, *change.event.targets):
+            return None
+        release = self.release(change.event.targets[0])
+        return latest if release and change.event.basis == (release.entry.hash,) else None
+
+    def as_signed(self, protocol: Document) -> Document:
+        """The version that was signed on its own, from which this differs at most in version pins."""
+        return self.basis(protocol)[0] if protocol.is_part else protocol
 
     def attempts(self, protocol: str, target: str) -> list[Run]:
         """Every run, even one that does not count: none may vanish from a report."""
@@ -262,6 +298,18 @@ class View:
     def cited(self, document: Document) -> list[Document]:
         return self._documents(document.event.cites)
 
+    def change_of(self, document: Document) -> Document | None:
+        return next((cited for cited in self.cited(document) if cited.event.kind == "change"), None)
+
+    def record_of(self, document: Document) -> Document | None:
+        """The newest requalification record that cites it."""
+        return self.latest(document.records)
+
+    def rulings(self, change: Document) -> list[Signature]:
+        """The signatures with a decision or a change of scope, on an assessment or on its records."""
+        signatures = (each for item in (change, *change.records) for each in self.counted(item.signatures))
+        return [s for s in signatures if s.event.decision or s.event.repeat or s.event.omit]
+
     def _documents(self, names: Iterable[str]) -> list[Document]:
         return [item for item in map(self.state.items.get, names) if isinstance(item, Document)]
 
@@ -273,6 +321,8 @@ class View:
 
     def released_on(self, release: Document, target: str) -> list[Run]:
         """The runs that a release of `target` rests on. For a fleet as a whole, those across its nodes."""
+        if release.is_record:
+            return [self.state.runs[name] for name in release.event.basis]
         if release.event.kind != "fleet":
             return [self.run_of(report) for report in self.basis(release)]
         if fleet_of(target):
@@ -301,6 +351,10 @@ class View:
     def open_change(self, target: str) -> Document | None:
         release = self.release(target)
         return next(reversed(self.assessments(release)), None) if release else None
+
+    def awaits_record(self, target: str) -> bool:
+        """Whether a change is open that one requalification record will end, so that runs get no reports."""
+        return self.open_change(target) is not None and self.policy.record_replaces("report")
 
     def deviating(self, target: str) -> list[Run]:
         """A run that did not pass is a deviation from then on. Nobody opens it, so nobody can omit to."""

@@ -78,6 +78,10 @@ def policy_text(policy: Policy) -> str:
     parts.append(f"working alone: {'allowed' if policy.alone else 'not allowed'}")
     parts.append(f"external approval: {', '.join(policy.external) or 'none'}")
     parts.append(f"time authority: {policy.time_authority.url if policy.time_authority else 'none'}")
+    if policy.approval_before_testing:
+        parts.append("a change is approved before testing")
+    if policy.separate_documents:
+        parts.append("a change has separate documents")
     return "; ".join(parts)
 
 
@@ -101,6 +105,7 @@ def describe(view: View, item: SignableItem) -> str:
             event.outcome,
             event.path,
             event.released and event.outcome != "pass" and "accepted with deviation",
+            item.is_record and not event.released and "no release",
         ]
         return event.title + (f" ({', '.join(str(note) for note in notes if note)})" if any(notes) else "")
     told = _tell(view, item.entry)
@@ -246,6 +251,7 @@ def remarks(event: events.Signed) -> str:
     notes = {
         "Scope widened by": ", ".join(event.repeat) and f"{', '.join(event.repeat)}.",
         "Scope narrowed by": ", ".join(event.omit) and f"{', '.join(event.omit)}.",
+        "Conclusion:": event.conclusion,
         "": event.comment,
         "Decision on the work done:": event.decision,
     }

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import re
 from base64 import b64decode, b64encode
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
@@ -62,6 +63,11 @@ class Seal:
 
 def content_digest(docx: bytes) -> str:
     return _digest(_unsigned(_read(docx)))
+
+
+def embedded_data(docx: bytes) -> Any:
+    """What the document carries as data, beside what it prints."""
+    return json.loads(package.parse(_read(docx)[DATA], DATA).text or "")
 
 
 def seal(

@@ -29,9 +29,19 @@ def _printed(signature: Signature) -> PrintedSignature:
     return PrintedSignature(name, meaning, signature.entry.time, signature.entry.hash, note)
 
 
+def _status_of_part(view: View, part: Document) -> str:
+    if approval := view.approval(part):
+        return f"Approved with {view.label(view.state.items[approval.event.item])}"
+    if view.document(part.event.id) is not part:
+        return "Replaced before any release"
+    return "To be approved with its requalification record"
+
+
 def block_of(view: View, document: Document) -> SignatureBlock:
     line = view.signatures(document)
-    if view.rejected(document):
+    if document.is_part:
+        status = _status_of_part(view, document)
+    elif view.rejected(document):
         status = "Rejected"
     elif not view.approval(document):
         status = "Awaiting signature"

@@ -91,9 +91,13 @@ def assessment(
     requirements: Sequence[Requirement],
     facts: Sequence[tuple[str, str]],
     requests: Sequence[str],
+    *,
+    one_step: bool = False,
 ) -> DocumentContent:
     impact, path = assessed.impact, assessed.path
     points = [WORDS.entry("when_tests_run").get(path) or WORDS.text("tests_wait")]
+    if one_step:
+        points = [WORDS.text("one_step")]
     if assessed.window and path != "standing":
         points.append(WORDS.text("decision_due", time=moment(assessed.window.last_matched)))
     points += assessed.earlier
@@ -107,7 +111,7 @@ def assessment(
     sections += scope(impact.tests, requirements, done=False)
     if assessed.window:
         sections.append(work_done(assessed.window, clock.now(), path == "standing"))
-    sections.append(WORDS.section("limits", proposed=path == "proposed"))
+    sections.append(WORDS.section("limits", proposed=path == "proposed", one_step=one_step))
     return WORDS.document(
         "assessment",
         sections,

@@ -22,6 +22,11 @@ def _comparing(specifications: Iterable[FrozenProtocol]) -> Iterator[tuple[Froze
     return ((each, case) for each in specifications for case in each.cases if compares_outputs(case))
 
 
+def compared_tests(specifications: Iterable[FrozenProtocol]) -> set[tuple[str, str]]:
+    """By protocol and test."""
+    return {(specification.id, case.test) for specification, case in _comparing(specifications)}
+
+
 def replacements(specification: FrozenProtocol) -> list[str]:
     stated = (case.criterion for _, case in _comparing([specification]))
     return [

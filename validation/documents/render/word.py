@@ -28,6 +28,7 @@ from validation.schema.base import canonical
 from validation.schema.content import DocumentContent
 from validation.schema.errors import DamagedError, InputError
 from validation.schema.protocol import FrozenProtocol
+from validation.schema.requalification import RequalificationClaims
 from validation.suite.exhibits import for_approval
 
 WORDS = Wording("workloads")
@@ -83,14 +84,26 @@ def summary_document(
 
 
 def record_document(
-    control: DocumentHeader, record: DocumentContent, templates: Path | None = None
+    control: DocumentHeader,
+    record: DocumentContent,
+    templates: Path | None = None,
+    data: dict[str, Any] | None = None,
 ) -> WordFile:
-    gallery = Gallery()
+    gallery, data = Gallery(), {"content": record} | (data or {})
     fields = views.record(record) | {"sections": gallery.sections(record.sections)}
     required = [record.headline, *record.points, *(section.title for section in record.sections)]
-    return _document(
-        "record", templates, control, record.title, fields, {"content": record}, required, gallery
-    )
+    return _document("record", templates, control, record.title, fields, data, required, gallery)
+
+
+def requalification_document(
+    control: DocumentHeader,
+    record: DocumentContent,
+    claims: RequalificationClaims,
+    runs: Sequence[ReportedRun],
+    templates: Path | None = None,
+) -> WordFile:
+    """It prints little, and carries every result."""
+    return record_document(control, record, templates, {"claims": claims, "runs": list(map(_run_data, runs))})
 
 
 def _run_data(run: ReportedRun) -> dict[str, Any]:

@@ -34,6 +34,7 @@ class Fields(TypedDict, total=False):
     path: ChangePath
     window: bool
     retests: tuple[str, ...]
+    one_step: bool
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ class ChangeRecord(DocumentType):
     inventory: Inventory | None = None  # a request has none
     requests: Sequence[Document] = ()
     reference: str = ""  # the site's own number
+    one_step: bool = False
 
     def fields(self) -> Fields:
         return Fields(
@@ -50,6 +51,7 @@ class ChangeRecord(DocumentType):
             path=self.assessment.path,
             window=self.assessment.window is not None and self.assessment.path != "standing",
             reference=self.reference,
+            one_step=self.one_step,
         )
 
     def evidence(self) -> dict[str, bytes]:
@@ -62,6 +64,8 @@ class ChangeRecord(DocumentType):
     def admit(cls, view: View, entry: LedgerEntry, event: DocumentWritten) -> Admission:
         if event.path is None or len(event.targets) != 1:
             raise RefusedError("The change does not name its path and exactly one target.")
+        if event.one_step and (event.path == "proposed" or not view.policy.record_replaces("change")):
+            raise RefusedError("This assessment needs signatures of its own. See `qualify policy`.")
         proposals = cited_by(view, entry, event, "change", embed=False)
         if view.state.partial:
             return Admission(about=event.basis)
@@ -83,3 +87,10 @@ class ChangeRecord(DocumentType):
             )
         entry.rely_on(approval.entry, embed=False)
         return Admission(about=event.basis)
+
+
+def holds_up_tests(view: View, change: Document) -> bool:
+    """Whether no test may run under this assessment yet."""
+    if change.is_part:
+        return not view.policy.record_replaces("change")
+    return change.event.path not in PRE_APPROVED and not view.approval(change)

@@ -1,5 +1,7 @@
 """The rules that summaries and fleet reports share, since either can release."""
 
+from collections.abc import Iterable
+
 from validation.ledger.events import StatusChecked
 from validation.ledger.state import (
     Document,
@@ -9,8 +11,15 @@ from validation.ledger.state import (
 )
 
 
+def allows_record(view: View, cited: Iterable[Document]) -> bool:
+    parts = (document.event.kind for document in cited if document.is_part)
+    return view.policy.record_replaces("report") and all(map(view.policy.record_replaces, parts))
+
+
 def overtaken(view: View, summary: Document) -> str | None:
     """Why a summary that was drafted can no longer be approved."""
+    if summary.is_record and not allows_record(view, view.cited(summary)):
+        return "the policy now wants its parts signed on their own"
     for document in view.cited(summary):
         # Two clones may have given one ID to reports on different runs.
         stays = document.event.kind == "deviation" and view.approval(document)
@@ -51,4 +60,16 @@ def lacks_decision(view: View, item: SignableItem) -> Document | None:
 
 
 def undecided(view: View, change: Document) -> bool:
-    return change.event.window and not any(s.event.decision for s in view.signatures(change))
+    on_records = (ruling for ruling in view.rulings(change) if ruling.event.item != change.entry.hash)
+    return change.event.window and not any(s.event.decision for s in (*view.signatures(change), *on_records))
+
+
+def takes_conclusion(view: View, item: SignableItem) -> bool:
+    """Whether the next signature is that of a record's author, who has yet to conclude."""
+    is_record = isinstance(item, Document) and item.is_record
+    return is_record and not item.entry.evidence("conclusion") and not view.signatures(item)
+
+
+def lacks_conclusion(view: View, item: SignableItem) -> bool:
+    """Only a release must have one."""
+    return isinstance(item, Document) and item.event.released and takes_conclusion(view, item)

@@ -23,8 +23,10 @@ def perform(view: View, entry: LedgerEntry, event: Performed, actor: Person) -> 
             "A manual step is carried out by a person, not by automation. Name that person with --as."
         )
     protocol = view.state.items.get(event.protocol)
-    approval = view.approval(protocol) if protocol else None
-    if not isinstance(protocol, Document) or not approval or view.approved(protocol.event.id) is not protocol:
+    if not isinstance(protocol, Document) or protocol not in (
+        view.approved(protocol.event.id),
+        view.repinned(protocol.event.id, event.target),
+    ):
         raise RefusedError(
             "A manual step belongs to a protocol that is approved and in force. This one's is not: "
             "see `qualify pending`."

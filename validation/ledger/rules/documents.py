@@ -17,7 +17,13 @@ from validation.schema.system import fleet_of
 
 def render(view: View, entry: LedgerEntry, event: DocumentWritten, actor: Person) -> None:
     state, rules = view.state, document_type(event.kind)
-    require(actor, sorted({"engineer", *view.policy.needs(event.kind)[0].by}), f"write a {event.kind}")
+    roles = {"engineer", *view.policy.needs(event.kind)[0].by}
+    if event.one_step:
+        if event.kind not in ("change", "protocol", "summary"):
+            raise RefusedError(f"A {event.kind} is no part of a requalification record.")
+        if not entry.evidence("conclusion"):  # which only a person draws
+            roles.add("automation")
+    require(actor, sorted(roles), f"write a {event.kind}")
     entry.require_evidence("rendered", *rules.required_evidence)
     versions = state.documents.get(event.id, [])
     if versions and versions[0].event.kind != event.kind:
@@ -29,6 +35,8 @@ def render(view: View, entry: LedgerEntry, event: DocumentWritten, actor: Person
         state.fleets.setdefault(name, []).append(document)
     for name in admitted.about:
         state.about.setdefault(name, []).append(document)
+    for cited in view.cited(document) if document.is_record else ():
+        cited.records.append(document)
     state.documents.setdefault(event.id, versions).append(document)
 
 

@@ -1,6 +1,6 @@
 """Runs: approval before execution, and one end for each start."""
 
-from validation.ledger.documents.change import PRE_APPROVED
+from validation.ledger.documents.change import holds_up_tests
 from validation.ledger.events import RunEnded, RunStarted
 from validation.ledger.graph import LedgerEntry
 from validation.ledger.rules.people import require
@@ -22,8 +22,10 @@ def start(view: View, entry: LedgerEntry, event: RunStarted, actor: Person) -> N
     protocol = view.state.items.get(event.protocol)
     if not isinstance(protocol, Document) or protocol.event.kind != "protocol":
         raise RefusedError("The run names no protocol.")
-    approval = view.approval(protocol)
-    if not approval or view.approved(protocol.event.id) is not protocol:
+    name, approval = protocol.event.id, view.approval(view.as_signed(protocol))
+    in_force = protocol in (view.approved(name), view.repinned(name, event.target))
+    # A Word file does not carry the earlier records that accepted a pin: there would be no end to them.
+    if not approval or not (in_force or (protocol.is_part and view.state.partial)):
         raise RefusedError(
             f"{view.label(protocol)} was not approved before the run, or was no longer in force. "
             "See `qualify pending`."
@@ -43,11 +45,15 @@ def start(view: View, entry: LedgerEntry, event: RunStarted, actor: Person) -> N
         change = view.open_change(event.target)
         if not change or change.entry.hash != event.change or view.rejected(change):
             raise RefusedError("The run names no open change of its target. Run `qualify requalify` again.")
-        if change.event.path not in PRE_APPROVED and not view.approval(change):
+        if holds_up_tests(view, change):
             raise RefusedError(
                 f"{view.label(change)} was not approved before the run. See `qualify pending`."
             )
     entry.rely_on(approval.entry)
+    if protocol.is_part:
+        entry.rely_on(protocol.entry)
+        if accepted := view.approval(protocol):
+            entry.rely_on(accepted.entry, embed=False)
     performed = view.performed(protocol, event.target)
     run = view.state.runs[entry.hash] = Run(entry, event, protocol, approval, performed)
     for target in (event.target, *event.nodes):
@@ -71,7 +77,10 @@ def end(view: View, entry: LedgerEntry, event: RunEnded, actor: Person) -> None:
         before = View(view.state, run.entry.past)
         release = before.release(run.event.target) if run.event.change else None
         reports, approval = (view.basis(release), before.approval(release)) if release else ([], None)
-        if not approval or all(report.event.basis != (event.carried_from,) for report in reports):
+        sources = [report.event.basis[0] for report in reports]
+        if release and release.is_record:
+            sources = list(release.event.basis)
+        if not approval or event.carried_from not in sources:
             raise RefusedError(
                 "Results are carried only under a change, from a run of the last release. These are not: "
                 "run `qualify requalify` again."

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from validation.ledger import clock
 from validation.ledger.documents.registry import document_type
-from validation.ledger.documents.releases import lacks_decision
+from validation.ledger.documents.releases import lacks_conclusion, lacks_decision, takes_conclusion
 from validation.ledger.events import (
     ExternalApproval,
     KeyRequested,
@@ -26,6 +26,7 @@ from validation.ledger.state import (
     Signature,
     View,
     name_key,
+    summary_id,
 )
 from validation.schema.errors import RefusedError
 
@@ -54,6 +55,8 @@ def needs(view: View, item: SignableItem) -> tuple[RequiredSignature, ...]:
 
 def outstanding(view: View, item: SignableItem) -> tuple[RequiredSignature, ...]:
     """What an item still needs; nothing once it is approved or rejected."""
+    if isinstance(item, Document) and item.is_part:
+        return ()
     line = view.signatures(item)
     if line and (line[-1].completes or line[-1].event.meaning == "rejected"):
         return ()
@@ -70,6 +73,10 @@ def closed(view: View, item: SignableItem) -> str | None:
     event = item.entry.event
     if not view.counts(item.entry):
         return "it rests on an entry that was overruled"
+    if isinstance(item, Document) and item.is_part:
+        change = item if item.event.kind == "change" else view.change_of(item)
+        record = f" {summary_id(change.event.targets[0])}" if change else ""
+        return f"it is part of the requalification record{record}, which is signed in its place"
     if view.rejected(item):
         return "it was rejected"
     if view.approval(item):
@@ -93,7 +100,7 @@ def works_alone(view: View, item: SignableItem, person: Person) -> bool:
     return (
         view.policy.alone
         and (isinstance(item, Document) or isinstance(item.entry.event, WithdrawalProposed))
-        and me in item.makers
+        and me in view.makers(item)
         and not view.approvers_ever() - {me}
     )
 
@@ -126,7 +133,7 @@ def check_signer(view: View, item: SignableItem, person: Person, *, alone: bool 
             raise RefusedError(
                 "Nobody grants themselves a role. Ask another administrator, or use the recovery key."
             )
-    else:
+    elif not takes_conclusion(view, item):  # whoever concludes is its author
         maker = (
             view.run_of(item).entry
             if isinstance(item, Document) and need.meaning == "executed"
@@ -143,7 +150,7 @@ def check_signer(view: View, item: SignableItem, person: Person, *, alone: bool 
 def _check_independent(view: View, item: SignableItem, need: RequiredSignature, name: str) -> None:
     line = view.signatures(item)
     # Authorising an enrolment is not making it: an administrator who is an approver gives both.
-    if name_key(name) in item.makers:
+    if name_key(name) in view.makers(item):
         raise RefusedError(f"{name} wrote or executed {view.label(item)}, so another person must sign it.")
     if any(name_key(s.by) == name_key(name) and s.event.meaning == need.meaning for s in line):
         raise RefusedError(
@@ -206,19 +213,32 @@ def unapproved_basis(view: View, item: SignableItem) -> list[Document]:
 
 def _rested_on(view: View, item: SignableItem) -> list[Document]:
     if isinstance(item, Document) and item.event.kind in RELEASES:
-        return view.basis(item) + view.cited(item)
+        return [document for document in view.basis(item) + view.cited(item) if not document.is_part]
     return []
 
 
 def _check_additions(view: View, item: SignableItem, event: Signed, completes: bool) -> None:
     kind = item.event.kind if isinstance(item, Document) else None
-    if (event.repeat or event.omit) and not (kind == "change" and completes):
+    sends_back = (
+        isinstance(item, Document)
+        and item.is_record
+        and event.meaning == "rejected"
+        and outstanding(view, item)[0].meaning in INDEPENDENT
+        and bool(event.repeat)
+    )
+    if event.conclusion and not (event.meaning == "authored" and takes_conclusion(view, item)):
+        raise RefusedError("A conclusion goes with the author's signature on a requalification record.")
+    if event.meaning == "authored" and not event.conclusion.strip() and lacks_conclusion(view, item):
+        raise RefusedError(
+            f"{view.label(item)} needs your conclusion, in your own words. Give it with --conclusion TEXT."
+        )
+    if (event.omit or (event.repeat and not sends_back)) and not (kind == "change" and completes):
         raise RefusedError(
             "A scope is widened or narrowed by whoever approves the change. Leave out --repeat and --omit."
         )
     if event.omit and not event.comment.strip():
         raise RefusedError("Narrowing a scope needs its justification. Give it with --comment.")
-    if event.decision and not (kind in ("change", *RELEASES) and completes):
+    if event.decision and not sends_back and not (kind in ("change", *RELEASES) and completes):
         raise RefusedError(
             "A decision on the work done goes with the approval of a change or its release. "
             "Leave out --decision."
@@ -248,7 +268,7 @@ def sign(view: View, entry: LedgerEntry, event: Signed, person: Person) -> tuple
         raise RefusedError(
             f"{label} must next be signed as {need.meaning}, not as {event.meaning}. See `qualify pending`."
         )
-    if rejects and not event.comment.strip():
+    if rejects and not event.comment.strip() and not event.repeat:
         raise RefusedError("A rejection needs its reason. Say what must change.")
     earlier = view.signatures(item)
     completes = not rejects and len(outstanding(view, item)) == 1

@@ -189,7 +189,7 @@ def widened(records: Records, target: str) -> Iterator[tuple[str, str, ReleaseBl
     for versions in view.of_kind("change").values() if not fleet_of(target) else ():
         if versions[0].event.targets != (target,) or versions[0].event.path == "proposed":
             continue
-        rulings = [(version, s) for version in versions for s in view.counted(version.signatures)]
+        rulings = [(version, s) for version in versions for s in view.rulings(version)]
         for version, signature in (pair for pair in rulings if pair[1].event.repeat):
             later = [s.event.omit for _, s in rulings if signature.entry.within(s.entry.past)]
             for test in assessment_in(records, version).impact.tests:

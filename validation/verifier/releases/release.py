@@ -206,11 +206,10 @@ class Release:
     def overlooked(self) -> dict[LedgerEntry, list[Change]]:
         """Differences that were recorded while it awaited approval, or on a clone that lacked it."""
         view, summary = self.records.view, self.summary
-        change = next((document for document in view.cited(summary) if document.event.kind == "change"), None)
         found = unassessed(
             self.records,
             self.target,
-            change or summary,
+            view.change_of(summary) or summary,
             [d for d in view.releases(self.target) if d.entry.index < summary.entry.index],
             lambda: {**self.facts, **self.surroundings},
         )

@@ -6,6 +6,7 @@ from validation.ledger.records import Records
 from validation.ledger.state import Document, Signature
 from validation.schema.assessment import ImpactAssessment, ScopeDecision
 from validation.schema.errors import InputError
+from validation.schema.requalification import RequalificationClaims
 
 
 def check_adjustment(tests: Sequence[ScopeDecision], repeat: Sequence[str], omit: Sequence[str]) -> None:
@@ -44,4 +45,27 @@ def assessment_in(records: Records, change: Document) -> ImpactAssessment:
 
 
 def scope_of(records: Records, change: Document, approval: Signature | None) -> tuple[ScopeDecision, ...]:
-    return adjusted(assessment_in(records, change).impact.tests, approval)
+    tests = adjusted(assessment_in(records, change).impact.tests, approval)
+    for ruling in records.view.rulings(change):
+        if ruling.event.meaning == "rejected":  # of a record, which was sent back for more tests
+            tests = widened(tests, ruling)
+    return tests
+
+
+def not_repeated(records: Records, record: Document) -> list[ScopeDecision]:
+    """What QA can add to the scope of a requalification record."""
+    change = records.view.change_of(record)
+    assert change
+    left = records.parsed(record.entry, "claims", RequalificationClaims).not_retested
+    return [t for t in assessment_in(records, change).impact.tests if t.id in left.get(t.protocol, ())]
+
+
+def check_widening(records: Records, record: Document, repeat: Sequence[str]) -> None:
+    view = records.view
+    change = view.change_of(record)
+    assert change
+    check_adjustment(assessment_in(records, change).impact.tests, repeat, ())
+    if not any(test.among(repeat) for test in not_repeated(records, record)):
+        raise InputError(
+            f"{view.label(record)} repeated {', '.join(repeat)} already. Approve it, or reject it with a reason."
+        )

@@ -15,6 +15,7 @@ from validation.schema.facts import Change, Facts, Inventory, changes
 from validation.schema.results import Reason, Results
 from validation.schema.system import Requirement, Requirements
 from validation.schema.usage import SEEN
+from validation.verifier.releases.record import check_record
 from validation.verifier.releases.release import RecordedRun, Release, changes_in, is_documentary
 from validation.verifier.releases.scope import assessment_in, scope_of
 
@@ -138,7 +139,7 @@ def release_mismatches(
 def check_summary(records: Records, summary: Document) -> Iterator[str]:
     records = replace(records, seen=summary.entry.past)
     view = records.view
-    runs = [view.run_of(report) for report in view.basis(summary)]
+    runs = view.released_on(summary, summary.event.targets[0])
     requirements = records.parsed(summary.entry, "requirements", Requirements).requirements
     results = {run.entry.hash: RecordedRun(records, run).results for run in runs}
     if (outcome := overall(requirements, results)) != summary.event.outcome:
@@ -148,3 +149,5 @@ def check_summary(records: Records, summary: Document) -> Iterator[str]:
             yield "It is a release, but a requirement or a case has no result."
         own = Release(records, summary, summary.event.targets[0])
         yield from release_mismatches(view, records, runs, own.facts, own.surroundings)
+    if summary.is_record:
+        yield from check_record(records, summary)

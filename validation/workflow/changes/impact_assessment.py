@@ -7,7 +7,8 @@ from validation.change import plans, timeline
 from validation.change.impact import Uses, assess, subjects
 from validation.judging.planning import plan
 from validation.ledger.documents.change import ChangeRecord
-from validation.ledger.state import Document, Signature, slug
+from validation.ledger.documents.protocol import ProtocolVersion
+from validation.ledger.state import Document, Signature, View, slug
 from validation.ledger.transaction import Actor
 from validation.schema.assessment import ChangePath, Impact, ImpactAssessment
 from validation.schema.base import canonical
@@ -20,7 +21,7 @@ from validation.target.session import Session
 from validation.verifier.releases.release import Release, changes_in, is_documentary, rules_in
 from validation.verifier.releases.scope import adjusted, assessment_in, widened
 from validation.verifier.releases.summary import unforeseen
-from validation.workflow.protocols.drafts import intended, protocol_drafts
+from validation.workflow.protocols.drafts import Draft, intended, protocol_drafts, submit
 from validation.workflow.records.transaction import signed_transaction
 from validation.workflow.records.versions import next_id, write_record
 from validation.workflow.targets.current_configuration import CurrentConfiguration, session_for
@@ -82,9 +83,10 @@ def impact_of(
     release: Release,
     found: Sequence[Change],
     present: CurrentConfiguration | None = None,
+    drafts: Sequence[Draft] | None = None,
 ) -> Impact:
     """Without the `present`, it is the forecast for a change that has not been made."""
-    protocols = intended(workspace, protocol_drafts(workspace))
+    protocols = intended(workspace, protocol_drafts(workspace) if drafts is None else drafts)
     own, rules = (
         [each for each in protocols if applies_to(each.targets, release.target)],
         rules_in(release.records),
@@ -134,10 +136,12 @@ def _record(
     reference: str,
     requests: Sequence[Document] = (),
     inventory: Inventory | None = None,
+    repinned: Sequence[Draft] | None = None,
 ) -> Document:
     from validation.documents.content import change_control
 
-    with signed_transaction(workspace, actor) as transaction:
+    sources = [path for draft in repinned or () for path in draft.sources]
+    with signed_transaction(workspace, actor, *sources) as transaction:
         view, rules = transaction.view, transaction.view.rules()
         facts = [
             ("Target", release.target),
@@ -146,9 +150,13 @@ def _record(
             ("Site's number", reference),
         ]
         record = change_control.assessment(
-            assessment, workspace.requirements, facts, [*map(view.label, requests)]
+            assessment,
+            workspace.requirements,
+            facts,
+            [*map(view.label, requests)],
+            one_step=repinned is not None,
         )
-        return write_record(
+        change = write_record(
             workspace,
             transaction,
             actor,
@@ -162,8 +170,16 @@ def _record(
                 inventory=inventory,
                 requests=requests,
                 reference=reference,
+                one_step=repinned is not None,
             ),
         )
+        for draft in repinned or ():
+            in_force = view.approved(draft.id)
+            assert in_force and isinstance(draft.document, ProtocolVersion)
+            version = replace(draft.document, change=change, signed=view.as_signed(in_force))
+            reason = f"A pinned version moved, as {transaction.view.label(change)} found"
+            submit(workspace, transaction, actor, replace(draft, document=version), reason)
+        return change
 
 
 def request_change(
@@ -225,15 +241,14 @@ def _rollback(release: Release, inventory: Inventory, found: Sequence[Change]) -
     )
 
 
-def _rulings(release: Release) -> dict[Document, Signature]:
-    """The approvals of the open change's versions that added to it."""
+def _rulings(release: Release) -> list[Signature]:
+    """What QA added to the open change, on any of its versions or records."""
     view = release.records.view
-    approvals = {version: view.approval(version) for version in view.assessments(release.summary)}
-    return {v: a for v, a in approvals.items() if a and (a.event.decision or a.event.repeat or a.event.omit)}
+    return [ruling for version in view.assessments(release.summary) for ruling in view.rulings(version)]
 
 
-def _ruled(label: str, approval: Signature) -> str:
-    event = approval.event
+def _ruled(view: View, approval: Signature) -> str:
+    event, label = approval.event, view.label(view.state.items[approval.event.item])
     said = {
         f"widened the scope to {', '.join(event.repeat)}, which still holds": event.repeat,
         f"omitted {', '.join(event.omit)}, which does not hold for this version": event.omit,
@@ -249,9 +264,12 @@ def record_assessment(
     present: CurrentConfiguration,
     found: Sequence[Change],
     stated: ChangeJustification,
+    drafts: Sequence[Draft],
+    *,
+    one_step: bool,
 ) -> Document:
-    """The first version of the open change, or the next."""
-    view, impact = release.records.view, impact_of(workspace, release, found, present)
+    """The first version of the open change, or the next. In `one_step`, the drafts only move pins."""
+    view, impact = release.records.view, impact_of(workspace, release, found, present, drafts)
     inventory = present.inventory
     stack, requests = (
         [change for change in found if not is_documentary(change.fact)],
@@ -273,7 +291,7 @@ def record_assessment(
     elif impact.standing:
         path = "standing"
     earlier, rulings = view.open_change(release.target), _rulings(release)
-    for approval in rulings.values():
+    for approval in rulings:
         impact = impact.model_copy(update={"tests": widened(impact.tests, approval)})
     if rulings and stack and path == "standing":
         path = "drift"  # QA has ruled on this change, and must see what came on top of it
@@ -291,9 +309,8 @@ def record_assessment(
         rollback=_rollback(release, inventory, found),
         unplanned=tuple(unplanned) if requests else (),
         unrealised=tuple(unrealised),
-        earlier=tuple(_ruled(view.label(version), approval) for version, approval in rulings.items()),
+        earlier=tuple(_ruled(view, approval) for approval in rulings),
     )
     name = earlier.event.id if earlier else _next_id(release)
-    return _record(
-        workspace, actor, release, name, assessment, next(filter(None, numbers), ""), [*requests], inventory
-    )
+    number, repinned = next(filter(None, numbers), ""), drafts if one_step else None
+    return _record(workspace, actor, release, name, assessment, number, [*requests], inventory, repinned)

@@ -11,9 +11,11 @@ import yaml
 from validation.iq.evaluation import evaluate
 from validation.readers.yamlfile import compose, read_text
 from validation.schema.facts import Change, Facts
-from validation.schema.system import fleet_of
+from validation.schema.system import applies_to, fleet_of
 from validation.storage.disk import replace_file
+from validation.verifier.releases.pins import moved_pins
 from validation.verifier.releases.release import Release
+from validation.workflow.protocols.drafts import Draft
 from validation.workflow.workspace import Workspace
 
 
@@ -50,7 +52,10 @@ def _next_value(
     return value if follows else None
 
 
-def _revise(path: Path, changes: Sequence[Change], seen: Sequence[Change], facts: Facts) -> list[str]:
+def _edits(
+    path: Path, changes: Sequence[Change], seen: Sequence[Change], facts: Facts
+) -> dict[tuple[int, int], tuple[str, str]]:
+    """By its place in the file: each pin's new text, and the move in words."""
     text, edits = read_text(path), {}
     for keys in _mappings(compose(text)):
         on_target = "on_target" in keys
@@ -64,6 +69,11 @@ def _revise(path: Path, changes: Sequence[Change], seen: Sequence[Change], facts
                     json.dumps(value, ensure_ascii=False),
                     f"{path.name}: {fact} from {pin.value} to {value}",
                 )
+    return edits
+
+
+def _revise(path: Path, changes: Sequence[Change], seen: Sequence[Change], facts: Facts) -> list[str]:
+    text, edits = read_text(path), _edits(path, changes, seen, facts)
     for (start, end), (written, _) in sorted(edits.items(), reverse=True):
         text = text[:start] + written + text[end:]
     if edits:
@@ -73,11 +83,36 @@ def _revise(path: Path, changes: Sequence[Change], seen: Sequence[Change], facts
     return [told for _, told in edits.values()]
 
 
+def _is_own(workspace: Workspace, targets: Sequence[str], target: str) -> bool:
+    return set(targets or workspace.system.targets) == {fleet_of(target) or target}
+
+
+def shared_pins(workspace: Workspace, release: Release, changes: Sequence[Change], facts: Facts) -> list[str]:
+    """Pins that have moved in protocols which other targets share, in words."""
+    return [
+        told
+        for protocol in workspace.protocols.values()
+        if applies_to(protocol.targets, release.target)
+        if not _is_own(workspace, protocol.targets, release.target)
+        for _, told in _edits(protocol.path, changes, release.changes_seen(), facts).values()
+    ]
+
+
+def only_moves_pins(workspace: Workspace, release: Release, draft: Draft, facts: Facts) -> bool:
+    """Whether the signatures on a requalification record can accept this draft."""
+    records = release.records
+    in_force, revised = records.view.approved(draft.id), draft.specification
+    if not (in_force and revised and records.view.policy.record_replaces("protocol")):
+        return False
+    own = _is_own(workspace, revised.targets, release.target)
+    return own and moved_pins(records.specification(in_force), revised, facts) is not None
+
+
 def revise_pins(workspace: Workspace, release: Release, changes: Sequence[Change], facts: Facts) -> list[str]:
     """Edits the files in place, comments kept. One that other targets share is left to a person."""
     seen, told = release.changes_seen(), []
     for protocol in workspace.protocols.values():
-        if set(protocol.targets or workspace.system.targets) == {fleet_of(release.target) or release.target}:
+        if _is_own(workspace, protocol.targets, release.target):
             told += _revise(protocol.path, changes, seen, facts)
     if told:
         del workspace.protocols

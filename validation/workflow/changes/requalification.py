@@ -5,21 +5,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from validation.ledger.documents.change import PRE_APPROVED
-from validation.ledger.state import Document, View, summary_id
+from validation.ledger.documents.change import PRE_APPROVED, holds_up_tests
+from validation.ledger.documents.deviation import is_retest
+from validation.ledger.documents.releases import lacks_conclusion
+from validation.ledger.state import Document, Run, View, summary_id
 from validation.ledger.transaction import Actor
 from validation.schema.facts import Change, Facts
+from validation.schema.requalification import AuthorsRemarks
 from validation.schema.results import Verdict, conclude
-from validation.schema.system import Target
+from validation.schema.system import Target, applies_to
 from validation.verifier.releases import gate
 from validation.verifier.releases.release import Release, changes_in, unassessed
 from validation.verifier.releases.scope import assessment_in, scope_of
 from validation.verifier.releases.summary import rejection_reason
 from validation.workflow.changes.impact_assessment import ChangeJustification, record_assessment, used_late
-from validation.workflow.changes.pins import revise_pins
-from validation.workflow.protocols.drafts import protocol_drafts
+from validation.workflow.changes.pins import only_moves_pins, revise_pins, shared_pins
+from validation.workflow.protocols.drafts import Draft, protocol_drafts
 from validation.workflow.release.deviation_reports import report_on
-from validation.workflow.release.summary_report import completed_run, summarise
+from validation.workflow.release.requalification_record import (
+    conclusion_of,
+    draft_record,
+    is_current,
+    remarks_for,
+)
+from validation.workflow.release.summary_report import completed_run, gather_evidence, summarise
 from validation.workflow.runs import formal_run
 from validation.workflow.setup.new_reference import draft_missing, revise_reads
 from validation.workflow.signing.pending import can_be_signed, open_items, signers
@@ -43,12 +52,16 @@ class RequalificationStep:
     revised: Sequence[str] = ()  # what was drafted anew, such as pins
     runs: Sequence[formal_run.RunResult] = ()
     awaiting: Sequence[str] = field(default_factory=list)
+    record: str | None = None  # the requalification record, once there is one
+    outcome: Verdict | None = None  # that record's
 
     @property
     def verdict(self) -> Verdict:
         if self.stage == "unchanged":
             return Verdict.PASS
-        return conclude([Verdict.INCONCLUSIVE, *(run.results.verdict for run in self.runs)])
+        return conclude(
+            [Verdict.INCONCLUSIVE, self.outcome or Verdict.PASS, *(run.results.verdict for run in self.runs)]
+        )
 
 
 def requalify(
@@ -83,10 +96,27 @@ def requalify(
         if revised:
             contents = present.contents | contents_of(workspace, release, {})
             found = differences(workspace, release, present := replace(present, contents=contents))
+        facts, view = present.inventory.facts, release.records.view
+        drafts = [draft for draft in protocol_drafts(workspace) if _is_for(draft, name)]
+        one_step = (
+            view.policy.record_replaces("change")
+            and all(only_moves_pins(workspace, release, draft, facts) for draft in drafts)
+            and not _submitted(view, name, drafts)
+            and not shared_pins(workspace, release, found, facts)
+        )
+        if not one_step and _is_automation(view, actor()):
+            message = "This change needs approval before its tests. An engineer goes on: qualify requalify"
+            return RequalificationStep("approval", message, changes=found, revised=revised)
         workspace.progress.stage("Writing the impact assessment")
-        record_assessment(workspace, actor(), release, present, found, stated)
-    stop = _go_on(workspace, name, target, actor, conclusion, untested)
+        record_assessment(workspace, actor(), release, present, found, stated, drafts, one_step=one_step)
+    remarks = AuthorsRemarks(reason=stated.reason, reference=stated.reference, untested=tuple(untested))
+    stop = _go_on(workspace, name, target, actor, conclusion, remarks)
     return replace(stop, changes=found, revised=revised)
+
+
+def _is_automation(view: View, actor: Actor) -> bool:
+    person = view.person(actor.name)
+    return bool(person and "automation" in person.roles)
 
 
 def _outdated(
@@ -103,6 +133,8 @@ def _outdated(
         return True
     if view.rejected(change):
         return bool(stated.reason)
+    if change.is_part:
+        return holds_up_tests(view, change)  # the policy has changed
     return stated.emergency and change.event.path not in PRE_APPROVED and not view.approval(change)
 
 
@@ -116,7 +148,7 @@ def _go_on(
     target: Target,
     actor: Callable[[], Actor],
     conclusion: Callable[[Sequence[formal_run.RunResult]], str],
-    untested: Sequence[str],
+    remarks: AuthorsRemarks,
 ) -> RequalificationStep:
     release = released(workspace, name)
     view = release.records.view
@@ -151,13 +183,11 @@ def _go_on(
         runs = formal_run.run(workspace, actor(), replace(order, change=change.entry.hash))
     records = workspace.records()
     view = records.view
+    if view.awaits_record(name):
+        step = _with_record(workspace, name, actor, conclusion(runs), remarks, runs)
+        return replace(step, change=view.label(change), runs=runs)
     if unwritten := [run for run in view.open_deviations(name) if not report_on(records, run)]:
-        message = (
-            f"{', '.join(map(view.deviation_label, unwritten))} must be written up by an engineer. "
-            "Find the cause, "
-            f"retest (`qualify run {unwritten[0].protocol.event.id}`), and see `qualify deviation --help`."
-        )
-        return stop("deviation", f"{message}\n{formal_run.about_changed_outputs(runs)}".strip(), runs=runs)
+        return stop("deviation", _to_write_up(view, unwritten, runs), runs=runs)
     summary = view.document(summary_id(name))
     current = summary and change.entry.hash in summary.event.cites and can_be_signed(records, summary)
     if runs or not current:
@@ -165,10 +195,75 @@ def _go_on(
             message = "An engineer must conclude, in their own words: qualify requalify --conclusion TEXT"
             return stop("conclusion", message, runs=runs, awaiting=awaiting(view, _open(view, name)))
         workspace.progress.stage("Writing the requalification report")
-        summarise(workspace, actor(), text, name, untested)
+        summarise(workspace, actor(), text, name, remarks.untested)
         view = workspace.records().view
     message = "Read the documents (`qualify pending`), then sign them (`qualify sign --pending`)."
     return stop("signature", message, runs=runs, awaiting=awaiting(view, _open(view, name)))
+
+
+def _to_write_up(view: View, deviations: Sequence[Run], runs: Sequence[formal_run.RunResult]) -> str:
+    names, first = ", ".join(map(view.deviation_label, deviations)), deviations[0]
+    protocol = first.protocol.event.id
+    retested = any(is_retest(view, run, first) for run in view.attempts(protocol, first.event.target))
+    steps = (
+        "Its retest has passed:" if retested else f"Find the cause, retest (`qualify run {protocol}`), and"
+    )
+    message = f"{names} must be written up by an engineer. {steps} see `qualify deviation --help`."
+    return f"{message}\n{formal_run.about_changed_outputs(runs)}".strip()
+
+
+def _with_record(
+    workspace: Workspace,
+    name: str,
+    actor: Callable[[], Actor],
+    conclusion: str,
+    remarks: AuthorsRemarks,
+    runs: Sequence[formal_run.RunResult],
+) -> RequalificationStep:
+    """Drafts the one record, unless its last version still says all that there is to say."""
+    records = workspace.records()
+    view, evidence = records.view, gather_evidence(workspace, records, name)
+    assert evidence.change
+    record, conclusion = view.record_of(evidence.change), conclusion if evidence.released else ""
+    if record and not is_current(view, record, evidence):
+        record = None
+    if record and view.rejected(record):
+        if not (conclusion or remarks.reason):
+            rejection = view.signatures(record)[-1]
+            message = (
+                f"{rejection.by} rejected {view.label(record)}: {rejection.event.comment}\n"
+                "Undo the change, or submit it again with --reason."
+            )
+            return RequalificationStep(
+                "rejected", message, record=view.label(record), outcome=evidence.outcome
+            )
+        record = None
+    if record and (
+        conclusion not in ("", conclusion_of(records, record))
+        or remarks_for(records, evidence.change, remarks)
+        != records.parsed(record.entry, "remarks", AuthorsRemarks)
+        or not (view.approval(record) or can_be_signed(records, record))
+    ):
+        record = None
+    if record is None:
+        workspace.progress.stage("Writing the requalification record")
+        record = draft_record(workspace, actor(), name, conclusion, remarks)
+        records = workspace.records()
+        view = records.view
+    stop = functools.partial(
+        RequalificationStep,
+        awaiting=awaiting(view, _open(view, name)),
+        record=view.label(record),
+        outcome=evidence.outcome,
+    )
+    if unwritten := [run for run in view.open_deviations(name) if not report_on(records, run)]:
+        return stop("deviation", _to_write_up(view, unwritten, runs))
+    if not evidence.released:
+        return stop(
+            "unqualified", f"{view.label(record)} is no release: a requirement or a case has no result."
+        )
+    sign = "qualify sign --pending" + (" --conclusion TEXT" if lacks_conclusion(view, record) else "")
+    return stop("signature", f"Read {view.label(record)} (`qualify pending`), then sign it: {sign}")
 
 
 def _open(view: View, target: str) -> list[Document]:
@@ -179,23 +274,24 @@ def _open(view: View, target: str) -> list[Document]:
 def _to_approve(workspace: Workspace, view: View, change: Document) -> list[str]:
     """Who must sign before anything runs."""
     protocols = protocols_to_approve(workspace, view, change.event.targets[0])
-    waits = not view.approval(change) and (protocols or change.event.path not in PRE_APPROVED)
-    return protocols + awaiting(view, [change] * bool(waits))
+    with_protocols = protocols and not change.is_part and not view.approval(change)
+    return protocols + awaiting(view, [change] if with_protocols or holds_up_tests(view, change) else [])
+
+
+def _is_for(draft: Draft, target: str) -> bool:
+    return bool(draft.specification and applies_to(draft.specification.targets, target))
+
+
+def _submitted(view: View, target: str, drafts: Sequence[Draft]) -> list[Document]:
+    """The protocols that await a signature, and that no draft replaces."""
+    revised = {draft.id for draft in drafts}
+    return [d for d in _open(view, target) if d.event.kind == "protocol" and d.event.id not in revised]
 
 
 def protocols_to_approve(workspace: Workspace, view: View, target: str) -> list[str]:
-    drafts = [
-        d
-        for d in protocol_drafts(workspace)
-        if d.specification and target in (d.specification.targets or [target])
-    ]
-    documents = [
-        d
-        for d in _open(view, target)
-        if d.event.kind == "protocol" and d.event.id not in {e.id for e in drafts}
-    ]
+    drafts = [draft for draft in protocol_drafts(workspace) if _is_for(draft, target)]
     needs = ", then ".join(map(str, view.policy.needs("protocol")))
     return [
         *(f"{draft.id}, revised ({draft.reason}): {needs}" for draft in drafts),
-        *awaiting(view, documents),
+        *awaiting(view, _submitted(view, target, drafts)),
     ]

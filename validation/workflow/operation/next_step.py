@@ -1,5 +1,6 @@
 """The command that takes a workspace one step nearer to a release."""
 
+from validation.ledger.documents.releases import lacks_conclusion
 from validation.ledger.records import Records
 from validation.ledger.state import Document, View, fleet_id
 from validation.schema.errors import InputError
@@ -23,7 +24,8 @@ def next_step(workspace: Workspace, *, drafts: bool = False) -> str:
     if items := [item for item in open_items(view) if view.label(item) not in stuck]:
         if not (drafts or view.approvers_ever() or any(not isinstance(item, Document) for item in items)):
             return f"qualify people enrol 'THEIR NAME' --role qa  # or {_SIGN} --alone"
-        return f"{_SIGN}  # {view.label(items[0])} is to be {signers(view, items[0])}"
+        sign = f"{_SIGN} --conclusion TEXT" if any(lacks_conclusion(view, item) for item in items) else _SIGN
+        return f"{sign}  # {view.label(items[0])} is to be {signers(view, items[0])}"
     try:
         targets = workspace.system.targets
     except InputError:  # what was just signed stands, and the next command explains the mistake

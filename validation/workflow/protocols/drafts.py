@@ -75,8 +75,10 @@ def difference(workspace: Workspace, protocol: "Protocol", frozen: FrozenProtoco
 
 def due(view: View, name: str, differs: Callable[[Document], str | None], asked: bool) -> str | None:
     """The reason for a new version. One that was rejected or withdrawn is redone only when `asked`."""
-    reason, in_force = "First version", view.approved(name)
-    for document in dict.fromkeys(filter(None, (in_force, view.document(name)))):
+    reason, in_force, latest = "First version", view.approved(name), view.document(name)
+    if latest and latest.is_part:  # nobody signs it, so it counts only while it is tested or in force
+        in_force, latest = (in_force and view.repinned(name)) or in_force, None
+    for document in dict.fromkeys(filter(None, (in_force, latest))):
         what = differs(document)
         ended = document is not in_force and (view.rejected(document) or view.approval(document))
         if what is None and not (asked and ended):
@@ -200,8 +202,13 @@ def protocol_drafts(workspace: Workspace) -> list[Draft]:
     return [draft for protocol in workspace.protocols.values() if (draft := draft_of(workspace, protocol))]
 
 
-def intended(workspace: Workspace, drafts: Sequence[Draft]) -> list[FrozenProtocol]:
-    """The protocols as they will be once `drafts`, and what awaits signature, are approved."""
+def intended(
+    workspace: Workspace, drafts: Sequence[Draft], *, as_signed: bool = False
+) -> list[FrozenProtocol]:
+    """The protocols as they will be once `drafts`, and what awaits signature, are approved.
+
+    `as_signed` leaves out the pins that requalification records moved, so that those revise no plan.
+    """
     records, found = workspace.records(), {draft.id: draft.specification for draft in drafts}
     view = records.view
     for name in view.of_kind("protocol"):
@@ -209,6 +216,7 @@ def intended(workspace: Workspace, drafts: Sequence[Draft]) -> list[FrozenProtoc
             latest = view.document(name)
             document = latest if latest and not closed(view, latest) else view.approved(name)
             if document:
+                document = view.as_signed(document) if as_signed else view.repinned(name) or document
                 found[name] = records.specification(document)
     return [specification for specification in found.values() if specification]
 

@@ -35,7 +35,9 @@ def dry_runs(records: Records, protocol: str) -> int:
 
 def described(records: Records, run: Run) -> inputs.ReportedRun:
     view, name, ending = records.view, run.protocol.event.id, run.endings[-1]
-    approval = run.approval
+    approval, by = run.approval, signed_by(run.approval)
+    if run.protocol.is_part:
+        by += f" (as version {view.version(view.as_signed(run.protocol))}; only version pins moved since)"
     return inputs.ReportedRun(
         label=view.label(run),
         entry=ending.entry.hash,
@@ -43,7 +45,7 @@ def described(records: Records, run: Run) -> inputs.ReportedRun:
         approval=inputs.ProtocolApproval(
             view.version(run.protocol),
             approval.entry.hash,
-            signed_by(approval),
+            by,
             approval.entry.time,
             approval.event.independent,
         ),

@@ -1,9 +1,11 @@
 """The summary of a qualification or requalification. Approving one that passes is the release."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from validation.documents.content import change_control, inputs, releases, workloads
 from validation.ledger import clock
+from validation.ledger.documents.change import holds_up_tests
 from validation.ledger.documents.summary import SummaryReport
 from validation.ledger.records import Records
 from validation.ledger.state import Document, Run, View, report_id, summary_id
@@ -64,6 +66,36 @@ def _deviations(view: View, runs: Sequence[Run]) -> dict[Run, Document | None]:
     }
 
 
+@dataclass(frozen=True)
+class ReleaseEvidence:
+    """A target's latest runs, and whether they make a release."""
+
+    runs: list[Run]
+    shown: list[inputs.ReportedRun]
+    newest: inputs.ReportedRun
+    before: Release | None
+    change: Document | None
+    configuration_items: Facts
+    outcome: Verdict
+    deviations: dict[Run, Document | None]
+    released: bool
+
+
+def gather_evidence(workspace: Workspace, records: Records, target: str) -> ReleaseEvidence:
+    view, requirements = records.view, workspace.requirements
+    runs, change, before = _latest_runs(view, target), view.open_change(target), Release.of(records, target)
+    shown = [described(records, run) for run in runs]
+    newest = max(zip(runs, shown, strict=True), key=lambda pair: pair[0].entry.index)[1]
+    moved = before.unseen_by_its_runs() if before else []
+    moved += assessment_in(records, change).impact.changes if change else ()
+    items = configuration_items_of(records, runs, requirements, moved)
+    outcome = overall(requirements, {run.specification.id: run.results for run in shown})
+    deviations = _deviations(view, runs)
+    released = all(deviations.values()) and acceptable(requirements, [run.results for run in shown])
+    released &= outcome == Verdict.PASS or any(run in deviations for run in runs)
+    return ReleaseEvidence(runs, shown, newest, before, change, items, outcome, deviations, released)
+
+
 def _changed(
     records: Records,
     change: Document,
@@ -115,24 +147,17 @@ def summarise(
         workspace, actor, workspace.root / "system.yaml", workspace.requirements_file
     ) as transaction:
         records, view = transaction.records, transaction.view
-        runs, change, last = _latest_runs(view, target), view.open_change(target), view.release(target)
-        shown = [described(records, run) for run in runs]
-        newest = max(zip(runs, shown, strict=True), key=lambda pair: pair[0].entry.index)[1]
-        before = Release.of(records, target)
-        moved = before.unseen_by_its_runs() if before else []
-        moved += assessment_in(records, change).impact.changes if change else ()
-        others = configuration_items_of(records, runs, requirements, moved)
-        _check(workspace, records, runs, shown, newest.inventory.facts, others)
-        outcome = overall(requirements, {run.specification.id: run.results for run in shown})
-        deviations = _deviations(view, runs)
+        evidence, last = gather_evidence(workspace, records, target), view.release(target)
+        check_evidence(workspace, records, evidence)
+        runs, shown, newest, change = evidence.runs, evidence.shown, evidence.newest, evidence.change
+        before, deviations = evidence.before, evidence.deviations
+        outcome, released = evidence.outcome, evidence.released
         unwritten = [view.deviation_label(run) for run, document in deviations.items() if not document]
         if unwritten and outcome == Verdict.PASS:
             raise WaitingError(
                 f"{unwritten[0]} is open, and a later pass does not close it. Write it up: `qualify "
                 "deviation`."
             )
-        released = not unwritten and acceptable(requirements, [run.results for run in shown])
-        released &= outcome == Verdict.PASS or any(run in deviations for run in runs)
         reports = [_report_of(workspace, transaction, actor, run) for run in runs]
         view, cited = transaction.view, list(dict.fromkeys(filter(None, (change, *deviations.values()))))
         sections = _changed(records, change, runs, shown, workspace) if change else []
@@ -169,13 +194,13 @@ def summarise(
             with_content(summary_document(control, summary, workspace.templates), summary),
             SummaryReport(
                 target=target,
-                reports=reports,
+                basis=reports,
                 cites=cited,
                 outcome=outcome,
                 released=released,
                 requirements=requirements,
                 inventory=newest.inventory,
-                configuration_items=others,
+                configuration_items=evidence.configuration_items,
                 conclusion=summary.conclusion,
             ),
         )
@@ -185,15 +210,9 @@ def summarise(
         return document
 
 
-def _check(
-    workspace: Workspace,
-    records: Records,
-    runs: Sequence[Run],
-    shown: Sequence[inputs.ReportedRun],
-    facts: Facts,
-    others: Facts,
-) -> None:
-    for run in shown:
+def check_evidence(workspace: Workspace, records: Records, evidence: ReleaseEvidence) -> None:
+    runs, facts, others = evidence.runs, evidence.newest.inventory.facts, evidence.configuration_items
+    for run in evidence.shown:
         if stale := [
             item.id for item in run.specification.requirements if item not in workspace.requirements
         ]:
@@ -202,8 +221,12 @@ def _check(
                 "Undo that, or have the protocol signed and run again."
             )
     view = records.view
-    if (change := view.open_change(runs[0].event.target)) and view.rejected(change):
+    if (change := evidence.change) and view.rejected(change):
         raise WaitingError(f"{view.label(change)} was rejected. Go on with `qualify requalify`.")
+    if change and change.is_part and holds_up_tests(view, change):
+        raise WaitingError(
+            f"The policy now wants {view.label(change)} signed. Go on with `qualify requalify`."
+        )
     if not change and (release := Release.of(records, runs[0].event.target)) and release.overlooked:
         fact = next(iter(release.overlooked.values()))[0].fact
         raise WaitingError(

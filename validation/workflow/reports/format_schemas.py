@@ -12,6 +12,7 @@ from validation.schema.assessment import ImpactAssessment
 from validation.schema.change_rules import ChangeRules
 from validation.schema.facts import Changes, Inventory
 from validation.schema.protocol import FrozenProtocol
+from validation.schema.requalification import AuthorsRemarks, RequalificationClaims
 from validation.schema.results import Observations, Results
 from validation.schema.system import Requirements
 from validation.schema.usage import Usage
@@ -33,6 +34,8 @@ _MODELS: dict[str, type[BaseModel]] = {
     "note": NotedRun,
     "rules": ChangeRules,
     "assessment": ImpactAssessment,
+    "claims": RequalificationClaims,
+    "remarks": AuthorsRemarks,
     "investigation": Investigation,
     "study": RegisteredStudy,
     "award": Award,

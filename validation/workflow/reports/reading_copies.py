@@ -90,6 +90,11 @@ def issued(workspace: Workspace, name: str) -> tuple[str, bytes]:
 
 
 def issued_file(records: Records, document: SignableItem) -> tuple[str, bytes]:
+    if isinstance(document, Document) and document.is_part:
+        raise InputError(
+            f"{records.view.label(document)} has no signed file of its own. "
+            f"{block_of(records.view, document).status}: ask for that."
+        )
     issues = (
         [node for node in document.issues if records.view.counts(node)]
         if isinstance(document, Document)
@@ -110,7 +115,7 @@ def retrieve(workspace: Workspace, name: str, folder: Path) -> tuple[Document, P
     document = view.approved(name) or find_item(view, name)
     if not isinstance(document, Document):
         raise InputError(f"{name} is a request, and has no document. See `qualify log --item {name}`.")
-    if not view.approval(document):
+    if document.is_part or not view.approval(document):
         check_destination(workspace, path := folder / draft_path(workspace, view, document).name)
         return document, _reading_copy(workspace, document, path)
     file, docx = issued(workspace, view.label(document))

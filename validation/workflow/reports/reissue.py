@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from validation.documents.content.inputs import DocumentHeader, SummaryContent
 from validation.documents.render import word
-from validation.ledger.documents.base import Fields, hashes
+from validation.ledger.documents.base import RECORDS_AN_EVENT, Fields, hashes
 from validation.ledger.documents.registry import document_type
 from validation.ledger.records import Records
 from validation.ledger.state import Document
@@ -17,6 +17,7 @@ from validation.ledger.transaction import Actor
 from validation.ooxml.sealing import content_digest
 from validation.schema.content import DocumentContent
 from validation.schema.errors import InputError
+from validation.schema.requalification import RequalificationClaims
 from validation.workflow.records.run_reports import described, for_report
 from validation.workflow.records.transaction import signed_transaction
 from validation.workflow.records.versions import (
@@ -43,6 +44,11 @@ def _render(
             word.report_document(control, for_report(then, view.run_of(document)), templates)
         )
     content = records.evidence(document.entry, "content")
+    if document.is_record:
+        record = TypeAdapter(DocumentContent).validate_json(content)
+        claims = records.parsed(document.entry, "claims", RequalificationClaims)
+        runs = [described(then, run) for run in view.released_on(document, document.event.targets[0])]
+        return with_content(word.requalification_document(control, record, claims, runs, templates), record)
     if kind != "summary":
         record = TypeAdapter(DocumentContent).validate_json(content)
         return with_content(word.record_document(control, record, templates), record)
@@ -63,7 +69,8 @@ def regenerates(workspace: Workspace, document: Document) -> bool:
     control = replace(control, logo=records.evidence(entry, "logo") if entry.evidence("logo") else None)
     template, kind = records.evidence(entry, "template"), document.event.kind
     with TemporaryDirectory() as folder:
-        name = document_type(kind).template + (".docx" if template.startswith(b"PK") else ".xml")
+        name = "record" if document.is_record else document_type(kind).template
+        name += ".docx" if template.startswith(b"PK") else ".xml"
         Path(folder, name).write_bytes(template)
         docx = _render(records, document, control, Path(folder), anew=False).file.docx
     return content_digest(docx) == document.event.content and docx == records.evidence(entry, "rendered")
@@ -76,7 +83,11 @@ def reissue(workspace: Workspace, actor: Actor, name: str, reason: str) -> Docum
         document = view.document(name)
         if document is None:
             raise InputError(f"There is no document {name}. `qualify log --type rendered` lists them.")
-        if why := document_type(document.event.kind).why_not_reissued:
+        if (
+            why := RECORDS_AN_EVENT
+            if document.is_record
+            else document_type(document.event.kind).why_not_reissued
+        ):
             raise InputError(f"{name} cannot be issued again: {why}.")
         control = next_header(workspace, view, name, actor.name, reason)
         rendered = _render(records, document, control, workspace.templates, anew=True)
@@ -86,4 +97,6 @@ def reissue(workspace: Workspace, actor: Actor, name: str, reason: str) -> Docum
         # The change is closed, and its decision stands on the release that closed it.
         if view.approval(document):
             fields["cites"] = hashes(d for d in view.cited(document) if d.event.kind != "change")
+        if document.is_part:  # it is now to be signed on its own
+            fields |= Fields(one_step=False, basis=(), cites=())
         return append_version(transaction, actor, control, rendered, document.event.kind, fields, attached)

@@ -197,6 +197,8 @@ def _execute(
             label = transaction.view.label(start)
         workspace.keep_output(label, printed)
         completed.append(RunResult(label, specification.id, results, observed, printed))
+    if workspace.records().view.awaits_record(order.target_name):
+        return completed
     # Apart from the results, so that a broken template cannot cost a measurement.
     progress.stage("Writing the reports")
     with signed_transaction(workspace, actor) as transaction:

@@ -65,7 +65,7 @@ def signers(view: View, item: SignableItem) -> str:
         if number == 0:
             people = [person for person in people if _may_sign(view, item, person)]
         else:
-            people = [person for person in people if name_key(person.name) not in item.makers]
+            people = [person for person in people if name_key(person.name) not in view.makers(item)]
         steps.append(f"{need.meaning} by {' or '.join([person.name for person in people] or need.by)}")
     return ", then ".join(steps)
 
@@ -109,7 +109,7 @@ def _task(view: View, item: SignableItem, person: Person, alone: bool) -> Signin
                 f"{refusal} If you work alone, sign with --alone; the records then say so."
             ) from None
         raise
-    own = need.meaning in INDEPENDENT and name_key(person.name) in item.makers
+    own = need.meaning in INDEPENDENT and name_key(person.name) in view.makers(item)
     return SigningTask(
         view.label(item), describe(view, item), need.meaning, item.entry.hash, independent=not own
     )
@@ -120,7 +120,7 @@ def _other_drafts(workspace: Workspace, protocols: Sequence[Draft], *, asked: bo
     if workspace.system.documents.papers:
         from validation.workflow.protocols.lifecycle_documents import paper_drafts
 
-        found = paper_drafts(workspace, intended(workspace, protocols), asked=asked) + found
+        found = paper_drafts(workspace, intended(workspace, protocols, as_signed=True), asked=asked) + found
     return found
 
 

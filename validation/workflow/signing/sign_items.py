@@ -7,10 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from validation.ledger import certificates
-from validation.ledger.documents.releases import lacks_decision
+from validation.ledger.documents.releases import lacks_decision, takes_conclusion
 from validation.ledger.events import ExternalApproval, Issued, KeyRequested, RolesRequested, Signed
 from validation.ledger.excerpt import excerpt
 from validation.ledger.policy import Meaning
+from validation.ledger.records import Records
 from validation.ledger.rules import people
 from validation.ledger.rules.signatures import outstanding
 from validation.ledger.state import Document, SignableItem, Signature, View
@@ -18,6 +19,7 @@ from validation.ledger.transaction import Actor, Transaction
 from validation.ooxml.sealing import content_digest, seal
 from validation.schema.errors import DamagedError, InputError, RefusedError
 from validation.storage.disk import replace_file
+from validation.verifier.releases.scope import assessment_in, check_adjustment, check_widening
 from validation.verifier.signature_blocks import block_at, native_meaning
 from validation.workflow.protocols.drafts import Draft, submit
 from validation.workflow.records.transaction import signed_transaction
@@ -39,23 +41,42 @@ class NewSignature:
 
 @dataclass(frozen=True)
 class ApprovalDecisions:
-    """What an approver adds. Each goes with the signatures that it is about."""
+    """What a signer adds. Each goes with the signatures that it is about."""
 
     decision: str = ""
     repeat: tuple[str, ...] = ()
     omit: tuple[str, ...] = ()
+    conclusion: str = ""
 
     def on(self, transaction: Transaction, item: SignableItem) -> "ApprovalDecisions":
         view = transaction.view
+        if isinstance(item, Document) and item.is_record:
+            return self._on_record(transaction.records, item)
         if not isinstance(item, Document) or len(outstanding(view, item)) != 1:
             return ApprovalDecisions()
         if item.event.kind != "change":
             return ApprovalDecisions(self.decision if lacks_decision(view, item) else "")
         if self.repeat or self.omit:
-            from validation.verifier.releases.scope import assessment_in, check_adjustment
-
             check_adjustment(assessment_in(transaction.records, item).impact.tests, self.repeat, self.omit)
         return ApprovalDecisions(self.decision if item.event.window else "", self.repeat, self.omit)
+
+    def _on_record(self, records: Records, record: Document) -> "ApprovalDecisions":
+        view = records.view
+        if not view.signatures(record):
+            return ApprovalDecisions(conclusion=self.conclusion if takes_conclusion(view, record) else "")
+        if self.omit:
+            raise InputError(
+                f"The tests of {view.label(record)} have run, so none can be omitted. Nothing was signed."
+            )
+        if self.repeat:
+            check_widening(records, record, self.repeat)
+        decides = self.repeat or len(outstanding(view, record)) == 1
+        return ApprovalDecisions(self.decision if decides else "", self.repeat)
+
+
+def sends_back(item: SignableItem, repeat: Sequence[str]) -> bool:
+    """A record whose scope is widened cannot be approved as it is, so that is signed as a rejection."""
+    return isinstance(item, Document) and item.is_record and bool(repeat)
 
 
 def needs_decision(view: View, tasks: Sequence[SigningTask]) -> bool:
@@ -89,8 +110,9 @@ def sign(
                 item: SignableItem = submit(place, transaction, actor, task.subject, comment)
             else:
                 item = transaction.view.state.items[task.subject]
-            meaning = "rejected" if reject else task.meaning
-            used.append(ApprovalDecisions() if reject else rulings.on(transaction, item))
+            widens = sends_back(item, rulings.repeat)
+            used.append(ApprovalDecisions() if reject and not widens else rulings.on(transaction, item))
+            meaning = "rejected" if reject or sends_back(item, used[-1].repeat) else task.meaning
             signature = add_signature(
                 transaction, actor, item, meaning, comment, independent=task.independent, rulings=used[-1]
             )
@@ -98,9 +120,10 @@ def sign(
         if unused := [
             key for key, value in vars(rulings).items() if value and not any(vars(u)[key] for u in used)
         ]:
-            raise InputError(
-                f"--{unused[0]} goes with the approval of a change that asks for it. Nothing was signed."
-            )
+            fitting = "the approval of a change that asks for it"
+            if unused[0] == "conclusion":
+                fitting = "the first signature on a requalification record that has none"
+            raise InputError(f"--{unused[0]} goes with {fitting}. Nothing was signed.")
     _keep_copies(copies)
     return made
 
