@@ -1,16 +1,22 @@
 """A released workspace whose target has a few small packages and no torch, which makes it quick."""
 
 import shutil
+from unittest import mock
 
 from tests.support.environments import bare_python, install
 from tests.support.lab import ENGINEER, QA, Lab, actor
 from tests.support.office import text_of
 from validation.ledger.documents.deviation import Investigation
+from validation.ledger.events import PolicyProposed
+from validation.ledger.policy import default_policy
 from validation.schema.shipped import shipped
 from validation.workflow.changes import impact_assessment
 from validation.workflow.changes.requalification import requalify
 from validation.workflow.operation.status import status
 from validation.workflow.release.deviation_reports import write_up
+from validation.workflow.reports.reading_copies import reading_copy
+from validation.workflow.signing import people
+from validation.workflow.signing.pending import open_items
 from validation.workflow.signing.sign_items import ApprovalDecisions
 from validation.workflow.targets import current_configuration
 
@@ -75,6 +81,10 @@ FOUND = Investigation(cause="A faulty build", impact="No batch was analysed", ac
 
 
 class Site(Lab):
+    """Its policy demands approval before testing, and separate documents."""
+
+    policy = default_policy().model_copy(update={"approval_before_testing": True, "separate_documents": True})
+
     @classmethod
     def drafted(cls, folder):
         python = bare_python(folder / "env")
@@ -94,7 +104,8 @@ class Site(Lab):
         return site
 
     def staff(self):
-        self.found()
+        with mock.patch.object(people, "default_policy", return_value=self.policy):
+            self.found()
         self.enrol(QA, "qa")
         self.sign_all()
 
@@ -143,3 +154,35 @@ class Site(Lab):
     def text(self, name):
         """Of the newest issued version."""
         return text_of(self.files(f"documents/{name}-v*")[-1])
+
+
+class OneStepSite(Site):
+    """With the default policy."""
+
+    policy = default_policy()
+
+    def requalify(self, conclusion="", **stated):
+        return super().requalify(conclusion, **stated)
+
+    def conclude(self, name=ENGINEER, text="Still fit for use."):
+        return self.sign(name, "SUM-main", rulings=ApprovalDecisions(conclusion=text))
+
+    def decide(self, decision="The work of that night stands.", **rulings):
+        return self.sign(QA, "SUM-main", rulings=ApprovalDecisions(decision, **rulings))
+
+    def adopt(self, **fields):
+        """Another policy."""
+        event = PolicyProposed(policy=self.view.policy.model_copy(update=fields), reason="Site procedure")
+        people.propose(self.workspace, actor(ENGINEER), event)
+        [label] = [self.view.label(i) for i in open_items(self.view) if i.entry.event == event]
+        if any(task.label == label for task in self.tasks(ENGINEER)):
+            self.sign(ENGINEER, label)
+        self.sign(QA, label)
+
+    def awaiting(self):
+        return [self.view.label(item) for item in open_items(self.view)]
+
+    def draft_text(self, name="SUM-main"):
+        path = self.root.parent / "draft.docx"
+        path.write_bytes(reading_copy(self.workspace.records(), self.view.document(name)))
+        return text_of(path)

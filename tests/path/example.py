@@ -69,12 +69,8 @@ def make(folder):
     install(AFTER)
     with next(folder.glob("env/lib/*/site-packages/numpy/version.py")).open("a") as file:
         file.write("# altered\n")
-    assert go_on() == "approval"
-    sign_all()
     assert go_on() == "deviation"
     install(AFTER)
-    assert go_on() == "approval"
-    sign_all()
     assert go_on() == "deviation"
     view = Workspace(root).records().view
     write_up(Workspace(root), engineer, [*map(view.deviation_label, view.open_deviations("main"))], FOUND)

@@ -25,10 +25,7 @@ ISSUED = {
     *(f"{kind}-001{report}" for kind in ("IQ", "OQ", "PQ") for report in ("-R-main", "")),
     *("OQ-WORKLOAD", "OQ-WORKLOAD-R-main", "TRACE-main", "AUDIT-TRAIL", "SUM-main", "CHG-main-001"),
 }
-REVISED = {
-    *("OQ-WORKLOAD", "PQ-001", "TRACE-main", "SUM-main"),
-    *(f"{name}-R-main" for name in ("IQ-001", "OQ-WORKLOAD", "PQ-001")),
-}
+REVISED = {"OQ-WORKLOAD", "PQ-001", "SUM-main"}
 WITHOUT_TORCH = """
 import sys
 sys.modules["torch"] = None

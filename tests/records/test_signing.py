@@ -263,6 +263,7 @@ def test_an_external_approval_is_someone_elses_and_of_this_content(at, arguments
 
 def test_a_failed_run_stays_and_blocks_until_a_new_summary(at, monkeypatch):
     lab = at("qualified")
+    adopt(lab, separate_documents=True)
     with monkeypatch.context() as patch:
         patch.setenv("OMP_NUM_THREADS", "3")
         assert lab.run()[0].results.verdict == "fail"

@@ -2,14 +2,14 @@
 
 import functools
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from validation.documents.content import change_control, releases, workloads
 from validation.documents.content.inputs import ReportedRun
 from validation.documents.content.wording import Wording
 from validation.ledger.documents.releases import undecided
-from validation.ledger.state import Document, Run, View
+from validation.ledger.state import Document, View
 from validation.ooxml.text import moment
 from validation.oq.models.common import listed
 from validation.schema.assessment import ImpactAssessment
@@ -194,7 +194,9 @@ def _retested(record: Requalification) -> Section:
         repeated = len(record.claims.retested[name])
         tests = repeated + len(record.claims.not_retested[name])
         rows.append(
-            WORDS.texts("protocol", run=run, title=title, repeated=repeated, tests=tests, time=moment(run.started))
+            WORDS.texts(
+                "protocol", run=run, title=title, repeated=repeated, tests=tests, time=moment(run.started)
+            )
         )
     results = {run.specification.id: run.results for run in record.runs}
     traced = trace(record.requirements, results)
@@ -251,10 +253,15 @@ def _work_done(record: Requalification) -> Iterator[str]:
     view, assessment = record.view, record.assessment
     if window := assessment.window:
         matched, differed = moment(window.last_matched), moment(window.first_differed)
-        yield WORDS.text("work_done", matched=matched, differed=differed, standing=assessment.path == "standing")
+        yield WORDS.text(
+            "work_done", matched=matched, differed=differed, standing=assessment.path == "standing"
+        )
     yield from (_brief(ruling, 300) for ruling in assessment.earlier[-2:])
     for ruling in [ruling for ruling in view.rulings(record.change) if ruling.event.decision][-1:]:
-        document, decision = view.label(view.state.items[ruling.event.item]), _brief(ruling.event.decision, 400)
+        document, decision = (
+            view.label(view.state.items[ruling.event.item]),
+            _brief(ruling.event.decision, 400),
+        )
         yield WORDS.text("decided", document=document, name=ruling.by, decision=decision)
 
 
@@ -284,7 +291,13 @@ def content(record: Requalification) -> DocumentContent:
     main = _main_changes(changes)
     return WORDS.document(
         "record",
-        [_what_changed(record, changes), _outputs(record), _retested(record), _not_retested(record), _release(record)],
+        [
+            _what_changed(record, changes),
+            _outputs(record),
+            _retested(record),
+            _not_retested(record),
+            _release(record),
+        ],
         alarming=not (record.released and record.outcome == Verdict.PASS),
         points=_points(record),
         released=record.released,

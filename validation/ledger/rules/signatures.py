@@ -300,4 +300,8 @@ def _take_effect(view: View, item: SignableItem, signature: Signature) -> tuple[
         view.state.governance |= entry.support
         view.state.policies.append(AdoptedPolicy(entry, asked.policy))
     entry.rely_on(*(approval.entry for d in _rested_on(view, item) if (approval := view.approval(d))))
+    if isinstance(item, Document) and item.event.released and (change := view.change_of(item)):
+        # A decision that was given on an earlier record of this change.
+        decided = [s for s in view.rulings(change) if s.event.decision and s.event.item != change.entry.hash]
+        entry.rely_on(*(ruling.entry for ruling in decided[-1:]))
     return ()

@@ -67,5 +67,5 @@ def check_widening(records: Records, record: Document, repeat: Sequence[str]) ->
     check_adjustment(assessment_in(records, change).impact.tests, repeat, ())
     if not any(test.among(repeat) for test in not_repeated(records, record)):
         raise InputError(
-            f"{view.label(record)} repeated {', '.join(repeat)} already. Approve it, or reject it with a reason."
+            f"{view.label(record)} repeated {', '.join(repeat)} already. Approve it, or reject it."
         )
