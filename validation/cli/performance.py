@@ -11,7 +11,7 @@ from validation.cli import common
 from validation.cli.common import say, say_table
 
 if TYPE_CHECKING:
-    from validation.workflow.reports.performance import MetricHistory
+    from validation.workflow.reports.trends import MetricHistory
 
 
 def _write(path: Path, content: bytes) -> None:
@@ -26,55 +26,40 @@ def _write(path: Path, content: bytes) -> None:
         raise InputError(f"Cannot write {path}: {cause.strerror}. Name another place.") from cause
 
 
-def _flags(found: MetricHistory) -> list[str]:
+def _show_all(histories: list[MetricHistory]) -> None:
     from validation.stats.limits import shown
 
-    said = []
-    for flag in found.flags:
-        what = (
-            "SLOW DECLINE"
-            if flag["kind"] == "decline"
-            else "STEP, worse,"
-            if flag["worse"]
-            else "Step, better,"
-        )
-        cause = f", with a new {' and '.join(flag['changed'])}" if flag["changed"] else ""
-        levels = f"{shown(flag['before'], 0)} to {shown(flag['after'], 0)} {found.unit}".rstrip()
-        said.append(f"{what} from {flag['run']}: {levels}{cause}")
-    return said
-
-
-def _show_all(found: list[MetricHistory]) -> None:
-    from validation.stats.limits import shown
-
-    for name in dict.fromkeys(each.name for each in found):
+    for name in dict.fromkeys(each.name for each in histories):
         say(name)
         rows: list[tuple[str, ...]] = [("  metric", "runs", "first", "last", "unit", "")]
-        for each in (each for each in found if each.name == name):
-            ends = (shown(each.points[at].value, 0) for at in (0, -1))
-            rows.append(
-                (f"  {each.metric}", str(len(each.points)), *ends, each.unit, "; ".join(_flags(each)))
-            )
+        for each in (each for each in histories if each.name == name):
+            first, last = shown(each.points[0].value, 0), shown(each.points[-1].value, 0)
+            flags = "; ".join(each.flags_in_words())
+            rows.append((f"  {each.metric}", str(len(each.points)), first, last, each.unit, flags))
         say_table(rows)
     say("See one with `qualify history METRIC`, and draw it with --plot DIR.")
 
 
-def _show(found: MetricHistory) -> None:
+def _show(history: MetricHistory) -> None:
     from validation.pq.judging.trends import MIN_RUNS
     from validation.stats.limits import shown
+    from validation.workflow.reports.trends import FROM_RESULT
 
-    say(f"{found.name}: {found.title}" + (f", in {found.unit}" if found.unit else ""))
+    say(f"{history.name}: {history.title}" + (f", in {history.unit}" if history.unit else ""))
     rows = [("  run", "time", "value", "interval", "model", "stack", "test", "")]
-    for p in found.points:
-        span = (
-            "" if p.low == p.high else f"{shown(p.low, 0)} to {'∞' if p.high is None else shown(p.high, 0)}"
-        )
-        remark = f"does not count: {p.discounted}" if p.discounted else ""
+    for p in history.points:
+        high = "∞" if p.high is None else shown(p.high, 0)
+        span = "" if p.low == p.high else f"{shown(p.low, 0)} to {high}"
+        remark = "as its result states" if p.source == FROM_RESULT else ""
+        if p.discounted:
+            remark = f"does not count: {p.discounted}"
         rows.append((f"  {p.run}", p.time, shown(p.value, 0), span, p.model, p.stack, p.verdict, remark))
     say_table(rows)
-    few = sum(not point.discounted for point in found.points) < MIN_RUNS
+    for judged in history.unplotted:
+        say(f"  {judged.run} is not listed above ({judged.verdict}): {judged.actual}")
+    few = sum(not point.discounted for point in history.points) < MIN_RUNS
     quiet = f"Flags need {MIN_RUNS} runs that count." if few else "No step or slow decline stands out."
-    say("\n".join(f"  {line}" for line in _flags(found) or [quiet]))
+    say("\n".join(f"  {line}" for line in history.flags_in_words() or [quiet]))
 
 
 def history(
@@ -90,23 +75,25 @@ def history(
     as_json: common.AsJson = False,
 ) -> None:
     """Show a performance metric over the formal runs, and flag a step or a slow decline."""
-    from validation.workflow.reports import performance
+    from validation.documents.render.trend_chart import png
+    from validation.workflow.reports import trends
 
-    found = performance.histories(common.workspace(), metric, test, target, threshold)
+    histories = trends.matching(common.workspace().records(), metric, test, target, threshold)
     pictures = []
-    for each in found if plot else ():
-        from validation.documents.render.charts import png
-
-        parts = (each.protocol, each.test, each.target, each.device, each.metric)
-        pictures.append(Path(str(plot), "_".join(filter(None, parts)).replace(":", "") + ".png"))
-        _write(pictures[-1], png(performance.chart(each)))
+    if plot:
+        for each in histories:
+            parts = (each.protocol, each.test, each.target, each.device, each.metric)
+            name = "_".join(filter(None, parts)).replace(":", "").replace("/", ".")
+            pictures.append(plot / f"{name}.png")
+            _write(pictures[-1], png(trends.plot(each)))
     if as_json:
-        common.emit({"histories": found, "plots": pictures})
+        common.emit({"histories": histories, "plots": pictures})
         return
-    for each in found if metric else ():
-        _show(each)
-    if not metric:
-        _show_all(found)
+    if metric:
+        for each in histories:
+            _show(each)
+    else:
+        _show_all(histories)
     for picture in pictures:
         say(f"Wrote {picture}")
 
@@ -120,11 +107,11 @@ def queries(
     """Write a timed test's raw log, one query a row."""
     from validation.readers.spreadsheets import csv_bytes
     from validation.schema.errors import InputError
-    from validation.workflow.reports import performance
+    from validation.workflow.reports import raw_logs
 
     if output.suffix.lower() != ".csv":
         raise InputError(f"The log is written as CSV. End {output} in .csv.")
-    content = csv_bytes(performance.QUERY_COLUMNS, performance.queries(common.workspace(), run, test))
+    content = csv_bytes(raw_logs.QUERY_COLUMNS, raw_logs.queries(common.workspace(), run, test))
     _write(output, content)
     count = content.count(b"\n") - 1
     if as_json:

@@ -3,6 +3,7 @@
 import io
 import textwrap
 import warnings
+from collections.abc import Callable
 from itertools import cycle, pairwise
 from typing import Any
 
@@ -22,13 +23,17 @@ _STYLE: Any = {
 
 
 def png(chart: Chart) -> bytes:
+    return drawn_png(lambda axes: _draw(axes, chart), INCHES)
+
+
+def drawn_png(draw: Callable[[Any], None], inches: tuple[float, float]) -> bytes:
     from matplotlib import style
     from matplotlib.figure import Figure
 
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # missing glyphs and crowded labels still give a picture
-        figure = Figure(figsize=INCHES, layout="constrained")
-        _draw(figure.subplots(), chart)
+        figure = Figure(figsize=inches, layout="constrained")
+        draw(figure.subplots())
         buffer = io.BytesIO()
         figure.savefig(buffer, format="png", dpi=150, metadata={"Software": None})
     return buffer.getvalue()
