@@ -27,6 +27,7 @@ from validation.workflow.reports.inspection_package import export
 from validation.workflow.reports.reissue import regenerates, reissue
 from validation.workflow.signing.pending import drafts_in
 from validation.workflow.study import adoption, award_report
+from validation.workflow.study.registration import study_drafts
 
 FILE = "studies/study.yaml"
 
@@ -129,11 +130,11 @@ def test_a_stack_that_no_longer_runs_does_not_win_on_its_past(bench, boards):
 def test_a_candidate_in_a_fleet_is_one_node(bench):
     bench.edit("system.yaml", "device: cpu", "device: cpu, hosts: [n1, n2]")
     with pytest.raises(InputError, match="line 12: quick: main has several nodes"):
-        drafts_in(bench.workspace)
+        study_drafts(bench.workspace)
     bench.edit(FILE, "{w: B}", "{w: B}\n    target: main/n2")
     bench.edit(FILE, "{w: A}", "{w: A}\n    target: main/n3")
     with pytest.raises(InputError, match="quick: main has no node 'n3'"):
-        drafts_in(bench.workspace)
+        study_drafts(bench.workspace)
     bench.edit(FILE, "main/n3", "main/n1")
     assert [draft.id for draft in drafts_in(bench.workspace)] == ["S-1"]
 
@@ -382,7 +383,7 @@ def test_a_mistake_in_a_study_is_named(unregistered, old, new, message):
     try:
         unregistered.edit(FILE, old, new)
         with pytest.raises(InputError, match=r"study\.yaml") as caught:
-            drafts_in(unregistered.workspace)
+            study_drafts(unregistered.workspace)
     finally:
         unregistered.write_study(STUDY)
     assert message in str(caught.value)
@@ -391,7 +392,7 @@ def test_a_mistake_in_a_study_is_named(unregistered, old, new, message):
 def test_one_repeat_is_refused(bench):
     bench.edit("protocols/pq.yaml", "repeats: 2", "repeats: 1")
     with pytest.raises(InputError, match="one repeat shows no spread"):
-        drafts_in(bench.workspace)
+        study_drafts(bench.workspace)
 
 
 @pytest.mark.parametrize("name", ["SUM-main", "VAL-PLAN", "REQ"])  # the last one's award would be REQ-AWARD

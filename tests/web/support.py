@@ -3,10 +3,12 @@
 import json
 import os
 import subprocess
+import threading
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from lxml import html
+from werkzeug.serving import make_server
 from werkzeug.test import Client
 
 from tests.change.support import CALC
@@ -114,6 +116,22 @@ def serving(*words, cwd=None, env=None, command=COMMAND):
         errors = server.stderr.read()
     assert "Traceback" not in errors, errors
     assert server.returncode == 0
+
+
+@contextmanager
+def served_here(source):
+    """As `serving`, from a thread of this process, which saves starting another."""
+    server = make_server("127.0.0.1", 0, Guard(create_app(ServerState(source)), TOKEN), threaded=True)
+    threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+    try:
+        yield f"http://127.0.0.1:{server.port}/{TOKEN}/"
+    finally:
+        server.shutdown()
+
+
+def links_in(tree):
+    """The files that an exported page leads to."""
+    return {link.partition("#")[0] for link in tree.xpath("//a/@href | //script/@src")} - {""}
 
 
 def updated(site, **stated):

@@ -5,15 +5,33 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from tests.change.test_deviations import FAILS, run_with
 from tests.support.command import qualify
 from tests.support.lab import ENGINEER, PASSPHRASE, QA, git
 from tests.support.office import text_of
-from tests.web.support import serving, updated
+from tests.web.support import served_here, serving, updated
+from validation.web import forms
+from validation.web.sources import WorkspaceSource
 
 pytestmark = pytest.mark.needs("chromium")
 # As on a reviewer's Windows laptop.
 ABSENT = "fcntl", "resource", "pwd", "grp", "termios", "git", "torch"
 LAPTOP = f"import sys; sys.modules.update(dict.fromkeys({ABSENT})); from validation.cli import main; main()"
+
+PHONE_CHECK = """() => {
+  const broken = [], texts = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    if (!texts.currentNode.parentElement.closest("table")) continue;
+    for (const word of texts.currentNode.data.matchAll(/\\b[A-Za-z]{2,20}\\b/g)) {
+      const range = new Range();
+      range.setStart(texts.currentNode, word.index);
+      range.setEnd(texts.currentNode, word.index + word[0].length);
+      if (range.getClientRects().length > 1) broken.push(word[0]);
+    }
+  }
+  return [document.documentElement.scrollWidth > window.innerWidth, broken];
+}"""
+SEND_AND_READ = "() => { const form = document.forms.act; form.requestSubmit(); return form.innerText; }"
 
 
 def sign(tab, name, meaning, said):
@@ -152,3 +170,93 @@ def test_an_inspector_reads_the_static_export_from_disk(site, tab, tmp_path):
         tab.get_by_role("link", name=words, exact=True).first.click()
     expect(tab.get_by_role("row", name="OQ-1")).to_contain_text("2 + 3 is 5")
     assert tab.locator("form").count() == 0
+
+
+def fits_a_phone(tab):
+    """Nothing scrolls sideways, and no word in a table is broken."""
+    tab.set_viewport_size({"width": 360, "height": 740})
+    wide, broken = tab.evaluate(PHONE_CHECK)
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    return not wide and broken == []
+
+
+def test_a_failure_is_written_up_though_the_engineer_looks_away_and_is_refused_once(site, tab, monkeypatch):
+    monkeypatch.setattr(forms, "WRONG_S", 0)
+    for name in (ENGINEER, QA):
+        site.credentials(name)
+    run_with(site, monkeypatch, FAILS)
+    site.run("OQ-001")
+    with served_here(WorkspaceSource(site.root)) as address:
+        tab.goto(f"{address}?me={ENGINEER}")
+        expect(tab.get_by_text("You must find the cause")).to_be_visible()
+        assert fits_a_phone(tab)
+        follow(tab, "Write it up")
+        assert fits_a_phone(tab)
+        for label, text in {"Cause": "A loose cable", "Impact": "None", "Action": "Tightened"}.items():
+            tab.get_by_label(label, exact=True).fill(text)
+        tab.get_by_label("A retest replaces them").check()
+        follow(tab, "RUN-0005")
+        tab.go_back()
+        expect(tab.get_by_label("Cause", exact=True)).to_have_value("A loose cable")
+
+        tab.get_by_label("Passphrase").fill("a guess")
+        tab.get_by_role("button", name="Draft the report").click()
+        expect(tab.get_by_role("alert")).to_contain_text("passphrase is wrong")
+        follow(tab, "RUN-0005")
+        tab.go_back()
+        expect(tab.get_by_label("Action")).to_have_value("Tightened")
+        assert len(site.workspace.unsealed()) == 1  # Back did not send it again
+
+        tab.get_by_label("Passphrase").fill(PASSPHRASE)
+        assert "Working" in tab.evaluate(SEND_AND_READ)
+        expect(tab.get_by_role("heading", level=1)).to_contain_text("DEV-0004 v1", timeout=60_000)
+        sign(tab, ENGINEER, "Authored", "signed as authored")
+        sign(tab, QA, "Approved", "signed as approved")
+        assert fits_a_phone(tab)
+        follow(tab, "Deviations")
+        expect(tab.get_by_role("row", name="DEV-0004")).to_contain_text(f"Closed by {QA}")
+        follow(tab, "DEV-0004")
+        for words in (
+            "A loose cable",
+            f"by {QA}",
+            site.view.approval(site.view.document("DEV-0004")).entry.time[:10],
+        ):
+            expect(tab.locator("dl")).to_contain_text(words)
+
+
+def test_a_rejection_is_on_home_until_it_is_answered(site, tab):
+    site.credentials(QA)
+    site.write_protocol(expect=">=3.8")
+    site.sign(ENGINEER, "IQ-001")
+    with served_here(WorkspaceSource(site.root)) as address:
+        tab.goto(f"{address}?me={QA}")
+        follow(tab, "IQ-001 v2")
+        tab.get_by_label("Comment").fill("3.8 is no longer supported.")
+        sign(tab, QA, "Rejected", "signed as rejected")
+        follow(tab, "Home")
+        card = tab.locator(".rejection")
+        for words in (
+            "You rejected it",
+            "no longer supported",
+            f"{ENGINEER} must correct",
+            "Nothing is needed",
+        ):
+            expect(card).to_contain_text(words)
+        assert fits_a_phone(tab)
+        tab.get_by_label("I am").select_option(ENGINEER)
+        tab.get_by_role("button", name="Show mine").click()
+        for words in (
+            f"{QA} rejected it",
+            "You must correct",
+            "IQ-001 v1 stays in force",
+            "qualify sign IQ-001",
+        ):
+            expect(card).to_contain_text(words)
+        site.write_protocol(expect=">=3.10")
+        site.sign(ENGINEER, "IQ-001")
+        tab.reload()
+        expect(tab.get_by_role("row", name="IQ-001 v3")).to_contain_text(f"approved by {QA}")
+        expect(card).to_have_count(0)
+        for page in ("Documents", "Audit trail"):
+            follow(tab, page)
+            assert fits_a_phone(tab)

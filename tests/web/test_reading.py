@@ -1,6 +1,7 @@
 """What the pages show."""
 
 import json
+import re
 import shutil
 import zipfile
 from dataclasses import replace
@@ -16,15 +17,17 @@ from tests.change.support import BROKEN
 from tests.support.environments import install
 from tests.support.lab import ENGINEER, QA, Lab, actor
 from tests.support.office import text_of
-from tests.web.support import Reader, fleet, updated, with_manual_step, written
+from tests.web.support import Reader, fleet, links_in, updated, with_manual_step, written
 from validation.ledger import clock
 from validation.ledger.events import WithdrawalProposed
 from validation.schema.errors import InputError, WaitingError
 from validation.verifier.verify import verify
+from validation.web import word
 from validation.web.export import write_site
 from validation.web.sources import PackageSource, RequestSource, WorkspaceSource
 from validation.workflow.records.versions import write_record
 from validation.workflow.reports.inspection_package import export
+from validation.workflow.runs import manual_steps
 from validation.workflow.signing import people
 from validation.workflow.signing.request_file import write_request
 
@@ -169,7 +172,7 @@ def test_the_export_is_whole_and_leaves_held_evidence_out(held, tmp_path):
     for page in folder.glob("*.html"):
         tree = html.parse(page)
         assert not tree.xpath("//form | //*[@role='alert']"), page
-        assert all((folder / link).exists() for link in tree.xpath("//a/@href") if link[0] != "#"), page
+        assert all((folder / link).exists() for link in links_in(tree)), page
     exported = {path.read_bytes() for path in folder.iterdir()}
     assert exported >= {path.read_bytes() for path in site.files("documents/*")}
     held = {path.read_bytes() for path in tmp_path.glob("store/evidence/*/*")}
@@ -243,3 +246,78 @@ def test_no_export_is_made_of_records_that_keep_changing(site, tmp_path):
     with pytest.raises(WaitingError, match="keep changing"):
         write_site(source, tmp_path / "site")
     assert not list(tmp_path.iterdir())
+
+
+def test_documents_say_when_each_version_was_in_force_and_answer_for_a_date(site, reader):
+    def in_force_on(day):
+        rows = reader.get("/documents", query_string={"q": "IQ-001 protocol", "on": day}).rows("Documents")
+        return [row[0] for row in rows]
+
+    site.write_protocol(expect=">=3.8")
+    site.sign(ENGINEER, "IQ-001")
+    assert in_force_on("2031-01-01") == ["IQ-001 v1"]  # written is not yet in force
+    with mock.patch.object(clock, "now", return_value="2030-03-02T10:00:00Z"):
+        site.sign(QA, "IQ-001")
+    newer, older = reader.get("/documents", query_string={"q": "IQ-001 protocol"}).rows("Documents")
+    assert newer[3] == "From 2030-03-02 10:00:00 UTC until now"
+    assert older[3].endswith("until 2030-03-02 10:00:00 UTC")
+    days = ["2000-01-01", "2030-03-01", "2030-03-02", "2030-03-03"]
+    assert [*map(in_force_on, days)] == [[], ["IQ-001 v1"], ["IQ-001 v2", "IQ-001 v1"], ["IQ-001 v2"]]
+    assert "is no date" in reader.get("/documents", query_string={"on": "02/03/2030"}).alert
+
+
+def test_a_search_finds_what_each_list_shows_and_the_trail_links_its_items(site, reader):
+    for address, heading in (("/trail", "Audit trail"), ("/documents", "Documents"), ("/runs", "Runs")):
+        row = reader.get(address).rows(heading)[0]
+        for cell in row:
+            query = re.sub(r"^From |until now$", "", cell)
+            assert row in reader.get(address, query_string={"q": query}).rows(heading), (address, cell)
+    trail = reader.get("/trail")
+    assert all(cell.xpath("a") for cell in trail.tree.xpath("//tr/td[3]"))
+    for label in ("SUM-main v1", "RUN-0002"):
+        assert trail.click(label).tree.findtext(".//h1").strip() == label
+
+
+def test_requirements_sort_by_number_and_one_altered_file_hides_only_its_own(site, reader):
+    site.edit(
+        "requirements.yaml",
+        "requirements:\n",
+        "requirements:\n  - {id: URS-10, text: A}\n  - {id: URS-4, text: B}\n",
+    )
+    results = site.view.last_run("OQ-001", "main").endings[0].entry.evidence("results")
+    site.files(f"evidence/*/{results}")[0].write_text("{}")
+    target = reader.get("/targets/main")
+    assert [(row[0], row[-1]) for row in target.rows("Requirements")] == [
+        ("URS-01", "Pass, unverified"),
+        ("URS-02", "Unknown"),
+        ("URS-03", "Pass, unverified"),
+        ("URS-4", "No test"),
+        ("URS-10", "No test"),
+    ]
+    assert "was altered" in target.click("URS-02").text and target.click("URS-01").rows("Tests")
+
+
+def test_an_export_has_result_pages_keeps_a_spreadsheet_and_explains_a_file_that_it_lacks(site, tmp_path):
+    with_manual_step(site)
+    (sheet := tmp_path / "readings.xlsx").write_bytes(b"PK cells")
+    [step] = manual_steps.manual_steps(site.workspace, "main")
+    manual_steps.perform(site.workspace, actor(QA), "main", step, "Read", True, [sheet])
+    site.files("documents/SUM-*")[0].write_bytes(b"altered")
+    write_site(WorkspaceSource(site.root), folder := tmp_path / "site")
+    pages = {path.name: html.parse(path) for path in folder.glob("*.html")}
+    assert all((folder / link).exists() for tree in pages.values() for link in links_in(tree))
+    assert [path.read_bytes() for path in folder.glob("*.xlsx")] == [b"PK cells"]
+    [missing] = folder.glob("missing-*.html")
+    assert "was altered" in missing.read_text() and not list(folder.glob("SUM-*"))
+    assert any("2 + 3 is 5" in tree.xpath("string(//pre)") for tree in pages.values())
+
+
+def test_long_sections_are_folded_and_lose_nothing():
+    def section(title, look, rows):
+        return [word.Paragraph(title, look), word.WordTable([(False, [])] * rows)]
+
+    outcome, short = section("Outcome", "", 100), section("Short", "heading", 3)
+    tests = [block for number in range(237) for block in section(f"OQ-{number}", "subheading", 20)]
+    *unfolded, long = word.folded([*outcome, *short, word.Paragraph("Tests", "heading"), *tests])
+    assert unfolded == outcome + short and (long.heading.text, long.lines) == ("Tests", 237 * 21)
+    assert [block for each in long.blocks for block in (each.heading, *each.blocks)] == tests

@@ -1,9 +1,12 @@
 """Fetching and publishing, with a real bare remote."""
 
+from unittest import mock
+
 import pytest
 
 from tests.support.lab import ENGINEER, Lab, git
 from tests.web.support import Reader
+from validation.storage.git import Repository
 from validation.web.sources import WorkspaceSource
 from validation.workflow.operation.sync import sync
 from validation.workflow.records.spool import Spool
@@ -35,6 +38,22 @@ def test_both_sides_records_are_joined_and_published(site, other):
     assert site.problems(remote=True) == ""
 
 
+def test_a_lost_race_to_publish_is_tried_again(site, other):
+    site.request("Here", "qa")
+    publish = Repository.publish
+
+    def just_too_late(*arguments):
+        if not other.files("entries/*/*key-requested*")[1:]:
+            other.request("There", "qa")
+            push(other)
+        publish(*arguments)
+
+    with mock.patch.object(Repository, "publish", just_too_late):
+        assert sync(site.workspace).failure == ""
+    git(other.root, "pull")
+    assert {"Here", "There"} <= {entry.actor for entry in other.view.state.graph.entries}
+
+
 def test_what_arrived_on_the_remote_meanwhile_refuses_a_signature(site, other, reader):
     site.summarise()
     reader.get()
@@ -49,11 +68,12 @@ def test_a_signature_stands_without_the_remote_and_is_published_later(site, othe
     site.summarise()
     (tmp_path / "remote.git").rename(tmp_path / "away.git")
     said = reader.document("SUM-main").sign(ENGINEER, "authored").text
-    assert "signed as authored" in said and "Could not fetch from origin" in said
+    assert "signed as authored" in said and "Could not fetch from origin: it cannot be reached." in said
+    assert said.index("For the engineer") < said.index("fatal:")
     (tmp_path / "away.git").rename(tmp_path / "remote.git")
     (hook := tmp_path / "remote.git/hooks/pre-receive").write_text("#!/bin/sh\nexit 1\n")
     hook.chmod(0o755)
-    assert "Could not publish to origin" in reader.get().send().text
+    assert "Could not publish to origin: the server refuses it." in reader.get().send().text
     hook.unlink()
     assert "In step with origin" in reader.get().send().text
     git(other.root, "pull")

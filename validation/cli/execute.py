@@ -157,7 +157,7 @@ def perform(
     target = place.target(target)[0]
     if step is None:
         steps = manual_steps.manual_steps(place, target)
-        told = "\n".join(f"{s.name} ({'done' if s.done else 'to do'})\n{s.case.expected}\n" for s in steps)
+        told = "\n".join(f"{s.name} ({s.state})\n{s.case.expected}\n" for s in steps)
         listed = [{"id": s.name, "expected": s.case.expected, "done": s.done} for s in steps]
         done(place, as_json, told or "No approved protocol has a manual step.", steps=listed)
         return

@@ -80,11 +80,14 @@ def _site_key(
 def _requested(place: RecordStore, item: SignableItem, as_json: bool) -> None:
     from validation.ledger.rules.signatures import outstanding
     from validation.ledger.trail import describe
+    from validation.workflow.signing.pending import RECOVERY_NEEDED, signers
 
     view = place.records().view
     item = view.state.items[item.entry.hash]
     label, needs = view.label(item), [str(need) for need in outstanding(view, item)]
     state = f"It must be {', then '.join(needs)}: qualify sign {label}" if needs else "It is in force."
+    if RECOVERY_NEEDED in (who := signers(view, item)):
+        state = f"It must be {who}: qualify sign {label}, with --recovery-key FILE where that is needed"
     done(place, as_json, f"{label}: {describe(view, item)}.\n{state}", item=label, outstanding=needs)
 
 

@@ -38,19 +38,27 @@ Untested = Annotated[
 def pending(request: Request = None, as_json: AsJson = False) -> None:
     """List what awaits signature, and write each document out for reading."""
     from validation.workflow.reports.reading_copies import awaiting
+    from validation.workflow.signing.rejections import unanswered
 
-    found = awaiting(place := place_of(request))
+    place = place_of(request)
+    copies, rejections = awaiting(place), unanswered(place.records().view)
     if as_json:
-        emit({"pending": found})
+        rejected = [
+            {"item": each.label, "by": each.signature.by, "reason": each.reason, "next": str(each.next)}
+            for each in rejections
+        ]
+        emit({"pending": copies, "rejected": rejected})
         return
-    for each in found:
+    for rejection in rejections:
+        say(str(rejection).replace("\n", "\n  "))
+    for each in copies:
         needs = f"cannot be signed. {each.refusal}" if each.refusal else f"to be {', then '.join(each.needs)}"
         say(f"{each.item}: {each.title}\n  {needs}")
         if each.file:
             say(f"  read {each.file}")
-    if not found:
+    if not copies:
         say("Nothing awaits signature.")
-    _say_next(place, drafts=bool(found))
+    _say_next(place, drafts=any(not each.refusal for each in copies))
 
 
 def _say_next(place: RecordStore, *, drafts: bool = False) -> None:

@@ -46,7 +46,10 @@ def place_of(request: Path | None) -> RecordStore:
         return workspace()
     from validation.workflow.signing.request_file import RequestFile
 
-    return RequestFile(request, invocation.progress)
+    opened = RequestFile(request, invocation.progress)
+    for earlier in opened.earlier_replies():
+        invocation.progress.warn(f"{earlier} If you have not sent it yet, send back {earlier.path}.")
+    return opened
 
 
 def ask(prompt: str, **how: Any) -> str:

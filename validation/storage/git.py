@@ -24,7 +24,15 @@ _SETTINGS = (
 
 
 class GitError(Exception):
-    pass
+    """Its text is the first line of what Git said."""
+
+    def __init__(self, said: str) -> None:
+        super().__init__(next(iter(said.splitlines()), ""))
+        self.said = said
+
+
+class MergeError(GitError):
+    """Why what was fetched is not merged, in plain words."""
 
 
 class Repository:
@@ -66,7 +74,7 @@ class Repository:
         except git.GitCommandNotFound as cause:
             raise GitError("git is not installed") from cause
         if status:
-            raise GitError(next(iter(str(errors or out).splitlines()), f"git {words[0]} failed"))
+            raise GitError(str(errors or out) or f"git {words[0]} failed")
         return str(out)
 
     def _lines(self, *words: str) -> list[str]:
@@ -161,14 +169,14 @@ class Repository:
     def joined(self, remote: str, author: str) -> Iterator[None]:
         """Merges the fetched branch, and takes the merge back if it or the block fails."""
         if self._lines("rev-parse", "--verify", "MERGE_HEAD"):
-            raise GitError("someone's merge is unfinished")
+            raise MergeError("someone's merge is unfinished")
         before, theirs = self._git("rev-parse", "HEAD"), f"refs/remotes/{self._upstream(remote)}"
         try:
             self._git("merge", "--quiet", "--ff", "--no-edit", "--no-autostash", theirs, author=author)
         except GitError as cause:
             if clashing := self._lines("diff", "--name-only", "--diff-filter=U"):
                 self._git("merge", "--abort")
-                raise GitError(f"both sides changed {clashing[0]}") from cause
+                raise MergeError(f"both sides changed {clashing[0]}") from cause
             raise
         try:
             yield

@@ -2,13 +2,15 @@
 
 import re
 import secrets
+from contextlib import suppress
 from typing import Any
+from urllib.parse import quote
 
-from flask import Flask, g, render_template, request
+from flask import Flask, Response, g, redirect, render_template, request
 from jinja2 import StrictUndefined
+from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import Forbidden, HTTPException
 
-from validation.documents.content.change_control import grouped
 from validation.ledger import clock
 from validation.ledger.trail import describe, remarks
 from validation.ooxml.text import moment, visible
@@ -18,7 +20,7 @@ from validation.verifier.signature_blocks import signed_by
 from validation.web import documents, forms, page_support, pages, results
 from validation.web.guard import MAX_BODY, POLICY, same
 from validation.web.server_state import ServerState, StillCheckingError
-from validation.workflow.reports.traceability import measured_in
+from validation.web.submissions import RefusedForm
 from validation.workflow.signing.pending import signers
 
 # The workflow's remedies name commands and options. These are the ones that the page has a place for.
@@ -34,6 +36,7 @@ _ON_THE_PAGE = {
     r"Pin it with --trust": "Compare it with a copy from elsewhere",
     r": --against, --remote": ", such as the Git remote or a signed document",
     r"(: | See )`qualify (pending|impact|deviation|requalify)`\.": ".",
+    r"To go on: qualify": "An engineer goes on with: qualify",
     r"\.\.$": ".",
 }
 
@@ -47,7 +50,9 @@ def _reworded(message: object) -> str:
 
 def _as_text(value: Any) -> Any:
     """Jinja escapes markup. This also shows the characters that would hide or reorder text."""
-    return "" if value is None else visible(value) if type(value) is str else value
+    if value is None:
+        return ""
+    return visible(value) if type(value) is str else value
 
 
 def create_app(state: ServerState, links: page_support.Links | None = None) -> Flask:
@@ -70,7 +75,8 @@ def create_app(state: ServerState, links: page_support.Links | None = None) -> F
         link=links.to,
         now=clock.now,
     )
-    for function in (describe, grouped, measured_in, remarks, sides, signed_by, signers):
+    app.add_template_global(remarks, "remarks_of")
+    for function in (describe, sides, signed_by, signers):
         app.add_template_global(function)
     for part in (pages, documents, results, forms):
         app.register_blueprint(part.routes)
@@ -78,14 +84,23 @@ def create_app(state: ServerState, links: page_support.Links | None = None) -> F
     @app.before_request
     def admit() -> None:
         g.state, g.links, g.verified = state, links, None
+        g.refused = state.submissions.refused(request.args.get("refused", ""))
+        g.refusal = g.refused.message if g.refused else None
+        g.typed = g.refused.typed if g.refused else MultiDict()
         if request.method == "POST":
             if not same(request.form.get("csrf", ""), csrf):
                 raise Forbidden("The form did not come from this page. Open the page again.")
             if state.read_only and request.endpoint != "forms.verify":
                 raise Forbidden("This page is read-only. Nothing was signed or changed.")
 
+    @app.after_request
+    def with_status_of_refusal(response: Response) -> Response:
+        if g.refused and response.status_code == 200:
+            response.status_code = g.refused.status
+        return response
+
     for kind in (QualifyError, OSError, HTTPException):
-        app.register_error_handler(kind, lambda error: _refused(app, error))
+        app.register_error_handler(kind, lambda error: _refused(state, error))
     return app
 
 
@@ -98,16 +113,21 @@ def _explained(error: Exception) -> tuple[str, int]:
     return str(error), 409 if isinstance(error, DamagedError) else 400
 
 
-def _refused(app: Flask, error: Exception) -> tuple[Any, int]:
-    """A refused form is shown again on its own page, with what was typed."""
-    if isinstance(error, StillCheckingError):
-        g.refusal = str(error) if request.method == "POST" else None
-        return render_template("checking.html"), 503
-    g.refusal, status = _explained(error)
+def _typed_in_form() -> MultiDict[str, str]:
+    with suppress(HTTPException):  # too large to be read
+        fields = request.form.items(multi=True)
+        return MultiDict([(name, text) for name, text in fields if not name.startswith("passphrase")])
+    return MultiDict()
+
+
+def _refused(state: ServerState, error: Exception) -> Any:
+    """A refused form gets an address of its own, so that Back and Reload show it and send nothing again."""
+    message, status = _explained(error)
     if request.method == "POST" and status != 403:
-        try:
-            endpoint, arguments = app.url_map.bind("").match(request.path, "GET")
-            return app.view_functions[endpoint](**arguments), status
-        except (QualifyError, OSError, HTTPException):
-            pass
-    return render_template("refused.html"), status
+        key = state.submissions.keep(RefusedForm(message, status, _typed_in_form()))
+        return redirect(f"{request.script_root}{quote(request.path)}?refused={key}", 303)
+    if isinstance(error, StillCheckingError):
+        return render_template("checking.html"), 503
+    if not g.refused:
+        g.refusal = message
+    return render_template("refused.html"), g.refused.status if g.refused else status

@@ -1,20 +1,25 @@
 """Documents and requests: the list, each one to read and sign, and the files to download."""
 
 import re
+from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import PurePath
-from typing import Any
+from typing import Literal
 
 from flask import Blueprint, Response, get_template_attribute, send_file
+from markupsafe import Markup
 from werkzeug.exceptions import NotFound
 
 from validation.documents.content.change_control import PATHS
 from validation.ledger.documents.releases import undecided
+from validation.ledger.policy import INDEPENDENT, Meaning
 from validation.ledger.rules import signatures
-from validation.ledger.state import Document, SignableItem, View
-from validation.ledger.trail import ended_by, line_of
+from validation.ledger.state import RELEASES, Document, Run, SignableItem, Signature, View, name_key
+from validation.ledger.trail import describe, ended_by, line_of
 from validation.ooxml.sealing import content_digest
+from validation.ooxml.text import moment
 from validation.schema.errors import DamagedError, InputError
+from validation.schema.results import Result, Results
 from validation.verifier.releases.release import RecordedRun
 from validation.verifier.signature_blocks import block_of
 from validation.web import page_support, word
@@ -24,13 +29,19 @@ from validation.web.server_state import Snapshot
 from validation.web.sources import RequestSource
 from validation.workflow.changes import change_progress
 from validation.workflow.reports import page_state, reading_copies
-from validation.workflow.signing.pending import SigningTask
-from validation.workflow.signing.refusals import lapsed
+from validation.workflow.signing.pending import SigningTask, needs_recovery_key
+from validation.workflow.signing.refusals import lapsed, summary_of_matrix
+from validation.workflow.signing.rejections import rejection_of
 from validation.workflow.signing.sign_items import needs_decision
 
 routes = Blueprint("documents", __name__)
+PLAIN_SUFFIXES = (
+    *(".docx", ".odt", ".pptx", ".pdf", ".xlsx", ".xls", ".ods", ".csv", ".tsv", ".json", ".zip"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".mp4"),
+)
 
 
+@routes.app_template_global()
 def state_of(view: View, item: SignableItem) -> str:
     if view.rejected(item):
         return "rejected"
@@ -38,13 +49,41 @@ def state_of(view: View, item: SignableItem) -> str:
         return "lapsed" if lapsed(view, item) else "awaiting signature"
     if not isinstance(item, Document):
         return "approved"
+    if _is_void(view, item):
+        return "void"
     if end := ended_by(view, item):
         return "withdrawn" if end.withdrawn else "superseded"
     return block_of(view, item).status.lower()
 
 
-routes.add_app_template_global(state_of)
+def _is_void(view: View, document: Document) -> bool:
+    """A traceability matrix that was approved before its summary was rejected."""
+    summary = summary_of_matrix(view, document)
+    return bool(summary and view.rejected(summary))
+
+
+@dataclass(frozen=True)
+class TimeInForce:
+    start: str
+    end: str | None
+
+    def includes(self, day: str) -> bool:
+        """Any part of it, in UTC."""
+        return self.start[:10] <= day and (self.end is None or day <= self.end[:10])
+
+
+@routes.app_template_global()
+def time_in_force(view: View, document: Document) -> TimeInForce | None:
+    approval = view.approval(document)
+    if approval is None or _is_void(view, document):
+        return None
+    end = ended_by(view, document)
+    return TimeInForce(approval.entry.time, end.approval.entry.time if end else None)
+
+
 routes.add_app_template_global(ended_by)
+routes.add_app_template_global(rejection_of)
+routes.add_app_template_global(summary_of_matrix)
 
 
 @routes.get("/documents")
@@ -52,14 +91,19 @@ routes.add_app_template_global(ended_by)
 def documents(snapshot: Snapshot) -> str:
     view = snapshot.view
 
-    def listed() -> list[Document]:
+    def newest_first() -> list[Document]:
         return [item for item in reversed(view.state.items.values()) if isinstance(item, Document)]
 
-    def words(one: Document) -> page_support.Words:
-        return view.label(one), one.event.title, one.event.kind, one.event.number, state_of(view, one)
+    def words(document: Document) -> page_support.Words:
+        event, period = document.event, time_in_force(view, document)
+        times = [document.entry.time, period.start, period.end or ""] if period else [document.entry.time]
+        names = view.label(document), describe(view, document), event.kind, event.number, event.reference
+        return *names, document.entry.actor, state_of(view, document), *map(moment, times)
 
-    found = page_support.searched(snapshot, "documents", snapshot.once("documents", listed), words)
-    return render(snapshot, "documents.html", documents=paged(found, 20))
+    rows = page_support.searched(snapshot, "documents", snapshot.once("documents", newest_first), words)
+    if day := page_support.date_asked("on"):
+        rows = [each for each in rows if (period := time_in_force(view, each)) and period.includes(day)]
+    return render(snapshot, "documents.html", documents=paged(rows, 20), day=day)
 
 
 def _reading_copy(snapshot: Snapshot, document: Document) -> bytes:
@@ -69,69 +113,103 @@ def _reading_copy(snapshot: Snapshot, document: Document) -> bytes:
     return docx
 
 
-def _about_document(snapshot: Snapshot, document: Document) -> dict[str, Any]:
+@dataclass
+class DocumentDetails:
+    """What a document's page shows beside its signatures."""
+
+    runs: list[Run]
+    related: list[Document]
+    text: Markup | None = None
+    comparisons: list[Result] = field(default_factory=list)
+    unpassed: list[tuple[Run, Results]] = field(default_factory=list)  # for a deviation
+    change: change_progress.ChangeProgress | None = None
+    absent: str = ""  # why some of it cannot be shown, and so cannot be signed here
+
+
+def _details(snapshot: Snapshot, document: Document) -> DocumentDetails:
     records, view, event = snapshot.records, snapshot.view, document.event
     runs = [view.state.runs[name] for name in (*event.basis, *event.retests) if name in view.state.runs]
-    found: dict[str, Any] = {"runs": runs, "related": [*view.basis(document), *view.cited(document)]}
-    found["compared"] = []
+    details = DocumentDetails(runs, [*view.basis(document), *view.cited(document)])
     try:
-        if event.kind in ("report", "summary", "deviation"):
-            own = (
-                map(view.run_of, view.basis(document))
-                if event.kind == "summary"
-                else runs[: len(event.basis)]
-            )
-            found["compared"] = [
-                result for run in own for result in RecordedRun(records, run).results.comparisons
-            ]
-        found["text"] = get_template_attribute("parts.html", "word")(
-            word.blocks(_reading_copy(snapshot, document))
-        )
-        if event.kind == "change":
-            found |= {"change": change_progress.follow(records, document), "path": PATHS[str(event.path)]}
-        if event.kind == "deviation":
-            deviated = runs[: len(event.basis)]
-            found["unpassed"] = [(run, RecordedRun(records, run).results) for run in deviated]
+        blocks = word.folded(word.blocks(_reading_copy(snapshot, document)))
+        details.text = get_template_attribute("parts.html", "word")(blocks)
     except InputError as absent:
-        found["absent"] = str(absent)
-    return found
+        details.absent = str(absent)
+        return details
+    try:
+        if event.kind == "change":
+            details.change = change_progress.follow(records, document)
+        elif event.kind in ("report", "summary", "deviation"):
+            own = runs[: len(event.basis)]
+            if event.kind == "summary":
+                own = view.released_on(document, event.targets[0])
+            results = [(run, RecordedRun(records, run).results) for run in own]
+            details.comparisons = [result for _, each in results for result in each.comparisons]
+            details.unpassed = results if event.kind == "deviation" else []
+    except (InputError, DamagedError) as absent:
+        details.absent = str(absent)
+    return details
 
 
-def _form(view: View, item: SignableItem) -> dict[str, Any]:
+def _earlier_decisions(view: View, item: SignableItem) -> list[tuple[Document, Signature]]:
+    """On the work done, given with any version of the change that a release cites."""
+    cited = view.cited(item) if isinstance(item, Document) and item.event.kind in RELEASES else []
+    changes = (version for each in cited for version in view.state.documents[each.event.id])
+    return [
+        (change, given) for change in changes for given in view.signatures(change) if given.event.decision
+    ]
+
+
+@dataclass(frozen=True)
+class SigningForm:
+    meaning: Meaning
+    shown: str  # a digest of what the signature is bound to
+    first: list[Document]  # must be approved before it
+    decision: Literal["required", "optional"] | None
+    widens: bool
+    alone: bool
+    with_recovery_key: bool
+
+
+def _form(view: View, item: SignableItem) -> SigningForm:
     needs = signatures.outstanding(view, item)
-    last, task = len(needs) == 1, SigningTask("", "", needs[0].meaning, item.entry.hash)
-    is_change = isinstance(item, Document) and item.event.kind == "change"
-    required = last and needs_decision(view, [task])
-    offered = last and isinstance(item, Document) and is_change and undecided(view, item)
-    return {
-        "meaning": task.meaning,
-        "shown": page_state.of_item(view, item),
-        "first": signatures.unapproved_basis(view, item) if last else [],
-        "decision": "required" if required else "optional" if offered else None,
-        "widens": last and is_change,
-        "alone": task.meaning in ("reviewed", "approved")
-        and any(signatures.works_alone(view, item, person) for person in view.people()),
-    }
+    is_last, meaning = len(needs) == 1, needs[0].meaning
+    approves_change = is_last and isinstance(item, Document) and item.event.kind == "change"
+    decision: Literal["required", "optional"] | None = None
+    if is_last and needs_decision(view, [SigningTask("", "", meaning, item.entry.hash)]):
+        decision = "required"
+    elif approves_change and isinstance(item, Document) and undecided(view, item):
+        decision = "optional"
+    return SigningForm(
+        meaning=meaning,
+        shown=page_state.of_item(view, item),
+        first=signatures.unapproved_basis(view, item) if is_last else [],
+        decision=decision,
+        widens=approves_change,
+        alone=meaning in INDEPENDENT and any(signatures.works_alone(view, item, p) for p in view.people()),
+        with_recovery_key=needs_recovery_key(view, item),
+    )
 
 
 @routes.get("/items/<name>")
 @page()
 def item(snapshot: Snapshot, name: str) -> str:
-    view, found = snapshot.view, page_support.item_named(snapshot.view, name)
-    why = lapsed(view, found)
-    if isinstance(found, Document):
-        about = snapshot.once(found, lambda: _about_document(snapshot, found))
-    else:
-        about = {"line": line_of(view, found.entry)}
+    view = snapshot.view
+    shown = page_support.item_named(view, name)
+    closed = lapsed(view, shown)
+    details = snapshot.once(shown, lambda: _details(snapshot, shown)) if isinstance(shown, Document) else None
     return render(
         snapshot,
         "item.html",
-        item=found,
-        is_document=isinstance(found, Document),
-        closed=why,
-        form=None if why else snapshot.once(("form", found), lambda: _form(view, found)),
-        following=next((other for other in awaiting(snapshot)[0] if other is not found), None),
-        **about,
+        item=shown,
+        details=details,
+        line=None if details else line_of(view, shown.entry),
+        paths=PATHS,
+        closed=closed,
+        decisions=_earlier_decisions(view, shown),
+        form=None if closed else snapshot.once(("form", shown), lambda: _form(view, shown)),
+        is_own_request=not details and name_key(page_support.remembered_name()) in shown.makers,
+        following=next((other for other in awaiting(snapshot)[0] if other is not shown), None),
     )
 
 
@@ -161,7 +239,7 @@ def file(snapshot: Snapshot, name: str) -> Response:
 def plain_suffix(role: str) -> str:
     """For an export, where a browser opens the file itself: anything that could hold a script is text."""
     suffix = ".docx" if role == "rendered" else PurePath(role).suffix.lower()
-    return suffix if suffix in (".docx", ".pdf", ".png", ".jpg", ".jpeg", ".csv") else ".txt"
+    return suffix if suffix in PLAIN_SUFFIXES else ".txt"
 
 
 @routes.get("/entries/<name>/<int:number>")
@@ -174,7 +252,7 @@ def evidence(snapshot: Snapshot, name: str, number: int) -> Response:
         raise NotFound("The entry names no such evidence.")
     role = subject.partition("/")[2]
     data = snapshot.records.evidence(entry, role)
-    suffix = "" if "." in role else ".json" if data.startswith(b"{") else ".docx" * data.startswith(b"PK")
+    suffix = "" if "." in role else {b'{"': ".json", b"PK": ".docx"}.get(data[:2], "")
     return _download(data, f"{entry.subjects[subject][:12]}-{role}{suffix}")
 
 
@@ -184,3 +262,12 @@ def reply() -> Response:
     if not isinstance(source, RequestSource) or not source.opened.reply.exists():
         raise NotFound("There is no reply yet. Sign something first.")
     return _download(source.opened.reply.read_bytes(), source.opened.reply.name)
+
+
+@routes.get("/reply/<int:number>")
+def earlier_reply(number: int) -> Response:
+    source = page_support.server_state().source
+    if not isinstance(source, RequestSource) or number >= len(source.earlier_replies):
+        raise NotFound("There is no such earlier reply. Home lists them.")
+    path = source.earlier_replies[number].path
+    return _download(path.read_bytes(), path.name)

@@ -38,7 +38,8 @@ class _FilesWithout:
 
 def _without_held(records: Records) -> Records:
     """Wherever it lies: a package can hold it among the other evidence."""
-    (named := NamedFiles()).add(records.ledger.entries)
+    named = NamedFiles()
+    named.add(records.ledger.entries)
     return replace(
         records, files=_FilesWithout(records.files, frozenset(named.held.keys() - named.kept)), store=None
     )
@@ -50,9 +51,10 @@ class _FrozenSource(RecordSource):
     def __init__(self, source: RecordSource) -> None:
         self.path, self.kind, self._source = source.path, "export", source
         for _ in range(3):
-            found = source.verified()
+            verification = source.verified()
             if not source.changed():
-                self._verified = replace(found, records=found.records and _without_held(found.records))
+                records = verification.records and _without_held(verification.records)
+                self._verified = replace(verification, records=records)
                 return
         raise WaitingError("The records keep changing. Export them once the run has ended.")
 
@@ -88,6 +90,14 @@ class _FileLinks(Links):
         return name
 
 
+def _relink(folder: Path, new_names: dict[str, str]) -> None:
+    for page in folder.glob("*.html") if new_names else ():
+        text = page.read_bytes()
+        for old, new in new_names.items():
+            text = text.replace(f'href="{old}"'.encode(), f'href="{new}"'.encode())
+        page.write_bytes(text)
+
+
 def write_site(source: RecordSource, folder: Path) -> VerificationResult:
     check_destination(source.workspace(), folder)
     frozen, links = _FrozenSource(source), _FileLinks()
@@ -97,13 +107,17 @@ def write_site(source: RecordSource, folder: Path) -> VerificationResult:
     folder.absolute().parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(mkdtemp(dir=folder.absolute().parent, prefix=f".{folder.name}."))
     try:
-        (partial := scratch / "site").mkdir()
+        partial = scratch / "site"
+        partial.mkdir()
+        explanations = {}
         while links.due:
             address, name = links.due.pop()
             with client.get(address) as response:
-                # A page may explain a refusal, but that text must never pass for evidence.
-                if response.status_code == 200 or name.endswith(".html"):
-                    (partial / name).write_bytes(response.data)
+                # A page may explain why a file cannot be given, but that text must never pass for the file.
+                if response.status_code != 200 and not name.endswith(".html"):
+                    explanations[name] = f"missing-{sha256(name.encode())[:16]}.html"
+                (partial / explanations.get(name, name)).write_bytes(response.data)
+        _relink(partial, explanations)
         partial.rename(folder)
     finally:
         shutil.rmtree(scratch)

@@ -18,7 +18,8 @@ from werkzeug.exceptions import Conflict, RequestEntityTooLarge, TooManyRequests
 from validation.ledger.documents.deviation import Investigation
 from validation.ledger.policy import Role
 from validation.ledger.rules.people import check_name
-from validation.ledger.state import View
+from validation.ledger.state import RECOVERY, View
+from validation.ledger.trail import headline
 from validation.ledger.transaction import UNFOUNDED, Actor
 from validation.schema.base import sha256
 from validation.schema.errors import DamagedError, InputError, QualifyError, RefusedError
@@ -26,7 +27,6 @@ from validation.schema.progress import Progress
 from validation.schema.system import fleet_of
 from validation.storage import keys
 from validation.storage.disk import replace_file
-from validation.storage.home import home
 from validation.verifier.verify import verify_as_part
 from validation.web import page_support, pages
 from validation.web.guard import MAX_UPLOAD
@@ -38,6 +38,7 @@ from validation.workflow.reports import page_state
 from validation.workflow.runs import manual_steps
 from validation.workflow.signing import people, sign_items
 from validation.workflow.signing.pending import named_for
+from validation.workflow.signing.request_file import kept_requests
 from validation.workflow.workspace import Workspace, signers
 from validation.workflow.workspace.record_store import ReadOnlyStore, RecordStore
 
@@ -88,16 +89,23 @@ def _uploaded(field: str) -> Iterator[list[Path]]:
 
 
 def _unlocked(place: RecordStore) -> Actor:
-    person = signers.enrolled(place, _typed("name", "Choose your name."))
-    if wait := signers.wait_s(place, person):
-        raise TooManyRequests(f"There were too many wrong passphrases. Try again in {wait} seconds.")
-    if not (passphrase := request.form.get("passphrase")):
-        raise InputError("Enter your passphrase.")
-    try:
-        return signers.unlock(place, person, passphrase)
-    except keys.WrongPassphraseError as cause:
-        time.sleep(WRONG_S)
-        raise InputError(f"{cause} The attempt is logged in the audit trail. Nothing was signed.") from cause
+    with _uploaded("recovery_key") as files:
+        recovery_key = files[0] if files else None
+        person = signers.enrolled(place, RECOVERY if recovery_key else _typed("name", "Choose your name."))
+        if wait := signers.wait_s(place, person):
+            raise TooManyRequests(f"There were too many wrong passphrases. Try again in {wait} seconds.")
+        if not (passphrase := request.form.get("passphrase")):
+            raise InputError("Enter your passphrase.")
+        try:
+            return signers.unlock(place, person, passphrase, recovery_key)
+        except keys.WrongPassphraseError as cause:
+            time.sleep(WRONG_S)
+            message = f"{cause} The attempt is logged in the audit trail. Nothing was signed."
+            raise InputError(message) from cause
+        except InputError as cause:
+            if recovery_key is None:
+                raise
+            raise InputError(f"{recovery_key.name} is no key. Choose the file recovery-….key.") from cause
 
 
 def _submission() -> bytes:
@@ -110,13 +118,14 @@ def _submission() -> bytes:
     return hmac.digest(_SECRET, ascii(sent).encode(), "sha256")
 
 
-def _act(view: Callable[..., str]) -> Callable[..., Any]:
+def _submitted_once(view: Callable[..., str]) -> Callable[..., Any]:
     """`view` records something, and returns the address to show next."""
 
     @functools.wraps(view)
     def once(**arguments: Any) -> Any:
-        address = server_state().answers.to(_submission(), functools.partial(view, **arguments))
-        return pages.remembering(redirect(address, 303), " ".join(_typed("name").split()))
+        address = server_state().submissions.once(_submission(), functools.partial(view, **arguments))
+        response, name = redirect(address, 303), " ".join(_typed("name").split())
+        return pages.with_name_remembered(response, name) if name else response
 
     return once
 
@@ -135,7 +144,9 @@ def _record(work: Callable[[RecordStore], tuple[str, str]]) -> str:
     return f"{address}?done={entry}"
 
 
-def _signed(shown: Callable[[View], str], work: Callable[[RecordStore, Actor], tuple[str, str]]) -> str:
+def _signed_if_unchanged(
+    shown: Callable[[View], str], work: Callable[[RecordStore, Actor], tuple[str, str]]
+) -> str:
     def bound(place: RecordStore) -> tuple[str, str]:
         actor = _unlocked(place)
         # One lock spans the comparison and the signature, so that nothing can come between them.
@@ -143,11 +154,17 @@ def _signed(shown: Callable[[View], str], work: Callable[[RecordStore, Actor], t
             if shown(place.records().view) != request.form.get("shown"):
                 raise Conflict(
                     "What this page showed has changed since you opened it, so nothing was signed. "
-                    "It now shows the present state. Read it again."
+                    f"{_last_act(place.records().view)} It now shows the present state. Read it again."
                 )
             return work(place, actor)
 
     return _record(bound)
+
+
+def _last_act(view: View) -> str:
+    acts = (entry for entry in reversed(view.state.graph.entries) if entry.event.type != "issued")
+    last = next(acts)
+    return f"The newest entry is by {last.actor}: {headline(view, [last])}."
 
 
 def _workspace(place: RecordStore) -> Workspace:
@@ -158,12 +175,12 @@ def _workspace(place: RecordStore) -> Workspace:
     return place
 
 
-def _at(item: str) -> str:
+def _address_of(item: str) -> str:
     return url_for("documents.item", name=item)
 
 
 @routes.post("/items/<name>")
-@_act
+@_submitted_once
 def sign(name: str) -> str:
     meaning = _typed("meaning", "Choose what your signature means.")
     reject = meaning == "rejected"
@@ -174,63 +191,68 @@ def sign(name: str) -> str:
 
     def work(place: RecordStore, actor: Actor) -> tuple[str, str]:
         records = place.records()
-        label, person = (
-            records.view.label(records.view.state.items[name]),
-            signers.enrolled(place, actor.name),
-        )
+        label = records.view.label(records.view.state.items[name])
+        person = signers.enrolled(place, actor.name)
         with signers.attempt(place, actor.name):
             # On a snapshot, since an edited file must not take the place of the version that was shown.
             [task] = named_for(ReadOnlyStore(records), person, [label], alone="alone" in request.form)
         if task.subject != name or meaning not in (task.meaning, "rejected"):
             raise Conflict(f"{task.label} must next be signed as {task.meaning}. Nothing was signed.")
         [made] = sign_items.sign(place, actor, [task], comment=comment, reject=reject, rulings=rulings)
-        return made.entry, _at(name)
+        return made.entry, _address_of(name)
 
-    return _signed(lambda view: page_state.of_item(view, page_support.item_named(view, name)), work)
+    return _signed_if_unchanged(
+        lambda view: page_state.of_item(view, page_support.item_named(view, name)), work
+    )
 
 
 @routes.post("/deviations/<name>")
-@_act
+@_submitted_once
 def write_up(name: str) -> str:
     accept = _typed("disposition", "Say whether the run was retested, or its results stand.") == "accept"
-    found = Investigation(
+    investigation = Investigation(
         cause=_typed("cause", "Say what the cause was."),
         impact=_typed("impact", "Say what the impact was."),
         action=_typed("action", "Say what was done about it."),
         accepted=_typed("accepted", "Say why the results can stand." if accept else "") or None,
     )
-    if found.accepted and not accept:
+    if investigation.accepted and not accept:
         raise InputError("You gave a reason to accept the results. Choose to accept them, or remove it.")
 
     def work(place: RecordStore, actor: Actor) -> tuple[str, str]:
         view = place.records().view
         runs = (page_support.run_named(view, each) for each in (name, *request.form.getlist("also")))
         written = deviation_reports.write_up(
-            _workspace(place), actor, [*map(view.label, runs)], found, _typed("reference")
+            _workspace(place), actor, [*map(view.label, runs)], investigation, _typed("reference")
         )
-        return written.entry.hash, _at(written.entry.hash)
+        return written.entry.hash, _address_of(written.entry.hash)
 
-    return _signed(
+    return _signed_if_unchanged(
         lambda view: page_state.of_target(view, page_support.run_named(view, name).event.target), work
     )
 
 
 @routes.post("/conclusion/<path:name>")
-@_act
+@_submitted_once
 def conclude(name: str) -> str:
     conclusion = _typed("conclusion", "The summary needs your conclusion, in your own words.")
     name = fleet_of(name) or name
     untested = [line.strip() for line in _typed("untested").splitlines() if line.strip()]
 
     def work(place: RecordStore, actor: Actor) -> tuple[str, str]:
+        replaced = pages.partly_signed_summary(place.records().view, name)
+        if replaced and "replace" not in request.form:
+            raise InputError(
+                f"{place.records().view.label(replaced)} has signatures already. Tick the box to replace it."
+            )
         summary = summarise(_workspace(place), actor, conclusion, name, untested)
-        return summary.entry.hash, _at(summary.entry.hash)
+        return summary.entry.hash, _address_of(summary.entry.hash)
 
-    return _signed(lambda view: page_state.of_target(view, name), work)
+    return _signed_if_unchanged(lambda view: page_state.of_target(view, name), work)
 
 
 @routes.post("/steps/<path:name>")
-@_act
+@_submitted_once
 def perform(name: str) -> str:
     with server_state().snapshot(VERIFY_S) as snapshot:
         page_support.known_target(snapshot, name)
@@ -247,11 +269,11 @@ def perform(name: str) -> str:
             entry = manual_steps.perform(place, actor, name, step, observed, result == "pass", files, names)
             return entry.hash, url_for("pages.steps", name=name)
 
-        return _signed(lambda view: page_state.of_target(view, name), work)
+        return _signed_if_unchanged(lambda view: page_state.of_target(view, name), work)
 
 
 @routes.post("/people")
-@_act
+@_submitted_once
 def enrol() -> str:
     name, passphrase = " ".join(_typed("name").split()), request.form.get("passphrase", "")
     check_name(name)
@@ -269,7 +291,7 @@ def enrol() -> str:
         item = people.request_key(
             place, Actor(name, people.new_key(place, passphrase)), [*roles], _typed("reason")
         )
-        return item.entry.hash, _at(item.entry.hash)
+        return item.entry.hash, url_for("pages.people")  # others sign the request, so its form is of no use
 
     return _record(work)
 
@@ -303,6 +325,7 @@ def open_request() -> Any:
             raise InputError(str(cause).replace(str(files[0]), files[0].name)) from cause
         # Kept, with its reply beside it, so that opening it again finds what was signed.
         data = files[0].read_bytes()
-        replace_file(kept := home() / "requests" / sha256(data)[:16] / files[0].name, data)
+        kept = kept_requests() / sha256(data)[:16] / files[0].name
+        replace_file(kept, data)
     server_state().open(RequestSource(kept))
     return redirect(url_for("pages.home"), 303)

@@ -1,10 +1,12 @@
 """What every page needs: the records, links, paging, and looking things up by hash."""
 
 import functools
+import math
 from base64 import b64encode
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, Generic, TypeVar
 from urllib.parse import unquote
 
@@ -14,8 +16,8 @@ from werkzeug.exceptions import NotFound
 from validation.ledger.files import evidence_path
 from validation.ledger.state import Person, Run, SignableItem, View
 from validation.ledger.trail import headline
+from validation.schema.errors import InputError
 from validation.web.server_state import ServerState, Snapshot
-from validation.workflow.operation.overview import target_names
 from validation.workflow.signing.pending import refusal
 
 T = TypeVar("T")
@@ -46,12 +48,12 @@ class Links:
         return self.to(g.endpoint, **kept, **(request.view_args or {}))
 
 
-_FILTERS = ("page", "q", "since", "until", "verdict", "requirement", "test", "state")
+_FILTERS = ("page", "q", "since", "until", "on", "verdict", "requirement", "test", "state", "figures")
 
 
 def server_state() -> ServerState:
-    found: ServerState = g.state
-    return found
+    state: ServerState = g.state
+    return state
 
 
 @contextmanager
@@ -83,8 +85,10 @@ def page(*, fetches: bool = False) -> Callable[[Callable[..., Any]], Callable[..
 def render(snapshot: Snapshot, template: str, **context: Any) -> str:
     view = snapshot.view
     done = view.state.graph.by_hash.get(request.args.get("done", ""))
-    context |= {"me": me(view), "done": done and (done, headline(view, [done]))}
     context |= {
+        "me": me(view),
+        "done": done,
+        "done_in_words": headline(view, [done]) if done else "",
         "at_hand": functools.partial(_at_hand, snapshot),
         "refusal": functools.partial(_refusal, snapshot),
     }
@@ -105,13 +109,16 @@ def _at_hand(snapshot: Snapshot, digest: str) -> bool:
 
 def me(view: View) -> Person | None:
     """Whose list the home page shows. It grants nothing: only a passphrase does."""
-    return view.person(request.args.get("me", unquote(request.cookies.get("me", ""))))
+    return view.person(remembered_name())
+
+
+def remembered_name() -> str:
+    return request.args.get("me", unquote(request.cookies.get("me", "")))
 
 
 def targets(snapshot: Snapshot) -> list[str]:
     def named() -> list[str]:
-        workspace = server_state().source.workspace()
-        return target_names(snapshot.view, workspace.system if workspace else None)
+        return sorted({*snapshot.view.targets(), *server_state().source.declared_targets()})
 
     return snapshot.once("targets", named)
 
@@ -149,7 +156,7 @@ def paged(rows: Sequence[T], size: int = PAGE) -> Paged[T]:
     """An export has each list on one page, which the browser can search."""
     if g.links.exporting:
         return Paged(rows, 1, 1, len(rows))
-    pages = max(1, -(-len(rows) // size))
+    pages = max(1, math.ceil(len(rows) / size))
     number = min(max(1, request.args.get("page", 1, type=int)), pages)
     return Paged(rows[(number - 1) * size : number * size], number, pages, len(rows))
 
@@ -164,7 +171,17 @@ def searched(
     def texts() -> list[tuple[str, T]]:
         return [(" ".join(filter(None, words(row))).casefold(), row) for row in rows]
 
-    found = texts() if key is None else snapshot.once(("texts", key), texts)
+    matches = texts() if key is None else snapshot.once(("texts", key), texts)
     for word in query:
-        found = [pair for pair in found if word in pair[0]]
-    return [pair[1] for pair in found]
+        matches = [pair for pair in matches if word in pair[0]]
+    return [row for _, row in matches]
+
+
+def date_asked(field: str) -> str:
+    """As YYYY-MM-DD, or empty."""
+    if not (text := request.args.get(field, "")):
+        return ""
+    try:
+        return date.fromisoformat(text).isoformat()
+    except ValueError:
+        raise InputError(f"“{text}” is no date. Write it as year, month and day: 2026-01-31.") from None

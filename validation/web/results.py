@@ -2,25 +2,25 @@
 
 import json
 from collections import Counter
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
 
 from flask import Blueprint, request
 from werkzeug.exceptions import NotFound
 
-from validation.documents.render.charts import png
-from validation.ledger.documents.deviation import is_retest, reviewer_of
+from validation.documents.render import trend_chart
+from validation.ledger.documents.deviation import Investigation, is_retest, reviewer_of
 from validation.ledger.state import Run, View
+from validation.ooxml.text import moment
 from validation.schema.base import canonical
-from validation.schema.errors import InputError
-from validation.schema.results import Results
+from validation.schema.errors import DamagedError, InputError
+from validation.schema.results import Result, Results, Verdict
 from validation.schema.system import fleet_of
 from validation.verifier.releases.release import RecordedRun
 from validation.web import page_support
 from validation.web.page_support import page, paged, render
 from validation.web.pages import open_deviations, traced
 from validation.web.server_state import Snapshot
-from validation.workflow.reports import figure_trends, page_state, traceability
+from validation.workflow.reports import page_state, traceability, trends
 
 routes = Blueprint("results", __name__)
 MOST_RAW = 20_000  # characters
@@ -30,46 +30,42 @@ MOST_RAW = 20_000  # characters
 @page()
 def requirement(snapshot: Snapshot, requirement: str, name: str) -> str:
     page_support.known_target(snapshot, name)
-    found = traced(snapshot, name).get(requirement)
-    return render(snapshot, "requirement.html", name=name, id=requirement, traced=found)
+    traced_one = traced(snapshot, name).get(requirement)
+    return render(snapshot, "requirement.html", name=name, id=requirement, traced=traced_one)
 
 
 @routes.get("/runs")
 @page()
 def runs(snapshot: Snapshot) -> str:
+    view = snapshot.view
+
     def words(run: Run) -> page_support.Words:
-        view = snapshot.view
-        return (
-            view.label(run),
-            view.label(run.protocol),
-            run.event.target,
-            run.began,
-            outcome_of(view, run),
-        )
+        names = view.label(run), view.label(run.protocol), run.event.target, run.entry.actor
+        return *names, run.began, moment(run.began), outcome_of(view, run)
 
-    listed = snapshot.once("runs", lambda: snapshot.view.state.all_runs()[::-1])
-    return render(
-        snapshot, "runs.html", runs=paged(page_support.searched(snapshot, "runs", listed, words), 20)
-    )
+    newest_first = snapshot.once("runs", lambda: view.state.all_runs()[::-1])
+    matches = page_support.searched(snapshot, "runs", newest_first, words)
+    return render(snapshot, "runs.html", runs=paged(matches, 20))
 
 
+@routes.app_template_global()
 def outcome_of(view: View, run: Run) -> str:
-    ending = view.ending(run)
-    return str(ending.event.outcome) if ending else "overruled" if run.endings else "unfinished"
-
-
-routes.add_app_template_global(outcome_of)
+    if ending := view.ending(run):
+        return str(ending.event.outcome)
+    return "overruled" if run.endings else "unfinished"
 
 
 def _results(snapshot: Snapshot, run: Run) -> Results:
-    return RecordedRun(snapshot.records, run).results if run.endings else Results(results=())
+    if not run.endings:
+        return Results(results=())
+    return RecordedRun(snapshot.records, run).results
 
 
 @routes.get("/runs/<name>")
 @page()
 def run(snapshot: Snapshot, name: str) -> str:
-    found = page_support.run_named(snapshot.view, name)
-    results = _results(snapshot, found)
+    shown = page_support.run_named(snapshot.view, name)
+    results = _results(snapshot, shown)
     verdict, needed, test = (request.args.get(key) for key in ("verdict", "requirement", "test"))
     rows = [
         (number, result)
@@ -78,64 +74,104 @@ def run(snapshot: Snapshot, name: str) -> str:
     ]
     excluded = [case for case in results.not_applicable if test in (None, case.test) and needed is None]
     counts = Counter(result.verdict.value for _, result in rows)
-    rows = [row for row in rows if verdict in (None, row[1].verdict)]
+    rows = [(number, result) for number, result in rows if verdict in (None, result.verdict)]
+    rows.sort(key=lambda row: row[1].verdict == Verdict.PASS)  # what did not pass is never pages away
     return render(
         snapshot,
         "run.html",
-        run=found,
+        run=shown,
         counts=counts,
         compared=results.comparisons,
         excluded=excluded,
         rows=paged(excluded) if verdict == "not applicable" else paged(rows),
-        deviated=found in snapshot.view.state.deviating.get(found.event.target, ()),
+        deviated=shown in snapshot.view.state.deviating.get(shown.event.target, ()),
     )
+
+
+@dataclass(frozen=True)
+class ShownEvidence:
+    text: str = ""
+    is_cut: bool = False
+    absent: str = ""  # why there is no text
+
+
+def _evidence(snapshot: Snapshot, origin: Run, result: Result) -> ShownEvidence:
+    # Only the last run's is kept, since a run's observations can take many megabytes.
+    kept = snapshot.once("raw evidence", dict[Run, traceability.RawEvidence])
+    if origin not in kept:
+        kept.clear()
+        kept[origin] = traceability.RawEvidence(snapshot.records, origin)
+    try:
+        text = json.dumps(json.loads(canonical(kept[origin].of(result))), indent=2, ensure_ascii=False)
+    except (InputError, DamagedError) as cause:
+        return ShownEvidence(absent=str(cause))
+    return ShownEvidence(text[:MOST_RAW], len(text) > MOST_RAW)
+
+
+def _results_page(snapshot: Snapshot, run: Run, results: list[tuple[int, Result]]) -> str:
+    """Of one test. Results that were judged from the same evidence are shown above one copy of it."""
+    origin = traceability.measured_in(snapshot.view, run, results[0][1])
+    inventory, groups = origin.endings[-1].entry.evidence("inventory"), dict[str, list[tuple[int, Result]]]()
+    for number, result in results:
+        key = result.id if result.evidence == inventory else result.evidence
+        groups.setdefault(key, []).append((number, result))
+    shown = [(group, _evidence(snapshot, origin, group[0][1])) for group in groups.values()]
+    return render(snapshot, "result.html", run=run, origin=origin, results=results, groups=shown)
 
 
 @routes.get("/runs/<name>/<int:number>")
 @page()
 def result(snapshot: Snapshot, name: str, number: int) -> str:
-    records, found = snapshot.records, page_support.run_named(snapshot.view, name)
-    if number >= len(results := _results(snapshot, found).results):
-        raise NotFound("The run has no such result.")
-    origin, raw, absent = traceability.measured_in(snapshot.view, found, results[number]), "", ""
-    try:
-        seen = traceability.raw_evidence(records, origin, results[number])
-        raw = json.dumps(json.loads(canonical(seen)), indent=2, ensure_ascii=False)
-    except InputError as cause:
-        absent = str(cause)
-    return render(
-        snapshot,
-        "result.html",
-        run=found,
-        result=results[number],
-        origin=origin,
-        raw=raw[:MOST_RAW],
-        cut=len(raw) > MOST_RAW,
-        absent=absent,
-    )
+    shown = page_support.run_named(snapshot.view, name)
+    if number >= len(results := _results(snapshot, shown).results):
+        raise NotFound("The run has no such result. Its page lists them.")
+    return _results_page(snapshot, shown, [(number, results[number])])
+
+
+@routes.get("/runs/<name>/tests/<path:test>")
+@page()
+def results_of_test(snapshot: Snapshot, name: str, test: str) -> str:
+    """An export has this page for each test, where one for each result would make thousands of files."""
+    shown = page_support.run_named(snapshot.view, name)
+    results = [row for row in enumerate(_results(snapshot, shown).results) if row[1].test == test]
+    if not results:
+        raise NotFound("The run has no such test. Its page lists them.")
+    return _results_page(snapshot, shown, results)
 
 
 @routes.get("/deviations/<name>")
 @page()
 def deviation(snapshot: Snapshot, name: str) -> str:
-    view, found = snapshot.view, page_support.run_named(snapshot.view, name)
-    target = found.event.target
-    if found not in view.deviating(target):
-        raise NotFound(f"{view.label(found)} opened no deviation.")
-    still_open = open_deviations(snapshot)
-    family = fleet_of(target) or target
+    view, deviated = snapshot.view, page_support.run_named(snapshot.view, name)
+    target = deviated.event.target
+    if deviated not in view.deviating(target):
+        raise NotFound(f"{view.label(deviated)} opened no deviation. Deviations lists them.")
+    still_open, family = open_deviations(snapshot), fleet_of(target) or target
+    attempts = view.attempts(deviated.protocol.event.id, target)
+    written = list(view.counted(view.state.about.get(deviated.endings[0].entry.hash, ())))
+    report = view.deviation(deviated) or (written[-1] if written else None)
+    results, investigation, absent = Results(results=()), None, ""
+    try:
+        if report and report.entry.evidence("investigation"):
+            investigation = snapshot.records.parsed(report.entry, "investigation", Investigation)
+        results = _results(snapshot, deviated)
+    except (InputError, DamagedError) as cause:
+        absent = str(cause)
     return render(
         snapshot,
         "deviation.html",
-        run=found,
-        results=_results(snapshot, found),
-        is_open=found in still_open,
-        retest=next(
-            (r for r in view.attempts(found.protocol.event.id, target) if is_retest(view, r, found)), None
-        ),
-        reviewer=reviewer_of(found),
+        run=deviated,
+        results=results,
+        report=report,
+        investigation=investigation,
+        absent=absent,
+        is_open=deviated in still_open,
+        retest=next((later for later in attempts if is_retest(view, later, deviated)), None),
+        reviewer=reviewer_of(deviated),
         others=[
-            r for r in still_open if r is not found and (fleet_of(r.event.target) or r.event.target) == family
+            other
+            for other in still_open
+            if other is not deviated and (fleet_of(other.event.target) or other.event.target) == family
         ],
         shown=page_state.of_target(view, target),
     )
@@ -143,20 +179,21 @@ def deviation(snapshot: Snapshot, name: str) -> str:
 
 @routes.get("/trends/<path:name>")
 @page()
-def trends(snapshot: Snapshot, name: str) -> str:
-    def drawn(trend: figure_trends.Trend) -> tuple[Any, str]:
-        if not trend.plotted:
-            return None, ""
-        chart = figure_trends.chart(trend)
-        return chart, page_support.picture(png(chart))
+def trends_of_target(snapshot: Snapshot, name: str) -> str:
+    def picture_of(history: trends.MetricHistory) -> str:
+        key = "chart", history.name, history.metric
+        return snapshot.once(key, lambda: page_support.picture(trend_chart.png(trends.plot(history))))
 
     page_support.known_target(snapshot, name)
-    found = paged(snapshot.once(("trends", name), lambda: figure_trends.trends(snapshot.records, name)), 6)
-    charts = [
-        (
-            trend,
-            *snapshot.once(("chart", name, trend.protocol, trend.points[0].result.id), partial(drawn, trend)),
-        )
-        for trend in found.rows
-    ]
-    return render(snapshot, "trends.html", name=name, found=found, charts=charts)
+    histories = snapshot.once(("trends", name), lambda: trends.histories(snapshot.records, name))
+    judged = [history for history in histories if history.judged]
+    others = [history for history in histories if not history.judged]
+    chosen = others if request.args.get("figures") == "unlimited" else judged
+    return render(
+        snapshot,
+        "trends.html",
+        name=name,
+        histories=paged(sorted(chosen, key=lambda history: not history.flags), 6),
+        counts={"judged": len(judged), "unlimited": len(others)},
+        picture_of=picture_of,
+    )

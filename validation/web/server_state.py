@@ -61,9 +61,11 @@ class ServerState:
         self.acting = threading.Lock()  # one act at a time, which also keeps guesses from running in parallel
         self.synced: SyncResult | None = None
         self.warnings: tuple[str, list[str]] = ("", [])  # the last act's entry, and what it warned of
-        self.answers = Submissions()
+        self.submissions = Submissions()
         self._snapshot: Snapshot | None = None
-        self._readers, self._syncing, self._starting = threading.RLock(), threading.Lock(), threading.Lock()
+        self._readers = threading.RLock()
+        self._syncing = threading.Lock()
+        self._starting = threading.Lock()
         self._threads: dict[str, threading.Thread] = {}
         self._sync_due = 0.0
 
@@ -111,7 +113,9 @@ class ServerState:
 
     def _holds(self, snapshot: Snapshot) -> bool:
         """What stopped a verification may have passed, so once that is shown, it is tried again."""
-        return not snapshot.shown if snapshot.verified.records is None else not self.source.changed()
+        if snapshot.verified.records is None:
+            return not snapshot.shown
+        return not self.source.changed()
 
     def _in_background(self, work: Callable[[], object]) -> threading.Thread:
         with self._starting:
@@ -122,11 +126,12 @@ class ServerState:
             return thread
 
     def _verify(self) -> None:
-        begun, found = time.monotonic(), self._verified()
-        if not found.valid and isinstance(self.source, WorkspaceSource):
+        begun, verification = time.monotonic(), self._verified()
+        if not verification.valid and isinstance(self.source, WorkspaceSource):
             with self._syncing:  # between a fetch and its merge, the fetched entries count as missing
-                found = self._verified() if found.records and self.source.changed() else found
-        self._snapshot = Snapshot(found, begun)
+                if verification.records and self.source.changed():
+                    verification = self._verified()
+        self._snapshot = Snapshot(verification, begun)
 
     def _verified(self) -> Verification:
         try:
@@ -147,5 +152,6 @@ class ServerState:
         """Whether it is over."""
         if time.monotonic() < self._sync_due:
             return True
-        (thread := self._in_background(self.sync)).join(patience_s)
+        thread = self._in_background(self.sync)
+        thread.join(patience_s)
         return not thread.is_alive()

@@ -21,8 +21,9 @@ from validation.verifier.verify import Verifier
 from validation.web.watch import Scan, Touched, Watch
 from validation.workflow.records import history
 from validation.workflow.signing.enclosures import verify_reply, verify_request
-from validation.workflow.signing.request_file import RequestFile
+from validation.workflow.signing.request_file import EarlierReply, RequestFile
 from validation.workflow.workspace import Workspace
+from validation.workflow.workspace.nodes import declared_targets
 from validation.workflow.workspace.record_store import RecordStore
 
 
@@ -70,6 +71,11 @@ class RecordSource(ABC):
     def unrecorded(self) -> list[TrailLine]:
         return []
 
+    def declared_targets(self) -> list[str]:
+        """Those that may not have run yet."""
+        workspace = self.workspace()
+        return declared_targets(workspace.system) if workspace else []
+
     def workspace(self) -> Workspace | None:
         """For the files that people edit."""
         return None
@@ -94,7 +100,8 @@ class _TouchedFiles:
 
 
 def _any_touched(scans: Iterable[Scan]) -> bool:
-    return sum(bool(scan.touched()) for scan in scans) > 0  # each is asked, so that none tells twice
+    answers = [scan.touched() for scan in scans]  # each is asked, so that none tells twice
+    return any(answers)
 
 
 class WorkspaceSource(RecordSource):
@@ -103,7 +110,8 @@ class WorkspaceSource(RecordSource):
     def __init__(self, root: Path) -> None:
         self.path, self._reader = root, Workspace(root)
         self._records = _TouchedFiles(self._reader.folder.path)
-        self._store: tuple[Path, _TouchedFiles] | None = None
+        self._store: Path | None = None  # for evidence that is held outside Git
+        self._held: _TouchedFiles | None = None
         self._verifier: Verifier | None = None
         self._edited = self._beside()
         self._stale = True
@@ -118,23 +126,27 @@ class WorkspaceSource(RecordSource):
         if _any_touched(self._edited.values()) or set(self.path.glob("requirements.*")) - self._edited.keys():
             self._edited, self._stale = self._beside(), True
             vars(self._reader).pop("system", None)  # it may name another store by now
-        self._stale |= _any_touched(self._references) or self._reader.git.exists != bool(self._references)
-        moved = store_of(self._reader) != (self._store and self._store[0])
-        return self._stale or moved or self._records.any() or bool(self._store and self._store[1].any())
+        if _any_touched(self._references) or self._reader.git.exists != bool(self._references):
+            self._stale = True
+        if self._stale or store_of(self._reader) != self._store:
+            return True
+        return self._records.any() or bool(self._held and self._held.any())
 
     def verified(self) -> Verification:
         with self._reader.locked():
             self.changed()
             verifier, self._verifier, self._stale = self._verifier, None, False
-            if (store := store_of(self._reader)) != (self._store and self._store[0]):
-                self._store, verifier = (store, _TouchedFiles(store / "evidence")) if store else None, None
-            touched, held = self._records.take(), self._store[1].take() if self._store else {}
+            if (store := store_of(self._reader)) != self._store:
+                self._store, verifier = store, None
+                self._held = _TouchedFiles(store / "evidence") if store else None
+            touched = self._records.take()
+            held = self._held.take() if self._held else {}
             in_store = {f"evidence/{name}": there for name, there in (held or {}).items()}
             if not verifier or touched is None or held is None or not verifier.extend(touched, in_store):
                 verifier, self._tips = Verifier(self._reader.folder, Folder(store) if store else None), []
-            found = Verification.of(verifier, self._against_git(verifier))
+            verification = Verification.of(verifier, self._against_git(verifier))
             self._verifier = verifier
-        return found
+        return verification
 
     def _against_git(self, verifier: Verifier) -> VerificationResult:
         git = self._reader.git
@@ -166,6 +178,7 @@ class RequestSource(RecordSource):
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self.opened = RequestFile(self.path)
+        self.earlier_replies: list[EarlierReply] = []
         self._files: list[Scan] = []
 
     def changed(self) -> bool:
@@ -179,6 +192,7 @@ class RequestSource(RecordSource):
         self.opened = self.place()
         if self.opened.reply != reply:  # another request has taken its name
             return self.verified()
+        self.earlier_replies = self.opened.earlier_replies()
         result, records = verify_request(self.opened.request), self.opened.records()
         result.add(verify_reply(records, self.opened.request))
         return Verification(records, result.problems, lambda: replace(result), clock.now())
@@ -188,6 +202,9 @@ class RequestSource(RecordSource):
 
     def unrecorded(self) -> list[TrailLine]:
         return history.noticed(self.opened)
+
+    def declared_targets(self) -> list[str]:
+        return self.opened.targets()
 
 
 class PackageSource(RecordSource):

@@ -59,7 +59,10 @@ class Scan:
         return b""
 
     def touched(self) -> Touched:
-        recent, stamps, young, found = time.time_ns() - TICK_NS, dict[str, object](), {}, {}
+        recent = time.time_ns() - TICK_NS
+        stamps: dict[str, object] = {}
+        young: dict[str, bytes] = {}
+        touched: Touched = {}
         for name, status in _walk(self._top):
             if stat.S_ISDIR(status.st_mode):
                 continue
@@ -68,12 +71,12 @@ class Scan:
             hashed = (is_young or name in self._young) and stat.S_ISREG(status.st_mode)
             digest = self._hashed(name) if hashed else b""
             if stamps[name] != self._stamps.get(name) or self._young.get(name, digest) != digest:
-                found[name] = True
+                touched[name] = True
             if is_young:
                 young[name] = digest
-        found |= dict.fromkeys(self._stamps.keys() - stamps.keys(), False)
+        touched |= dict.fromkeys(self._stamps.keys() - stamps.keys(), False)
         self._stamps, self._young = stamps, young
-        return found
+        return touched
 
 
 def _is_local(top: str) -> bool:
@@ -115,9 +118,10 @@ class _KernelWatch:
         moves = flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO
         for name, status in _walk(self._top, start):
             with suppress(FileNotFoundError):  # its folder tells of that
-                mask = edits | moves | flags.DONT_FOLLOW * bool(name)
+                mask = edits | moves | (flags.DONT_FOLLOW if name else 0)
                 self._names.setdefault(self._queue.add_watch(_join(self._top, name), mask), set()).add(name)
-            files += [name] * (not stat.S_ISDIR(status.st_mode))
+            if not stat.S_ISDIR(status.st_mode):
+                files.append(name)
         return files
 
     def touched(self) -> Touched:

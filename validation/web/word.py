@@ -45,7 +45,50 @@ class WordTable:
     rows: list[tuple[bool, list[Cell]]]  # whether it is a header, and its cells
 
 
-Block = Paragraph | WordTable
+@dataclass(frozen=True)
+class FoldedSection:
+    heading: Paragraph
+    blocks: "list[Block]"
+    lines: int
+
+
+Block = Paragraph | WordTable | FoldedSection
+MOST_LINES = 40  # paragraphs and rows, in a section that is shown unfolded
+
+
+def folded(body: list[Block]) -> list[Block]:
+    """Long sections are folded under their headings. What precedes the first, the outcome, never is."""
+    shown: list[Block] = []
+    for heading, section in _sections(body, "heading"):
+        if heading and _lines(section) > MOST_LINES:
+            shown.append(FoldedSection(heading, _with_subsections_folded(section), _lines(section)))
+        else:
+            shown += [heading, *section] if heading else section
+    return shown
+
+
+def _with_subsections_folded(section: list[Block]) -> list[Block]:
+    shown: list[Block] = []
+    for heading, part in _sections(section, "subheading"):
+        if heading and part:
+            shown.append(FoldedSection(heading, part, _lines(part)))
+        else:
+            shown += [heading] if heading else part
+    return shown
+
+
+def _sections(body: list[Block], look: str) -> list[tuple[Paragraph | None, list[Block]]]:
+    sections: list[tuple[Paragraph | None, list[Block]]] = [(None, [])]
+    for block in body:
+        if isinstance(block, Paragraph) and block.look == look:
+            sections.append((block, []))
+        else:
+            sections[-1][1].append(block)
+    return sections
+
+
+def _lines(section: list[Block]) -> int:
+    return sum(len(block.rows) if isinstance(block, WordTable) else 1 for block in section)
 
 
 def blocks(docx: bytes) -> list[Block]:
@@ -54,8 +97,8 @@ def blocks(docx: bytes) -> list[Block]:
 
 
 def _value(element: etree._Element, path: str, name: str = "val") -> str:
-    found = element.find("/".join(W + step for step in path.split("/")))
-    return "" if found is None else found.get(W + name, "")
+    child = element.find("/".join(W + step for step in path.split("/")))
+    return "" if child is None else child.get(W + name, "")
 
 
 def _tone(fill: str) -> str:
@@ -65,7 +108,9 @@ def _tone(fill: str) -> str:
     red, green, blue = bytes.fromhex(fill)
     if green > max(red, blue) + 5:
         return "good"
-    return "shaded" if red <= blue + 10 else "wait" if green > blue + 10 else "bad"
+    if red <= blue + 10:
+        return "shaded"
+    return "wait" if green > blue + 10 else "bad"
 
 
 def _children(element: etree._Element, *tags: str) -> Iterator[etree._Element]:

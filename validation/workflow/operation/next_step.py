@@ -4,14 +4,24 @@ from validation.ledger.documents.releases import lacks_conclusion
 from validation.ledger.records import Records
 from validation.ledger.state import Document, View, fleet_id
 from validation.schema.errors import InputError
-from validation.schema.system import fleet_of
+from validation.schema.system import applies_to, fleet_of
 from validation.verifier.releases import gate
 from validation.verifier.releases.release import Release
 from validation.workflow.release.summary_report import completed_run
-from validation.workflow.signing.pending import open_items, refused, signers
+from validation.workflow.signing import rejections
+from validation.workflow.signing.pending import can_be_signed, open_items, refused, signers
+from validation.workflow.signing.rejections import NextAction
 from validation.workflow.workspace import Workspace
 
 _SIGN = "qualify sign --pending"
+_IN_WORDS = {
+    "sign": "submit its protocols for approval",
+    "run": "run its tests",
+    "deviation": "find the cause of what did not pass, retest, and write the deviation up",
+    "summarise": "write the conclusion, which drafts the summary",
+    "requalify": "requalify it",
+    "verify": "restore what does not verify, from Git or a backup",
+}
 
 
 def next_step(workspace: Workspace, *, drafts: bool = False) -> str:
@@ -32,20 +42,46 @@ def next_step(workspace: Workspace, *, drafts: bool = False) -> str:
         return "qualify status"
     if drafts:
         return _SIGN
-    if not any(map(view.protocols, targets)):
-        ended = [name for name in view.of_kind("protocol") if not view.approved(name)]
-        return (
-            f"qualify sign {' '.join(ended)}  # to submit again what was rejected or withdrawn"
-            if ended
-            else _SIGN
-        )
+    ended = [name for name in view.of_kind("protocol") if not view.approved(name)]
+    if any(map(view.protocols, targets)):
+        rejected = {each.item for each in rejections.unanswered(view)}
+        ended = [name for name in ended if view.document(name) in rejected and _has_file(workspace, name)]
+    elif not ended:
+        return _SIGN
+    if ended:
+        return f"qualify sign {' '.join(ended)}  # to submit again what was rejected or withdrawn"
     for name, target in targets.items():
         if view.retired(name):
             continue
         if step := _for_fleet(view, name) if target.is_fleet else _for_target(records, name):
-            named = len(targets) > 1 and step.partition(" ")[0] in ("run", "summarise", "requalify", "status")
-            return f"qualify {step}" + f" --target {name}" * named
+            return f"qualify {_on_target(step, name) if len(targets) > 1 else step}"
     return next((f"qualify {each.command}" for each in stuck.values() if each.command), "qualify status")
+
+
+def _has_file(workspace: Workspace, protocol: str) -> bool:
+    try:
+        return protocol in workspace.protocols
+    except InputError:  # it is being corrected
+        return True
+
+
+def _on_target(command: str, target: str) -> str:
+    takes_one = command.partition(" ")[0] in ("run", "summarise", "requalify", "status")
+    return f"{command} --target {target}" if takes_one else command
+
+
+def next_action(records: Records, target: str, *, name_it: bool) -> NextAction | None:
+    """What an engineer must do for a target, unless it waits for a signature."""
+    view = records.view
+    for item in open_items(view):
+        if not isinstance(item, Document) or item.event.kind in ("report", "review", "note"):
+            continue  # the work goes on while these await signature
+        if applies_to(item.event.targets, target) and can_be_signed(records, item):
+            return None
+    command = _for_target(records, target) if view.protocols(target) else "sign --pending"
+    if not command or not (what := _IN_WORDS.get(command.partition(" ")[0])):
+        return None
+    return NextAction(rejections.engineers(view), what, _on_target(command, target) if name_it else command)
 
 
 def _for_fleet(view: View, name: str) -> str | None:

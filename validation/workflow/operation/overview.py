@@ -1,18 +1,20 @@
 """Where each target stands and what awaits a signature, from the records alone."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from validation.change import timeline
 from validation.ledger.records import Records
-from validation.ledger.state import Person, SignableItem, View
+from validation.ledger.state import Document, Person, SignableItem
 from validation.schema.errors import QualifyError
-from validation.schema.system import System, fleet_of
-from validation.target.nodes import node_name
+from validation.schema.system import applies_to, fleet_of
 from validation.verifier.releases.release import Release, rules_in
+from validation.workflow.operation.next_step import next_action
 from validation.workflow.operation.status import State, TargetStatus, recorded_status, worst
 from validation.workflow.signing.pending import open_items, pending_for
+from validation.workflow.signing.rejections import NextAction, unanswered
 from validation.workflow.workspace.record_store import ReadOnlyStore
 
 
@@ -36,7 +38,7 @@ class FleetOverview:
         return min(filter(None, (node.status.checked for node in self.nodes)), default=None)
 
 
-def standing(records: Records, target: str) -> TargetOverview:
+def target_overview(records: Records, target: str) -> TargetOverview:
     try:
         status, release = recorded_status(records, target), Release.of(records, target)
         lapsed = {}
@@ -47,19 +49,20 @@ def standing(records: Records, target: str) -> TargetOverview:
     return TargetOverview(status, list(lapsed.values()))
 
 
-def target_names(view: View, system: System | None) -> list[str]:
-    """Those that have run, and those that `system.yaml` only names."""
-    names = view.targets()
-    for name, target in system.targets.items() if system else ():
-        hosts = target.hosts or (target.slurm.nodes if target.slurm else ())
-        if not target.is_fleet:
-            names.append(name)
-        elif not (system and system.privacy and system.privacy.pseudonyms):
-            names += [f"{name}/{node_name(host)}" for host in hosts]
-    return sorted(set(names))
+def next_actions(records: Records, targets: Sequence[TargetOverview]) -> dict[str, NextAction]:
+    """By target. One that waits for the answer to a rejection has that for its next action."""
+    view, actions = records.view, {}
+    rejected = [each.item for each in unanswered(view) if not each.next.optional]
+    for status in (each.status for each in targets if each.status.state not in ("qualified", "retired")):
+        if any(isinstance(d, Document) and applies_to(d.event.targets, status.target) for d in rejected):
+            continue
+        with suppress(QualifyError):  # its state says what is wrong
+            if action := next_action(records, status.target, name_it=len(targets) > 1):
+                actions[status.target] = action
+    return actions
 
 
-def _unverified(records: Records, target: str) -> TargetOverview:
+def _unverified(target: str) -> TargetOverview:
     return TargetOverview(
         TargetStatus(target, "unknown", "The records do not verify, so they establish no state."), []
     )
@@ -70,11 +73,12 @@ def overview(
 ) -> tuple[list[TargetOverview], list[FleetOverview]]:
     grouped: dict[str | None, dict[State, list[TargetOverview]]] = {}
     single = []
-    for found in ((standing if verified else _unverified)(records, name) for name in names):
-        if fleet := fleet_of(found.status.target):
-            grouped.setdefault(fleet, {}).setdefault(found.status.state, []).append(found)
+    for name in names:
+        target = target_overview(records, name) if verified else _unverified(name)
+        if fleet := fleet_of(name):
+            grouped.setdefault(fleet, {}).setdefault(target.status.state, []).append(target)
         else:
-            single.append(found)
+            single.append(target)
     fleets = []
     for fleet, states in grouped.items():
         nodes: list[TargetOverview] = []

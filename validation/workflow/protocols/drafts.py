@@ -215,6 +215,8 @@ def intended(
         if name not in found:
             latest = view.document(name)
             document = latest if latest and not closed(view, latest) else view.approved(name)
+            if not document and latest and view.rejected(latest) and name in workspace.protocols:
+                document = latest  # it is to be corrected, so the plan keeps it
             if document:
                 document = view.as_signed(document) if as_signed else view.repinned(name) or document
                 found[name] = records.specification(document)

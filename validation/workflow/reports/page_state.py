@@ -1,7 +1,7 @@
 """Names what a page showed, so that a signature is refused if that changed before it was made."""
 
 from validation.ledger.rules.signatures import closed, outstanding
-from validation.ledger.state import Document, Run, SignableItem, View
+from validation.ledger.state import Document, Run, SignableItem, View, fleet_id, summary_id
 from validation.schema.base import digest_of
 from validation.schema.system import fleet_of
 from validation.workflow.changes.change_progress import runs_under
@@ -28,13 +28,22 @@ def of_item(view: View, item: SignableItem) -> str:
     return digest_of(shown)
 
 
+def latest_summary(view: View, target: str) -> Document | None:
+    return view.document(summary_id(target)) or view.document(fleet_id(target))
+
+
 def of_target(view: View, target: str) -> str:
-    """What a conclusion, a write-up or a manual step is about: protocols, last runs, change, deviations."""
+    """What a conclusion, a write-up or a manual step is about: protocols, last runs and their documents."""
     protocols = view.protocols(target)
     last = {
         key: runs[-1] for key, runs in view.state.attempts.items() if target in (key[1], fleet_of(key[1]))
     }
     deviating = [run for name in sorted({name for _, name in last}) for run in view.open_deviations(name)]
-    documents = [*protocols, view.open_change(target), *map(view.deviation, deviating)]
+    documents = [
+        *protocols,
+        view.open_change(target),
+        latest_summary(view, target),
+        *map(view.deviation, deviating),
+    ]
     steps = [entry.hash for protocol in protocols for entry in view.performed(protocol, target)]
     return digest_of([target, _ended([*last.values()]), [d and _signed(view, d) for d in documents], steps])

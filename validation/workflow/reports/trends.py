@@ -182,7 +182,9 @@ class _RunReader:
     def _point(self, history: MetricHistory, value: float) -> MetricPoint:
         verdict = conclude(self._verdicts[history.test, history.device])
         began = self._run.began
-        return MetricPoint(self._label, began, value, value, value, "", self._stack, verdict, None, FROM_RESULT)
+        return MetricPoint(
+            self._label, began, value, value, value, "", self._stack, verdict, None, FROM_RESULT
+        )
 
     def _add_measured(self, history: MetricHistory, log: RawLog, asked: Data) -> None:
         try:

@@ -32,6 +32,7 @@ from validation.workflow.records.spool import Spool, SpoolLine
 from validation.workflow.records.transaction import record_check, signed_transaction
 from validation.workflow.runs.execution import Execution
 from validation.workflow.runs.manual_steps import steps_in
+from validation.workflow.signing.rejections import rejection_of
 from validation.workflow.targets.observe import observe_inventory
 from validation.workflow.targets.options import overridden
 from validation.workflow.workspace import Workspace
@@ -99,11 +100,10 @@ def prepare(
     ]:
         raise InputError(f"{other[0]} is not for the target {target_name}. Name another with --target.")
     unapproved = [name for name in (wanted if names else applicable) if name not in documents]
+    rejected = "\n".join(filter(None, (_rejection(records.view, name) for name in unapproved)))
     if not wanted or (names and unapproved):
-        raise WaitingError(
-            f"Not approved: {', '.join(unapproved) or 'there is no protocol'}. "
-            "Its author and then QA must sign it first: `qualify sign --pending`."
-        )
+        remedy = rejected or "Its author and then QA must sign it first: `qualify sign --pending`."
+        raise WaitingError(f"Not approved: {', '.join(unapproved) or 'there is no protocol'}. {remedy}")
     if not stated.is_fleet and (
         across := [name for name in wanted if name in documents and documents[name].event.across]
     ):
@@ -111,7 +111,7 @@ def prepare(
             f"{across[0]} runs across nodes, and {target_name} is one host. Revise its `targets`."
         )
     if unapproved:
-        workspace.progress.warn(f"Not approved, so not run: {', '.join(unapproved)}.")
+        workspace.progress.warn(f"Not approved, so not run: {', '.join(unapproved)}. {rejected}".strip())
     in_force = {name: records.specification(d) for name, d in documents.items()}
     merged([specification.probes for specification in in_force.values()])  # refuses those that conflict
     chosen = [_approved(workspace, documents[name], in_force[name]) for name in documents if name in wanted]
@@ -120,6 +120,11 @@ def prepare(
         # An absent store must stop the run now, not after it has measured.
         observed_in(records, baselines_of(records.view, approved.specification.id, target_name))
     return RunPlan(target_name, target, chosen, list(in_force.values()))
+
+
+def _rejection(view: View, protocol: str) -> str:
+    latest = view.document(protocol)
+    return str(rejection_of(view, latest) or "") if latest else ""
 
 
 def _id_of(workspace: Workspace, name: str) -> str:
@@ -133,10 +138,10 @@ def _approved(workspace: Workspace, document: Document, specification: FrozenPro
     if protocol is None:
         raise InputError(f"{label} is approved, but its file is gone. Restore it, or see `qualify withdraw`.")
     if what := difference(workspace, protocol, specification):
-        raise WaitingError(
-            f"{what} since {label} was approved. Undo that, or have the revision signed: "
-            f"`qualify sign {protocol.id}`."
-        )
+        remedy = f"Undo that, or have the revision signed: `qualify sign {protocol.id}`."
+        if rejected := _rejection(workspace.records().view, protocol.id):
+            remedy = f"Undo that, or answer the rejection. {rejected}"
+        raise WaitingError(f"{what} since {label} was approved. {remedy}")
     return ApprovedProtocol(
         document, specification, protocol.paths(specification.inputs), protocol.path.parent
     )

@@ -26,7 +26,14 @@ _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 class ManualStep:
     protocol: Document
     case: Case
-    done: bool
+    done: bool  # for the next run
+    passed_in: str | None = None  # the run that took it up and passed, while no other run is due
+
+    @property
+    def state(self) -> str:
+        if self.done:
+            return "done"
+        return f"done in {self.passed_in}" if self.passed_in else "to do"
 
     @property
     def name(self) -> str:
@@ -38,7 +45,16 @@ def steps_in(view: View, protocol: Document, specification: FrozenProtocol, targ
         entry.event.case for entry in view.performed(protocol, target) if isinstance(entry.event, Performed)
     }
     cases = (case for case in specification.cases if case.request and case.request.op == "manual")
-    return [ManualStep(protocol, case, case.id in done) for case in cases]
+    passed_in = _passed_in(view, protocol, target)
+    return [ManualStep(protocol, case, case.id in done, passed_in) for case in cases]
+
+
+def _passed_in(view: View, protocol: Document, target: str) -> str | None:
+    run, change = view.last_run(protocol.event.id, target), view.open_change(target)
+    ending = view.completion(run) if run else None
+    if not run or not ending or ending.event.outcome != "pass" or not run.protocol.tests_as(protocol):
+        return None
+    return None if change and not change.entry.within(run.entry.past) else view.label(run)
 
 
 def manual_steps(place: RecordStore, target: str) -> list[ManualStep]:
@@ -51,12 +67,12 @@ def manual_steps(place: RecordStore, target: str) -> list[ManualStep]:
 
 
 def find_step(place: RecordStore, target: str, name: str, attachments: Sequence[Path]) -> ManualStep:
-    found = [step for step in manual_steps(place, target) if name in (step.name, step.case.id)]
-    if len(found) != 1:
-        raise InputError(f"{name} names {len(found)} approved manual steps. `qualify perform` lists them.")
-    if found[0].case.criterion["attachment"] and not attachments:
+    steps = [step for step in manual_steps(place, target) if name in (step.name, step.case.id)]
+    if len(steps) != 1:
+        raise InputError(f"{name} names {len(steps)} approved manual steps. `qualify perform` lists them.")
+    if steps[0].case.criterion["attachment"] and not attachments:
         raise InputError(f"{name} needs its evidence. Give it with --attach FILE.")
-    return found[0]
+    return steps[0]
 
 
 def perform(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from validation.ledger.events import KeyRequested, RolesRequested
-from validation.ledger.policy import INDEPENDENT, Meaning
+from validation.ledger.policy import INDEPENDENT, Meaning, RequiredSignature
 from validation.ledger.records import Records
 from validation.ledger.rules import people, signatures
 from validation.ledger.state import RULES, Document, Person, SignableItem, View, name_key
@@ -15,10 +15,12 @@ from validation.schema.errors import InputError, RefusedError, WaitingError, sug
 from validation.schema.system import PAPERS
 from validation.verifier.releases.gate import ReleaseBlocker
 from validation.workflow.protocols.drafts import Draft, draft_of, intended, protocol_drafts, rules_draft
-from validation.workflow.signing.refusals import lapsed, signing_blocker
+from validation.workflow.signing.refusals import lapsed, rejected_change_of, signing_blocker
 from validation.workflow.study import study_files
 from validation.workflow.workspace import Workspace
 from validation.workflow.workspace.record_store import RecordStore
+
+RECOVERY_NEEDED = "with the recovery key, since nobody else can"
 
 
 @dataclass(frozen=True)
@@ -60,14 +62,34 @@ def refused(records: Records) -> dict[str, ReleaseBlocker]:
 def signers(view: View, item: SignableItem) -> str:
     """What an item still needs, and from whom."""
     steps = []
+    for need, names in _candidates(view, item):
+        if not names and _is_about_a_person(item):
+            steps.append(f"{need.meaning} {RECOVERY_NEEDED}")
+        else:
+            steps.append(f"{need.meaning} by {' or '.join(names or need.by)}")
+    return ", then ".join(steps)
+
+
+def needs_recovery_key(view: View, item: SignableItem) -> bool:
+    """Whether nobody who is enrolled can give a request's next signature, as when the only approver asks."""
+    return _is_about_a_person(item) and any(not names for _, names in _candidates(view, item)[:1])
+
+
+def _is_about_a_person(item: SignableItem) -> bool:
+    return isinstance(item.entry.event, KeyRequested | RolesRequested)
+
+
+def _candidates(view: View, item: SignableItem) -> list[tuple[RequiredSignature, list[str]]]:
+    """Each signature that is outstanding, with the people who could give it."""
+    candidates = []
     for number, need in enumerate(signatures.outstanding(view, item)):
         people = [person for person in view.people() if person.roles & set(need.by)]
         if number == 0:
             people = [person for person in people if _may_sign(view, item, person)]
         else:
             people = [person for person in people if name_key(person.name) not in view.makers(item)]
-        steps.append(f"{need.meaning} by {' or '.join([person.name for person in people] or need.by)}")
-    return ", then ".join(steps)
+        candidates.append((need, [person.name for person in people]))
+    return candidates
 
 
 def _may_sign(view: View, item: SignableItem, person: Person) -> bool:
@@ -92,7 +114,7 @@ def find_item(view: View, name: str) -> SignableItem:
         return named[name_key(name)]
     for item in reversed(view.state.items.values()):
         number = item.event.number if isinstance(item, Document) else ""
-        if name_key(name) in (name_key(view.label(item)), name_key(number) or None):
+        if name_key(name) == name_key(view.label(item)) or (number and name_key(name) == name_key(number)):
             return item
     hint = suggest(name, view.state.documents) or "See `qualify pending`."
     raise InputError(f"There is no item {name}. {hint}")
@@ -104,11 +126,13 @@ def _task(view: View, item: SignableItem, person: Person, alone: bool) -> Signin
     try:
         need = signatures.check_signer(view, item, person, alone=alone)
     except RefusedError as refusal:
+        message = str(refusal)
+        for given in view.signatures(item):
+            if given.signer.name == person.name and given.event.meaning not in INDEPENDENT:
+                message = f"{view.label(item)} is already signed as {given.event.meaning}. {message}"
         if signatures.works_alone(view, item, person):
-            raise RefusedError(
-                f"{refusal} If you work alone, sign with --alone; the records then say so."
-            ) from None
-        raise
+            message += " If you work alone, sign with --alone; the records then say so."
+        raise RefusedError(message) from None
     own = need.meaning in INDEPENDENT and name_key(person.name) in view.makers(item)
     return SigningTask(
         view.label(item), describe(view, item), need.meaning, item.entry.hash, independent=not own
@@ -116,12 +140,12 @@ def _task(view: View, item: SignableItem, person: Person, alone: bool) -> Signin
 
 
 def _other_drafts(workspace: Workspace, protocols: Sequence[Draft], *, asked: bool = False) -> list[Draft]:
-    found = list(filter(None, [rules_draft(workspace, asked=asked)]))
+    drafts = list(filter(None, [rules_draft(workspace, asked=asked)]))
     if workspace.system.documents.papers:
         from validation.workflow.protocols.lifecycle_documents import paper_drafts
 
-        found = paper_drafts(workspace, intended(workspace, protocols, as_signed=True), asked=asked) + found
-    return found
+        drafts = paper_drafts(workspace, intended(workspace, protocols, as_signed=True), asked=asked) + drafts
+    return drafts
 
 
 def _studies(workspace: Workspace, *, asked: bool = False) -> dict[Path, tuple[str, Draft | None]]:
@@ -129,7 +153,8 @@ def _studies(workspace: Workspace, *, asked: bool = False) -> dict[Path, tuple[s
         return {}
     from validation.workflow.study.registration import study_drafts
 
-    return study_drafts(workspace, asked=asked)
+    # Unless a study is asked for, one that is half written must hold up nothing else.
+    return study_drafts(workspace, asked=asked, skip_mistaken=not asked)
 
 
 def _study_named(place: RecordStore, view: View, name: str) -> tuple[str, Draft | None] | None:
@@ -141,11 +166,20 @@ def _study_named(place: RecordStore, view: View, name: str) -> tuple[str, Draft 
             return None
     places = {Path(name).resolve(), (place.root / name).resolve()}
     studies = _studies(place, asked=True).items()
-    return next((found for path, found in studies if found[0] == name or path.resolve() in places), None)
+    for path, (study, draft) in studies:
+        if study == name or path.resolve() in places:
+            return study, draft
+    return None
 
 
 def drafts_in(workspace: Workspace) -> list[Draft]:
     protocols = protocol_drafts(workspace)
+    for draft in protocols:
+        source = draft.document.fields()["source"]
+        if change := rejected_change_of(workspace.records(), draft.id, source):
+            label = workspace.records().view.label(change)
+            workspace.progress.warn(f"The revision of {draft.id} is left out, since {label} was rejected.")
+            protocols = [other for other in protocols if other is not draft]
     studies = [draft for _, draft in _studies(workspace).values() if draft]
     return _other_drafts(workspace, protocols) + protocols + studies
 
@@ -178,7 +212,8 @@ def pending_for(place: RecordStore, person: Person, *, alone: bool = False) -> l
             task = _task(view, item, person, alone)
             if not signing_blocker(records, item):
                 tasks.append(task)
-                approving |= {item} if last else set()
+                if last:
+                    approving.add(item)
     return tasks + [draft_task(view, draft) for draft in drafts]
 
 
@@ -202,9 +237,8 @@ def named_for(
             raise WaitingError(f"{written} must first be signed by its author, an engineer.")
         else:
             items.add(find_item(view, written or name))
-    return [_task(view, item, person, alone) for item in sorted(items, key=lambda i: i.entry.index)] + [
-        *drafts.values()
-    ]
+    oldest_first = sorted(items, key=lambda item: item.entry.index)
+    return [*(_task(view, item, person, alone) for item in oldest_first), *drafts.values()]
 
 
 def _may_be_file(view: View, name: str, kind: str = "protocol") -> bool:

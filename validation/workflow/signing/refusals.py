@@ -4,23 +4,30 @@ from collections.abc import Iterator
 from itertools import chain
 
 from validation.ledger.events import WithdrawalProposed
+from validation.ledger.graph import LedgerEntry
 from validation.ledger.records import Records
 from validation.ledger.rules import signatures
-from validation.ledger.state import RELEASES, Document, SignableItem, View
+from validation.ledger.state import RELEASES, Document, SignableItem, View, summary_id
 from validation.schema.results import Verdict
 from validation.schema.system import applies_to
 from validation.verifier.releases import gate
 from validation.verifier.releases.gate import SUMMARISE, ReleaseBlocker
-from validation.verifier.releases.release import Release
+from validation.verifier.releases.release import Release, changes_in
 from validation.verifier.verify import recomputed
 
 
 def signing_blocker(records: Records, item: SignableItem) -> ReleaseBlocker | None:
     """A request lacks what is held outside Git. Its reply is recomputed when it is imported."""
-    found = (*_dropped_steps(records, item), *_overtaken(records.view, item))
-    for objection in found or chain(unsound(records, item), _against_release(records, item)):
-        if objection.state != "unseen" or not records.is_request:
-            return objection
+    blockers = chain(
+        _dropped_steps(records, item),
+        _overtaken(records.view, item),
+        _of_rejected_change(records, item),
+        unsound(records, item),
+        _against_release(records, item),
+    )
+    for blocker in blockers:
+        if blocker.state != "unseen" or not records.is_request:
+            return blocker
     return None
 
 
@@ -36,11 +43,11 @@ def unsound(records: Records, item: SignableItem) -> Iterator[ReleaseBlocker]:
         yield from gate.recompute_runs(records, runs, relied_on=event.kind != "deviation")
         yield from gate.recompute_runs(records, (view.state.runs[name] for name in event.retests))
     if item.entry.hash not in records.sound:
-        found = recomputed(records, [item.entry])
-        remarks = [*found.problems, *found.overturned]
+        checked = recomputed(records, [item.entry])
+        remarks = [*checked.problems, *checked.overturned]
         yield from (ReleaseBlocker.damage(remark, item.entry) for remark in remarks)
-        yield from (ReleaseBlocker(str(remark), "", item.entry, "unseen") for remark in found.unseen)
-        found.remember_if_clean(item.entry)
+        yield from (ReleaseBlocker(str(remark), "", item.entry, "unseen") for remark in checked.unseen)
+        checked.remember_if_clean(item.entry)
 
 
 def _against_release(records: Records, item: SignableItem) -> Iterator[ReleaseBlocker]:
@@ -57,14 +64,57 @@ def lapsed(view: View, item: SignableItem) -> str | None:
         for run in (view.state.runs[name] for name in item.event.basis if name in view.state.runs):
             if (other := view.deviation(run)) and view.approval(other):
                 return f"{view.label(other)} has closed {view.deviation_label(run)} already"
+    if (summary := summary_of_matrix(view, item)) and not view.approval(summary):
+        rejected = (each for each in (summary, *view.basis(summary)) if view.rejected(each))
+        if document := next(rejected, None):
+            return f"it goes with {view.label(summary)}, and {view.label(document)} was rejected"
     return None
+
+
+def summary_of_matrix(view: View, item: SignableItem) -> Document | None:
+    """The summary that a traceability matrix was written with."""
+    if not isinstance(item, Document) or item.event.kind != "extract" or not item.event.targets:
+        return None
+    return View(view.state, item.entry.past).document(summary_id(item.event.targets[0]))
+
+
+def rejected_change_of(
+    records: Records, protocol: str, source: str | None, written: LedgerEntry | None = None
+) -> Document | None:
+    """The rejected change that this revision of a protocol belongs to, unless it was submitted again."""
+    view = records.view
+
+    def includes(change: Document) -> bool:
+        return any(
+            (c.fact, c.after) == (f"protocol.{protocol}", source) for c in changes_in(records, change.entry)
+        )
+
+    for versions in view.of_kind("change").values():
+        for number, change in enumerate(versions):
+            if change.event.path == "proposed" or not view.rejected(change) or not includes(change):
+                continue
+            later = versions[number + 1 :]
+            # Once the change was undone, the same revision may be wanted for another reason.
+            is_earlier = not later or (written is not None and written.within(later[0].entry.past))
+            if is_earlier and not any(map(includes, later)):
+                return change
+    return None
+
+
+def _of_rejected_change(records: Records, item: SignableItem) -> Iterator[ReleaseBlocker]:
+    if not isinstance(item, Document) or item.event.kind != "protocol":
+        return
+    if change := rejected_change_of(records, item.event.id, item.event.source, item.entry):
+        why = f"It belongs to the change {records.view.label(change)}, which was rejected."
+        yield ReleaseBlocker(why, "requalify", item.entry)
 
 
 def _overtaken(view: View, item: SignableItem) -> Iterator[ReleaseBlocker]:
     for document in signatures.unapproved_basis(view, item):
         if why := lapsed(view, document):
             command = "deviation" if document.event.kind == "deviation" else SUMMARISE
-            yield ReleaseBlocker(f"It rests on {view.label(document)}, but {why}.", command, item.entry)
+            why = f"It rests on {view.label(document)}, but {why}. An engineer must draft it again."
+            yield ReleaseBlocker(why, command, item.entry)
 
 
 def _dropped_steps(records: Records, item: SignableItem) -> Iterator[ReleaseBlocker]:

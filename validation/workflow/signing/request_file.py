@@ -5,12 +5,12 @@ of what is open or in force. A reply holds only new files, and joins the records
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from validation.ledger.events import Issued
+from validation.ledger.events import Issued, KeyRequested, Performed, Signed
 from validation.ledger.files import Archive, Overlay, evidence_path
 from validation.ledger.graph import LedgerEntry
 from validation.ledger.policy import Meaning
@@ -18,7 +18,7 @@ from validation.ledger.records import ENTRY, HEAD, RECORD, Records, read
 from validation.ledger.state import Document, SignableItem, Signature, View
 from validation.ledger.transaction import UNFOUNDED, Transaction
 from validation.schema.base import sha256
-from validation.schema.errors import DamagedError, InputError
+from validation.schema.errors import DamagedError, InputError, QualifyError
 from validation.schema.progress import Progress
 from validation.storage.home import home
 from validation.verifier import file_checks
@@ -29,11 +29,13 @@ from validation.workflow.signing.enclosures import RequestRecords, enclosures
 from validation.workflow.signing.pending import open_items
 from validation.workflow.signing.refusals import unsound
 from validation.workflow.workspace import Workspace
+from validation.workflow.workspace.nodes import declared_targets
 from validation.workflow.workspace.output_files import check_destination, write_archive
 from validation.workflow.workspace.record_store import RecordStore
 
 REQUEST, REPLY = "request/", "reply/"
 HAS_STORE = "has-store"  # an empty file in a request, if attachments must stay out of Git
+TARGETS = "targets"  # their names, one on each line: no entry has them before the first run
 
 
 def write_request(workspace: Workspace, path: Path) -> list[SignableItem]:
@@ -46,7 +48,10 @@ def write_request(workspace: Workspace, path: Path) -> list[SignableItem]:
         names = {name for name in records.files.names() if ENTRY.fullmatch(name) or HEAD.fullmatch(name)}
         names |= enclosures(records.view).keys()
         files = ((REQUEST + name, records.files.read(name)) for name in sorted(names))
-        write_archive(path, chain(files, [(REQUEST + HAS_STORE, b"")] * bool(workspace.store)))
+        beside = {REQUEST + TARGETS: "\n".join(declared_targets(workspace.system)).encode()}
+        if workspace.store:
+            beside[REQUEST + HAS_STORE] = b""
+        write_archive(path, chain(files, beside.items()))
     return items
 
 
@@ -57,6 +62,28 @@ def _reply_files(path: Path) -> dict[str, bytes]:
     return {name: archive.read(name) for name in archive.names() if RECORD.fullmatch(name)}
 
 
+def kept_requests() -> Path:
+    """Where the review page keeps the requests that were opened on it, each in a folder of its own."""
+    return home() / "requests"
+
+
+def _replies_near(request: Path) -> list[Path]:
+    if request.parent.parent == kept_requests().absolute():
+        return sorted(request.parent.parent.glob("*/*-reply-*.zip"))
+    return sorted(request.parent.glob("*-reply-*.zip"))
+
+
+@dataclass(frozen=True)
+class EarlierReply:
+    """It answers another request of the same workspace, and this request lacks what was signed in it."""
+
+    path: Path
+    signed: list[str]
+
+    def __str__(self) -> str:
+        return f"This request lacks what was signed in an earlier reply: {'; '.join(self.signed)}."
+
+
 class RequestFile(RecordStore):
     def __init__(self, path: Path, progress: Progress | None = None) -> None:
         self.progress = progress or Progress()
@@ -65,7 +92,12 @@ class RequestFile(RecordStore):
             raise InputError(f"{path} is not a signing request. Ask for one: `qualify request FILE`.")
         # The hash keeps an old reply from being mixed into a new request of the same name.
         heads = sha256("".join(sorted(self.request.names("heads"))).encode())[:8]
+        self._replies = _replies_near(path)
+        # The same request may have been saved twice, under two names. It still has one reply.
+        begun = [each for each in self._replies if each.name.endswith(f"-reply-{heads}.zip")]
         self.reply = path.with_name(f"{path.stem}-reply-{heads}.zip")
+        if begun and self.reply not in begun:
+            self.reply = begun[0]
         self.drafts = path.with_name(f"{path.stem}-documents")
         self.has_store = HAS_STORE in self.request.names()
         self._signed = _reply_files(self.reply) if self.reply.exists() else {}
@@ -77,6 +109,40 @@ class RequestFile(RecordStore):
         if self._records.problems:
             raise DamagedError(f"The request does not verify. {self._records.problems[0]} Ask for it again.")
         return self._records
+
+    def targets(self) -> list[str]:
+        if TARGETS not in self.request.names():
+            return []
+        return self.request.read(TARGETS).decode(errors="replace").splitlines()
+
+    def earlier_replies(self) -> list[EarlierReply]:
+        replies = []
+        for path in (each for each in self._replies if each != self.reply):
+            with suppress(QualifyError):  # a file that only has a reply's name
+                if signed := self._unknown_in(Archive(path, REPLY)):
+                    replies.append(EarlierReply(path, signed))
+        return replies
+
+    def _unknown_in(self, reply: Archive) -> list[str]:
+        """Each act in words, as the reply claims it. Only importing checks it."""
+        view, acts = self.records().view, []
+        for _, envelope in Records(reply).parse(reply.names("entries")):
+            said = envelope.statement.predicate
+            if (
+                said.workspace != view.state.graph.entries[0].hash
+                or envelope.hash in view.state.graph.by_hash
+            ):
+                continue
+            if isinstance(said.event, Signed):
+                item = view.state.items.get(said.event.item)
+                acts.append(f"{view.label(item) if item else 'an item'} {said.event.meaning} by {said.actor}")
+            elif isinstance(said.event, KeyRequested):
+                acts.append(f"a new key of {said.actor}")
+            elif isinstance(said.event, Performed):
+                acts.append(f"the step {said.event.case} carried out by {said.actor}")
+            elif said.event.type not in ("issued", "noticed", "time_stamped"):
+                acts.append(f"an entry by {said.actor}")
+        return acts
 
     @contextmanager
     def writing(self, *also: Path) -> Iterator[Transaction]:
@@ -105,17 +171,21 @@ def import_reply(workspace: Workspace, path: Path) -> list[LedgerEntry]:
         if lacking := next(file_checks.check_issues(ledger.view), None):
             raise DamagedError(f"{path} was not imported. {lacking}")
         for signature in _signatures(ledger.view, transaction.entries):
+            if signature.event.meaning == "rejected":
+                continue
             item = ledger.state.items[signature.event.item]
-            for found in unsound(transaction.records, item) if signature.event.meaning != "rejected" else ():
-                if found.state == "unseen" or found.cause == "damage":
-                    error = InputError if found.state == "unseen" else DamagedError
-                    raise error(f"{path} was not imported, as it signs {ledger.view.label(item)}. {found}")
+            for blocker in unsound(transaction.records, item):
+                message = f"{path} was not imported, as it signs {ledger.view.label(item)}. {blocker}"
+                if blocker.state == "unseen":
+                    raise InputError(message)
+                if blocker.cause == "damage":
+                    raise DamagedError(message)
     workspace.reread()
     return transaction.entries
 
 
 @dataclass(frozen=True)
-class ImportedReply:
+class ImportedSignature:
     label: str
     meaning: Meaning
     by: str
@@ -126,11 +196,11 @@ def _signatures(view: View, entries: Iterable[LedgerEntry]) -> list[Signature]:
     return [view.state.signatures[entry.hash] for entry in entries if entry.hash in view.state.signatures]
 
 
-def signatures_in(records: Records, entries: Iterable[LedgerEntry]) -> list[ImportedReply]:
+def signatures_in(records: Records, entries: Iterable[LedgerEntry]) -> list[ImportedSignature]:
     """The records may have moved on since the request was written."""
     view = records.view
     return [
-        ImportedReply(
+        ImportedSignature(
             view.label(view.state.items[each.event.item]), each.event.meaning, each.by, _void(records, each)
         )
         for each in _signatures(view, entries)
@@ -146,7 +216,7 @@ def _void(records: Records, signature: Signature) -> str:
         return ""
     if signature.completes and item.event.released:
         releases = (Release(records, item, target) for target in item.event.targets)
-        return next((str(found) for release in releases for found in gate.at_approval(release)), "")
+        return next((str(blocker) for release in releases for blocker in gate.at_approval(release)), "")
     if signature.completes and item.event.kind == "deviation":
         closers = {view.deviation(view.state.runs[name]) for name in item.event.basis} - {item}
         return next((f"{view.label(other)} had closed the deviation." for other in closers if other), "")
@@ -157,7 +227,7 @@ def _void(records: Records, signature: Signature) -> str:
 
 def _checked(reply: Records, entry: LedgerEntry, files: dict[str, bytes]) -> dict[str, bytes]:
     """The entry's file and those that it names."""
-    found = {entry.path: files[entry.path]}
+    checked = {entry.path: files[entry.path]}
     for name, digest in entry.subjects.items():
         if name == "root":
             continue
@@ -168,5 +238,5 @@ def _checked(reply: Records, entry: LedgerEntry, files: dict[str, bytes]) -> dic
             )
         if isinstance(entry.event, Issued):
             check_issued(files[place], reply.view, reply.ledger.state.signatures[entry.event.signature])
-        found[place] = files[place]
-    return found
+        checked[place] = files[place]
+    return checked

@@ -23,7 +23,7 @@ from validation.verifier.releases.scope import assessment_in, check_adjustment, 
 from validation.verifier.signature_blocks import block_at, native_meaning
 from validation.workflow.protocols.drafts import Draft, submit
 from validation.workflow.records.transaction import signed_transaction
-from validation.workflow.signing.pending import SigningTask, draft_path, find_item
+from validation.workflow.signing.pending import SigningTask, draft_path, draft_task, find_item
 from validation.workflow.signing.refusals import lapsed, signing_blocker
 from validation.workflow.workspace import Workspace
 from validation.workflow.workspace.record_store import RecordStore
@@ -104,6 +104,8 @@ def sign(
     copies: dict[Path, bytes | None] = {}
     with signed_transaction(place, actor, *sources) as transaction:
         for task in tasks:
+            _check_not_signed_meanwhile(transaction.view, task)
+        for task in tasks:
             place.progress.stage(f"Signing {task.label} as {'rejected' if reject else task.meaning}")
             if isinstance(task.subject, Draft):
                 assert isinstance(place, Workspace)
@@ -126,6 +128,23 @@ def sign(
             raise InputError(f"--{unused[0]} goes with {fitting}. Nothing was signed.")
     _keep_copies(copies)
     return made
+
+
+def _check_not_signed_meanwhile(view: View, task: SigningTask) -> None:
+    """Between listing a task and signing it, another terminal or browser may have been quicker."""
+    if isinstance(task.subject, Draft):
+        if draft_task(view, task.subject).label == task.label:
+            return
+        item: SignableItem = view.state.documents[task.subject.id][-1]
+    else:
+        item = view.state.items[task.subject]
+        if any(need.meaning == task.meaning for need in outstanding(view, item)[:1]):
+            return
+    for last in view.signatures(item)[-1:]:
+        raise RefusedError(
+            f"{view.label(item)} was signed as {last.event.meaning} by {last.by} meanwhile, and that stands. "
+            "Nothing more was signed. See `qualify pending`."
+        )
 
 
 def record_external(
@@ -179,8 +198,8 @@ def add_signature(
     view, asked, chain = transaction.view, item.entry.event, tuple[str, ...]()
     if why := lapsed(view, item):
         raise RefusedError(f"{view.label(item)} cannot be signed: {why}.")
-    if meaning != "rejected" and (found := signing_blocker(transaction.records, item)):
-        raise found.error(f"{view.label(item)} cannot be signed.")
+    if meaning != "rejected" and (blocker := signing_blocker(transaction.records, item)):
+        raise blocker.error(f"{view.label(item)} cannot be signed.")
     if meaning == "authorised" and isinstance(asked, KeyRequested | RolesRequested):
         chain = _certified(transaction, actor, item, asked)
     event = Signed(

@@ -118,13 +118,20 @@ def _draft(workspace: Workspace, path: Path, registered: RegisteredStudy, asked:
     return Draft(study.id, study.title, reason, [path], render, StudyVersion(study=registered))
 
 
-def study_drafts(workspace: Workspace, *, asked: bool = False) -> dict[Path, tuple[str, Draft | None]]:
+def study_drafts(
+    workspace: Workspace, *, asked: bool = False, skip_mistaken: bool = False
+) -> dict[Path, tuple[str, Draft | None]]:
     """Each file's study, with a draft if the file differs from its last version."""
-    found: dict[Path, tuple[str, Draft | None]] = {}
+    studies: dict[Path, tuple[str, Draft | None]] = {}
     for path in study_files(workspace):
-        file = read_yaml(path)
-        study = study_in(file)
-        if twin := next((other for other, (name, _) in found.items() if name == study.id), None):
-            raise InputError(f"{twin} and {path} are both {study.id}. Give one another id.")
-        found[path] = study.id, _draft(workspace, path, _register(workspace, file, study), asked)
-    return found
+        try:
+            file = read_yaml(path)
+            study = study_in(file)
+            if twin := next((other for other, (name, _) in studies.items() if name == study.id), None):
+                raise InputError(f"{twin} and {path} are both {study.id}. Give one another id.")
+            studies[path] = study.id, _draft(workspace, path, _register(workspace, file, study), asked)
+        except InputError as mistake:
+            if not skip_mistaken:
+                raise
+            workspace.progress.warn(f"A study is left out until it is corrected. {mistake}")
+    return studies

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from validation.schema import hostlist
 from validation.schema.errors import InputError, suggest
-from validation.schema.system import Target
+from validation.schema.system import System, Target
 from validation.storage.workspace_folder import WorkspaceFolder
 from validation.target.fleet import Fleet
 from validation.target.nodes import node_name, on_node
@@ -29,6 +29,18 @@ class FleetNodes:
     def shown(self, names: list[str]) -> str:
         """For the terminal, where real names serve better."""
         return hostlist.compress(node_name(self.hosts.get(name, name)) for name in names)
+
+
+def declared_targets(system: System) -> list[str]:
+    """The hosts and nodes that `system.yaml` names, whether or not they have run."""
+    names = []
+    for name, target in system.targets.items():
+        hosts = target.hosts or (target.slurm.nodes if target.slurm else ())
+        if not target.is_fleet:
+            names.append(name)
+        elif not (system.privacy and system.privacy.pseudonyms):
+            names += [f"{name}/{node_name(host)}" for host in hosts]
+    return names
 
 
 def named_target(workspace: WorkspaceFolder, name: str | None, *, fleet: bool) -> tuple[str, Target]:
