@@ -2,7 +2,8 @@
 not_written_up: "Open: not yet written up"
 disposition: >-
   {{ 'Retested in ' ~ retests|join(', ') if retests else 'Accepted without a retest' }};
-  {{ 'closed' if closed else 'not yet closed at the time of writing' }}
+  {% if closed %}closed{% elif precedes %}closed by approving {{ report }}, which must come before
+  this document's approval{% else %}not yet closed at the time of writing{% endif %}
 no_release: This summary does not release the target.
 change_assessed: "{{ path }}, assessed in {{ change }}. See What changed."
 decision_due: QA must decide on the work done before the release.

@@ -84,6 +84,9 @@ def test_a_rejected_deviation_report_is_on_home_until_another_is_written(site, r
     assert "Show the cause" in reader.get(query_string={"me": ENGINEER}).click("Write it up").text
     site.write_up("DEV-0004", accepted="Harmless, as shown")
     assert rejected(site) == []
+    site.summarise()
+    said = reader.document("SUM-main").text
+    assert "closed by approving DEV-0004 v2, which must come before" in said and "not yet closed" not in said
 
 
 def test_a_rejected_request_is_shown_for_a_month(site):

@@ -21,11 +21,18 @@ Deviations = Mapping[state.Run, Document | None]
 _MOST_CASES = 200
 
 
-def disposition(view: View, document: Document | None) -> str:
+def disposition(view: View, document: Document | None, *, precedes: bool = True) -> str:
+    """A release can be approved only after the reports that it cites, which therefore `precede` it."""
     if document is None:
         return WORDS.text("not_written_up")
     retests = [view.label(view.state.runs[name]) for name in document.event.retests]
-    return WORDS.text("disposition", retests=retests, closed=view.approval(document))
+    return WORDS.text(
+        "disposition",
+        retests=retests,
+        closed=view.approval(document),
+        precedes=precedes,
+        report=view.label(document),
+    )
 
 
 def points(

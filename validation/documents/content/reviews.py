@@ -75,7 +75,7 @@ def _events(history: ReviewPeriod) -> list[Section]:
             view.deviation_label(run),
             view.label(run.protocol),
             moment(run.began),
-            disposition(view, view.deviation(run)),
+            disposition(view, view.deviation(run), precedes=False),
         )
         for run in view.deviating(history.target)
         if run in unclosed or run.entry.time >= history.since
