@@ -22,6 +22,7 @@ _CAUSES = {
     "resolve host|connect|timeout|timed out|not appear to be a git|not found|unable to access": (
         "it cannot be reached"
     ),
+    "during a merge": "someone's merge is unfinished",
     "would be overwritten": "files here have edits that are not committed",
 }
 
