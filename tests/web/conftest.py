@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.change.conftest import first, site  # noqa: F401
+from tests.change.conftest import first, first_by_default, lab, site  # noqa: F401
 from tests.support.lab import ENGINEER, QA
 from tests.web.support import Reader
 from validation.web import forms, page_support

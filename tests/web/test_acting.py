@@ -7,7 +7,9 @@ from unittest import mock
 
 import pytest
 
+from tests.change.support import CALC
 from tests.change.test_deviations import FAILS, RAISES, REVIEWER, run_with
+from tests.support.environments import install
 from tests.support.lab import ENGINEER, PASSPHRASE, QA, Lab, actor
 from tests.web.support import Reader, updated, with_manual_step
 from validation.ledger import clock
@@ -243,3 +245,20 @@ def test_who_works_alone_must_say_so(tmp_path, bare):
     protocol = Reader(WorkspaceSource(lab.root)).document("IQ-001")
     assert "tick “I work alone”" in protocol.sign(ENGINEER).alert
     assert "Signed, not independently approved" in protocol.sign(ENGINEER, alone="yes").text
+
+
+def test_a_record_needs_its_conclusion_and_is_never_sent_back_by_mistake(lab):
+    for name in (ENGINEER, QA):
+        lab.credentials(name)
+    install(lab.python, "calc", "1.11", CALC)
+    lab.requalify()
+    reader = Reader(WorkspaceSource(lab.root))
+    assert "signed as part of SUM-main v2" in reader.document("CHG-main-001").text
+    record = reader.document("SUM-main")
+    assert "Write it under “Conclusion”" in record.sign(ENGINEER, "authored").alert
+    record, before = record.sign(ENGINEER, "authored", conclusion="Fit."), len(lab.view.state.signatures)
+    assert "or untick them" in record.sign(QA, decision="It stands.", repeat="OQ-001:OQ-2").alert
+    assert "Tick the tests" in record.sign(QA, "sent back").alert
+    assert len(lab.view.state.signatures) == before
+    record.sign(QA, "rejected", comment="Not this month")
+    assert "qualify requalify --reason TEXT" in reader.get(query_string={"me": ENGINEER}).text

@@ -5,8 +5,10 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from tests.change.support import CALC
 from tests.change.test_deviations import FAILS, run_with
 from tests.support.command import qualify
+from tests.support.environments import install
 from tests.support.lab import ENGINEER, PASSPHRASE, QA, git
 from tests.support.office import text_of
 from tests.web.support import served_here, serving, updated
@@ -178,6 +180,40 @@ def fits_a_phone(tab):
     wide, broken = tab.evaluate(PHONE_CHECK)
     tab.set_viewport_size({"width": 1280, "height": 720})
     return not wide and broken == []
+
+
+def test_a_harmless_update_is_concluded_sent_back_and_then_approved(lab, tab):
+    for name in (ENGINEER, QA):
+        lab.credentials(name)
+    install(lab.python, "calc", "1.11", CALC)
+    lab.requalify()
+
+    def conclude(label):
+        tab.goto(f"{address}?me={ENGINEER}")
+        follow(tab, label)
+        tab.get_by_label("Conclusion").fill("Still fit for use.")
+        sign(tab, ENGINEER, "Authored", "signed as authored")
+
+    with served_here(WorkspaceSource(lab.root)) as address:
+        conclude("SUM-main v2")
+        assert fits_a_phone(tab)
+        tab.get_by_text("Choose more tests").click()
+        tab.get_by_label("OQ-2").check()
+        tab.get_by_label("Decision on the work done").fill("That night's work stands.")
+        sign(tab, QA, "Sent back for more tests", "SUM-main v2: signed as rejected")
+        follow(tab, "Home")
+        expect(tab.locator(".rejection")).to_contain_text("More tests are wanted: OQ-001:OQ-2")
+
+        lab.requalify()
+        conclude("SUM-main v3")
+        expect(tab.locator("dl")).to_contain_text(f"That night's work stands.Decided by {QA}")
+        sign(tab, QA, "Approved", "signed as approved")
+        follow(tab, "CHG-main-001")
+        expect(tab.get_by_role("heading", level=1)).to_contain_text("Approved")
+        assert saved(tab, "Download the reading copy", lab.root.parent).stat().st_size
+        follow(tab, "Home")
+        expect(tab.get_by_role("row", name="main")).to_contain_text("Qualified")
+    assert "Still fit for use." in lab.text("SUM-main")
 
 
 def test_a_failure_is_written_up_though_the_engineer_looks_away_and_is_refused_once(site, tab, monkeypatch):

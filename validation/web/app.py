@@ -26,6 +26,7 @@ from validation.workflow.signing.pending import signers
 # The workflow's remedies name commands and options. These are the ones that the page has a place for.
 _ON_THE_PAGE = {
     r"Give it with --decision TEXT": "Write it under “Decision on the work done”",
+    r"Give it with --conclusion( TEXT)?": "Write it under “Conclusion”",
     r"say with --accept why": "say below why",
     r"Give it with --attach FILE": "Attach the file",
     r"sign with --alone": "tick “I work alone”",

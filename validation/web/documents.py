@@ -11,16 +11,18 @@ from markupsafe import Markup
 from werkzeug.exceptions import NotFound
 
 from validation.documents.content.change_control import PATHS
-from validation.ledger.documents.releases import undecided
+from validation.ledger.documents.releases import lacks_conclusion, takes_conclusion, undecided
 from validation.ledger.policy import INDEPENDENT, Meaning
 from validation.ledger.rules import signatures
 from validation.ledger.state import RELEASES, Document, Run, SignableItem, Signature, View, name_key
 from validation.ledger.trail import describe, ended_by, line_of
 from validation.ooxml.sealing import content_digest
 from validation.ooxml.text import moment
+from validation.schema.assessment import ScopeDecision
 from validation.schema.errors import DamagedError, InputError
 from validation.schema.results import Result, Results
 from validation.verifier.releases.release import RecordedRun
+from validation.verifier.releases.scope import not_repeated
 from validation.verifier.signature_blocks import block_of
 from validation.web import page_support, word
 from validation.web.page_support import page, paged, render
@@ -44,8 +46,10 @@ PLAIN_SUFFIXES = (
 @routes.app_template_global()
 def state_of(view: View, item: SignableItem) -> str:
     if view.rejected(item):
-        return "rejected"
+        return "sent back" if view.signatures(item)[-1].event.repeat else "rejected"
     if not view.approval(item):
+        if isinstance(item, Document) and item.is_part:
+            return "part of a record" if view.document(item.event.id) is item else "replaced"
         return "lapsed" if lapsed(view, item) else "awaiting signature"
     if not isinstance(item, Document):
         return "approved"
@@ -53,7 +57,7 @@ def state_of(view: View, item: SignableItem) -> str:
         return "void"
     if end := ended_by(view, item):
         return "withdrawn" if end.withdrawn else "superseded"
-    return block_of(view, item).status.lower()
+    return "approved" if item.is_part else block_of(view, item).status.lower()
 
 
 def _is_void(view: View, document: Document) -> bool:
@@ -123,6 +127,7 @@ class DocumentDetails:
     comparisons: list[Result] = field(default_factory=list)
     unpassed: list[tuple[Run, Results]] = field(default_factory=list)  # for a deviation
     change: change_progress.ChangeProgress | None = None
+    not_repeated: list[ScopeDecision] = field(default_factory=list)  # what QA can add to the scope
     absent: str = ""  # why some of it cannot be shown, and so cannot be signed here
 
 
@@ -139,6 +144,7 @@ def _details(snapshot: Snapshot, document: Document) -> DocumentDetails:
     try:
         if event.kind == "change":
             details.change = change_progress.follow(records, document)
+            details.not_repeated = [test for test in details.change.tests if test.action != "repeat"]
         elif event.kind in ("report", "summary", "deviation"):
             own = runs[: len(event.basis)]
             if event.kind == "summary":
@@ -146,18 +152,21 @@ def _details(snapshot: Snapshot, document: Document) -> DocumentDetails:
             results = [(run, RecordedRun(records, run).results) for run in own]
             details.comparisons = [result for _, each in results for result in each.comparisons]
             details.unpassed = results if event.kind == "deviation" else []
+            details.not_repeated = not_repeated(records, document) if document.is_record else []
     except (InputError, DamagedError) as absent:
         details.absent = str(absent)
     return details
 
 
-def _earlier_decisions(view: View, item: SignableItem) -> list[tuple[Document, Signature]]:
+def _earlier_decisions(view: View, item: SignableItem) -> list[Signature]:
     """On the work done, given with any version of the change that a release cites."""
     cited = view.cited(item) if isinstance(item, Document) and item.event.kind in RELEASES else []
     changes = (version for each in cited for version in view.state.documents[each.event.id])
-    return [
-        (change, given) for change in changes for given in view.signatures(change) if given.event.decision
-    ]
+    rulings = (ruling for change in changes for ruling in view.rulings(change))
+    return [each for each in rulings if each.event.decision and each.event.item != item.entry.hash]
+
+
+Asked = Literal["required", "optional"] | None
 
 
 @dataclass(frozen=True)
@@ -165,8 +174,10 @@ class SigningForm:
     meaning: Meaning
     shown: str  # a digest of what the signature is bound to
     first: list[Document]  # must be approved before it
-    decision: Literal["required", "optional"] | None
-    widens: bool
+    conclusion: Asked
+    decision: Asked
+    widens: bool  # by approving an assessment
+    sends_back: bool  # a record, for more tests
     alone: bool
     with_recovery_key: bool
 
@@ -175,7 +186,10 @@ def _form(view: View, item: SignableItem) -> SigningForm:
     needs = signatures.outstanding(view, item)
     is_last, meaning = len(needs) == 1, needs[0].meaning
     approves_change = is_last and isinstance(item, Document) and item.event.kind == "change"
-    decision: Literal["required", "optional"] | None = None
+    conclusion: Asked = None
+    if takes_conclusion(view, item):
+        conclusion = "required" if lacks_conclusion(view, item) else "optional"
+    decision: Asked = None
     if is_last and needs_decision(view, [SigningTask("", "", meaning, item.entry.hash)]):
         decision = "required"
     elif approves_change and isinstance(item, Document) and undecided(view, item):
@@ -184,8 +198,10 @@ def _form(view: View, item: SignableItem) -> SigningForm:
         meaning=meaning,
         shown=page_state.of_item(view, item),
         first=signatures.unapproved_basis(view, item) if is_last else [],
+        conclusion=conclusion,
         decision=decision,
         widens=approves_change,
+        sends_back=isinstance(item, Document) and item.is_record and meaning in INDEPENDENT,
         alone=meaning in INDEPENDENT and any(signatures.works_alone(view, item, p) for p in view.people()),
         with_recovery_key=needs_recovery_key(view, item),
     )
@@ -206,6 +222,7 @@ def item(snapshot: Snapshot, name: str) -> str:
         line=None if details else line_of(view, shown.entry),
         paths=PATHS,
         closed=closed,
+        record=view.record_of(shown) if isinstance(shown, Document) and shown.is_part else None,
         decisions=_earlier_decisions(view, shown),
         form=None if closed else snapshot.once(("form", shown), lambda: _form(view, shown)),
         is_own_request=not details and name_key(page_support.remembered_name()) in shown.makers,
@@ -225,7 +242,7 @@ def file(snapshot: Snapshot, name: str) -> Response:
     document = page_support.item_named(snapshot.view, name)
     if not isinstance(document, Document):
         raise NotFound("A request has no document.")
-    if not snapshot.view.approval(document):
+    if document.is_part or not snapshot.view.approval(document):
         plain = f"{document.event.id}-v{snapshot.view.version(document)}-reading-copy.docx"
         return _download(_reading_copy(snapshot, document), plain)
     try:

@@ -44,6 +44,7 @@ from validation.workflow.workspace.record_store import ReadOnlyStore, RecordStor
 
 routes = Blueprint("forms", __name__)
 WRONG_S, VERIFY_S = 1, 600
+SENT_BACK = "sent back"  # a choice on the form, which is signed as a rejection that names tests
 ROLES = ("qa", "reviewer", "engineer")
 _SECRET = secrets.token_bytes()
 
@@ -179,15 +180,29 @@ def _address_of(item: str) -> str:
     return url_for("documents.item", name=item)
 
 
+def _decisions(meaning: str) -> sign_items.ApprovalDecisions:
+    decisions = sign_items.ApprovalDecisions(
+        decision=_typed("decision"),
+        repeat=tuple(request.form.getlist("repeat")),
+        conclusion=_typed("conclusion"),
+    )
+    if meaning == "rejected" and decisions != sign_items.ApprovalDecisions():
+        raise InputError(
+            "A rejection takes no decision, conclusion or wider scope. Say it in the comment instead."
+        )
+    if meaning == SENT_BACK and not decisions.repeat:
+        raise InputError("Tick the tests that you want repeated.")
+    return decisions
+
+
 @routes.post("/items/<name>")
 @_submitted_once
 def sign(name: str) -> str:
     meaning = _typed("meaning", "Choose what your signature means.")
-    reject = meaning == "rejected"
-    comment = _typed("comment", "A rejection needs its reason. Write it as the comment." if reject else "")
-    rulings = sign_items.ApprovalDecisions(_typed("decision"), tuple(request.form.getlist("repeat")))
-    if reject and rulings != sign_items.ApprovalDecisions():
-        raise InputError("A rejection takes no decision and no wider scope. Say it in the comment instead.")
+    decisions = _decisions(meaning)
+    reject = meaning in ("rejected", SENT_BACK)
+    needs_reason = "A rejection needs its reason. Write it as the comment." if meaning == "rejected" else ""
+    comment = _typed("comment", needs_reason)
 
     def work(place: RecordStore, actor: Actor) -> tuple[str, str]:
         records = place.records()
@@ -196,9 +211,14 @@ def sign(name: str) -> str:
         with signers.attempt(place, actor.name):
             # On a snapshot, since an edited file must not take the place of the version that was shown.
             [task] = named_for(ReadOnlyStore(records), person, [label], alone="alone" in request.form)
-        if task.subject != name or meaning not in (task.meaning, "rejected"):
+        if task.subject != name or not (reject or meaning == task.meaning):
             raise Conflict(f"{task.label} must next be signed as {task.meaning}. Nothing was signed.")
-        [made] = sign_items.sign(place, actor, [task], comment=comment, reject=reject, rulings=rulings)
+        # Whoever chose to approve must not find that they signed a rejection, nor the reverse.
+        if sign_items.sends_back(records.view.state.items[name], decisions.repeat) != (meaning == SENT_BACK):
+            raise InputError(
+                "Either send it back for the tests that you ticked, or untick them and approve it."
+            )
+        [made] = sign_items.sign(place, actor, [task], comment=comment, reject=reject, rulings=decisions)
         return made.entry, _address_of(name)
 
     return _signed_if_unchanged(

@@ -76,6 +76,8 @@ def next_action(records: Records, target: str, *, name_it: bool) -> NextAction |
     for item in open_items(view):
         if not isinstance(item, Document) or item.event.kind in ("report", "review", "note"):
             continue  # the work goes on while these await signature
+        if item.event.kind == "summary" and not item.event.released:
+            continue  # it only records a failure
         if applies_to(item.event.targets, target) and can_be_signed(records, item):
             return None
     command = _for_target(records, target) if view.protocols(target) else "sign --pending"

@@ -10,6 +10,7 @@ from validation.ooxml.text import moment
 from validation.verifier.releases.gate import SUMMARISE
 
 SHOWN_FOR = timedelta(days=30)  # a rejected request, which needs no answer
+_UNDO_OR_RESUBMIT = "undo the change, or give a reason to submit it again"
 
 
 @dataclass(frozen=True)
@@ -108,12 +109,13 @@ def _answer_to(view: View, document: Document) -> tuple[str, str]:
                 what += f". Until that is approved, {view.label(in_force)} stays in force"
             return what, f"sign {name}"
         case "change":
-            return (
-                "undo the change, or give a reason to submit it again",
-                f"requalify --reason TEXT{on_target}",
-            )
+            return _UNDO_OR_RESUBMIT, f"requalify --reason TEXT{on_target}"
         case "deviation":
             return "investigate further, and write the report again", "deviation"
+        case "summary" if view.signatures(document)[-1].event.repeat:
+            return "run those tests, which drafts the record's next version", f"requalify{on_target}"
+        case "summary" if document.is_record:
+            return _UNDO_OR_RESUBMIT, f"requalify --reason TEXT{on_target}"
         case "summary" if view.open_change(target):
             return "do what the reason asks, and requalify again", f"requalify{on_target}"
         case "summary":
