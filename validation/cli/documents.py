@@ -97,6 +97,10 @@ def retrieve(
     regenerate: Annotated[
         bool, typer.Option("--regenerate", help="Also render it again, and compare.")
     ] = False,
+    data: Annotated[
+        bool,
+        typer.Option("--data", help="Also write the cases, results or inventory that it carries, as CSV."),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write out any version of a document: the signed file, or a reading copy if none was issued."""
@@ -104,7 +108,11 @@ def retrieve(
 
     place = workspace()
     document, path = reading_copies.retrieve(place, item, out)
-    same = None
+    tables, same = [], None
+    if data:
+        from validation.workflow.reports.document_data import write_tables
+
+        tables = write_tables(place, document, out)
     if regenerate:
         from validation.workflow.reports.reissue import regenerates
 
@@ -114,7 +122,8 @@ def retrieve(
         True: " The records give the same bytes.",
         False: " Rendered again, it differs; the tool or its libraries may have changed since.",
     }
-    done(place, as_json, f"Wrote {path}.{told[same]}", file=path, regenerates=same)
+    written = ", ".join(map(str, [path, *tables]))
+    done(place, as_json, f"Wrote {written}.{told[same]}", file=path, tables=tables, regenerates=same)
     finish("inconclusive" if same is False else "pass")
 
 

@@ -88,6 +88,10 @@ class Test(Model):
         """Raises ValueError, with a remedy, for a test that makes no sense."""
         raise NotImplementedError
 
+    def method_details(self) -> list[str]:
+        """What its own options add to its type's method, so that a protocol prints nothing unused."""
+        return []
+
     def with_files(self, path_of: Callable[[str], Path]) -> Self:
         """The test, once it has read any file that its cases are made from. Raises InputError."""
         return self

@@ -180,6 +180,12 @@ class Protocol:
                     raise self._file.error(("tests", number), f"site.{name} is read in two ways. Rename one.")
         return stated
 
+    def _methods(self) -> dict[str, str]:
+        sentences: dict[str, list[str]] = {}
+        for kind, test in self._tests:
+            sentences.setdefault(kind.label, [kind.method]).extend(test.method_details())
+        return {label: " ".join(dict.fromkeys(own)) for label, own in sentences.items()}
+
     def freeze(self, requirements: Sequence[Requirement] = ()) -> FrozenProtocol:
         inputs: dict[str, Input] = {}
 
@@ -234,7 +240,7 @@ class Protocol:
             requirements=tuple(requirements),
             inputs=tuple(inputs.values()),
             probes=self._probes(),
-            methods={kind.label: kind.method for kind, _ in self._tests},
+            methods=self._methods(),
             limitations=self._header.known_limitations,
             cases=tuple(cases.values()),
             across_nodes=self.across_nodes,

@@ -2,12 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from fnmatch import fnmatchcase
 from types import SimpleNamespace as View
 
+from validation.iq.catalogue import title_of
 from validation.iq.expectation import parse
 from validation.iq.values import show
-from validation.schema.facts import Facts, value_of
+from validation.schema.facts import Fact, Facts, value_of
 from validation.schema.protocol import Condition
 
 _STACK = (
@@ -20,16 +22,56 @@ _STACK = (
     "package.torch",
     "package.numpy",
 )
+# An IQ report prints these facts, tested or not: what tells this machine from others, and signs of trouble.
+_IDENTITY = (
+    *("host.name", "host.maker", "host.model", "host.serial", "container.digest", "container.content"),
+    *("gpu.*.serial", "gpu.*.vbios", "env.*"),
+)
+_TROUBLE_IF_ANY = (
+    *("packages.altered", "packages.damaged", "packages.duplicate", "packages.editable", "packages.missing"),
+    *("packages.shadowed", "packages.unrecorded", "loaded.altered", "gpu.*.memory_faults"),
+    *("gpu.*.ecc.*corrected", "gpu.*.remapped_rows.*", "gpu.*.retired_pages.*"),
+)
+_TROUBLE_IF_FALSE = ("probe.*", "clock.synchronised")
 
 
 def stack(*runs: Facts) -> list[View]:
     """The few facts by which a reader recognises the system. Where runs differ, none speaks for the rest."""
-    found = []
+    shown = []
     for name in _STACK:
         if any(value_of(facts, name) is not None for facts in runs):
             values = list(dict.fromkeys(show(facts[name]) for facts in runs if name in facts))
-            found.append(View(name=name, value=" / ".join(values), differs=len(values) > 1))
-    return found
+            shown.append(View(name=name, value=" / ".join(values), differs=len(values) > 1))
+    return shown
+
+
+def _among(name: str, patterns: Collection[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def _is_trouble(name: str, fact: Fact) -> bool:
+    if fact.value is False:
+        return _among(name, _TROUBLE_IF_FALSE)
+    return bool(fact.value) and _among(name, _TROUBLE_IF_ANY)
+
+
+def notable(facts: Facts, tested: Collection[str]) -> list[View]:
+    """What matters among the facts that no test prints. Signs of trouble come first."""
+    shown = [
+        View(name=name, title=title_of(name), value=show(fact), warning=_is_trouble(name, fact))
+        for name, fact in sorted(facts.items())
+        if _is_trouble(name, fact) or (fact.value and _among(name, _IDENTITY))
+        if not _among(name, tested)
+    ]
+    return sorted(shown, key=lambda fact: not fact.warning)
+
+
+def unreadable(facts: Facts) -> list[View]:
+    names: dict[str, list[str]] = {}
+    for name, fact in sorted(facts.items()):
+        if fact.value is None:
+            names.setdefault(fact.reason or "", []).append(name)
+    return [View(reason=reason, names=own) for reason, own in names.items()]
 
 
 def inventory(facts: Facts) -> list[View]:

@@ -78,6 +78,7 @@ class ReportedRun:
     dry_runs: int
     figures: Sequence[Section] = ()  # one for each test that has tables or charts
     sections: Sequence[Section] = ()  # such as the results before and after a change
+    points: Sequence[str] = ()  # for the first page, whatever the template
 
 
 @dataclass(frozen=True)

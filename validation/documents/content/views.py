@@ -3,13 +3,15 @@
 Views hold only text, numbers and other views, so a template can call nothing through them.
 """
 
+import functools
+import json
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from types import SimpleNamespace as View
 from typing import Any
 
-from validation.documents.content import fact_views, workloads
+from validation.documents.content import fact_views, matrix, workloads
 from validation.documents.content.inputs import DocumentHeader, ReportedRun, SummaryContent
 from validation.documents.content.wording import Wording
 from validation.ooxml.text import moment
@@ -19,6 +21,7 @@ from validation.schema.protocol import Case, FrozenProtocol
 from validation.schema.results import NotApplicable, Result, Results, Verdict, conclude
 
 Fields = dict[str, Any]
+_MOST_LISTED = 60  # a protocol with more cases states each kernel test as its matrix
 
 FAMILIES: dict[str, str] = Wording("lifecycle").entry("families")
 
@@ -52,8 +55,17 @@ def common(control: DocumentHeader, title: str) -> Fields:
     }
 
 
+def _matrices(specification: FrozenProtocol) -> dict[str, list[Case]]:
+    """The tests whose cases are not listed."""
+    if len(specification.cases) <= _MOST_LISTED:
+        return {}
+    return {test: cases for test, cases in _by_test(specification.cases).items() if matrix.is_matrix(cases)}
+
+
 def protocol(specification: FrozenProtocol) -> Fields:
-    tests = []
+    tests, matrices = [], _matrices(specification)
+    # Thousands of cases share a few conditions, which are slow to word.
+    worded = functools.cache(lambda when: fact_views.condition(json.loads(when)))
     for test, cases in _by_test(specification.cases).items():
         title = _title(cases)
         listed = [
@@ -62,14 +74,23 @@ def protocol(specification: FrozenProtocol) -> Fields:
                 title=case.title,
                 subtitle=_own(case.title, title),
                 expected=case.expected,
-                when=fact_views.condition(case.when),
+                when=worded(json.dumps(case.when)),
             )
             for case in cases
         ]
         tests.append(
-            View(id=test, title=title, verifies=cases[0].verifies, method=cases[0].judge, cases=listed)
+            View(
+                id=test,
+                title=title,
+                verifies=cases[0].verifies,
+                method=cases[0].judge,
+                cases=listed,
+                matrix=matrix.axes(cases) if test in matrices else [],
+                expected=matrix.expected(cases) if test in matrices else [],
+            )
         )
-    return {"protocol": _protocol(specification), "tests": tests}
+    conditions = matrix.conditions(case for cases in matrices.values() for case in cases)
+    return {"protocol": _protocol(specification), "tests": tests, "conditions": conditions}
 
 
 def report(run: ReportedRun) -> Fields:
@@ -79,13 +100,23 @@ def report(run: ReportedRun) -> Fields:
     excluded: dict[tuple[str, str], list[NotApplicable]] = {}
     for case in run.results.not_applicable:
         excluded.setdefault((case.test, case.reason), []).append(case)
-    tests, by_test = _tests(run), _by_test(results)
+    tests, by_test, matrices = _tests(run), _by_test(results), _matrices(specification)
+    closest = _closest_to_limit(run.results.results)
     for test in tests:
         test.results = by_test.get(test.id, [])
         for result in test.results:
             result.subtitle = _own(result.title, test.title)
+        test.expected = matrix.expected(matrices[test.id]) if test.id in matrices else []
+        test.closest = next((result for result in test.results if result.id == closest.get(test.id)), None)
+        test.origins = list(dict.fromkeys(result.origin for result in test.results if result.origin))
+    judged = {result.case for result in run.results.results}
+    executed = [case for case in specification.cases if case.id in judged]
+    shown, used = _protocol(specification), {"outliers", *(case.judge for case in executed)}
+    shown.methods = [method for method in shown.methods if method.name in used]
+    tested_facts = {case.criterion["fact"] for case in executed if "fact" in case.criterion}
+    inventory = facts if specification.kind == "iq" else {}
     return {
-        "protocol": _protocol(specification),
+        "protocol": shown,
         "run": _run(run),
         "tests": tests,
         "results": results,
@@ -95,8 +126,19 @@ def report(run: ReportedRun) -> Fields:
             View(test=test, title=_title(cases), reason=why, cases=[case.id for case in cases])
             for (test, why), cases in excluded.items()
         ],
-        "inventory": fact_views.inventory(facts) if specification.kind == "iq" else [],
+        "inventory": fact_views.inventory(inventory),
+        "notable": fact_views.notable(inventory, tested_facts),
+        "unreadable": fact_views.unreadable(inventory),
     }
+
+
+def _closest_to_limit(results: Iterable[Result]) -> dict[str, str]:
+    """Each test's pass with the least room to spare, where its results have a margin."""
+    margins: dict[str, dict[str, float]] = {}
+    for result in results:
+        if result.verdict == Verdict.PASS and result.margin is not None:
+            margins.setdefault(result.test, {})[result.id] = result.margin
+    return {test: min(own, key=own.__getitem__) for test, own in margins.items()}
 
 
 def summary(summary: SummaryContent) -> Fields:
@@ -318,5 +360,7 @@ def _result(result: Result, protocol_id: str) -> View:
 
 def _origin(result: Result) -> str:
     notes = [f"carried from {result.carried}"] if result.carried else []
-    text = ", ".join(notes + [result.origin] * (result.origin != "measured"))
+    if result.origin != "measured":
+        notes.append(result.origin)
+    text = ", ".join(notes)
     return text[:1].upper() + text[1:]

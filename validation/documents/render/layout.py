@@ -2,6 +2,7 @@
 
 import copy
 import re
+from collections.abc import Iterable
 from typing import Any, cast
 
 from lxml import etree
@@ -18,7 +19,7 @@ from validation.ooxml.package import (
     serialised,
 )
 from validation.ooxml.sealing import DATA, NAMESPACE, PROOF
-from validation.ooxml.text import escaped
+from validation.ooxml.text import escaped, in_run, visible
 
 CONTENTS = "<?contents?>"  # stands where the template's `{{ contents }}` was
 _PAPER = {"A4": ("11906", "16838"), "Letter": ("12240", "15840")}
@@ -73,6 +74,20 @@ def add_contents(root: etree._Element, styles: bytes) -> None:
         etree.SubElement(etree.SubElement(link, _w("r")), _w("t")).text = _text(paragraph)
         place.addprevious(entry)
     place.getparent().remove(place)
+
+
+def add_points(root: etree._Element, points: Iterable[str]) -> None:
+    """Under the title, those that the template did not print. A site's may be older than the field."""
+    body = _select(root, "w:body")[0]
+    missing = [point for point in points if printed(point) not in _text(body)]
+    for place, point in enumerate(missing, 1):
+        run = f'<w:r><w:rPr><w:b/></w:rPr><w:t xml:space="preserve">{in_run(point)}</w:t></w:r>'
+        body.insert(place, parse(f'<w:p xmlns:w="{W}">{run}</w:p>'.encode(), "a point"))
+
+
+def printed(text: str) -> str:
+    """As it is among a document's text, in which breaks and tabs are elements."""
+    return re.sub("[\n\t]", "", visible(text))
 
 
 def _text(paragraph: etree._Element) -> str:

@@ -17,7 +17,7 @@ from validation.schema.errors import InputError, suggest
 from validation.schema.exhibits import Table
 from validation.schema.facts import Fact, Inventory
 from validation.schema.inputs import Input
-from validation.schema.protocol import Case, FrozenProtocol, KnownLimitation
+from validation.schema.protocol import Case, FrozenProtocol, KnownLimitation, Request
 from validation.schema.results import NotApplicable, Reason, Result, Results, Verdict
 from validation.schema.system import Requirement, SystemDescription
 
@@ -35,6 +35,13 @@ _CONTROL = inputs.DocumentHeader(
 _RECORD = DocumentContent(
     "Sample", "Lead.", "Headline", "Detail.", _SECTIONS, facts=[("A", "B")], points=["Point."]
 )
+_KERNEL = Request(op="kernels.measure:error_bound", args={"kernel": "matmul", "precision": "fp32"})
+_WHEN = {"device.type": "cpu"}
+_FACTS = {
+    "python.version": Fact(value="3", source="sample"),
+    "host.name": Fact(value="node", source="sample"),
+    "host.serial": Fact(value=None, source="sample", reason="Sample"),
+}
 _OF_JINJA = {*dir(dict), *dir(list), *dir(str), *("index0", "revindex", "first", "last", "length", "cycle")}
 
 
@@ -51,6 +58,7 @@ def _run(cases: int, *, sound: bool) -> inputs.ReportedRun:
             device="cpu",
             evidence=_DIGEST,
             actual="2",
+            margin=0.5,
             verdict=verdict,
             reason=Reason.RAISED if verdict == Verdict.INCONCLUSIVE else None,
             limitation="Known" if number == 4 and not sound else None,
@@ -70,7 +78,15 @@ def _run(cases: int, *, sound: bool) -> inputs.ReportedRun:
         methods={"fact/1": "Sample"},
         limitations=(KnownLimitation(cases=("T-0/4",), versions={"torch.version": "2"}, reason="Known"),),
         cases=tuple(
-            Case(**named(n), **common, judge="fact/1", request=None, criterion={}) for n in range(cases + 1)
+            Case(
+                **named(n),
+                **common,
+                judge="fact/1",
+                request=_KERNEL if n % 2 else None,
+                criterion={},
+                when=_WHEN,
+            )
+            for n in range(cases + 1)
         ),
     )
     results = Results(
@@ -90,7 +106,7 @@ def _run(cases: int, *, sound: bool) -> inputs.ReportedRun:
         ended=_TIME,
         published=None,
         notices=["Notice."],
-        inventory=Inventory(facts={"python.version": Fact(value="3", source="sample")}),
+        inventory=Inventory(facts=_FACTS),
         results=results,
         attempts=[inputs.ReportedAttempt("RUN-0001", "1", _TIME, "Demo Engineer", results.verdict)],
         dry_runs=0,
@@ -120,10 +136,11 @@ def _names(value: Any) -> set[str]:
 
 
 def _fields(name: str) -> views.Fields:
-    run, sections = _run(6, sound=False), Gallery().sections(_SECTIONS)
+    run, sections = _run(90, sound=False), Gallery().sections(_SECTIONS)
     own = {
-        "protocol": views.protocol(run.specification),
-        "report": views.report(run) | {"figures": sections, "sections": sections},
+        "protocol": views.protocol(run.specification)
+        | {"sections": sections, "leading": sections, "points": []},
+        "report": views.report(run) | {"figures": sections, "sections": sections, "points": []},
         "summary": views.summary(_summary(run)) | {"sections": sections},
         "record": views.record(_RECORD) | {"sections": sections},
     }

@@ -25,7 +25,7 @@ from validation.ooxml.signature_block import SignatureBlock
 from validation.ooxml.text import in_run, visible
 from validation.readers.userfile import MAX_OFFICE_FILE, read_bytes
 from validation.schema.base import canonical
-from validation.schema.content import DocumentContent
+from validation.schema.content import DocumentContent, Section
 from validation.schema.errors import DamagedError, InputError
 from validation.schema.protocol import FrozenProtocol
 from validation.schema.requalification import RequalificationClaims
@@ -44,12 +44,22 @@ class WordFile:
 
 
 def protocol_document(
-    control: DocumentHeader, specification: FrozenProtocol, templates: Path | None = None
+    control: DocumentHeader,
+    specification: FrozenProtocol,
+    templates: Path | None = None,
+    points: Sequence[str] = (),
+    sections: Sequence[Section] = (),
 ) -> WordFile:
+    """`points` stand on the first page, and `sections` before the tests."""
     title = f"{views.FAMILIES[specification.kind]} protocol"
     gallery, tables = Gallery(), list(for_approval(specification))
-    sections = [WORDS.section("frozen", tables)] if tables else []
-    fields = views.protocol(specification) | {"sections": gallery.sections(sections)}
+    leading = gallery.sections(sections)
+    frozen = gallery.sections([WORDS.section("frozen", tables)] if tables else [])
+    fields = views.protocol(specification) | {
+        "points": list(points),
+        "leading": leading,
+        "sections": leading + frozen,
+    }
     return _document(
         "protocol", templates, control, title, fields, {"specification": specification}, (), gallery
     )
@@ -59,6 +69,7 @@ def report_document(control: DocumentHeader, run: ReportedRun, templates: Path |
     title = f"{views.FAMILIES[run.specification.kind]} report"
     gallery = Gallery()
     fields: views.Fields = views.report(run) | {
+        "points": list(run.points),
         "figures": gallery.sections(run.figures),
         "sections": gallery.sections(run.sections),
     }
@@ -151,6 +162,7 @@ def _filled(
         "logo": logo_in_text(control.logo),
     }
     roots = {name: _fill(part, name, fields) for name, part in compiled.items()}
+    layout.add_points(roots[BODY], fields.get("points", ()))
     layout.add_contents(roots[BODY], fixed.get("word/styles.xml", b"<styles/>"))
     if control.paper:
         layout.set_paper(roots[BODY], control.paper)
@@ -185,7 +197,7 @@ def _check_shown(roots: dict[str, etree._Element], control: DocumentHeader, requ
     texts = {name: etree.tostring(root, method="text", encoding="unicode") for name, root in roots.items()}
     body, position = texts[BODY], 0
     for text in required:
-        shown = re.sub("[\n\t]", "", visible(text))
+        shown = layout.printed(text)
         # Exceptions are usually printed in order, so look onward first.
         position = body.find(shown, max(position, 0))
         if position < 0 and shown not in body:

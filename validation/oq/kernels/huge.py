@@ -42,7 +42,8 @@ class HugeTest(Matrix):
                     "elements": periods * block.size,
                     "flags": flags_for(problem.precision),
                 },
-                expected=f"SHA-256 {hint}… in each block of {periods * block.size:,} elements",
+                expected=f"The known answer in each block of {periods * block.size:,} elements "
+                f"(SHA-256 {hint}…)",
                 when=condition(problem.precision, problem.kernel) | {"device.memory": f">={memory} GiB"},
             )
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from validation.oq.kernels.common import SHOWN, flags_for
 from validation.oq.kernels.judges.kernel import (
-    digests_in_words,
+    known_answer_in_words,
     results_in_words,
 )
 from validation.oq.kernels.matrix import (
@@ -87,7 +87,7 @@ def _known_answer(problem: "Problem", layouts: list[str]) -> CaseDraft:
             args=request_arguments(problem) | {"layouts": layouts, "hint": hint},
         ),
         criterion={"sha256": digests, "results": results, "flags": flags_for(problem.precision)},
-        expected=f"{digests_in_words(hint)} in {results_in_words(sum(results.values()))}",
+        expected=known_answer_in_words(hint, sum(results.values())),
         when=condition(problem.precision, problem.kernel),
     )
 

@@ -25,6 +25,7 @@ class SoakTest(Matrix):
             problem, digests = solved(stated)
             calls, hint = self.repeats * len(problem.entries), digests["output"][:SHOWN]
             how = {"repeats": self.repeats, "seconds": self.seconds, "hint": {"output": hint}}
+            duration = f", for ≥ {self.seconds:g} s" if self.seconds else ""
             yield CaseDraft(
                 name=name_of(problem),
                 request=Request(
@@ -38,7 +39,6 @@ class SoakTest(Matrix):
                     "seconds": self.seconds,
                     "flags": flags_for(problem.precision),
                 },
-                expected=f"SHA-256 {hint}… in each of ≥ {calls:,} calls"
-                + f", for ≥ {self.seconds:g} s" * bool(self.seconds),
+                expected=f"The known answer in each of ≥ {calls:,} calls{duration} (SHA-256 {hint}…)",
                 when=condition(problem.precision, problem.kernel),
             )

@@ -78,5 +78,5 @@ TEST_TYPE = timed_type(
     "The target posts one request for each sample and times it to the end of the response. Nothing is tried "
     "twice, and any status but 2xx is an error. The service is not restarted between repeats, and its device "
     "is not proven. New requests are sent twice beforehand: if the second answer comes much sooner, a cache "
-    f"would be measured, and the run is inconclusive. {scenarios.METHOD}",
+    "would be measured, and the run is inconclusive.",
 )

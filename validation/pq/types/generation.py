@@ -47,5 +47,5 @@ TEST_TYPE = timed_type(
     GenerationTest,
     "Prompts are answered by greedy decoding, timed from text to text, with the device synchronised at every "
     "token. Time to first token includes queueing and tokenising. Time per further token is each answer's "
-    f"mean after its first token. Padding is not counted. No text enters the records. {scenarios.METHOD}",
+    "mean after its first token. Padding is not counted. No text enters the records.",
 )

@@ -70,5 +70,5 @@ def _reference(model: str) -> str:
 TEST_TYPE = timed_type(
     "inference",
     InferenceTest,
-    f"Each call is timed from host memory to host memory, with the device synchronised. {scenarios.METHOD}",
+    "Each call is timed from host memory to host memory, with the device synchronised.",
 )

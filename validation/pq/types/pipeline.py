@@ -34,5 +34,5 @@ TEST_TYPE = timed_type(
     "pipeline",
     PipelineTest,
     "Raw inputs go through all of the pipeline's stages, with the device synchronised after each, and its "
-    f"answers are compared with the expected ones. {scenarios.METHOD}",
+    "answers are compared with the expected ones.",
 )

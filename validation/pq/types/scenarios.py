@@ -23,12 +23,20 @@ _ONLY_WITH = {
     "max_lag_ms": OPEN,
     "batch_size": (None, "multistream", "offline", *OPEN),
 }
-METHOD = (
-    "Single stream and multistream send each query when the last has ended; offline keeps the system busy. "
-    "Server (Poisson) and replay arrivals keep their schedule whatever the system does, and latency counts "
-    "from the scheduled arrival. A generator that fell behind, or a queue that was still growing, makes the "
-    "run inconclusive. A search bisects the rate in short trials, and only a separate, full confirming run "
-    f"is judged; since it may try {CONFIRMATIONS}, each at a lower rate, they share the risk of a false pass."
+_SCHEDULED = (
+    "Arrivals keep their schedule whatever the system does, and latency counts from the scheduled arrival. A "
+    "generator that fell behind, or a queue that was still growing, makes the run inconclusive."
+)
+_METHODS = {
+    "single-stream": ["Single stream sends each query when the last has ended."],
+    "multistream": ["Multistream sends each query of several samples when the last has ended."],
+    "offline": ["Offline keeps the system busy."],
+    "server": ["Server sends queries at random (Poisson) times.", _SCHEDULED],
+    "replay": ["Replay sends queries at the times of the trace.", _SCHEDULED],
+}
+_SEARCH = (
+    "A search bisects the rate in short trials, and only a separate, full confirming run is judged; since it "
+    f"may try {CONFIRMATIONS}, each at a lower rate, they share the risk of a false pass."
 )
 
 
@@ -56,6 +64,16 @@ class ServingTest(TimedTest):
     @property
     def searches(self) -> bool:
         return self.scenario == "server" and self.rate_per_s is None
+
+    @property
+    def scenario_names(self) -> list[str]:
+        return [self.scenario] if self.scenario else ["single-stream", "offline"]
+
+    def method_details(self) -> list[str]:
+        details = [sentence for name in self.scenario_names for sentence in _METHODS[name]]
+        if self.searches:
+            details.append(_SEARCH)
+        return details + super().method_details()
 
     def size(self, scenario: str) -> int:
         if scenario == "single-stream":
@@ -100,8 +118,7 @@ class ServingTest(TimedTest):
         return super().seconds() * (1 if self.scenario else 2)
 
     def load(self, freeze: Freeze) -> tuple[Data, tuple[str, ...]]:
-        names = [self.scenario] if self.scenario else ["single-stream", "offline"]
-        scenarios: list[Data] = [{"name": name, "size": self.size(name)} for name in names]
+        scenarios: list[Data] = [{"name": name, "size": self.size(name)} for name in self.scenario_names]
         scenario, inputs, timeout_s = scenarios[0], [], self.query_timeout_s
         if self.scenario in OPEN:
             timeout_s = timeout_s or QUERY_TIMEOUT_S

@@ -91,6 +91,17 @@ class TimedTest(Test):
         default = Limit(at_least=1 - QUALITY_TOLERANCE) if higher else Limit(at_most=QUALITY_TOLERANCE)
         return [(usual, None, default), *stated]
 
+    def method_details(self) -> list[str]:
+        metrics = {metric for metric, _, _ in self.stated()}
+        applies = {
+            _PERCENTILE: bool(self.tails()),
+            _THROUGHPUT: any(m.endswith("_per_s") or m.startswith(("cost_", "sustained")) for m in metrics),
+            _ACCURACY: "accuracy" in metrics,
+            _ENERGY: bool(self.meter or self.powercap) or any(METRICS[m].keys == "scope" for m in metrics),
+            _SHORT: self.window_s < FULL_WINDOW_S,
+        }
+        return [text for text, used in applies.items() if used]
+
     def quality(self) -> list[str]:
         return [metric for metric, _, _ in self.stated() if metric in QUALITY]
 
@@ -179,14 +190,20 @@ class TimedTest(Test):
 METHOD = (
     "Each repeat is a fresh process, and its warm-up is discarded. Every timed output is scored against what "
     "the protocol froze; a sample counts once, by its worst answer. No other case passes unless the quality "
-    "targets are met, and errors and time-outs are within their limit (by default none). A percentile is "
-    "bounded on each side by an order statistic of the raw log, in which a failed query is infinitely late. "
-    "Throughput is over the whole window, with a t interval over up to 20 consecutive groups. Accuracy has "
-    "an Agresti-Coull interval for independent samples; against a reference's accuracy, the counts are "
-    "compared. The interval of a case spans those of all its repeats, and the case passes or fails only if "
-    "all of it does. Energy is read from a meter and never estimated. "
-    f"A window under {FULL_WINDOW_S} s is called short, and is no evidence of sustained performance."
+    "targets are met, and errors and time-outs are within their limit (by default none). The interval of a "
+    "case spans those of all its repeats, and the case passes or fails only if all of it does."
 )
+_PERCENTILE = (
+    "A percentile is bounded on each side by an order statistic of the raw log, in which a failed query is "
+    "infinitely late."
+)
+_THROUGHPUT = "Throughput is over the whole window, with a t interval over up to 20 consecutive groups."
+_ACCURACY = (
+    "Accuracy has an Agresti-Coull interval for independent samples; against a reference's accuracy, the "
+    "counts are compared."
+)
+_ENERGY = "Energy is read from a meter and never estimated."
+_SHORT = f"A window under {FULL_WINDOW_S} s is called short, and is no evidence of sustained performance."
 
 
 def timed_type(name: str, schema: type[TimedTest], method: str, origin: str = "measured") -> TestType:

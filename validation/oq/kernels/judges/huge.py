@@ -9,8 +9,9 @@ from validation.schema.results import Judgement, Reason, decided, inconclusive
 
 
 def judge(criterion: dict[str, Any], data: dict[str, Any], facts: Facts) -> Judgement:
+    digest = f"SHA-256 {data['sha256'][:SHOWN]}…"
     if data["sha256"] != criterion["sha256"]:
-        return decided(False, f"SHA-256 {data['sha256'][:SHOWN]}… in the first block", where(data))
+        return decided(False, f"A wrong answer in the first block ({digest})", where(data))
     if count(data["wrong_runs"]):
         detail = (
             f"{data['wrong_runs']} runs of up to 2^24 output elements hold a difference; "
@@ -19,7 +20,7 @@ def judge(criterion: dict[str, Any], data: dict[str, Any], facts: Facts) -> Judg
         return decided(False, "Later blocks differ from the first", detail)
     if data["elements"] != criterion["elements"]:
         return inconclusive(Reason.NOT_MEASURED, f"The operand had {data['elements']} elements")
-    actual = f"SHA-256 {data['sha256'][:SHOWN]}… in each block of {data['elements']:,} elements"
+    actual = f"The known answer in each block of {data['elements']:,} elements ({digest})"
     return wrong_flags(criterion, data) or decided(True, actual)
 
 

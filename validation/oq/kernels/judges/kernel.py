@@ -17,6 +17,10 @@ def digests_in_words(digests: dict[str, str]) -> str:
     return f"SHA-256 {digests['output'][:SHOWN]}…{gradient}"
 
 
+def known_answer_in_words(digests: dict[str, str], results: int) -> str:
+    return f"The known answer in {results_in_words(results)} ({digests_in_words(digests)})"
+
+
 def _incomplete(found: object, wanted: object) -> Judgement:
     return inconclusive(Reason.NOT_MEASURED, f"Results measured: {found}; required: {wanted}")
 
@@ -26,10 +30,11 @@ def _judge_digests(criterion: dict[str, Any], data: dict[str, Any]) -> Judgement
     wrong = {part: [found for found in data[part] if found != wanted[part]] for part in wanted}
     if count := sum(data[part][found] for part in wanted for found in wrong[part]):
         shown = {part: (wrong[part] or [wanted[part]])[0] for part in wanted}
-        return decided(False, f"{digests_in_words(shown)}: {count} of {total} results differ", where(data))
+        actual = f"{count} of {total} results differ from the known answer ({digests_in_words(shown)})"
+        return decided(False, actual, where(data))
     if (right := {part: data[part].get(wanted[part], 0) for part in wanted}) != criterion["results"]:
         return _incomplete(sum(right.values()), total)
-    return decided(True, f"{digests_in_words(wanted)} in {results_in_words(total)}")
+    return decided(True, known_answer_in_words(wanted, total))
 
 
 def judge_errors(criterion: dict[str, Any], data: dict[str, Any]) -> Judgement:
@@ -38,7 +43,10 @@ def judge_errors(criterion: dict[str, Any], data: dict[str, Any]) -> Judgement:
     if passed and data["results"] != criterion["results"]:
         return _incomplete(data["results"], criterion["results"])
     margin = 1 - max(worst / criterion["worst"], typical / criterion["typical"])
-    return decided(passed, f"Worst {worst:g}, typical {typical:g} × bound", where(data), margin)
+    actual = (
+        f"{'Within' if passed else 'Beyond'} the error bound. Worst {worst:g}, typical {typical:g} × bound"
+    )
+    return decided(passed, actual, where(data), margin)
 
 
 def judge(criterion: dict[str, Any], data: dict[str, Any], facts: Facts) -> Judgement:

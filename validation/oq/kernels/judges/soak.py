@@ -14,7 +14,8 @@ def judge(criterion: dict[str, Any], data: dict[str, Any], facts: Facts) -> Judg
         return decided(False, f"{wrong:,} of {calls:,} calls gave another result", where(data))
     if calls < criterion["calls"] or not criterion["seconds"] <= seconds < float("inf"):
         return inconclusive(Reason.TOO_FEW_SAMPLES, f"Only {calls:,} calls, in {seconds:g} s")
-    actual = f"SHA-256 {criterion['sha256'][:SHOWN]}… in each of {calls:,} calls, for {seconds:g} s"
+    digest = f"SHA-256 {criterion['sha256'][:SHOWN]}…"
+    actual = f"The known answer in each of {calls:,} calls, for {seconds:g} s ({digest})"
     return wrong_flags(criterion, data) or decided(True, actual)
 
 
