@@ -1,7 +1,9 @@
 """The whole set of documents, from a plan to a retirement, in a site's own look."""
 
+import csv
 import shutil
 import zipfile
+from pathlib import Path
 
 import docx
 import pytest
@@ -123,6 +125,23 @@ def test_any_past_version_can_be_retrieved_and_is_known_as_superseded(life, tmp_
     assert found["regenerates"]
     assert file.read_bytes() == life.files("documents/SUM-main-v1-*")[0].read_bytes()
     assert "superseded by SUM-main v2" in qualify("-C", life.root, "verify", file, expect=0).out
+
+
+def test_the_data_that_a_document_carries_can_be_retrieved_as_tables(life, tmp_path):
+    def retrieved(name):
+        files = qualify(
+            "-C", life.root, "retrieve", name, "--out", tmp_path, "--data", "--json", expect=0
+        ).json
+        texts = {Path(file).name: Path(file).read_text("utf-8-sig") for file in files["tables"]}
+        return {name: list(csv.DictReader(text.splitlines(True))) for name, text in texts.items()}
+
+    cases = retrieved("OQ-001")["OQ-001-v1-cases.csv"]
+    assert [(row["case"], row["expected"]) for row in cases] == [("OQ-1", "2 + 3 is 5"), ("OQ-2", "It holds")]
+    results, inventory = retrieved("IQ-001-R-main v1").values()
+    assert [(row["case"], row["verdict"]) for row in results] == [("IQ-1", "pass"), ("IQ-2", "pass")]
+    assert {row["fact"]: row["value"] for row in inventory}["package.unrelated"] == "1.0"
+    refused = qualify("-C", life.root, "retrieve", "VAL-PLAN", "--out", tmp_path, "--data", expect=2)
+    assert "Leave out --data" in refused.err
 
 
 def test_a_new_template_makes_a_new_version_without_new_tests(site):

@@ -17,6 +17,7 @@ from tests.support import office
 from validation.documents.render.word import protocol_document, report_document, summary_document
 from validation.ooxml.sealing import content_digest, seal
 from validation.schema.base import sha256
+from validation.schema.content import Section
 from validation.schema.facts import Fact, Inventory
 from validation.schema.protocol import FrozenProtocol
 from validation.schema.results import NotApplicable, Results, Verdict
@@ -174,22 +175,62 @@ def test_nothing_tested_is_no_pass(documents):
 
 
 def test_only_the_iq_report_holds_the_inventory(documents):
-    unread = ["nvidia.driver", "unreadable (libnvidia-ml.so.1 was not found)", "configuration", "NVML"]
+    unread = ["nvidia.driver", "libnvidia-ml.so.1 was not found"]
     assert unread in rows(documents["pass"])
     assert unread not in rows(documents["fail"])
-    assert embedded(documents["pass"])["inventory"]["facts"]["python.version"]["value"] == "3.11.7"
+    facts = embedded(documents["pass"])["inventory"]["facts"]
+    assert facts["python.version"]["value"] == "3.11.7"
+    assert (facts["nvidia.driver"]["role"], facts["nvidia.driver"]["source"]) == ("configuration", "NVML")
 
 
-def test_thousands_of_cases_are_counted_by_test_and_all_listed():
-    made = run(2000, altered=dict.fromkeys(range(0, 60, 2), FAILED))
-    table = rows(report(made))
-    assert ["OQ-01", "Matrix product", "URS-01", "970", "30", "0", "0", "0", "FAIL"] in table
-    assert ["OQ-02", "Convolution", "URS-02", "1,000", "0", "0", "0", "0", "PASS"] in table
-    assert {(cells[0], cells[1], cells[2], cells[4].lower()) for cells in table if len(cells) == 5} >= {
-        (result.id, result.expected, result.actual, result.verdict) for result in made.results.results
+def test_an_iq_report_prints_what_matters_of_the_inventory_and_carries_the_rest():
+    values = {f"package.p{number}": "1.0" for number in range(1000)}
+    values |= {"gpu.0.serial": "S-17", "packages.altered": ["torch: a.py"], "packages.missing": []}
+    values |= {
+        "gpu.0.ecc.uncorrected": 2,
+        "gpu.1.ecc.uncorrected": 0,
+        "probe.nvidia": False,
+        "probe.os": True,
     }
-    listed = {tuple(cells[:2]) for cells in rows(protocol_document(control(), made.specification).docx)}
+    inventory = Inventory(facts={name: Fact(value=value, source="test") for name, value in values.items()})
+    docx = report(run(kind="iq", inventory=inventory))
+    printed = {cells[0].split()[-1]: cells[1] for cells in rows(docx) if len(cells) == 2}
+    assert {name: value for name, value in printed.items() if name in values} == {
+        "gpu.0.ecc.uncorrected": "2",
+        "packages.altered": "torch: a.py",
+        "probe.nvidia": "no",
+        "gpu.0.serial": "S-17",
+    }
+    assert Inventory.model_validate(embedded(docx)["inventory"]) == inventory
+
+
+def test_thousands_of_cases_that_are_no_matrix_are_all_listed():
+    made = run(2000, altered=dict.fromkeys(range(0, 60, 2), FAILED))
+    docx = report(made)
+    assert "2,000 results: 1,970 passed, 30 failed, 0 inconclusive." in page_one(docx)
+    listed = {(c[0].split()[0], c[1], c[2], c[4].lower()) for c in rows(docx) if len(c) == 5}
+    assert listed >= {(r.id, r.expected, r.actual, r.verdict) for r in made.results.results}
+    table = rows(protocol_document(control(), made.specification).docx)
+    listed = {(cells[0].split()[0], cells[1].partition(" Applies")[0]) for cells in table if len(cells) == 4}
     assert listed >= {(case.id, case.expected) for case in made.specification.cases}
+
+
+def test_a_report_prints_only_the_methods_that_judged_a_result():
+    base = examples.specification(2, methods={"bound/1": "Used.", "other/1": "Unused."})
+    unused = base.cases[1].model_copy(update={"judge": "other/1"})
+    made = run(specification=base.model_copy(update={"cases": (base.cases[0], unused)}))
+    excluded = NotApplicable(id=unused.id, test=unused.test, title="Convolution", reason="no GPU")
+    results = Results(results=made.results.results[:1], not_applicable=(excluded,))
+    table = rows(report(dataclasses.replace(made, results=results)))
+    assert (["bound/1", "Used."] in table, ["other/1", "Unused."] in table) == (True, False)
+
+
+def test_points_stand_on_the_first_page_and_leading_sections_before_the_tests():
+    point, revised = "A limit was loosened.", Section("What was revised", ["It was 0.9."])
+    assert f"Open points\n{point}\nSignatures" in page_one(report(run(points=[point])))
+    docx = protocol_document(control(), examples.specification(), points=[point], sections=[revised]).docx
+    assert f"Open points\n{point}\nSignatures" in page_one(docx)
+    assert paragraphs(docx).index("It was 0.9.") < paragraphs(docx).index("Expected")
 
 
 def test_the_summary_traces_both_ways_and_shows_gaps():
@@ -298,7 +339,7 @@ def test_contents_link_to_real_headings_and_nothing_asks_for_an_update(documents
         assert [
             (link.get(f"{W}anchor"), examples.text_of(link)) for link in body.iter(f"{W}hyperlink")
         ] == targets
-        assert len(targets) >= 8
+        assert len(targets) >= 7
         assert not re.search(rb"updateFields|w:dirty", b"".join(examples.unzipped(docx).values()))
 
 
@@ -330,7 +371,7 @@ def test_every_page_is_controlled(documents, tmp_path):
             assert f"Page {number} of {len(pages)}" in page
             assert "OQ-001-R-main, version 2" in page
             assert ("DEMONSTRATION" in page) == (name not in ("pass", "awkward"))
-    assert "Case Expected Actual" in office.pages(pdfs["long"])[-1]
+    assert sum("Case Expected Actual Device" in page for page in office.pages(pdfs["long"])) > 1
     assert "last line" in " ".join(office.pages(pdfs["awkward"]))
     for name, paper in (("pass", "(letter)"), ("fail", "(A4)")):
         assert paper in subprocess.run(["pdfinfo", pdfs[name]], capture_output=True, text=True).stdout

@@ -1,3 +1,4 @@
+import dataclasses
 import re
 from pathlib import Path
 from xml.sax.saxutils import escape, unescape
@@ -8,7 +9,7 @@ from tests.documents import examples
 from tests.documents.examples import W, control, paragraphs, troubled_run, unzipped, zipped
 from tests.support import office
 from validation.documents.content import views
-from validation.documents.render import template
+from validation.documents.render import template, template_check
 from validation.documents.render.word import protocol_document, report_document, summary_document
 from validation.ooxml.sealing import seal, unseal
 from validation.schema.errors import InputError
@@ -175,6 +176,17 @@ def test_two_replacements_or_an_unreadable_one_are_refused(tmp_path):
     (tmp_path / "report.docx").write_bytes(zipped({}))
     with pytest.raises(InputError, match="Remove one"):
         report(tmp_path)
+
+
+def test_a_sites_template_from_the_first_release_still_renders_and_cannot_hide_a_point(tmp_path):
+    folder, point = Path(__file__).with_name("first-release"), "A limit was loosened."
+    made = dataclasses.replace(troubled_run(70), points=[point])
+    for name in ("protocol", "report"):
+        template_check.check(folder / f"{name}.docx", name)
+    protocol = protocol_document(control(), made.specification, folder, [point]).docx
+    for docx in (protocol, report_document(control(), made, folder).docx):
+        assert paragraphs(docx)[1] == point
+        assert any(text.startswith("Appendix: every") for text in paragraphs(docx))
 
 
 def test_the_shipped_templates_share_one_look():

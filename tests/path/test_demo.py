@@ -96,7 +96,8 @@ def test_only_what_is_loaded_is_pinned(demo):
     pinned = re.findall(r"fact: package\.(\S+)", (demo[0] / "protocols/iq.yaml").read_text())
     assert {"torch", "numpy"} <= set(pinned)
     assert "unrelated" not in pinned
-    assert "package.unrelated" in text_of(document(demo[0], "IQ-001-R-main"))
+    with zipfile.ZipFile(document(demo[0], "IQ-001-R-main")) as report:
+        assert b"package.unrelated" in report.read("customXml/item1.xml")
 
 
 @pytest.mark.needs("soffice", "pdftotext")

@@ -35,6 +35,18 @@ def test_every_metric_can_be_limited():
     assert list(PerformanceLimits.model_fields) == list(METRICS)
 
 
+def test_a_protocol_states_only_the_methods_that_its_tests_use(tmp_path):
+    topics = ("Single stream", "Offline", "Poisson", "search", "Replay", "Throughput", "Energy", "short")
+
+    def stated(**test):
+        [method] = frozen(tmp_path, **test).methods.values()
+        return [topic for topic in topics if topic in method]
+
+    assert stated(**MODEL, window_s=60) == ["Single stream", "Offline", "Throughput"]
+    served = limited(accuracy={"at_least": 0.9}, **TAIL) | {"scenario": "server", "rate_per_s": 50}
+    assert stated(**served, window_s=30) == ["Poisson", "short"]
+
+
 def test_the_draft_freezes_its_files_into_three_fresh_processes(tmp_path):
     specification = frozen(tmp_path, **MODEL)
     assert {item.name for item in specification.inputs} == {"model.py", "data.npz"}
