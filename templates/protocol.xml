@@ -180,31 +180,26 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for verifies, group in of_method|groupby('verifies') %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Caption"/><w:keepNext/></w:pPr><w:r><w:t>Method {{ method }}, verifying {{ verifies|join(', ') or 'no requirement' }}</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
-  <w:tblGrid><w:gridCol w:w="2300"/><w:gridCol w:w="4950"/><w:gridCol w:w="1800"/><w:gridCol w:w="590"/></w:tblGrid>
+  <w:tblGrid><w:gridCol w:w="2150"/><w:gridCol w:w="6900"/><w:gridCol w:w="590"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="2300" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="2150" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Test</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="4950" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="Small"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Matrix</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="1800" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="Small"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Expected</w:t></w:r></w:p></w:tc>
+    <w:tc><w:tcPr><w:tcW w:w="6900" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+      <w:p><w:pPr><w:pStyle w:val="Small"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Matrix, and expected result</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="590" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Cases</w:t></w:r></w:p></w:tc>
   </w:tr>
-  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="4"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for test in group %}</w:t></w:r></w:p></w:tc></w:tr>
+  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="3"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for test in group %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr><w:trPr><w:cantSplit/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="2300" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="2150" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ test.id }}</w:t></w:r><w:r><w:t xml:space="preserve"> {{ test.title }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="4950" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="Small"/></w:pPr><w:r><w:t>{% for axis in test.matrix %}</w:t></w:r><w:r><w:rPr><w:rStyle w:val="Quiet"/></w:rPr><w:t>{{ axis.name }}:</w:t></w:r><w:r><w:t xml:space="preserve"> {{ axis.values|join(', ') }}. {% endfor %}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="1800" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for text in test.expected %}</w:t></w:r></w:p>
-      <w:p><w:pPr><w:pStyle w:val="Small"/></w:pPr><w:r><w:t>{{ text }}</w:t></w:r></w:p>
-      <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p></w:tc>
+    <w:tc><w:tcPr><w:tcW w:w="6900" w:type="dxa"/></w:tcPr>
+      <w:p><w:pPr><w:pStyle w:val="Small"/></w:pPr><w:r><w:t>{% for axis in test.matrix %}</w:t></w:r><w:r><w:rPr><w:rStyle w:val="Quiet"/></w:rPr><w:t>{{ axis.name }}:</w:t></w:r><w:r><w:t xml:space="preserve"> {{ axis.values|join(', ') }}. {% endfor %}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="Small"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Expected:</w:t></w:r><w:r><w:t xml:space="preserve"> {{ test.expected|join('. ') }}.</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="590" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/></w:pPr><w:r><w:t>{{ test.cases|length|number }}</w:t></w:r></w:p></w:tc>
   </w:tr>
-  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="4"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
+  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="3"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
 </w:tbl>
 <w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
@@ -244,11 +239,11 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if listed %}</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
-  <w:tblGrid><w:gridCol w:w="3700"/><w:gridCol w:w="3740"/><w:gridCol w:w="900"/><w:gridCol w:w="1300"/></w:tblGrid>
+  <w:tblGrid><w:gridCol w:w="3300"/><w:gridCol w:w="4140"/><w:gridCol w:w="900"/><w:gridCol w:w="1300"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="3700" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="3300" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Case</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="3740" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="4140" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Expected</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="900" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Verifies</w:t></w:r></w:p></w:tc>
@@ -258,9 +253,9 @@
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="4"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for test in listed %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="4"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for case in test.cases %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr><w:trPr><w:cantSplit/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="3700" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="3300" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ case.id }}</w:t></w:r><w:r><w:t xml:space="preserve"> {{ case.title }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="3740" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="4140" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ case.expected }}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if case.when %}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Quiet"/></w:rPr><w:t>Applies when {{ case.when }}</w:t></w:r></w:p>
@@ -286,18 +281,18 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Methods</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
-  <w:tblGrid><w:gridCol w:w="2200"/><w:gridCol w:w="7440"/></w:tblGrid>
+  <w:tblGrid><w:gridCol w:w="1700"/><w:gridCol w:w="7940"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="1700" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Method</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="7940" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>How it measures and judges</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for method in protocol.methods %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr><w:trPr><w:cantSplit/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="1700" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ method.name }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="7940" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ method.text }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>

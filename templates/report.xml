@@ -276,26 +276,26 @@
 <w:p><w:pPr><w:pStyle w:val="Heading2"/></w:pPr><w:r><w:t>Tests of kernels</w:t></w:r></w:p>
 <w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:t xml:space="preserve">These are counted by test, with the pass that came closest to its limit. Every result is inside this file as data, with expected, actual, device and evidence, under its signatures. This command writes them out as a table: </w:t></w:r><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>qualify retrieve "{{ document.id }} v{{ document.version }}" --data</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
-  <w:tblGrid><w:gridCol w:w="2900"/><w:gridCol w:w="2100"/><w:gridCol w:w="3640"/><w:gridCol w:w="1000"/></w:tblGrid>
+  <w:tblGrid><w:gridCol w:w="2600"/><w:gridCol w:w="2700"/><w:gridCol w:w="3340"/><w:gridCol w:w="1000"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="2900" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="2600" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Test</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="2100" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="2700" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Expected</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="3640" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="3340" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Actual</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="1000" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Verdict</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="4"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for test in matrices %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr><w:trPr><w:cantSplit/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="2900" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="2600" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ test.id }}</w:t></w:r><w:r><w:t xml:space="preserve"> {{ test.title }} </w:t></w:r><w:r><w:rPr><w:rStyle w:val="Quiet"/></w:rPr><w:t>Verifies {{ test.verifies|join(', ') or 'no requirement' }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="2100" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="2700" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for text in test.expected %}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="Small"/></w:pPr><w:r><w:t>{{ text }}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="3640" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="3340" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="Small"/></w:pPr><w:r><w:t>{{ test.origins|join('; ') ~ ': ' if test.origins else '' }}{{ test.count.passed|number }} of {{ test.count.total|counted('result') }} as expected{% if test.count.failed %}, {{ test.count.failed|number }} failed{% endif %}{% if test.count.inconclusive %}, {{ test.count.inconclusive|number }} inconclusive{% endif %}{% if test.count.accepted %}, {{ test.count.accepted|counted('known limitation') }}{% endif %}.{% if test.count.not_applicable %} {{ test.count.not_applicable|counted('case') }} did not apply.{% endif %}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if test.closest %}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="Small"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Quiet"/></w:rPr><w:t>{{ test.closest.actual }}, in {{ test.closest.id.partition('/')[2] }}</w:t></w:r></w:p>
@@ -313,32 +313,36 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if protocol.kind == 'IQ' and listed|map(attribute='evidence')|unique|list|length == 1 and not listed[0].device %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:t xml:space="preserve">Each result is about the whole node, and was judged from the inventory, whose SHA-256 hash begins with </w:t></w:r><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>{{ listed[0].evidence[:12] }}</w:t></w:r><w:r><w:t>.</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
-  <w:tblGrid><w:gridCol w:w="3500"/><w:gridCol w:w="2700"/><w:gridCol w:w="2140"/><w:gridCol w:w="1300"/></w:tblGrid>
+  <w:tblGrid><w:gridCol w:w="2900"/><w:gridCol w:w="2850"/><w:gridCol w:w="1700"/><w:gridCol w:w="890"/><w:gridCol w:w="1300"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="3500" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="2900" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Case</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="2700" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="2850" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Expected</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="2140" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="1700" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Actual</w:t></w:r></w:p></w:tc>
+    <w:tc><w:tcPr><w:tcW w:w="890" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Verifies</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="1300" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Verdict</w:t></w:r></w:p></w:tc>
   </w:tr>
-  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="4"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for result in listed %}</w:t></w:r></w:p></w:tc></w:tr>
+  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="5"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for result in listed %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr><w:trPr><w:cantSplit/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="3500" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ result.id }}</w:t></w:r><w:r><w:t xml:space="preserve"> {{ result.title }} </w:t></w:r><w:r><w:rPr><w:rStyle w:val="Quiet"/></w:rPr><w:t>Verifies {{ result.verifies|join(', ') or 'no requirement' }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="2700" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="2900" w:type="dxa"/></w:tcPr>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ result.id }}</w:t></w:r><w:r><w:t xml:space="preserve"> {{ result.title }}</w:t></w:r></w:p></w:tc>
+    <w:tc><w:tcPr><w:tcW w:w="2850" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ result.expected }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="2140" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="1700" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ result.origin ~ ': ' if result.origin else '' }}{{ result.actual }}</w:t></w:r></w:p></w:tc>
+    <w:tc><w:tcPr><w:tcW w:w="890" w:type="dxa"/></w:tcPr>
+      <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ result.verifies|join(', ') or 'None' }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="1300" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{% cellbg fill.get(result.verdict, 'FFF3D1') %}</w:t></w:r><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>{{ result.verdict }}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if result.limitation %}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>Known limitation</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p></w:tc>
   </w:tr>
-  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="4"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
+  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="5"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
 </w:tbl>
 <w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p elif listed %}</w:t></w:r></w:p>
@@ -592,18 +596,18 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if protocol.methods %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Methods</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
-  <w:tblGrid><w:gridCol w:w="2200"/><w:gridCol w:w="7440"/></w:tblGrid>
+  <w:tblGrid><w:gridCol w:w="1700"/><w:gridCol w:w="7940"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="1700" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Method</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="7940" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>How it measures and judges</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for method in protocol.methods %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr><w:trPr><w:cantSplit/></w:trPr>
-    <w:tc><w:tcPr><w:tcW w:w="2200" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="1700" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ method.name }}</w:t></w:r></w:p></w:tc>
-    <w:tc><w:tcPr><w:tcW w:w="7440" w:type="dxa"/></w:tcPr>
+    <w:tc><w:tcPr><w:tcW w:w="7940" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ method.text }}</w:t></w:r></w:p></w:tc>
   </w:tr>
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="2"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>

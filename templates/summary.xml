@@ -339,7 +339,11 @@
     <w:tc><w:tcPr><w:tcW w:w="850" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ item.risk|capitalize }}{{ ' (' ~ item.rating ~ ')' if item.rating else '' }}</w:t></w:r></w:p></w:tc>
     <w:tc><w:tcPr><w:tcW w:w="2750" w:type="dxa"/></w:tcPr>
-      <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for test in item.tests %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p set folded = item.tests|selectattr('plain')|list if summary.matrix or item.tests|length &gt; 12 else [] %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for protocol_id, passed in folded|groupby('protocol') %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ protocol_id }}: {{ passed|length|counted('test') }} passed</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
+      <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for test in item.tests if test not in folded %}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ test.protocol }} {{ test.id }}: {{ test.verdict|lower }}{{ ', with a known limitation' if test.count.accepted and test.count.accepted &lt; test.count.total else '' }}{{ ', not measured by this tool' if test.count.imported else '' }}{{ ', carried forward' if test.carried else '' }}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endfor %}</w:t></w:r></w:p>
       <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if not item.tests %}</w:t></w:r></w:p>
@@ -352,6 +356,11 @@
 </w:tbl>
 <w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Traceability: tests to requirements</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p set printed = tests|rejectattr('plain')|list if summary.matrix else tests %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if summary.matrix %}</w:t></w:r></w:p>
+<w:p><w:r><w:t>{{ summary.matrix }} traces each of the {{ tests|length|counted('test') }}. {{ 'Those below did not pass, have a known limitation or trace to no requirement.' if printed else 'Each passed, and verifies a requirement.' }}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if printed %}</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
   <w:tblGrid><w:gridCol w:w="1250"/><w:gridCol w:w="3890"/><w:gridCol w:w="1800"/><w:gridCol w:w="1100"/><w:gridCol w:w="1600"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>
@@ -366,7 +375,7 @@
     <w:tc><w:tcPr><w:tcW w:w="1600" w:type="dxa"/><w:shd w:val="clear" w:color="auto" w:fill="E4E9EF"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/><w:keepNext/></w:pPr><w:r><w:rPr><w:rStyle w:val="Strong"/></w:rPr><w:t>Verdict</w:t></w:r></w:p></w:tc>
   </w:tr>
-  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="5"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for test in tests %}</w:t></w:r></w:p></w:tc></w:tr>
+  <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="5"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr for test in printed %}</w:t></w:r></w:p></w:tc></w:tr>
   <w:tr><w:trPr><w:cantSplit/></w:trPr>
     <w:tc><w:tcPr><w:tcW w:w="1250" w:type="dxa"/></w:tcPr>
       <w:p><w:pPr><w:pStyle w:val="TableText"/></w:pPr><w:r><w:t>{{ test.protocol }}</w:t></w:r></w:p></w:tc>
@@ -388,6 +397,7 @@
   <w:tr><w:tc><w:tcPr><w:tcW w:w="9640" w:type="dxa"/><w:gridSpan w:val="5"/></w:tcPr><w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%tr endfor %}</w:t></w:r></w:p></w:tc></w:tr>
 </w:tbl>
 <w:p><w:pPr><w:pStyle w:val="Gap"/></w:pPr></w:p>
+<w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Limits of the evidence</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t>The results hold for the nodes, devices and configuration named above, at the time of each run. No other configuration was tested, and a later change needs its own assessment.</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t>Tests sample the system’s behaviour. A requirement passes when its tests pass; whether those tests are enough is a judgement for the people who approved the protocols.</w:t></w:r></w:p>

@@ -17,4 +17,4 @@ usual:
 given: "yes"
 broadcast: broadcast
 known_answer: The known answer
-in_precisions: "{{ precisions|join(', ') }}: {{ expected }}"
+expected: "{{ text }}{% if scope %} ({{ scope|join(', ') }}){% endif %}"

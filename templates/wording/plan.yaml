@@ -33,6 +33,7 @@ configuration:
 specified:
   caption: Hardware and software
   header: [Requirement, Specified items, Values are in]
+packages: ["{% if names %}Python packages: {{ names|join(', ') }}{% endif %}"]
 files:
   caption: Models, data and code
   header: [File, Kept, Fixed by its hash in]

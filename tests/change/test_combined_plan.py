@@ -47,7 +47,7 @@ def test_one_plan_holds_the_other_documents_and_no_table_twice(approved):
     table = rows(docx)
     assert ["URS-02", "Sums are right.", "High"] in table
     assert ["URS-02", "Not stated", "High", "OQ-001: 2", "measured"] in table
-    assert ["URS-01", "Python version; Python package calc", "IQ-001"] in table
+    assert ["URS-01", "Python version; Python packages: calc", "IQ-001"] in table
     assert ["Periodic review", "Every 365 days"] in table
     assert {"loaded-package", "11.10(a)"} <= {row[0] for row in table}
     body = [tuple(row) for row in table if row[0] != "Clause"]

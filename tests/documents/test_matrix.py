@@ -1,5 +1,6 @@
 """Kernel tests are stated as their lists, and reported by test."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -48,12 +49,11 @@ def test_a_protocol_states_the_lists_and_carries_the_cases(frozen):
     assert row(docx, "K-1") == [
         "K-1 Small products",
         "Kernels: matmul, linear. Precisions: fp64, fp32, bf16. Shapes: 1×1×1, 2×2×2, 3×2×1, 1×2×3, 2×1×2. "
-        "Layouts: contiguous, transposed. Gradients: yes. ",
-        "The known answer Worst and typical error ≤ 1 × bound",
+        "Layouts: contiguous, transposed. Gradients: yes.  "
+        "Expected: The known answer. Worst and typical error ≤ 1 × bound.",
         str(2 * 2 * 3 * 5),
     ]
-    assert "fp64: Fraction bits: factors ≥ 52" in row(docx, "K-2")[2]
-    assert "fp32: Fraction bits: factors ≥ 23" in row(docx, "K-2")[2]
+    assert re.search(r"factors ≥ 52[^.]*\(fp64\)\. .*factors ≥ 23[^.]*\(fp32\)\.$", row(docx, "K-2")[1])
     assert row(docx, "K-3")[1].startswith("The known answer in all ")
     assert row(docx, "(device.type: cpu) or (device.capability")[1:] == ["bf16", "K-1", "20"]
     assert FrozenProtocol.model_validate(embedded(docx)["specification"]) == frozen

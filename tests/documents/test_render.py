@@ -257,6 +257,16 @@ def test_the_summary_traces_both_ways_and_shows_gaps():
     ] in rows(docx)
 
 
+def test_a_summary_leaves_plain_passes_to_the_matrix_that_goes_with_it():
+    made = dataclasses.replace(summary(run(altered={1: FAILED})), matrix="TRACE-main")
+    docx = summary_document(control(), made).docx
+    assert row(docx, "URS-01")[3:] == ["OQ-001: 1 test passed", "PASS"]
+    assert row(docx, "URS-02")[3:] == ["OQ-001 OQ-02: fail", "FAIL"]
+    assert any(text.startswith("TRACE-main traces each of the 2 tests.") for text in paragraphs(docx))
+    assert ["OQ-001", "OQ-02 Convolution", "URS-02", "1 of 2", "FAIL"] in rows(docx)
+    assert ["OQ-001", "OQ-01 Matrix product", "URS-01", "2 of 2", "PASS"] not in rows(docx)
+
+
 def test_a_requirement_whose_cases_did_not_apply_is_a_gap():
     made = run(2)
     excluded = NotApplicable(id="OQ-02/x", test="OQ-02", title="Convolution", reason="no GPU")

@@ -94,3 +94,4 @@ class SummaryContent:
     carried: Sequence[str] = ()  # the protocols whose runs are older than the change
     points: Sequence[str] = ()
     sections: Sequence[Section] = ()
+    matrix: str = ""  # the traceability matrix that goes with it, and whose tables it does not repeat

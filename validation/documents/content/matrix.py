@@ -11,6 +11,7 @@ from validation.schema.base import canonical
 from validation.schema.protocol import Case
 
 WORDS = Wording("matrix")
+_MOST_NAMED = 6
 # What differs from case to case, and is no limit: how many results there are, and their digests.
 _PARTICULARS = re.compile(r",? in (all \d+ results|the result)| \(SHA-256 [^)]*\)|; torch may refuse \d+")
 _LEADING_DIGESTS = re.compile(r"^SHA-256 \w+…(, gradients \w+…)?")  # in protocols of the first release
@@ -58,19 +59,22 @@ def axes(cases: Sequence[Case]) -> list[View]:
     return stated
 
 
+def _scope(some: Sequence[Case], every: Sequence[Case]) -> list[str]:
+    """The few precisions or kernels that set `some` of a test's cases apart."""
+    for axis in ("precision", "kernel"):
+        values = list(dict.fromkeys(_arguments(case).get(axis, "") for case in some))
+        if len(values) <= _MOST_NAMED and any(_arguments(case).get(axis, "") not in values for case in every):
+            return values
+    return []
+
+
 def expected(cases: Sequence[Case]) -> list[str]:
-    """Each criterion once. One that holds for only some of the precisions names them."""
-    precisions: dict[str, list[str]] = {}
+    """Each criterion once."""
+    groups: dict[str, list[Case]] = {}
     for case in cases:
         text = _LEADING_DIGESTS.sub(WORDS.text("known_answer"), _PARTICULARS.sub("", case.expected))
-        precisions.setdefault(text, []).append(_arguments(case).get("precision", ""))
-    every = {name for names in precisions.values() for name in names}
-    return [
-        text
-        if set(names) == every
-        else WORDS.text("in_precisions", precisions=dict.fromkeys(names), expected=text)
-        for text, names in precisions.items()
-    ]
+        groups.setdefault(text, []).append(case)
+    return [WORDS.text("expected", scope=_scope(own, cases), text=text) for text, own in groups.items()]
 
 
 def conditions(cases: Iterable[Case]) -> list[View]:

@@ -9,7 +9,7 @@ from validation.ledger.policy import Policy
 from validation.schema.change_rules import ChangeRules
 from validation.schema.content import DocumentContent, Section
 from validation.schema.exhibits import Exhibit
-from validation.schema.protocol import FrozenProtocol
+from validation.schema.protocol import Case, FrozenProtocol
 from validation.schema.system import Requirement, System
 
 WORDS = Wording("plan")
@@ -67,17 +67,28 @@ def _risks(
     return WORDS.section("risks", tables, system=system)
 
 
+def _items(cases: Sequence[Case]) -> str:
+    titles, packages = [], []
+    for case in cases:
+        family, _, name = case.criterion.get("fact", "").partition(".")
+        if family == "package":
+            packages.append(name)
+        else:
+            titles.append(case.title or case.id)
+    return "; ".join(titles + WORDS.texts("packages", names=packages))
+
+
 def _configuration(protocols: Sequence[FrozenProtocol]) -> Section:
     """It names no value and no hash, so that a moved pin or a new model leaves the plan as it is."""
-    titles: dict[tuple[str, str], list[str]] = {}
+    checked: dict[tuple[str, str], list[Case]] = {}
     files: dict[tuple[str, bool], list[str]] = {}
     for protocol in protocols:
         for case in protocol.cases:
             if case.request is None:
-                titles.setdefault((", ".join(case.verifies), protocol.id), []).append(case.title or case.id)
+                checked.setdefault((", ".join(case.verifies), protocol.id), []).append(case)
         for item in protocol.inputs:
             files.setdefault((item.name, item.on_target), []).append(protocol.id)
-    specified = [(verifies, "; ".join(own), protocol) for (verifies, protocol), own in titles.items()]
+    specified = [(verifies, _items(cases), protocol) for (verifies, protocol), cases in checked.items()]
     tables = [WORDS.table("specified", specified)]
     if files:
         rows = [

@@ -159,6 +159,7 @@ def summary(summary: SummaryContent) -> Fields:
             test.protocol = run.specification.id
             test.unknown = [name for name in test.verifies if name not in listed]
             test.traced = len(test.unknown) < len(test.verifies)
+            test.plain = test.verdict == "PASS" and test.traced and not (test.unknown or test.count.accepted)
             tests.append(test)
     requirements = [
         View(
@@ -168,14 +169,8 @@ def summary(summary: SummaryContent) -> Fields:
             rating=covered.requirement.rating,
             verdict=covered.verdict.upper() if covered.results else "NOT TESTED",
             tests=[
-                View(
-                    protocol=name,
-                    id=test,
-                    verdict=_verdict(found),
-                    count=_count(found),
-                    carried=name in summary.carried or bool(found[0].carried),
-                )
-                for (name, test), found in covered.results.items()
+                _covering(name, test, results, name in summary.carried)
+                for (name, test), results in covered.results.items()
             ],
             reworded=any(
                 approved.id == covered.requirement.id and approved.text != covered.requirement.text
@@ -201,11 +196,19 @@ def summary(summary: SummaryContent) -> Fields:
             ),
             accepted=summary.accepted,
             points=list(summary.points),
+            matrix=summary.matrix,
         ),
         "reports": reports,
         "requirements": requirements,
         "tests": tests,
     }
+
+
+def _covering(protocol_id: str, test: str, results: Sequence[Result], run_is_carried: bool) -> View:
+    verdict, count = _verdict(results), _count(results)
+    carried = run_is_carried or bool(results[0].carried)
+    plain = verdict == "PASS" and not (carried or count.accepted or count.imported)
+    return View(protocol=protocol_id, id=test, verdict=verdict, count=count, carried=carried, plain=plain)
 
 
 def record(record: DocumentContent) -> Fields:

@@ -70,13 +70,18 @@ def package_section(workspace: Workspace, view: View) -> list[Section]:
     return [WORDS.table_section("package", rows)] if rows else []
 
 
+def matrix_id(workspace: Workspace, target: str) -> str:
+    """Of the traceability matrix that goes with a summary. Empty if the set has none."""
+    return f"{PAPERS['traceability']}-{target}" if "traceability" in workspace.system.documents.papers else ""
+
+
 def write_extracts(
     workspace: Workspace, transaction: Transaction, actor: Actor, summary: SummaryContent, label: str
 ) -> None:
     """What goes with a summary. Later audit trails are written on request, since each holds all before it."""
     chosen, target = workspace.system.documents.papers, summary.target
-    if "traceability" in chosen:
-        name, record = f"{PAPERS['traceability']}-{target}", extracts.traceability(summary, label)
+    if name := matrix_id(workspace, target):
+        record = extracts.traceability(summary, label)
         write_record(
             workspace, transaction, actor, name, record, f"Goes with {label}", Extract(target=target)
         )

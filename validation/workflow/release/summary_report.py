@@ -183,6 +183,7 @@ def summarise(
             carried=[r.protocol.event.id for r in runs if change and not change.entry.within(r.entry.past)],
             points=points,
             sections=sections + lifecycle_documents.package_section(workspace, view),
+            matrix=lifecycle_documents.matrix_id(workspace, target),
         )
         reason = f"Results of {', '.join(run.label for run in shown)}"
         reason += f", after {view.label(change)}" if change else ""
