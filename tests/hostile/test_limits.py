@@ -123,10 +123,9 @@ def test_verify_unpacks_no_bomb(tmp_path):
 def test_a_recorded_column_that_explodes_is_refused(tmp_path):
     (tmp_path / "z").write_bytes(b"\x78\x9c" + deflated_zeros(3072))
     script = """import base64, sys
-from validation.agent.performance import log
-from validation.agent.predictions import packing
+from validation.portable import packing, query_log
 z = open(sys.argv[1], "rb").read()
-for unpack, head, lead in (log.unpack, "", b"\\1"), (packing.unpack, "|i1:", b""):
+for unpack, head, lead in (query_log.unpack, "", b"\\1"), (packing.unpack, "|i1:", b""):
     try: unpack(head + base64.b64encode(lead + z).decode())
     except ValueError as cause: print(cause)"""
     assert capped(script, tmp_path / "z", command=PYTHON, expect=0).count("than 200,000,000 values") == 2

@@ -22,12 +22,12 @@ import vision
 from benchmarks.pq_drivers import agree, side_by_side
 from validation.agent.models.data import Samples
 from validation.agent.models.running import PythonModel
-from validation.agent.performance.inference import Model
+from validation.agent.performance.inference import TimedModel
 from validation.agent.performance.quality import Quality
 
 model, data = PythonModel(vision.load(sys.argv[1]).eval(), "cpu"), np.load("protocols/pq/vision.npz")
 samples = Samples({"inputs": data["inputs"]}, reference=data["reference"])
-found = side_by_side(lambda: Model(model, samples, Quality(samples, ["output_error"])), 4, 7, 2)
+found = side_by_side(lambda: TimedModel(model, samples, Quality(samples, ["output_error"])), 4, 7, 2)
 print(found)
 sys.exit(not all(agree(*sides) for sides in found.values()))
 """

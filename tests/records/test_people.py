@@ -70,7 +70,7 @@ def test_nobody_grants_themselves_a_role(at):
     with pytest.raises(RefusedError, match="Nobody grants themselves"):
         lab.sign(ENGINEER, ENGINEER)
     lab.forge(
-        ENGINEER, Signed(item=request.node.hash, meaning="authorised", chain=lab.view.person(ENGINEER).chain)
+        ENGINEER, Signed(item=request.entry.hash, meaning="authorised", chain=lab.view.person(ENGINEER).chain)
     )
     assert "Nobody grants themselves" in lab.problems()
 
