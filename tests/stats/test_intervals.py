@@ -43,17 +43,15 @@ def test_the_rank_is_the_binomial_quantile(total, quantile, confidence):
 
 def test_p99_needs_299_queries():
     assert intervals.samples_to_bound(0.99) == 299
-    assert intervals.percentile([(1, 2, 298)], 0.99).high == math.inf
-    assert intervals.percentile([(1, 2, 298), (8, 9, 1)], 0.99) == Interval(2, 1, 9)
+    assert intervals.upper_rank(298, 0.99) > 298
+    assert intervals.upper_rank(299, 0.99) == 299
 
 
 def test_percentile_bounds_cover_the_true_percentile():
-    random, true = np.random.default_rng(1), -math.log(0.1)
-    draws = [np.sort(random.exponential(size=100)) for _ in range(1500)]
-    found = [intervals.percentile([(x, x, 1) for x in draw], 0.9) for draw in draws]
-    assert 0.94 < np.mean([i.high >= true for i in found]) < 0.99
-    assert 0.94 < np.mean([i.low <= true for i in found]) < 0.99
-    assert found[0].estimate == np.quantile(draws[0], 0.9, method="inverted_cdf")
+    draws, true = np.sort(np.random.default_rng(1).exponential(size=(1500, 100))), -math.log(0.1)
+    high, low = intervals.upper_rank(100, 0.9), 101 - intervals.upper_rank(100, 0.1)
+    assert 0.94 < np.mean(draws[:, high - 1] >= true) < 0.99
+    assert 0.94 < np.mean(draws[:, low - 1] <= true) < 0.99
 
 
 def test_throughput_inverts_the_t_interval_of_the_time():

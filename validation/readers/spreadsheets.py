@@ -45,7 +45,7 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if formula and not re.fullmatch(r"-[0-9]+(\.[0-9]+)?", str(cell)) else cell
 
 
-def xml_text(text: str) -> str:
+def _xml_text(text: str) -> str:
     """With the characters that XML forbids made visible."""
     forbidden = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
     return re.sub(forbidden, lambda found: found[0].encode("unicode_escape").decode(), text)
@@ -71,7 +71,7 @@ def xlsx_bytes(sheets: Iterable[Sheet]) -> bytes:
             cells = []
             for value in row:
                 plain = value is None or (isinstance(value, int | float) and math.isfinite(value))
-                cell = WriteOnlyCell(page, value if plain else xml_text(str(value))[:MAX_TEXT])  # type: ignore[arg-type]
+                cell = WriteOnlyCell(page, value if plain else _xml_text(str(value))[:MAX_TEXT])  # type: ignore[arg-type]
                 if isinstance(value, Formula):
                     cell.value, cell.number_format = f"={value.text}", value.number_format
                 elif not plain:

@@ -51,10 +51,12 @@ class YamlFile:
         return InputError(f"{self.path}, line {self._line(place)}: {message}")
 
     def _line(self, place: Place) -> int:
+        """Of the last key or item along `place` that the file has."""
         node = marked = self._root
         for step in place:
             if isinstance(node, yaml.MappingNode):
-                marked, node = next(((k, v) for k, v in node.value if k.value == step), (marked, node))
+                entries = {key.value: (key, value) for key, value in node.value}
+                marked, node = entries.get(step, (marked, node))
             elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
                 marked = node = node.value[step]
         return int(marked.start_mark.line) + 1
@@ -106,7 +108,7 @@ def read_text(path: Path) -> str:
     return decoded(read_bytes(path), path)
 
 
-class _Counting(yaml.composer.Composer):
+class _LimitedComposer(yaml.composer.Composer):
     """Builds nodes in Python, where it can stop before they fill the memory or overflow the stack."""
 
     nodes = depth = 0
@@ -122,19 +124,19 @@ class _Counting(yaml.composer.Composer):
 def compose(text: str) -> Any:
     """libyaml is quicker; PyYAML's own parser has the last word on what it refuses, and says why better."""
 
-    class Plain(_Counting, yaml.BaseLoader):
+    class PythonLoader(_LimitedComposer, yaml.BaseLoader):
         pass
 
     if yaml.__with_libyaml__:
 
-        class Quick(_Counting, yaml.CBaseLoader):
+        class LibyamlLoader(_LimitedComposer, yaml.CBaseLoader):
             def __init__(self, stream: str) -> None:
                 yaml.CBaseLoader.__init__(self, stream)
-                _Counting.__init__(self)
+                _LimitedComposer.__init__(self)
 
         with suppress(ScannerError, ParserError, ReaderError):
-            return Quick(text).get_single_node()
-    return Plain(text).get_single_node()
+            return LibyamlLoader(text).get_single_node()
+    return PythonLoader(text).get_single_node()
 
 
 def read_yaml(path: Path) -> YamlFile:
@@ -143,7 +145,7 @@ def read_yaml(path: Path) -> YamlFile:
         root = compose(text)
         if root is None:
             raise InputError(f"{path} is empty. Write its content, or remove the file.")
-        return YamlFile(path, _Builder().build(root), root)
+        return YamlFile(path, plain_data(root), root)
     except yaml.MarkedYAMLError as cause:
         mark = cause.problem_mark or cause.context_mark
         where = f", line {mark.line + 1}" if mark else ""
@@ -161,7 +163,7 @@ def read_yaml(path: Path) -> YamlFile:
 def parse_value(text: str, place: str) -> Any:
     """A value on the command line, as a file would spell it."""
     try:
-        return _Builder().build(root) if (root := compose(text)) else ""
+        return plain_data(root) if (root := compose(text)) else ""
     except yaml.YAMLError as cause:
         raise InputError(f"{place}: '{text[:60]}' is not a YAML value. Put text in quotes.") from cause
 
@@ -175,7 +177,12 @@ def _within_limits(node: yaml.Node, values: int, depth: int, characters: int = 0
         raise _mistake(node, f"more than {most}", "Use fewer aliases, or split the file.")
 
 
-class _Builder:
+def plain_data(node: yaml.Node) -> Any:
+    """As dicts, lists and text."""
+    return _DataBuilder().build(node)
+
+
+class _DataBuilder:
     def __init__(self) -> None:
         self.values = self.characters = 0
 
@@ -190,7 +197,9 @@ class _Builder:
             raise _mistake(node, f"'{node.tag}' is read as a YAML tag", "Put the value in quotes.")
         assert isinstance(node, yaml.ScalarNode)
         text = self._text(node)
-        return text if node.style else None if text in NULLS else Unquoted(text)
+        if node.style:
+            return text
+        return None if text in NULLS else Unquoted(text)
 
     def _text(self, node: yaml.ScalarNode) -> str:
         text: str = node.value
@@ -243,9 +252,17 @@ class _Dumper(yaml.SafeDumper):
             "tag:yaml.org,2002:seq", items, all(isinstance(i, str | int) for i in items)
         )
 
+    def represent_unquoted(self, text: Unquoted) -> yaml.ScalarNode:
+        """What was read without quotes is written so, since that decides its type."""
+        tag = self.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+        return self.represent_scalar(tag, str(text))
+
 
 _Dumper.add_representer(list, _Dumper.represent_list)
+_Dumper.add_representer(Unquoted, _Dumper.represent_unquoted)
 
 
-def dumped(data: object) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+def dumped(data: object, comment: str = "") -> str:
+    """For people to read and edit."""
+    text = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
+    return f"# {comment}\n{text}" if comment else text

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from validation.portable.files import path_digest
+from validation.readers.yamlfile import dumped
 from validation.schema.errors import InputError
 from validation.selection import kernels
 from validation.selection.usage import LoggedUse, Reduction, SweepError, sweep_words
-from validation.selection.yaml_text import yaml_bytes
 
 MAX_TESTS, LISTED = 200, 20
 PROTOCOL, STUDY = "protocols/shapes.yaml", "studies/shapes.yaml"
+_PROTOCOL_NOTE = "Give each test its `verifies`, and set its limits, before signing."
+_STUDY_NOTE = "Fill in what is empty, and add the other candidates, before signing."
 
 
 def _share(reduction: Reduction, *used: LoggedUse) -> float:
@@ -23,7 +25,9 @@ def left_out(reduction: Reduction) -> list[dict[str, Any]]:
     """The largest by name, and the rest together."""
     named, rest = reduction.left_out[:LISTED], reduction.left_out[LISTED:]
     rows = [{"name": each.name, "share": _share(reduction, each)} for each in named]
-    return rows + [{"name": f"{len(rest):,} smaller ones", "share": _share(reduction, *rest)}] * bool(rest)
+    if rest:
+        rows.append({"name": f"{len(rest):,} smaller ones", "share": _share(reduction, *rest)})
+    return rows
 
 
 def summary(reduction: Reduction, errors: Sequence[SweepError]) -> str:
@@ -67,8 +71,6 @@ def draft(reduction: Reduction, errors: Sequence[SweepError]) -> tuple[dict[str,
         "basis": f"{summary(reduction, errors)} The log's SHA-256 is {path_digest(reduction.log.path)}.",
         "left_out": left_out(reduction),
     }
-    files[PROTOCOL] = yaml_bytes(
-        "Give each test its `verifies`, and set its limits, before signing.", protocol
-    )
-    files[STUDY] = yaml_bytes("Fill in what is empty, and add the other candidates, before signing.", study)
+    files[PROTOCOL] = dumped(protocol, _PROTOCOL_NOTE).encode()
+    files[STUDY] = dumped(study, _STUDY_NOTE).encode()
     return files, unfinished

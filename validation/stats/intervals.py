@@ -53,37 +53,15 @@ def samples_to_bound(quantile: float, confidence: float = 0.95) -> int:
 
 def upper_rank(total: int, quantile: float, confidence: float = 0.95) -> int:
     """The rank, from 1, of the order statistic that bounds a quantile from above; `total + 1` if none."""
-    # Terms beyond 12 standard deviations are lost in rounding, so millions of samples cost little.
-    mean, reach = total * quantile, 12 * math.sqrt(total * quantile * (1 - quantile)) + 30
-    below = 0.0
-    for count in range(max(0, int(mean - reach)), total):
-        ways = math.lgamma(total + 1) - math.lgamma(count + 1) - math.lgamma(total - count + 1)
-        below += math.exp(ways + count * math.log(quantile) + (total - count) * math.log1p(-quantile))
-        if below >= confidence - 1e-13:  # an exact tie must not hang on rounding
-            return count + 1
-    return total + 1
+    from scipy.special import betainc
 
+    def chance_of_at_most(count: int) -> float:
+        """The binomial distribution function, without the second that `scipy.stats` takes to load."""
+        return float(betainc(total - count, count + 1, 1 - quantile))
 
-def percentile(
-    bins: Sequence[tuple[float, float, int]], quantile: float, confidence: float = 0.95
-) -> Interval:
-    """From a histogram of durations: (from, to, count), ascending. Each bound is one-sided.
-
-    A bound takes the outer edge of its bin, so binning can widen the interval but never narrow it.
-    """
-    reached, total = [], 0
-    for _, _, count in bins:
-        total += count
-        reached.append(total)
-    if total == 0:
-        raise ValueError("no samples")
-    high = upper_rank(total, quantile, confidence)
-    low = total + 1 - upper_rank(total, 1 - quantile, confidence)
-    return Interval(
-        bins[bisect_left(reached, max(1, math.ceil(round(total * quantile, 6))))][1],
-        bins[bisect_left(reached, low)][0] if low >= 1 else 0.0,
-        bins[bisect_left(reached, high)][1] if high <= total else math.inf,
-    )
+    # An exact tie must not hang on rounding.
+    count = bisect_left(range(total), confidence - 1e-13, key=chance_of_at_most)
+    return count + 1
 
 
 def throughput(groups: Sequence[tuple[int, float]], confidence: float = 0.95) -> Interval:

@@ -2,18 +2,21 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from validation.ledger.files import Folder
 from validation.ledger.records import RECORD
 
 
-def _write(path: Path, data: bytes, mode: int = 0o666) -> None:
+@contextmanager
+def _synced(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     path.parent.mkdir(parents=True, exist_ok=True)
     flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
     with os.fdopen(os.open(path, flags, mode), "wb") as file:
-        file.write(data)
+        yield file
         file.flush()
         os.fsync(file.fileno())
 
@@ -28,14 +31,22 @@ def _flush(folders: Iterable[Path]) -> None:
             os.close(descriptor)
 
 
-def replace_file(path: Path, data: bytes, *, private: bool = False) -> None:
+@contextmanager
+def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
+    """A file to write, which takes the place of `path` only once it is whole."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        _write(partial, data, 0o600 if private else 0o666)
+        with _synced(partial, 0o600 if private else 0o666) as file:
+            yield file
         partial.replace(path)
         _flush([path.parent])
     finally:
         partial.unlink(missing_ok=True)
+
+
+def replace_file(path: Path, data: bytes, *, private: bool = False) -> None:
+    with replacing(path, private=private) as file:
+        file.write(data)
 
 
 class Journal:
@@ -50,7 +61,8 @@ class Journal:
         try:
             for name, data in files.items():
                 # Flat, and the folders made now: after the decision nothing needs more disk space.
-                _write(self._staging / name.replace("/", "+"), data)
+                with _synced(self._staging / name.replace("/", "+")) as file:
+                    file.write(data)
                 (self.records / name).parent.mkdir(parents=True, exist_ok=True)
             _flush([self._staging])
             self._staging.rename(self._decided)

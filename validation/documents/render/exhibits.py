@@ -16,7 +16,7 @@ _EMU_PER_INCH = 914_400
 _DRAWING = "http://schemas.openxmlformats.org/drawingml/2006"
 
 
-def _paragraph(text: str, style: str, *, strong: bool = False, lead: bool = False) -> str:
+def paragraph(text: str, style: str, *, strong: bool = False, lead: bool = False) -> str:
     emphasis = '<w:rPr><w:rStyle w:val="Strong"/></w:rPr>' * strong
     return (
         f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{"<w:keepNext/>" * lead}</w:pPr>'
@@ -24,21 +24,21 @@ def _paragraph(text: str, style: str, *, strong: bool = False, lead: bool = Fals
     )
 
 
-def _widths(table: Table, letter: int) -> list[int]:
+def _widths(table: Table, letter: int, text_width: int) -> list[int]:
     """Room for each column's longest word, and the rest by how much text it holds."""
     least, wanted = [], []
     for column in zip(*filter(None, [table.header]), *table.rows[:300], strict=True):
         word = max((len(word) for cell in column for word in cell.split()), default=1)
         least.append(200 + letter * min(word, 22))
         wanted.append(max(min(sum(map(len, column)) / len(column), 70) - word / 2, 1))
-    spare = max(_WIDTH - sum(least), 0)
+    spare = max(text_width - sum(least), 0)
     widths = [own + spare * share / sum(wanted) for own, share in zip(least, wanted, strict=True)]
-    return [int(_WIDTH * width / sum(widths)) for width in widths]
+    return [int(text_width * width / sum(widths)) for width in widths]
 
 
-def _table(table: Table) -> str:
+def _table(table: Table, text_width: int) -> str:
     small = len(table.header) > 6 or len(table.rows) > 60
-    style, widths = "Small" if small else "TableText", _widths(table, 75 if small else 95)
+    style, widths = "Small" if small else "TableText", _widths(table, 75 if small else 95, text_width)
 
     def row(cells: Sequence[str], *, header: bool = False) -> str:
         written = []
@@ -47,7 +47,7 @@ def _table(table: Table) -> str:
             fill = (
                 f'<w:shd w:val="clear" w:color="auto" w:fill="{"E4E9EF" if header else "F2F4F7"}"/>' * label
             )
-            text = _paragraph(cell, style, strong=label, lead=header)
+            text = paragraph(cell, style, strong=label, lead=header)
             written.append(f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{fill}</w:tcPr>{text}</w:tc>')
         return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * header}</w:trPr>{''.join(written)}</w:tr>"
 
@@ -86,7 +86,8 @@ def logo_in_text(png: bytes | None) -> Markup:
 class Gallery:
     """Numbers one document's exhibits, and keeps its pictures."""
 
-    def __init__(self) -> None:
+    def __init__(self, text_width: int = _WIDTH) -> None:
+        self._text_width = text_width
         self.pictures: dict[str, bytes] = {}  # by relationship id
         self._numbers: Counter[str] = Counter()
 
@@ -102,16 +103,14 @@ class Gallery:
             number = self._numbers["Figure"]
             self.pictures[f"chart{number}"] = charts.png(exhibit)
             drawing = _drawing(f"chart{number}", exhibit.description, charts.INCHES)
-            return Markup(f"<w:p><w:pPr><w:keepNext/></w:pPr>{drawing}</w:p>{_paragraph(caption, 'Caption')}")
+            return Markup(f"<w:p><w:pPr><w:keepNext/></w:pPr>{drawing}</w:p>{paragraph(caption, 'Caption')}")
         xml = (
-            _paragraph(self._caption("Table", exhibit.caption), "Caption", lead=True)
+            paragraph(self._caption("Table", exhibit.caption), "Caption", lead=True)
             if exhibit.caption
             else ""
         )
-        xml += _table(exhibit) if exhibit.rows else _paragraph("None.", "TableText")
-        return Markup(
-            xml + (_paragraph(exhibit.note, "TableText") if exhibit.note else _paragraph("", "Gap"))
-        )
+        xml += _table(exhibit, self._text_width) if exhibit.rows else paragraph("None.", "TableText")
+        return Markup(xml + (paragraph(exhibit.note, "TableText") if exhibit.note else paragraph("", "Gap")))
 
     def _caption(self, name: str, text: str) -> str:
         self._numbers[name] += 1

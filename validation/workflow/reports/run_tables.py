@@ -1,15 +1,14 @@
 """A run's tables and charts outside its report: as a spreadsheet, or as an unsigned Word file."""
 
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from validation.judging.planning import plan
 from validation.judging.runs import observed_in
-from validation.readers.spreadsheets import Sheet, spreadsheet_bytes, xml_text
+from validation.readers.spreadsheets import Sheet, spreadsheet_bytes
 from validation.schema.errors import InputError, UnreachableError
-from validation.schema.exhibits import Chart, Exhibit, Table
+from validation.schema.exhibits import Exhibit, Table
 from validation.schema.facts import Facts, Inventory
 from validation.schema.protocol import FrozenProtocol
 from validation.schema.results import Observations
@@ -18,9 +17,8 @@ from validation.suite.exhibits import exhibits
 from validation.workflow.records.history import find_run
 from validation.workflow.runs.dry_run import DryRun
 from validation.workflow.workspace import Workspace
-from validation.workflow.workspace.output_files import check_outside_records
+from validation.workflow.workspace.output_files import check_destination
 
-UNSIGNED = "This file is not signed and is no record. The report of a formal run is."
 Gathered = tuple[list[Exhibit], list[Sheet]]
 
 
@@ -71,57 +69,19 @@ def of_dry_run(ran: DryRun) -> Gathered:
     return gathered(ran.specification, ran.devices, ran.inventory.facts, ran.observed, {})
 
 
-def _word(title: str, shown: Sequence[Exhibit]) -> bytes:
-    import docx
-    from docx.enum.section import WD_ORIENT
-    from docx.oxml import OxmlElement
-    from docx.shared import Cm, Pt
-
-    from validation.documents.render import charts
-
-    document = docx.Document()
-    document.core_properties.author = document.core_properties.comments = ""
-    page, normal = document.sections[0], document.styles["Normal"]
-    page.orientation, page.page_width, page.page_height = WD_ORIENT.LANDSCAPE, Cm(29.7), Cm(21)
-    page.left_margin = page.right_margin = Cm(2)
-    page.footer.paragraphs[0].text = UNSIGNED
-    normal.font.name, normal.font.size = "Calibri", Pt(9)
-    document.add_heading(xml_text(title), 1)
-    for exhibit in shown:
-        if exhibit.caption:
-            document.add_heading(xml_text(exhibit.caption), 2)
-        if isinstance(exhibit, Chart):
-            picture = document.add_picture(io.BytesIO(charts.png(exhibit)))
-            picture._inline.docPr.set("descr", xml_text(exhibit.description))
-            continue
-        if rows := [*filter(None, [exhibit.header]), *exhibit.rows]:
-            table = document.add_table(0, len(rows[0]), "Light Grid Accent 1")
-            table.autofit = False
-            widths = [4 + min(max(map(len, column)), 36) for column in zip(*rows, strict=True)]
-            for column, width in zip(table.columns, widths, strict=True):
-                column.width = Cm(25.7 * width / sum(widths))
-            for row in rows:
-                for cell, text in zip(table.add_row().cells, row, strict=True):
-                    cell.text = xml_text(text)
-            table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
-        document.add_paragraph(xml_text(exhibit.note))
-    document.save(file := io.BytesIO())
-    return file.getvalue()
-
-
 def check_new(path: Path, *suffixes: str) -> None:
     """Before the work, so that none is wasted."""
     if path.suffix.lower() not in suffixes:
         raise InputError(f"Cannot tell the format of {path}. End the name in {' or '.join(suffixes)}.")
-    if path.exists():
-        raise InputError(f"{path} exists. Choose another name, or remove it.")
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}. Create it.")
-    if workspace := Workspace.around(path.parent.resolve()):
-        check_outside_records(workspace, path)
+    check_destination(Workspace.around(path.parent.resolve()), path)
 
 
 def write(path: Path, title: str, shown: Sequence[Exhibit], sheets: Sequence[Sheet]) -> None:
-    replace_file(
-        path, _word(title, shown) if path.suffix.lower() == ".docx" else spreadsheet_bytes(path, sheets)
-    )
+    if path.suffix.lower() == ".docx":
+        from validation.documents.render.unsigned import unsigned_document
+
+        replace_file(path, unsigned_document(title, shown))
+    else:
+        replace_file(path, spreadsheet_bytes(path, sheets))

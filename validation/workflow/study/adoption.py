@@ -1,7 +1,6 @@
 """Starts the winner's qualification: a workspace with the requirements and tests that it won on."""
 
 import copy
-import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +12,8 @@ from validation.ledger.state import Document
 from validation.pq.limits import PerformanceLimits
 from validation.pq.metrics import METRICS
 from validation.pq.types.timed import TimedTest
-from validation.readers.yamlfile import read_yaml
+from validation.readers.yaml_editor import YamlEditor, mappings_in
+from validation.readers.yamlfile import dumped, read_yaml
 from validation.schema.errors import InputError, RefusedError, WaitingError
 from validation.schema.protocol import FrozenProtocol
 from validation.schema.system import Requirement, Target
@@ -22,7 +22,6 @@ from validation.selection.award import Threshold
 from validation.selection.metrics import EFFICIENCY, OVERALL, POWER, TOTAL_COST, UNIT_COST, meaning, split
 from validation.selection.pins import pin_of
 from validation.selection.study import Candidate, Pin, Study
-from validation.selection.yaml_text import yaml_bytes
 from validation.suite.protocol_file import Protocol
 from validation.workflow.setup import new_workspace
 from validation.workflow.study.award_report import recorded
@@ -157,6 +156,14 @@ def _copy_inputs(winner: Winner, new: Workspace) -> list[Path]:
     return code
 
 
+def _rename_requirements(protocol: Path, renamed: dict[str, str]) -> None:
+    editor = YamlEditor(protocol.read_text("utf-8"))
+    for fields in mappings_in(editor.root):
+        for requirement in fields["verifies"].value if "verifies" in fields else ():
+            editor.replace(requirement, renamed.get(requirement.value, requirement.value))
+    protocol.write_text(editor.text(), "utf-8")
+
+
 def adopt(workspace: Workspace, winner: Winner, folder: Path, target: Target) -> Workspace:
     new_workspace.check_free(folder)
     protocols, carried = _carried(winner, workspace.requirements)
@@ -172,14 +179,13 @@ def adopt(workspace: Workspace, winner: Winner, folder: Path, target: Target) ->
     # The winner's requirements keep their numbers, and a drafted one gives way.
     renamed = {each.id: f"{each.id}-STACK" for each in drafted if each.id in taken}
     for path in paths:
-        text = re.sub(r"URS-\d+", lambda name: renamed.get(name[0], name[0]), path.read_text("utf-8"))
-        path.write_text(text, "utf-8")
+        _rename_requirements(path, renamed)
     listed = [each.model_copy(update={"id": renamed.get(each.id, each.id)}) for each in drafted] + carried
     stated = {"requirements": [each.model_dump(exclude_defaults=True) for each in listed]}
-    new.requirements_file.write_bytes(yaml_bytes(_COMMENT.format(winner.label), stated))
+    new.requirements_file.write_text(dumped(stated, _COMMENT.format(winner.label)), "utf-8")
     for name, protocol in protocols.items():
         paths.append(timed.with_name(name))
-        paths[-1].write_bytes(yaml_bytes(_COMMENT.format(winner.label), protocol))
+        paths[-1].write_text(dumped(protocol, _COMMENT.format(winner.label)), "utf-8")
     new.commit(
         f"Carry on from {winner.label}",
         "qualify",

@@ -5,20 +5,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from validation.schema.errors import InputError
+from validation.storage.disk import replacing
 from validation.verifier.package_index import INDEX
 from validation.workflow.workspace import Workspace
 
 
 def write_archive(path: Path, files: Iterable[tuple[str, bytes]]) -> None:
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
-            for name, data in files:
-                archive.writestr(name, data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files:
+            archive.writestr(name, data)
 
 
 def check_outside_records(workspace: Workspace | None, path: Path) -> None:
