@@ -9,7 +9,7 @@ import numpy as np
 from tests.support.lab import ENGINEER, QA, Lab, actor
 from tests.support.office import text_of
 from validation.selection.award import Attempt, MetricReading
-from validation.selection.scoring import rank
+from validation.selection.scores import rank
 from validation.selection.study import Study
 from validation.workflow.study import award_report
 

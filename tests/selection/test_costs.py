@@ -13,7 +13,7 @@ from tests.selection.support import DELAY, SPEED, TERMS, attempt, ranked, study_
 from tests.support.office import convert
 from validation.selection.award import MetricReading
 from validation.selection.costs import ownership
-from validation.selection.money import CandidatePrices, Terms
+from validation.selection.money import CandidatePrices, CostTerms
 from validation.selection.workbook import workbook
 
 POWER = {"electricity": {"per_kwh": "0.25", "pue": "1.4"}}
@@ -30,7 +30,7 @@ PRICES = {
 
 def cost(prices=PRICES, watts=2000, **terms):
     power = MetricReading.of(watts, watts, watts)
-    return ownership(Terms.model_validate(TERMS | terms), CandidatePrices.model_validate(prices), power)
+    return ownership(CostTerms.model_validate(TERMS | terms), CandidatePrices.model_validate(prices), power)
 
 
 def test_three_years_with_power_and_cooling():

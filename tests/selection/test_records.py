@@ -18,7 +18,7 @@ from validation.schema.errors import DamagedError, InputError, RefusedError, Wai
 from validation.schema.exhibits import Table
 from validation.schema.results import Verdict
 from validation.selection import award_document, decision, plan_document
-from validation.selection.award import Threshold
+from validation.selection.award import ThresholdResult
 from validation.verifier.study_tables import misprints
 from validation.verifier.verify import verify
 from validation.web.sources import WorkspaceSource
@@ -275,7 +275,7 @@ def test_adopting_takes_every_threshold_along(bench, tmp_path):
     winner = adoption.winner_of(bench.workspace, "S-1")
     # The boards have no meter, so their study could not have had these.
     metered = [
-        Threshold(metric=metric, workload=workload, limit=limit, verdict="pass")
+        ThresholdResult(metric=metric, workload=workload, limit=limit, verdict="pass")
         for metric, workload, limit in (
             ("power_w", "w", 75),
             ("work_per_joule", "*", 4),

@@ -54,7 +54,7 @@ def shapes(
     as_json: AsJson = False,
 ) -> None:
     """Pick the few kernel shapes or workloads that cover most of a log. Needs no workspace."""
-    from validation.selection import drafting, usage
+    from validation.selection import shapes_draft, usage
     from validation.selection.logs import read_log
 
     if not 0 < cover <= 1:
@@ -62,7 +62,7 @@ def shapes(
     columns = [name.strip() for name in by.split(",") if name.strip()]
     found = usage.reduce(read_log(log, columns, weight), cover)
     errors = usage.sweep_errors(found, sweep) if sweep else []
-    made, unfinished = drafting.draft(found, errors) if out else ({}, [])
+    made, unfinished = shapes_draft.draft(found, errors) if out else ({}, [])
     files = {(out or Path()) / name: content for name, content in made.items()}
     if files:
         _create(files)
@@ -74,13 +74,15 @@ def shapes(
         told = {"measure": found.log.measure, "covered": found.share(*found.chosen), "sweep": errors}
         emit(told | {"chosen": chosen, "left_out": left_out, "files": [*files], "unfinished": unfinished})
         return
-    say(drafting.summary(found, errors))
+    say(shapes_draft.summary(found, errors))
     say_table([(f"  {found.share(u):6.1%}", f"{u.count:,} ×", u.name) for u in found.chosen])
     if found.left_out:
         say("Left out, at a risk to the decision:")
-        say_table([(f"  {row['share']:6.1%}", row["name"]) for row in drafting.left_out(found)])
+        say_table([(f"  {row['share']:6.1%}", row["name"]) for row in shapes_draft.left_out(found)])
     if out:
-        say(f"Drafted {out / drafting.PROTOCOL} and {out / drafting.STUDY}. Complete both before signing.")
+        say(
+            f"Drafted {out / shapes_draft.PROTOCOL} and {out / shapes_draft.STUDY}. Complete both before signing."
+        )
     if unfinished:
         say(f"Supply the model and data of {', '.join(unfinished)}, where the protocol names them.")
 

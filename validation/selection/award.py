@@ -48,7 +48,7 @@ class Attempt(Model):
     sources: dict[str, str] = Field(default_factory=dict)  # the sensor behind a metric
 
 
-class Threshold(Model):
+class ThresholdResult(Model):
     metric: str | None  # None: the protocol's own limits
     workload: str
     limit: float | None = None
@@ -64,7 +64,7 @@ class BreakEven(Model):
     owning_wins: Literal["above", "below", "always", "never"]
 
 
-class Ownership(Model):
+class CostOfOwnership(Model):
     lines: dict[str, Decimal]  # present values
     total: Decimal | None  # None: electricity is priced, and power was not measured
     low: Decimal
@@ -75,16 +75,16 @@ class Ownership(Model):
 class CandidateScore(Model):
     candidate: str
     verdict: Verdict  # on all its thresholds
-    thresholds: tuple[Threshold, ...]
+    thresholds: tuple[ThresholdResult, ...]
     readings: dict[str, dict[str, MetricReading]]  # by workload, and under "*" those of the whole mix
     parts: dict[str, MetricReading]  # each weighted metric's normalised score
     score: MetricReading | None  # None: it is out, or a weighted measurement is missing
-    cost: Ownership | None
+    cost: CostOfOwnership | None
     rank: int | None = None  # among those that clear every threshold
     tied_with: tuple[str, ...] = ()
 
 
-class Shift(Model):
+class WeightShift(Model):
     """The nearest weight at which another candidate draws level with the leader."""
 
     metric: str
@@ -102,7 +102,7 @@ class Ranking(Model):
     contenders: tuple[str, ...]  # those that the measurements do not exclude as the winner
     cheapest: tuple[str, ...]  # likewise, as the cheapest that clears every threshold
     standings: tuple[CandidateScore, ...]
-    shifts: tuple[Shift, ...]
+    shifts: tuple[WeightShift, ...]
     attempts: tuple[Attempt, ...]
 
     def standing(self, name: str) -> CandidateScore:

@@ -7,17 +7,20 @@ from validation.ooxml.text import moment
 from validation.schema.content import DocumentContent, Section
 from validation.schema.exhibits import Chart, Exhibit, Series, Table
 from validation.selection import plan_document, wording
-from validation.selection.award import Attempt, Award, BreakEven, MetricReading, Ranking
-from validation.selection.decision import StudyVersion
+from validation.selection.award import Attempt, Award, BreakEven, CostOfOwnership, MetricReading, Ranking
+from validation.selection.decision import ApprovedStudy
 from validation.selection.metrics import ALL, EFFICIENCY, POWER, UNIT_COST
+from validation.selection.money import CostTerms
 from validation.selection.study import Study
 from validation.selection.wording import MISSING, listed, share, spread, title
 from validation.stats.limits import shown
 
+_CHARTS_PER_METRIC = 4
+
 
 @dataclass(frozen=True)
 class AwardContext:
-    versions: Sequence[StudyVersion]
+    versions: Sequence[ApprovedStudy]
     packages: Mapping[str, str]  # root to SHA-256
     dry_runs: int
     other_studies: Sequence[str]
@@ -41,19 +44,19 @@ def _ranks(study: Study, ranking: Ranking, caption: str) -> Table:
 
 
 def _ranking(study: Study, ranking: Ranking) -> Section:
-    scored = {s.candidate: s.score for s in ranking.standings if s.rank and s.score}
-    parts = [
-        (s.candidate, title(study, metric), share(weight), spread(s.parts.get(metric)), adds)
-        for s in ranking.standings
-        if s.score
-        for metric, weight in study.weights.items()
-        if (adds := shown(weight * s.parts[metric].value, 0, 4))
-    ]
-    checks = [
-        (s.candidate, wording.required(study, t), wording.actual(s, t), t.verdict.value.capitalize())
-        for s in ranking.standings
-        for t in s.thresholds
-    ]
+    scored, parts, checks = {}, [], []
+    for standing in ranking.standings:
+        name = standing.candidate
+        if standing.score:
+            if standing.rank:
+                scored[name] = standing.score
+            for metric, weight in study.weights.items():
+                part = standing.parts[metric]
+                adds = shown(weight * part.value, 0, 4)
+                parts.append((name, title(study, metric), share(weight), spread(part), adds))
+        for threshold in standing.thresholds:
+            required, actual = wording.required(study, threshold), wording.actual(standing, threshold)
+            checks.append((name, required, actual, threshold.verdict.value.capitalize()))
     return Section(
         "Ranking",
         exhibits=[
@@ -70,18 +73,12 @@ def _sensitivity(study: Study, ranking: Ranking) -> list[Section]:
     if len(ranked) < 2:
         return []
     shifts = {shift.metric: shift for shift in ranking.shifts}
-    rows = [
-        (
-            title(study, metric),
-            share(weight),
-            share(s.weight),
-            f"{(s.weight - weight) * 100:+.1f} points",
-            s.rival,
-        )
-        if (s := shifts.get(metric))
-        else (title(study, metric), share(weight), "at no weight", "–", "–")
-        for metric, weight in study.weights.items()
-    ]
+    rows = []
+    for metric, weight in study.weights.items():
+        level = ("at no weight", "–", "–")
+        if shift := shifts.get(metric):
+            level = share(shift.weight), f"{(shift.weight - weight) * 100:+.1f} points", shift.rival
+        rows.append((title(study, metric), share(weight), *level))
     text = (
         f"The nearest weight at which another candidate's score equals that of {ranked[0]}, while the other "
         "weights keep their proportions. The spreads overlap, which is a tie, before that."
@@ -90,7 +87,7 @@ def _sensitivity(study: Study, ranking: Ranking) -> list[Section]:
     return [Section("How far each weight must move", [text], [table])]
 
 
-def _revisions(award: Award, versions: Sequence[StudyVersion]) -> list[Section]:
+def _revisions(award: Award, versions: Sequence[ApprovedStudy]) -> list[Section]:
     exhibits: list[Exhibit] = []
     for ranking, version, later in zip(award.rankings, versions, versions[1:], strict=False):
         caption = f"Ranking under {ranking.label}. {wording.conclusion(ranking)[0]}"
@@ -106,27 +103,26 @@ def _revisions(award: Award, versions: Sequence[StudyVersion]) -> list[Section]:
 
 
 def _results(study: Study, ranking: Ranking) -> Section:
-    counted = [attempt for attempt in ranking.attempts if attempt.verdict]
-    raw = [
-        (
-            *(a.candidate, a.workload, a.label),
-            title(study, metric) + (f", {a.origin}" if a.origin != "measured" else ""),
-            "; ".join(shown(value, 0, 4) for value in a.repeats[metric]),
-            spread(reading),
-        )
-        for a in counted
-        for metric, reading in a.readings.items()
-    ]
+    raw = []
+    for attempt in (attempt for attempt in ranking.attempts if attempt.verdict):
+        origin = "" if attempt.origin == "measured" else f", {attempt.origin}"
+        run = attempt.candidate, attempt.workload, attempt.label
+        for metric, reading in attempt.readings.items():
+            repeats = "; ".join(shown(value, 0, 4) for value in attempt.repeats[metric])
+            raw.append((*run, title(study, metric) + origin, repeats, spread(reading)))
     header = ("Candidate", "Workload", "Run", "Metric", "Each repeat", "Figure (spread)")
     exhibits: list[Exhibit] = [Table("Every repeat of the runs that count", header, raw)]
     for metric in (metric for metric in study.weights if metric in study.readings):
         criterion = study.metrics[metric]
-        limits = study.spread(metric, criterion.at_least or criterion.at_most)
-        for workload in list(study.spread(metric, criterion.reference))[:4]:
-            own = {s.candidate: r for s in ranking.standings if (r := s.readings[workload].get(metric))}
-            exhibits += _bars(
-                f"{title(study, metric)} of {workload}", title(study, metric), own, limits.get(workload)
-            )
+        limits = study.by_workload(metric, criterion.at_least or criterion.at_most)
+        axis = title(study, metric)
+        for workload in list(study.by_workload(metric, criterion.reference))[:_CHARTS_PER_METRIC]:
+            readings = {
+                standing.candidate: reading
+                for standing in ranking.standings
+                if (reading := standing.readings[workload].get(metric))
+            }
+            exhibits += _bars(f"{axis} of {workload}", axis, readings, limits.get(workload))
     mix = (study.work, POWER, EFFICIENCY)
     rows = [
         (s.candidate, *(spread(s.readings[ALL].get(metric)) for metric in mix)) for s in ranking.standings
@@ -138,52 +134,49 @@ def _results(study: Study, ranking: Ranking) -> Section:
     return Section("Raw results and their spread", exhibits=exhibits)
 
 
-def _use(found: BreakEven) -> str:
+def _cheaper_at(offer: BreakEven) -> str:
     fixed = {"always": "at any use", "never": "at no use"}
-    return fixed.get(found.owning_wins) or f"{found.owning_wins} {found.hours_per_day} hours a day"
+    return fixed.get(offer.owning_wins) or f"{offer.owning_wins} {offer.hours_per_day} hours a day"
+
+
+def _present_values(
+    study: Study, terms: CostTerms, ranking: Ranking, costs: Mapping[str, CostOfOwnership]
+) -> Table:
+    metered = ("power", "cooling") if terms.electricity else ()
+    stated = sorted({item for cost in costs.values() for item in cost.lines} - set(metered))
+    rows = []
+    for item in (*stated, *metered):
+        absent = MISSING if item in metered else "not stated"
+        amounts = (f"{cost.lines[item]:,.2f}" if item in cost.lines else absent for cost in costs.values())
+        rows.append((item.capitalize(), *amounts))
+    totals = ("unknown" if cost.total is None else f"{cost.total:,.2f}" for cost in costs.values())
+    rows.append(("Total", *totals))
+    unit_costs = (ranking.standing(name).readings[ALL].get(UNIT_COST) for name in costs)
+    work = {"tokens_per_s": "tokens", "max_rate_per_s": "queries"}.get(study.work, "samples")
+    rows.append((f"Per million {work}", *(spread(each) if each else "unknown" for each in unit_costs)))
+    return Table(f"Present values, in {terms.currency}", ("Item", *costs), rows)
 
 
 def _costs(study: Study, ranking: Ranking) -> list[Section]:
     if not (terms := study.costs):
         return []
-    costs = {s.candidate: s.cost for s in ranking.standings if s.cost}
-    metered = ("power", "cooling") if terms.electricity else ()
-    items = [*sorted({item for cost in costs.values() for item in cost.lines} - set(metered)), *metered]
-    rows = [
-        (
-            item.capitalize(),
-            *(
-                f"{c.lines[item]:,.2f}" if item in c.lines else MISSING if item in metered else "not stated"
-                for c in costs.values()
-            ),
-        )
-        for item in items
-    ]
-    rows.append(("Total", *("unknown" if c.total is None else f"{c.total:,.2f}" for c in costs.values())))
-    units = (ranking.standing(name).readings[ALL].get(UNIT_COST) for name in costs)
-    work = {"tokens_per_s": "tokens", "max_rate_per_s": "queries"}.get(study.work, "samples")
-    rows.append((f"Per million {work}", *(spread(unit) if unit else "unknown" for unit in units)))
-    exhibits: list[Exhibit] = [Table(f"Present values, in {terms.currency}", ("Item", *costs), rows)]
+    costs = {standing.candidate: standing.cost for standing in ranking.standings if standing.cost}
     totals = {
-        n: MetricReading.of(float(c.total), float(c.low), float(c.high or "inf"))
-        for n, c in costs.items()
-        if c.total
-    }
-    exhibits += _bars(
-        "Cost of ownership", terms.currency, totals, float(terms.cap.amount) if terms.cap else None
-    )
-    if offers := [
-        (name, found.name, f"{found.total:,.2f}", str(found.day or "not within the life"), _use(found))
+        name: MetricReading.of(float(cost.total), float(cost.low), float(cost.high or "inf"))
         for name, cost in costs.items()
-        for found in cost.cloud
-    ]:
-        header = (
-            "Candidate",
-            "Cloud offer",
-            f"Renting ({terms.currency})",
-            "Break-even",
-            "Owning is cheaper",
-        )
+        if cost.total
+    }
+    cap = float(terms.cap.amount) if terms.cap else None
+    exhibits: list[Exhibit] = [_present_values(study, terms, ranking, costs)]
+    exhibits += _bars("Cost of ownership", terms.currency, totals, cap)
+    offers = [
+        (name, offer.name, f"{offer.total:,.2f}", str(offer.day or "not within the life"), _cheaper_at(offer))
+        for name, cost in costs.items()
+        for offer in cost.cloud
+    ]
+    if offers:
+        renting = f"Renting ({terms.currency})"
+        header = ("Candidate", "Cloud offer", renting, "Break-even", "Owning is cheaper")
         exhibits.append(Table(f"Against the cloud, at {terms.hours_per_day} hours a day", header, offers))
     text = [wording.cheapest(study, ranking), plan_document.COSTS]
     return [Section("Cost of ownership", text, [*exhibits, *plan_document.prices(study)])]
@@ -197,14 +190,14 @@ def _counts(attempt: Attempt) -> str:
 
 
 def _runs(award: Award, context: AwardContext) -> Section:
-    newest = {(a.candidate, a.workload, a.run): (r, a) for r in award.rankings for a in r.attempts}
-    rows = [
-        (
-            *(a.candidate, a.workload, a.label, f"{moment(a.started)} by {a.by}", a.stack or "–"),
-            _counts(a) if ranking is award.rankings[-1] else f"Only under {ranking.label}. {_counts(a)}",
-        )
-        for ranking, a in newest.values()
-    ]
+    rows = {}  # each run once, as the newest version that lists it has it
+    for ranking in award.rankings:
+        only_under = "" if ranking is award.rankings[-1] else f"Only under {ranking.label}. "
+        for attempt in ranking.attempts:
+            run = attempt.candidate, attempt.workload, attempt.label
+            started = f"{moment(attempt.started)} by {attempt.by}"
+            row = (*run, started, attempt.stack or "–", only_under + _counts(attempt))
+            rows[attempt.candidate, attempt.workload, attempt.run] = row
     text = [f"Dry runs of the approved protocols, which never count: {context.dry_runs}."]
     text += [
         f"{label} came before this report. Its winner: {winner or 'none'}."
@@ -213,7 +206,8 @@ def _runs(award: Award, context: AwardContext) -> Section:
     if context.other_studies:
         text.append(f"Other approved studies in this workspace: {listed(context.other_studies)}.")
     header = ("Candidate", "Workload", "Run", "Started", "Stack", "Counts")
-    return Section("Every run", text, [Table("Formal runs of the candidates' protocols", header, rows)])
+    table = Table("Formal runs of the candidates' protocols", header, list(rows.values()))
+    return Section("Every run", text, [table])
 
 
 def _gaps(study: Study, ranking: Ranking, context: AwardContext) -> Iterator[str]:
@@ -231,14 +225,12 @@ def _gaps(study: Study, ranking: Ranking, context: AwardContext) -> Iterator[str
     for metric in study.readings:
         sources = sorted({a.sources[metric] for a in ranking.attempts if a.verdict and metric in a.sources})
         if sources:
-            differ = ", which may not agree" * (len(sources) > 1)
+            differ = ", which may not agree" if len(sources) > 1 else ""
             yield f"{title(study, metric)} was read from {listed(sources)}{differ}."
-    if any(
-        "short " in text
-        for pins in context.versions[-1].registered.pins.values()
-        for pin in pins.values()
-        for text in pin.expected
-    ):
+    pins = [
+        pin for by_workload in context.versions[-1].registered.pins.values() for pin in by_workload.values()
+    ]
+    if any("short " in text for pin in pins for text in pin.expected):
         yield "Some windows are short, and are no evidence of sustained performance."
 
 

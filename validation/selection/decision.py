@@ -8,24 +8,24 @@ from validation.ledger.records import Records
 from validation.ledger.state import Document, Run, Signature
 from validation.selection.attempts import TooEarly, attempts_of, runs_of
 from validation.selection.award import Attempt, Award
-from validation.selection.scoring import rank
+from validation.selection.scores import rank
 from validation.selection.study import RegisteredStudy
 
 QUOTED = 12  # digits of an approval's entry that another workspace's protocol quotes
 
 
 @dataclass(frozen=True)
-class StudyVersion:
+class ApprovedStudy:
     document: Document
     approval: Signature
     registered: RegisteredStudy
 
 
-def versions_of(records: Records, study: str) -> list[StudyVersion]:
+def versions_of(records: Records, study: str) -> list[ApprovedStudy]:
     """The approved ones, oldest first."""
     view = records.view
     return [
-        StudyVersion(document, approval, records.parsed(document.entry, "study", RegisteredStudy))
+        ApprovedStudy(document, approval, records.parsed(document.entry, "study", RegisteredStudy))
         for document in view.state.documents.get(study, ())
         if document.event.kind == "study" and (approval := view.approval(document))
     ]
@@ -47,42 +47,41 @@ def _follows(approvals: Sequence[LedgerEntry], foreign: Records | None) -> TooEa
 
 
 def _attempts(
-    records: Records, packages: Mapping[str, Records], versions: Sequence[StudyVersion]
+    records: Records, packages: Mapping[str, Records], versions: Sequence[ApprovedStudy]
 ) -> Iterator[Attempt]:
     """Under the last of `versions`."""
     now = versions[-1].registered
     for candidate in now.study.measured:
-        foreign = packages.get(candidate.root or "")
-        for workload in now.study.workloads if foreign or not candidate.root else ():
-            key = candidate.id, workload.id
-            approvals = [v.approval.entry for v in versions if v.registered.source(*key) == now.source(*key)]
-            pin, follows = now.pins[candidate.id][workload.id], _follows(approvals, foreign)
-            yield from attempts_of(foreign or records, now.study, candidate, workload.id, pin, follows)
+        foreign = packages.get(candidate.root) if candidate.root else None
+        if candidate.root and not foreign:
+            continue
+        for workload in now.study.workloads:
+            source = now.source(candidate.id, workload.id)
+            approvals = [
+                version.approval.entry
+                for version in versions
+                if version.registered.source(candidate.id, workload.id) == source
+            ]
+            pin, too_early = now.pins[candidate.id][workload.id], _follows(approvals, foreign)
+            yield from attempts_of(foreign or records, now.study, candidate, workload.id, pin, too_early)
 
 
-def decide(records: Records, versions: Sequence[StudyVersion], packages: Mapping[str, Records]) -> Award:
+def decide(records: Records, versions: Sequence[ApprovedStudy], packages: Mapping[str, Records]) -> Award:
     """`packages` are verified, and named by their roots."""
-    return Award(
-        rankings=tuple(
-            rank(
-                version.registered.study,
-                list(_attempts(records, packages, versions[:count])),
-                version.document.entry.hash,
-                records.view.label(version.document),
-            )
-            for count, version in enumerate(versions, 1)
-        )
-    )
+    rankings = []
+    for count, version in enumerate(versions, 1):
+        attempts = list(_attempts(records, packages, versions[:count]))
+        entry, label = version.document.entry.hash, records.view.label(version.document)
+        rankings.append(rank(version.registered.study, attempts, entry, label))
+    return Award(rankings=tuple(rankings))
 
 
-def basis_of(records: Records, versions: Sequence[StudyVersion]) -> tuple[str, ...]:
+def basis_of(records: Records, versions: Sequence[ApprovedStudy]) -> tuple[str, ...]:
     """The ends of this workspace's runs that an award looks at."""
-    runs = (
-        run
-        for version in versions
-        for name, pins in version.registered.pins.items()
-        if not (candidate := version.registered.study.candidate(name)).root
-        for pin in pins.values()
-        for run in runs_of(records, candidate, pin.protocol)
-    )
+    runs = []
+    for version in versions:
+        for name, pins in version.registered.pins.items():
+            candidate = version.registered.study.candidate(name)
+            if not candidate.root:
+                runs += [run for pin in pins.values() for run in runs_of(records, candidate, pin.protocol)]
     return tuple(sorted({ending.entry.hash for run in runs if (ending := records.view.ending(run))}))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from validation.selection.usage import Call
+from validation.selection.usage import OperatorCall
 
 Array = Any
 SAMPLED, MAX_ELEMENTS = 64, 1 << 28
@@ -80,10 +80,10 @@ def _scalar(kind: str, value: str) -> Any:
     """A tensor of one number is recorded without its value, which does not affect the speed."""
     if not value:
         return 0.5 if kind in _TYPES else None
-    return json.loads(value.lower() + "0" * value.endswith("."))
+    return json.loads(f"{value}0" if value.endswith(".") else value.lower())  # torch writes 1. and True
 
 
-def workload(call: Call) -> tuple[dict[str, Any], bytes] | None:
+def workload(call: OperatorCall) -> tuple[dict[str, Any], bytes] | None:
     """The options of `SOURCE`'s entry point and its .npz file; None for a call that has no reference here."""
     types = {kind for kind, shape in zip(call.types, call.shapes, strict=False) if shape}
     if call.op not in _OPS or len(types) != 1 or not types <= _TYPES.keys():
@@ -106,6 +106,7 @@ def workload(call: Call) -> tuple[dict[str, Any], bytes] | None:
         result = reference(*made, **keywords).reshape(-1)
     except (ValueError, TypeError, IndexError, MemoryError):
         return None
+    # An odd step does not keep to one column of the result.
     scales, file = np.array([[1], [2]], np.float32), io.BytesIO()
     np.savez(file, inputs=scales, reference=scales * result[:: max(len(result) // SAMPLED, 1) | 1])
     options = {"op": call.op, "dtype": _TYPES[types.pop()], "arguments": arguments, "keywords": keywords}

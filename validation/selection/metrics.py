@@ -12,20 +12,20 @@ CAN_BE_ZERO = ("output_error", "error_rate", "other_processes")
 
 
 @dataclass(frozen=True)
-class Meaning:
+class MetricDescription:
     title: str
     unit: str  # {} stands for the currency
     higher_is_better: bool
 
 
 OVERALL = {
-    EFFICIENCY: Meaning("Summed performance over summed power", "per J", True),
-    TOTAL_COST: Meaning("Cost of ownership", "{}", False),
-    UNIT_COST: Meaning("Cost per million units of work", "{}", False),
+    EFFICIENCY: MetricDescription("Summed performance over summed power", "per J", True),
+    TOTAL_COST: MetricDescription("Cost of ownership", "{}", False),
+    UNIT_COST: MetricDescription("Cost per million units of work", "{}", False),
 }
-_OWN = OVERALL | {POWER: Meaning("Mean power", "W", False)}
+_OF_STUDIES = OVERALL | {POWER: MetricDescription("Mean power", "W", False)}
 # A user's own score has no fixed direction, and PQ's costs have each protocol's own prices and currency.
-_OF_PQ = {n: metric for n, metric in METRICS.items() if n not in ("score", POWER) and "cost" not in n}
+_OF_PQ = {name: each for name, each in METRICS.items() if name not in ("score", POWER) and "cost" not in name}
 
 
 def split(name: str) -> tuple[str, str | None]:
@@ -34,20 +34,21 @@ def split(name: str) -> tuple[str, str | None]:
     return metric, key or None
 
 
-def meaning(name: str) -> Meaning:
+def meaning(name: str) -> MetricDescription:
     """Raises ValueError, with a remedy, for an unknown name."""
-    if name in _OWN:
-        return _OWN[name]
+    if name in _OF_STUDIES:
+        return _OF_STUDIES[name]
     metric, key = split(name)
     if metric not in _OF_PQ:
-        known = [*_OF_PQ, *_OWN]
-        raise ValueError(f"'{name}' is no metric. {suggest(name, known) or 'Use: ' + ', '.join(known) + '.'}")
-    found = _OF_PQ[metric]
+        known = [*_OF_PQ, *_OF_STUDIES]
+        remedy = suggest(name, known) or f"Use one of: {', '.join(known)}."
+        raise ValueError(f"'{name}' is no metric. {remedy}")
+    defined = _OF_PQ[metric]
     pattern, example = {
         "percentile": (r"p[1-9]\d?(\.\d{1,4})?", ".p99"),
         "scope": ("|".join(SCOPES), ".gpu"),
         None: ("", ""),
-    }[found.keys]
+    }[defined.keys]
     if not re.fullmatch(pattern, key or ""):
         raise ValueError(f"'{name}' is no metric. Write it like {metric}{example}.")
-    return Meaning(sentence(title_of(metric, key)), found.unit, found.higher_is_better)
+    return MetricDescription(sentence(title_of(metric, key)), defined.unit, defined.higher_is_better)

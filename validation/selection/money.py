@@ -15,8 +15,8 @@ Item = Literal["hardware", "support", "integration", "validation", "revalidation
 
 
 def _share(given: Any) -> Any:
-    found = re.fullmatch(r"(\d+(\.\d+)?) ?%", given) if isinstance(given, str) else None
-    return Decimal(found[1]) / 100 if found else given
+    match = re.fullmatch(r"(\d+(\.\d+)?) ?%", given) if isinstance(given, str) else None
+    return Decimal(match[1]) / 100 if match else given
 
 
 def _code(text: str) -> str:
@@ -44,12 +44,12 @@ class Money(Model):
     def _as_written(cls, given: Any) -> Any:
         if isinstance(given, dict):
             return given
-        found = re.fullmatch(
+        match = re.fullmatch(
             r"([A-Za-z]{3})?(\d+(?:\.\d+)?)([A-Za-z]{3})?", re.sub(r"[\s'’]", "", str(given))
         )
-        if not found or (found[1] and found[3]):
+        if not match or (match[1] and match[3]):
             raise ValueError(f"'{given or ''}' is not an amount. Write it like 12500.50, or 12500.50 EUR.")
-        return {"amount": found[2], "currency": found[1] or found[3]}
+        return {"amount": match[2], "currency": match[1] or match[3]}
 
     @property
     def exact(self) -> Fraction:
@@ -59,29 +59,29 @@ class Money(Model):
 def _in_cents(money: Money) -> Money:
     if len(f"{money.amount:f}".partition(".")[2]) > 2:
         raise ValueError(
-            f"{money.amount} can be read in two ways. Write no thousands mark, and two decimals."
+            f"{money.amount} can be read in two ways. Write it like 12500.50, with no thousands mark."
         )
     return money
 
 
-Sum = Annotated[Money, AfterValidator(_in_cents)]
+WholeCents = Annotated[Money, AfterValidator(_in_cents)]
 
 
-class Cloud(Model):
+class CloudOffer(Model):
     """The price of renting what does the same work in an hour."""
 
     name: Text
     per_hour: Money
     reserved: bool = False  # paid for every hour, used or not
-    upfront: Sum = Money(amount=Decimal(0))
+    upfront: WholeCents = Money(amount=Decimal(0))
 
 
 class CandidatePrices(Model):
     """One candidate's."""
 
-    once: dict[Item, Sum] = Field(default_factory=dict)
-    per_year: dict[Item, Sum] = Field(default_factory=dict)
-    cloud: tuple[Cloud, ...] = ()
+    once: dict[Item, WholeCents] = Field(default_factory=dict)
+    per_year: dict[Item, WholeCents] = Field(default_factory=dict)
+    cloud: tuple[CloudOffer, ...] = ()
 
 
 class Electricity(Model):
@@ -89,7 +89,7 @@ class Electricity(Model):
     pue: Annotated[Decimal, Field(ge=1, le=10)]  # the site's power over the equipment's: 1.4 adds 40% cooling
 
 
-class Terms(Model):
+class CostTerms(Model):
     """What holds for every candidate."""
 
     currency: Currency
@@ -98,7 +98,7 @@ class Terms(Model):
     hours_per_day: Annotated[Decimal, Field(gt=0, le=24)]
     discount_rate: Share = Decimal(0)
     electricity: Electricity | None = None
-    cap: Sum | None = None  # on the total cost of ownership
+    cap: WholeCents | None = None  # on the total cost of ownership
 
 
 def rounded(value: Fraction, places: int = 2) -> Decimal:

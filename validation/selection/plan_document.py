@@ -59,7 +59,8 @@ def changes(before: RegisteredStudy, after: RegisteredStudy, caption: str) -> Ta
 
 
 def _numbers(numbers: dict[str, float]) -> str:
-    return "; ".join(f"{name}: " * (name != ALL) + exactly(value) for name, value in sorted(numbers.items()))
+    listed = sorted(numbers.items())
+    return "; ".join(exactly(value) if name == ALL else f"{name}: {exactly(value)}" for name, value in listed)
 
 
 def _where(candidate: Candidate) -> str:
@@ -82,42 +83,28 @@ def disclosure(study: Study) -> Section:
 
 def method(registered: RegisteredStudy) -> Section:
     study = registered.study
-    criteria = [
-        (
-            wording.title(study, name),
-            wording.share(criterion.weight) if criterion.weight else "–",
-            _numbers(criterion.reference) or "–",
-            f"at {'least' if meaning(name).higher_is_better else 'most'} {_numbers(limits)}"
-            if (limits := criterion.at_least or criterion.at_most)
-            else "–",
-        )
-        for name, criterion in sorted(study.metrics.items(), key=lambda pair: (-pair[1].weight, pair[0]))
-    ]
+    criteria = []
+    for name, criterion in sorted(study.metrics.items(), key=lambda pair: (-pair[1].weight, pair[0])):
+        weight = wording.share(criterion.weight) if criterion.weight else "–"
+        threshold = "–"
+        if limits := criterion.at_least or criterion.at_most:
+            threshold = f"{'at least' if meaning(name).higher_is_better else 'at most'} {_numbers(limits)}"
+        criteria.append((wording.title(study, name), weight, _numbers(criterion.reference) or "–", threshold))
     measures = f"Performance is {meaning(study.work).title.lower()}, and power is the {study.meter} meter's."
     capped = ", capped at 1" if study.normalisation == "capped" else ""
-    return Section(
-        "Method",
-        [RUNS, SCORES.format(capped), WINNER],
-        [
-            Table(
-                "Candidates",
-                ("ID", "Title", "Measured on"),
-                [(c.id, c.title, _where(c)) for c in study.candidates],
-            ),
-            Table(
-                "Workloads",
-                ("ID", "Title", "Share"),
-                [(w.id, w.title, wording.share(w.share)) for w in study.workloads],
-                study.basis,
-            ),
-            Table(
-                "Metrics, weights and thresholds",
-                ("Metric", "Weight", "Reference", "Threshold"),
-                criteria,
-                measures,
-            ),
-        ],
-    )
+    candidates = [(each.id, each.title, _where(each)) for each in study.candidates]
+    workloads = [(each.id, each.title, wording.share(each.share)) for each in study.workloads]
+    tables = [
+        Table("Candidates", ("ID", "Title", "Measured on"), candidates),
+        Table("Workloads", ("ID", "Title", "Share"), workloads, study.basis),
+        Table(
+            "Metrics, weights and thresholds",
+            ("Metric", "Weight", "Reference", "Threshold"),
+            criteria,
+            measures,
+        ),
+    ]
+    return Section("Method", [RUNS, SCORES.format(capped), WINNER], tables)
 
 
 def tests(registered: RegisteredStudy) -> Section:
@@ -154,23 +141,18 @@ def prices(study: Study) -> list[Table]:
         ),
         ("Budget cap", f"{_amount(terms.cap)} {terms.currency}" if terms.cap else "None"),
     ]
-    priced = [(candidate.id, candidate.costs) for candidate in study.candidates if candidate.costs]
-    items = [
-        (name, item, _amount(own.once.get(item)), _amount(own.per_year.get(item)))
-        for name, own in priced
-        for item in sorted(own.once | own.per_year)
-    ]
-    offers = [
-        (
-            name,
-            o.name,
-            "every hour" if o.reserved else "hours of use",
-            str(o.per_hour.amount),
-            _amount(o.upfront),
-        )
-        for name, own in priced
-        for o in own.cloud
-    ]
+    items, offers = [], []
+    for candidate in study.candidates:
+        if costs := candidate.costs:
+            for item in sorted(costs.once | costs.per_year):
+                items.append(
+                    (candidate.id, item, _amount(costs.once.get(item)), _amount(costs.per_year.get(item)))
+                )
+            for offer in costs.cloud:
+                pays_for = "every hour" if offer.reserved else "hours of use"
+                offers.append(
+                    (candidate.id, offer.name, pays_for, str(offer.per_hour.amount), _amount(offer.upfront))
+                )
     header = ("Instead of", "Offer", "Pays for", "Per hour", "Upfront")
     return [
         Table("Terms", (), stated),
@@ -181,18 +163,13 @@ def prices(study: Study) -> list[Table]:
 
 def claims(study: Study) -> list[Section]:
     kinds = {"peak": "Vendor's peak", "published": "Published", "estimate": "Estimate"}
-    rows = [
-        (
-            own.id,
-            kinds[c.kind],
-            wording.title(study, c.metric),
-            c.workload or "any",
-            exactly(c.value),
-            c.source,
-        )
-        for own in study.candidates
-        for c in own.claims
-    ]
+    rows = []
+    for candidate in study.candidates:
+        for claim in candidate.claims:
+            metric, workload = wording.title(study, claim.metric), claim.workload or "any"
+            rows.append(
+                (candidate.id, kinds[claim.kind], metric, workload, exactly(claim.value), claim.source)
+            )
     text = "None of these is ranked. A vendor's peak is only a bound: a measurement beyond it does not count."
     table = Table("Stated figures", ("Candidate", "Kind", "Metric", "Workload", "Value", "Source"), rows)
     return [Section("Figures that were not measured", [text], [table])] if rows else []

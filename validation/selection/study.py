@@ -1,4 +1,4 @@
-"""What a study says, and how approval freezes it. `Registered` is a stored format."""
+"""What a study says, and how approval freezes it. `RegisteredStudy` is a stored format."""
 
 import re
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from validation.schema.base import Digest, Identifier, Model, Text
 from validation.schema.protocol import Condition
 from validation.schema.system import device_name
 from validation.selection.metrics import ALL, OVERALL, POWER
-from validation.selection.money import CandidatePrices, Share, Terms
+from validation.selection.money import CandidatePrices, CostTerms, Share
 
 
 def _by_workload(given: Any) -> Any:
@@ -33,7 +33,7 @@ def _fingerprint(given: Any) -> str:
 Numbers = Annotated[dict[str, Annotated[float, Field(ge=0)]], BeforeValidator(_by_workload)]
 
 
-class Criterion(Model):
+class StudyMetric(Model):
     weight: Share = Decimal(0)
     reference: Numbers = Field(default_factory=dict)  # the value that scores 1
     at_least: Numbers = Field(default_factory=dict)
@@ -46,7 +46,7 @@ class StudyWorkload(Model):
     share: Share  # of production's run time
 
 
-class LeftOut(Model):
+class OmittedWork(Model):
     name: Text
     share: Share | None = None
 
@@ -87,12 +87,12 @@ class Study(Model):
     candidates: Annotated[tuple[Candidate, ...], Field(min_length=1)]
     workloads: Annotated[tuple[StudyWorkload, ...], Field(min_length=1)]
     basis: str = ""  # where the workloads and their shares come from
-    left_out: tuple[LeftOut, ...] = ()
-    metrics: dict[str, Criterion]
+    left_out: tuple[OmittedWork, ...] = ()
+    metrics: dict[str, StudyMetric]
     normalisation: Literal["ratio", "capped"] = "ratio"
     work: Literal["throughput_per_s", "tokens_per_s", "max_rate_per_s"] = "throughput_per_s"
     meter: Scope = "system"
-    costs: Terms | None = None
+    costs: CostTerms | None = None
 
     @property
     def measured(self) -> list[Candidate]:
@@ -114,19 +114,21 @@ class Study(Model):
     def candidate(self, name: str) -> Candidate:
         return next(candidate for candidate in self.candidates if candidate.id == name)
 
-    def spread(self, metric: str, numbers: Mapping[str, float]) -> dict[str, float]:
-        """By workload. One number stands for each of them, unless the metric is of the whole mix."""
+    def by_workload(self, metric: str, numbers: Mapping[str, float]) -> dict[str, float]:
+        """One number stands for each workload, unless the metric is of the whole mix."""
         if metric in OVERALL or ALL not in numbers:
             return dict(numbers)
         return {workload.id: numbers.get(workload.id, numbers[ALL]) for workload in self.workloads}
 
     def shares(self, among: Mapping[str, object] | None = None) -> dict[str, float]:
         """Scaled to add up to 1 over the workloads `among`."""
-        own = {w.id: w.share for w in self.workloads if among is None or w.id in among} or {ALL: Decimal(1)}
-        return {name: float(share / sum(own.values())) for name, share in own.items()}
+        shares = {each.id: each.share for each in self.workloads if among is None or each.id in among}
+        if not shares:  # a metric of the whole mix
+            return {ALL: 1.0}
+        return {name: float(share / sum(shares.values())) for name, share in shares.items()}
 
 
-class Pin(Model):
+class PinnedTest(Model):
     """The test that measures one workload on one candidate."""
 
     protocol: Identifier
@@ -138,7 +140,7 @@ class Pin(Model):
 
 class RegisteredStudy(Model):
     study: Study  # with each candidate's target and device filled in
-    pins: dict[str, dict[str, Pin]]  # by candidate and workload
+    pins: dict[str, dict[str, PinnedTest]]  # by candidate and workload
 
     def source(self, name: str, workload: str) -> tuple[object, ...] | None:
         """All that says which runs measure it. While this stays, a revision keeps the runs."""

@@ -8,7 +8,7 @@ from validation.readers.yamlfile import Place, YamlFile
 from validation.schema.errors import suggest
 from validation.selection.metrics import ALL, CAN_BE_ZERO, OVERALL, TOTAL_COST, UNIT_COST, meaning
 from validation.selection.money import Money
-from validation.selection.study import Candidate, Criterion, Study
+from validation.selection.study import Candidate, Study, StudyMetric
 
 Mistakes = Iterator[tuple[Place, str]]
 
@@ -32,13 +32,15 @@ def _mistakes(study: Study) -> Mistakes:
     if study.covered > 1:
         yield ("workloads",), f"the shares add up to {study.covered}. Make that at most 1."
     for name, criterion in study.metrics.items():
-        yield from ((("metrics", name), message) for message in _of_metric(study, name, criterion))
+        for message in _of_metric(study, name, criterion):
+            yield ("metrics", name), message
     if (total := sum((criterion.weight for criterion in study.metrics.values()), Decimal(0))) != 1:
         yield ("metrics",), f"the weights add up to {total}. Make that 1, or 100%."
     if not study.measured:
         yield ("candidates",), "no candidate is measured. Give each its `protocol`."
     for number, candidate in enumerate(study.candidates):
-        yield from ((("candidates", number, *at), text) for at, text in _of_candidate(study, candidate))
+        for place, message in _of_candidate(study, candidate):
+            yield ("candidates", number, *place), message
     for place, money in _amounts(study, ()):
         if study.costs and money.currency not in (None, study.costs.currency):
             advice = "No currency is converted here: write the amount at the rate that finance gives."
@@ -51,7 +53,7 @@ def _unknown_workload(study: Study, name: str) -> Iterator[str]:
         yield f"there is no workload {name}. {suggest(name, known) or 'Add it under `workloads`.'}"
 
 
-def _of_metric(study: Study, name: str, criterion: Criterion) -> Iterator[str]:
+def _of_metric(study: Study, name: str, criterion: StudyMetric) -> Iterator[str]:
     try:
         higher = meaning(name).higher_is_better
     except ValueError as cause:
@@ -61,8 +63,10 @@ def _of_metric(study: Study, name: str, criterion: Criterion) -> Iterator[str]:
         if name in OVERALL:
             yield f"{name} is of all workloads together. Write one number."
         yield from _unknown_workload(study, workload)
-    if criterion.at_most if higher else criterion.at_least:
-        yield f"{'more' if higher else 'less'} is better here. Write `{'at_least' if higher else 'at_most'}`."
+    if higher and criterion.at_most:
+        yield "more is better here. Write `at_least`."
+    if not higher and criterion.at_least:
+        yield "less is better here. Write `at_most`."
     if criterion.weight and not (criterion.reference and all(criterion.reference.values())):
         yield "a weight needs a fixed `reference` above 0, such as today's system's value. Add it."
     if criterion.weight and name in CAN_BE_ZERO and study.normalisation == "ratio":
@@ -78,10 +82,8 @@ def _of_candidate(study: Study, candidate: Candidate) -> Mistakes:
         yield from ((("tests", workload), message) for message in _unknown_workload(study, workload))
     if candidate.costs and not study.costs:
         yield ("costs",), "costs need a currency and a life. Add `costs` at the top of the study."
-    priced = candidate.costs and any(
-        m.amount for m in (candidate.costs.once | candidate.costs.per_year).values()
-    )
-    if study.costs and candidate.protocol and not priced:
+    prices = candidate.costs.once | candidate.costs.per_year if candidate.costs else {}
+    if study.costs and candidate.protocol and not any(money.amount for money in prices.values()):
         yield (), f"{candidate.id} has no costs, and a missing price is not 0. Add its `costs`."
     try:
         check_condition(candidate.facts)
@@ -94,7 +96,8 @@ def _of_candidate(study: Study, candidate: Candidate) -> Mistakes:
         except ValueError as cause:
             yield place, str(cause)
         if claim.kind == "peak" and claim.metric not in study.readings:
-            yield place, f"the study measures no {claim.metric} to bound. Use: {', '.join(study.readings)}."
+            measured = ", ".join(study.readings)
+            yield place, f"a peak bounds what is measured, and {claim.metric} is not. Use: {measured}."
         if claim.workload:
             yield from ((place, message) for message in _unknown_workload(study, claim.workload))
 

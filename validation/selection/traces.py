@@ -12,7 +12,7 @@ from typing import Any
 
 from validation.readers.userfile import decoded
 from validation.schema.errors import InputError
-from validation.selection.usage import Call, LoggedUse, UsageLog
+from validation.selection.usage import LoggedUse, OperatorCall, UsageLog
 
 Event = dict[str, Any]
 _ON_DEVICE = ("kernel", "gpu_memcpy", "gpu_memset")
@@ -20,11 +20,11 @@ _REMEDY = "Write it with torch.profiler.profile(record_shapes=True) and export_c
 
 
 @dataclass(slots=True)
-class _Op:
+class _TracedOperator:
     event: Event
     end: float
     own: float  # its time, less that of the operators that it calls
-    owner: "_Op | None" = None  # the outermost ATen operator around it: what the model asked for
+    owner: "_TracedOperator | None" = None  # the outermost ATen operator around it: what the model asked for
 
 
 def read_trace(path: Path) -> UsageLog:
@@ -47,11 +47,11 @@ def _duration(event: Event) -> float:
     return microseconds
 
 
-def _nested(events: list[Event]) -> Iterator[_Op]:
-    threads: dict[tuple[Any, Any], list[_Op]] = {}
+def _nested(events: list[Event]) -> Iterator[_TracedOperator]:
+    threads: dict[tuple[Any, Any], list[_TracedOperator]] = {}
     for event in sorted(events, key=lambda event: (event["ts"], -event["dur"])):
         stack = threads.setdefault((event["pid"], event["tid"]), [])
-        op = _Op(event, event["ts"] + event["dur"], _duration(event))
+        op = _TracedOperator(event, event["ts"] + event["dur"], _duration(event))
         # By its middle, since times are rounded and neighbours can seem to overlap.
         while stack and stack[-1].end <= event["ts"] + event["dur"] / 2:
             stack.pop()
@@ -64,12 +64,12 @@ def _nested(events: list[Event]) -> Iterator[_Op]:
         yield op
 
 
-def _named(event: Event) -> tuple[str, Call]:
+def _named(event: Event) -> tuple[str, OperatorCall]:
     args = event.get("args", {})
     shapes, types, values = (
         tuple(args.get(key, ())) for key in ("Input Dims", "Input type", "Concrete Inputs")
     )
-    call = Call(event["name"].removeprefix("aten::"), shapes, types, values)
+    call = OperatorCall(event["name"].removeprefix("aten::"), shapes, types, values)
     tensors = ["x".join(map(str, shape)) for shape in shapes if shape]
     kinds = dict.fromkeys(
         kind.removeprefix("c10::") for kind, shape in zip(types, shapes, strict=False) if shape

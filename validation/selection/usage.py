@@ -2,15 +2,17 @@
 
 import math
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 
 from validation.schema.errors import InputError
 
 
 @dataclass(frozen=True)
-class Call:
+class OperatorCall:
     """An operator's arguments, as torch's profiler records them."""
 
     op: str
@@ -24,7 +26,7 @@ class LoggedUse:
     name: str
     amount: float
     count: int
-    call: Call | None = None
+    call: OperatorCall | None = None
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class UsageLog:
 
 
 @dataclass(frozen=True)
-class Reduction:
+class ReducedLog:
     log: UsageLog
     chosen: Sequence[LoggedUse]
     left_out: Sequence[LoggedUse]
@@ -46,7 +48,7 @@ class Reduction:
 
 
 @dataclass(frozen=True)
-class SweepError:
+class SweepComparison:
     """A candidate's time for the logged mix, relative to the first candidate's."""
 
     candidate: str
@@ -55,18 +57,19 @@ class SweepError:
     error: float
 
 
-def reduce(log: UsageLog, cover: float) -> Reduction:
+def reduce(log: UsageLog, cover: float) -> ReducedLog:
     """The largest first, which is the smallest set that reaches the share."""
     used = sorted((each for each in log.used if each.amount > 0), key=lambda each: (-each.amount, each.name))
     if not used:
         raise InputError(f"{log.path} holds no {log.measure} above 0. Name a log of work that ran.")
-    total, reached, count = math.fsum(each.amount for each in used), 0.0, 0
-    while count < len(used) and (cover == 1 or reached < cover * total * (1 - 1e-12)):
-        reached, count = reached + used[count].amount, count + 1
-    return Reduction(log, used[:count], used[count:], total)
+    total, count = math.fsum(each.amount for each in used), len(used)
+    if cover < 1:
+        reached = list(accumulate(each.amount for each in used))
+        count = bisect_left(reached, cover * total * (1 - 1e-12)) + 1  # less a trifle for rounding
+    return ReducedLog(log, used[:count], used[count:], total)
 
 
-def sweep_errors(reduction: Reduction, path: Path) -> list[SweepError]:
+def sweep_errors(reduction: ReducedLog, path: Path) -> list[SweepComparison]:
     from validation.readers.table_reader import read_table
 
     rows = read_table(path, ("name", "candidate", "seconds"))
@@ -94,16 +97,17 @@ def sweep_errors(reduction: Reduction, path: Path) -> list[SweepError]:
         return math.fsum(scaled) / math.fsum(each.amount for each in used)
 
     pairs = {name: (relative(name, everything), relative(name, reduction.chosen)) for name in others}
-    found = [SweepError(name, full, reduced, reduced / full - 1) for name, (full, reduced) in pairs.items()]
-    return [SweepError(base, 1, 1, 0), *found]
+    errors = [
+        SweepComparison(name, full, reduced, reduced / full - 1) for name, (full, reduced) in pairs.items()
+    ]
+    return [SweepComparison(base, 1, 1, 0), *errors]
 
 
-def sweep_words(errors: Sequence[SweepError]) -> str:
-    full, reduced = (
-        [e.candidate for e in sorted(errors, key=lambda e: getattr(e, k))] for k in ("full", "reduced")
-    )
-    each = ", ".join(f"{e.error:+.1%} for {e.candidate}" for e in errors[1:])
-    order = (
-        "The order of the candidates is the same" if full == reduced else "It changes the candidates' order"
-    )
-    return f"Against the full sweep, its time relative to {errors[0].candidate} is off by {each}. {order}."
+def sweep_words(errors: Sequence[SweepComparison]) -> str:
+    first, *others = errors
+    differences = ", ".join(f"{each.error:+.1%} for {each.candidate}" for each in others)
+    if sorted(errors, key=lambda each: each.full) == sorted(errors, key=lambda each: each.reduced):
+        order = "The order of the candidates is the same"
+    else:
+        order = "It changes the candidates' order"
+    return f"Against the full sweep, its time relative to {first.candidate} is off by {differences}. {order}."

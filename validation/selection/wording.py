@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from validation.schema.results import Verdict
-from validation.selection.award import CandidateScore, MetricReading, Ranking, Threshold
+from validation.selection.award import CandidateScore, MetricReading, Ranking, ThresholdResult
 from validation.selection.metrics import ALL, TOTAL_COST, meaning
 from validation.selection.study import Study
 from validation.stats.limits import exactly, shown
@@ -33,7 +33,7 @@ def spread(reading: MetricReading | None, limit: float = 0) -> str:
     return value if low == high else f"{value} ({low} to {high})"
 
 
-def required(study: Study, threshold: Threshold) -> str:
+def required(study: Study, threshold: ThresholdResult) -> str:
     where = "" if threshold.workload == ALL else f" for {threshold.workload}"
     if threshold.metric is None:
         return f"The protocol's limits{where}"
@@ -42,14 +42,16 @@ def required(study: Study, threshold: Threshold) -> str:
     return f"{title(study, threshold.metric)}{where} {bound}"
 
 
-def actual(standing: CandidateScore, threshold: Threshold) -> str:
+def actual(standing: CandidateScore, threshold: ThresholdResult) -> str:
     if threshold.metric is None or threshold.limit is None:
         return threshold.why or "met in every run that counts"
     if threshold.metric == TOTAL_COST and (cost := standing.cost):
         if cost.total is None:
             return f"{cost.low:,.2f} without electricity, which was {MISSING}"
-        ends = f" ({cost.low:,.2f} to {'∞' if cost.high is None else f'{cost.high:,.2f}'})"
-        return f"{cost.total:,.2f}" + ends * (cost.low != cost.high)
+        if cost.low == cost.high:
+            return f"{cost.total:,.2f}"
+        high = "∞" if cost.high is None else f"{cost.high:,.2f}"
+        return f"{cost.total:,.2f} ({cost.low:,.2f} to {high})"
     return spread(standing.readings[threshold.workload].get(threshold.metric), threshold.limit)
 
 
@@ -63,10 +65,16 @@ def remark(study: Study, standing: CandidateScore) -> str:
     return f"Tied with {listed(standing.tied_with)}" if standing.tied_with else "Clears every threshold"
 
 
+def _rank(standing: CandidateScore) -> str:
+    if not standing.rank:
+        return "–"
+    return f"{standing.rank}=" if standing.tied_with else str(standing.rank)
+
+
 def rows(study: Study, ranking: Ranking) -> Sequence[tuple[str, ...]]:
     return [("Rank", "Candidate", "Score (spread)", "Standing")] + [
         (
-            f"{standing.rank}{'=' * bool(standing.tied_with)}" if standing.rank else "–",
+            _rank(standing),
             standing.candidate,
             spread(standing.score) if standing.score else "none",
             remark(study, standing),

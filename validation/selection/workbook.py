@@ -7,7 +7,7 @@ from validation.readers.spreadsheets import Formula, Sheet, xlsx_bytes
 from validation.selection.award import BreakEven, CandidateScore, Ranking
 from validation.selection.costs import DAYS
 from validation.selection.metrics import ALL, EFFICIENCY, POWER, TOTAL_COST, UNIT_COST, meaning
-from validation.selection.money import CandidatePrices, Cloud, Terms
+from validation.selection.money import CandidatePrices, CloudOffer, CostTerms
 from validation.selection.study import Study
 
 MONEY = "#,##0.00"
@@ -36,46 +36,53 @@ _HEADERS = {
 }
 
 
-class _Book:
+class _FormulaWorkbook:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.rows: dict[str, list[tuple[object, ...]]] = {name: [] for name in _HEADERS}
-        self.cell = {f"w {name}": self.given(f"Weight of {name}", w) for name, w in study.weights.items()}
-        self.cell |= {f"s {w.id}": self.given(f"Share of {w.id}", w.share) for w in study.workloads}
+        # Each holds the addresses of inputs, by which formulas refer to them.
+        self.weights = {
+            name: self.add_input(f"Weight of {name}", each) for name, each in study.weights.items()
+        }
+        self.shares = {each.id: self.add_input(f"Share of {each.id}", each.share) for each in study.workloads}
+        self.cell: dict[str, str] = {}
         if study.costs:
             self._terms(study.costs)
 
-    def next(self, sheet: str) -> int:
+    def next_row(self, sheet: str) -> int:
         return len(self.rows[sheet]) + 2
 
     def add(self, sheet: str, *cells: object) -> int:
         self.rows[sheet].append(tuple(float(cell) if isinstance(cell, Decimal) else cell for cell in cells))
-        return self.next(sheet) - 1
+        return self.next_row(sheet) - 1
 
-    def given(self, name: str, value: object) -> str:
+    def add_input(self, name: str, value: object) -> str:
         return f"Inputs!$B${self.add('Inputs', name, value)}"
 
     def check(self, name: str, figure: str, formula: Formula, reported: object) -> str:
-        row = self.next("Check")
+        row = self.next_row("Check")
         same = f"ABS(C{row}-D{row})<=0.000000000001*ABS(D{row})"
         agrees = f'IF(IF(COUNT(C{row}:D{row})=2,{same},C{row}=D{row}),"yes","NO")'
         return f"Check!$C${self.add('Check', name, figure, formula, reported, Formula(agrees, 'General'))}"
 
-    def _terms(self, terms: Terms) -> None:
-        self.given("Currency", terms.currency)
-        self.cell["start"] = self.given("Start", _date(terms.start))
-        self.cell["hours"] = self.given("Hours of use a day", terms.hours_per_day)
-        rate = self.given("Discount rate", terms.discount_rate)
+    def _terms(self, terms: CostTerms) -> None:
+        self.add_input("Currency", terms.currency)
+        self.cell["start"] = self.add_input("Start", _date(terms.start))
+        self.cell["hours"] = self.add_input("Hours of use a day", terms.hours_per_day)
+        rate = self.add_input("Discount rate", terms.discount_rate)
         if terms.electricity:
-            self.cell["kwh"] = self.given("Price of a kWh", terms.electricity.per_kwh.amount)
-            self.cell["pue"] = self.given("PUE", terms.electricity.pue)
+            self.cell["kwh"] = self.add_input("Price of a kWh", terms.electricity.per_kwh.amount)
+            self.cell["pue"] = self.add_input("PUE", terms.electricity.pue)
         for row in range(2, terms.years + 2):
             self.add("Years", row - 1, Formula(f"1/(1+{rate})^A{row}"), Formula(f"SUM(B$1:B{row - 1})"))
-        self.cell |= {key: f"Years!${key}$2:${key}${terms.years + 1}" for key in "BC"}
-        self.cell["annuity"] = self.given("Sum of the discount factors", Formula(f"SUM({self.cell['B']})"))
+        self.cell["factors"] = f"Years!$B$2:$B${terms.years + 1}"
+        self.cell["earlier"] = f"Years!$C$2:$C${terms.years + 1}"
+        self.cell["annuity"] = self.add_input(
+            "Sum of the discount factors", Formula(f"SUM({self.cell['factors']})")
+        )
 
     def _share(self, workload: str, among: list[str]) -> str:
-        return f"{self.cell[f's {workload}']}/({'+'.join(self.cell[f's {name}'] for name in among)})"
+        return f"{self.shares[workload]}/({'+'.join(self.shares[name] for name in among)})"
 
     def candidate(self, standing: CandidateScore) -> None:
         name, study, whole = standing.candidate, self.study, standing.readings[ALL]
@@ -92,7 +99,7 @@ class _Book:
         derived = {EFFICIENCY: f"{mix.get(study.work)}/{mix.get(POWER)}"}
         if study.costs and (total := self._costs(standing, mix.get(POWER))):
             values[ALL, TOTAL_COST] = total
-            seconds = f"3600*{self.cell['hours']}*{DAYS}*COUNT({self.cell['B']})"
+            seconds = f"3600*{self.cell['hours']}*{DAYS}*COUNT({self.cell['factors']})"
             derived[UNIT_COST] = f"1000000*{total}/({mix.get(study.work)}*{seconds})"
         for metric in (metric for metric in derived if metric in whole):
             formula = Formula(derived[metric], "General")
@@ -103,65 +110,62 @@ class _Book:
             self.add("Check", name, "Score", None, "No score: it is out, or a measurement is missing")
 
     def _score(self, name: str, values: dict[tuple[str, str], str]) -> Formula:
-        first, study = self.next("Scores"), self.study
+        first, study = self.next_row("Scores"), self.study
         for metric in study.weights:
-            references = study.spread(metric, study.metrics[metric].reference)
+            references = study.by_workload(metric, study.metrics[metric].reference)
             for workload, reference in references.items():
-                row = self.next("Scores")
+                row = self.next_row("Scores")
                 ratio = f"D{row}/E{row}" if meaning(metric).higher_is_better else f"E{row}/D{row}"
                 if study.normalisation == "capped":
                     ratio = f"IFERROR(MIN({ratio},1),1)"
                 share = "1" if workload == ALL else self._share(workload, list(references))
-                parts = map(Formula, (ratio, share, self.cell[f"w {metric}"], f"F{row}*G{row}*H{row}"))
+                parts = map(Formula, (ratio, share, self.weights[metric], f"F{row}*G{row}*H{row}"))
                 value = Formula(values[workload, metric], "General")
                 self.add("Scores", name, metric, workload.replace(ALL, "all"), value, reference, *parts)
-        return Formula(f"SUM(Scores!I{first}:I{self.next('Scores') - 1})")
+        return Formula(f"SUM(Scores!I{first}:I{self.next_row('Scores') - 1})")
 
     def _costs(self, standing: CandidateScore, watts: str | None) -> str | None:
         name, cost, cell = standing.candidate, standing.cost, self.cell
-        prices, first, running = (
-            self.study.candidate(name).costs or CandidatePrices(),
-            self.next("Costs"),
-            "0",
-        )
         if cost is None:
             return None
-        stated = {
-            str(item): (prices.once.get(item), prices.per_year.get(item))
-            for item in prices.once | prices.per_year
-        }
-        lines: dict[str, list[object]] = {
-            item: [money.amount if money else 0 for money in pair] for item, pair in stated.items()
-        }
-        fixed = f"Costs!{{0}}{first}:{{0}}{first + len(lines) - 1}"
+        prices = self.study.candidate(name).costs or CandidatePrices()
+        first, running = self.next_row("Costs"), "0"
+        lines: dict[str, list[object]] = {}
+        for item in prices.once | prices.per_year:
+            once, each_year = prices.once.get(item), prices.per_year.get(item)
+            lines[item] = [once.amount if once else 0, each_year.amount if each_year else 0]
+        stated = first, first + len(lines) - 1  # the rows of the prices, without power and cooling
         if "power" in cost.lines:
             yearly = f"{watts}/1000*{cell['kwh']}*{cell['hours']}*{DAYS}"
             running = f"{watts}/1000*{cell['kwh']}*{cell['pue']}"
             lines["power"] = [0, Formula(yearly, MONEY)]
             lines["cooling"] = [0, Formula(f"{yearly}*({cell['pue']}-1)", MONEY)]
         for item, amounts in lines.items():
-            row = self.next("Costs")
+            row = self.next_row("Costs")
             self.add(
                 "Costs", name, item, *amounts, Formula(f"ROUND(C{row}+D{row}*{cell['annuity']},2)", MONEY)
             )
         if cost.total is None:
             self.add("Check", name, meaning(TOTAL_COST).title, None, "Unknown: power was not measured")
             return None
-        summed = Formula(f"SUM(Costs!E{first}:E{self.next('Costs') - 1})", MONEY)
+        summed = Formula(f"SUM(Costs!E{first}:E{self.next_row('Costs') - 1})", MONEY)
         total = self.check(name, meaning(TOTAL_COST).title, summed, cost.total)
-        for offer, found in zip(prices.cloud, cost.cloud, strict=True):
-            self._cloud(name, offer, found, fixed, running)
+        for offer, break_even in zip(prices.cloud, cost.cloud, strict=True):
+            self._cloud(name, offer, break_even, stated, running)
         return total
 
-    def _cloud(self, name: str, offer: Cloud, found: BreakEven, fixed: str, running: str) -> None:
-        cell, row = self.cell, self.next("Cloud")
+    def _cloud(
+        self, name: str, offer: CloudOffer, break_even: BreakEven, stated: tuple[int, int], running: str
+    ) -> None:
+        cell, row = self.cell, self.next_row("Cloud")
         upfront, price, reserved, outlay, yearly, hourly, saving, needed, year, level = (
             f"Cloud!{column}{row}" for column in "CDEFGHIJKL"
         )
         annuity, hours = cell["annuity"], cell["hours"]
+        first, last = stated
         sums = (
-            f"SUM({fixed.format('C')})-{upfront}",
-            f"SUM({fixed.format('D')})-{reserved}*{price}*24*{DAYS}",
+            f"SUM(Costs!C{first}:C{last})-{upfront}",
+            f"SUM(Costs!D{first}:D{last})-{reserved}*{price}*24*{DAYS}",
             f"({running}-(1-{reserved})*{price})*{DAYS}",
             f"-{yearly}-{hourly}*{hours}",
         )
@@ -170,17 +174,17 @@ class _Book:
             *(name, offer.name, offer.upfront.amount, offer.per_hour.amount, int(offer.reserved)),
             *(Formula(text, MONEY) for text in sums),
             Formula(f"IF({saving}>0,MAX({outlay},0)/{saving},0)"),
-            Formula(f"MAX(1,SUMPRODUCT(({cell['C']}<{needed})*1))", "0"),
+            Formula(f"MAX(1,SUMPRODUCT(({cell['earlier']}<{needed})*1))", "0"),
             Formula(f"IF({hourly}=0,0,-({outlay}+{yearly}*{annuity})/({hourly}*{annuity}))"),
         )
         rent = f"ROUND({upfront}+{price}*IF({reserved}=1,24,{hours})*{DAYS}*{annuity},2)"
-        years = f"{year}-1+({needed}-INDEX({cell['C']},{year}))/INDEX({cell['B']},{year})"
+        years = f"{year}-1+({needed}-INDEX({cell['earlier']},{year}))/INDEX({cell['factors']},{year})"
         day = f'IF({outlay}>{saving}*{annuity},"none",{cell["start"]}+ROUNDUP(ROUND(({years})*{DAYS},8),0))'
         within = f'IF(AND({level}>0,{level}<24),ROUND({level},2),"none")'
         for figure, formula, reported in (
-            ("cost", Formula(rent, MONEY), found.total),
-            ("break-even date", Formula(day, "yyyy-mm-dd"), found.day and _date(found.day)),
-            ("break-even hours a day", Formula(within, "0.00"), found.hours_per_day),
+            ("cost", Formula(rent, MONEY), break_even.total),
+            ("break-even date", Formula(day, "yyyy-mm-dd"), break_even.day and _date(break_even.day)),
+            ("break-even hours a day", Formula(within, "0.00"), break_even.hours_per_day),
         ):
             self.check(name, f"{offer.name}: {figure}", formula, "none" if reported is None else reported)
 
@@ -190,8 +194,8 @@ def _date(day: date) -> Formula:
 
 
 def workbook(study: Study, ranking: Ranking, source: str) -> bytes:
-    book = _Book(study)
-    book.given("Figures of", source)
+    book = _FormulaWorkbook(study)
+    book.add_input("Figures of", source)
     for standing in ranking.standings:
         book.candidate(standing)
     return xlsx_bytes(Sheet(name, _HEADERS[name], rows) for name, rows in book.rows.items() if rows)

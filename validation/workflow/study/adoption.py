@@ -18,10 +18,10 @@ from validation.schema.errors import InputError, RefusedError, WaitingError
 from validation.schema.protocol import FrozenProtocol
 from validation.schema.system import Requirement, Target
 from validation.selection import wording
-from validation.selection.award import Threshold
+from validation.selection.award import ThresholdResult
 from validation.selection.metrics import EFFICIENCY, OVERALL, POWER, TOTAL_COST, UNIT_COST, meaning, split
 from validation.selection.pins import pin_of
-from validation.selection.study import Candidate, Pin, Study
+from validation.selection.study import Candidate, PinnedTest, Study
 from validation.suite.protocol_file import Protocol
 from validation.workflow.setup import new_workspace
 from validation.workflow.study.award_report import recorded
@@ -38,8 +38,8 @@ class Winner:
     label: str
     study: Study
     candidate: Candidate
-    pins: dict[str, Pin]
-    thresholds: Sequence[Threshold]
+    pins: dict[str, PinnedTest]
+    thresholds: Sequence[ThresholdResult]
     protocol: Protocol
     frozen: FrozenProtocol
 
@@ -65,7 +65,7 @@ def winner_of(workspace: Workspace, name: str) -> Winner:
     return Winner(document, label, registered.study, candidate, pins, thresholds, protocol, frozen)
 
 
-def _as_limit(study: Study, threshold: Threshold) -> tuple[str, str, float] | None:
+def _as_limit(study: Study, threshold: ThresholdResult) -> tuple[str, str, float] | None:
     """The workload, PQ metric and limit that say the same. A price, or a sum over tests, has none."""
     name, limit = str(threshold.metric), threshold.limit or 0
     if name not in OVERALL:
@@ -75,7 +75,7 @@ def _as_limit(study: Study, threshold: Threshold) -> tuple[str, str, float] | No
     return None
 
 
-def _by_hand(winner: Winner, threshold: Threshold, name: str) -> dict[str, Any]:
+def _by_hand(winner: Winner, threshold: ThresholdResult, name: str) -> dict[str, Any]:
     required = wording.required(winner.study, threshold)
     known = meaning(str(threshold.metric)).title
     prices = "the prices that were paid and " if threshold.metric in (TOTAL_COST, UNIT_COST) else ""

@@ -14,7 +14,7 @@ from validation.ledger.transaction import Actor
 from validation.schema.base import sha256
 from validation.schema.errors import InputError, RefusedError, WaitingError, suggest
 from validation.selection.award import Award
-from validation.selection.decision import StudyVersion, basis_of, decide, versions_of
+from validation.selection.decision import ApprovedStudy, basis_of, decide, versions_of
 from validation.selection.study import RegisteredStudy
 from validation.verifier import foreign_packages
 from validation.verifier.verify import open_package
@@ -33,7 +33,7 @@ class AwardEvidence:
     packages: dict[str, Records]
 
 
-def _approved(workspace: Workspace, name: str) -> list[StudyVersion]:
+def _approved(workspace: Workspace, name: str) -> list[ApprovedStudy]:
     records = workspace.records()
     if versions := versions_of(records, name):
         return versions
@@ -82,13 +82,13 @@ def gather(workspace: Workspace, name: str, given: Sequence[Path]) -> AwardEvide
     return AwardEvidence(name, archives, opened)
 
 
-def score(workspace: Workspace, evidence: AwardEvidence) -> tuple[StudyVersion, Award]:
+def score(workspace: Workspace, evidence: AwardEvidence) -> tuple[ApprovedStudy, Award]:
     records = workspace.records()
     versions = versions_of(records, evidence.study)
     return versions[-1], decide(records, versions, evidence.packages)
 
 
-def _dry_runs(versions: Sequence[StudyVersion], *everywhere: Records) -> int:
+def _dry_runs(versions: Sequence[ApprovedStudy], *everywhere: Records) -> int:
     protocols = {p.protocol for v in versions for pins in v.registered.pins.values() for p in pins.values()}
     events = (entry.event for records in everywhere for entry in records.ledger.entries)
     return sum(isinstance(e, Noticed) and e.what == "dry_run" and e.about in protocols for e in events)

@@ -10,7 +10,7 @@ from validation.readers.yamlfile import YamlFile, read_yaml
 from validation.schema.errors import InputError, suggest
 from validation.schema.protocol import FrozenProtocol
 from validation.selection.pins import pin_of
-from validation.selection.study import Candidate, Pin, RegisteredStudy, Study
+from validation.selection.study import Candidate, PinnedTest, RegisteredStudy, Study
 from validation.selection.study_file import study_in
 from validation.suite.protocol_file import Protocol
 from validation.workflow.protocols.drafts import Draft, check_unreserved, due
@@ -55,7 +55,7 @@ def _placed(workspace: Workspace, candidate: Candidate) -> Candidate:
     return candidate.model_copy(update={"target": name, "device": "cuda:0" if device == "cuda" else device})
 
 
-def _pin(specification: FrozenProtocol, test: str, workload: str) -> Pin:
+def _pin(specification: FrozenProtocol, test: str, workload: str) -> PinnedTest:
     if (pin := pin_of(specification, test)) is None:
         raise ValueError(
             f"{specification.id} has no timed test {test}. Name the one that measures it: "

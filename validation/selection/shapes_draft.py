@@ -8,7 +8,7 @@ from validation.portable.files import path_digest
 from validation.readers.yamlfile import dumped
 from validation.schema.errors import InputError
 from validation.selection import kernels
-from validation.selection.usage import LoggedUse, Reduction, SweepError, sweep_words
+from validation.selection.usage import LoggedUse, ReducedLog, SweepComparison, sweep_words
 
 MAX_TESTS, LISTED = 200, 20
 PROTOCOL, STUDY = "protocols/shapes.yaml", "studies/shapes.yaml"
@@ -16,12 +16,12 @@ _PROTOCOL_NOTE = "Give each test its `verifies`, and set its limits, before sign
 _STUDY_NOTE = "Fill in what is empty, and add the other candidates, before signing."
 
 
-def _share(reduction: Reduction, *used: LoggedUse) -> float:
+def _share(reduction: ReducedLog, *used: LoggedUse) -> float:
     """Rounded down, so that the shares never add up to more than 1."""
     return math.floor(reduction.share(*used) * 1e9) / 1e9
 
 
-def left_out(reduction: Reduction) -> list[dict[str, Any]]:
+def left_out(reduction: ReducedLog) -> list[dict[str, Any]]:
     """The largest by name, and the rest together."""
     named, rest = reduction.left_out[:LISTED], reduction.left_out[LISTED:]
     rows = [{"name": each.name, "share": _share(reduction, each)} for each in named]
@@ -30,7 +30,7 @@ def left_out(reduction: Reduction) -> list[dict[str, Any]]:
     return rows
 
 
-def summary(reduction: Reduction, errors: Sequence[SweepError]) -> str:
+def summary(reduction: ReducedLog, errors: Sequence[SweepComparison]) -> str:
     count, log = len(reduction.chosen), reduction.log
     said = (
         f"{count:,} of {count + len(reduction.left_out):,} entries cover "
@@ -39,7 +39,7 @@ def summary(reduction: Reduction, errors: Sequence[SweepError]) -> str:
     return f"{said} {sweep_words(errors) if errors else 'No full sweep was given, so its error is unknown.'}"
 
 
-def draft(reduction: Reduction, errors: Sequence[SweepError]) -> tuple[dict[str, bytes], list[str]]:
+def draft(reduction: ReducedLog, errors: Sequence[SweepComparison]) -> tuple[dict[str, bytes], list[str]]:
     """The files by their paths in a workspace, and the tests whose model and data the user must supply."""
     if len(reduction.chosen) > MAX_TESTS:
         raise InputError(f"{len(reduction.chosen):,} tests are too many. Lower --cover, or group with --by.")
