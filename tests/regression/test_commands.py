@@ -1,5 +1,6 @@
 import zipfile
 
+import docx
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -271,6 +272,7 @@ def test_the_fleet_report_has_every_combination_with_its_stack_and_dates(tmp_pat
     assert sheet["U2", "side", "ok"]["model"] == "unknown"
     document = zipfile.ZipFile("f.docx").read("word/document.xml").decode()
     assert all(text in document for text in ("sha256:c1", "unknown", "Limits of this report"))
+    assert "is not signed" in docx.Document("f.docx").sections[0].header.paragraphs[0].text
     assert "exists" in command(*words, "--out", "f.xlsx")[1]
     write(tmp_path / "units.csv", [{"unit": "=U1", "camera": "top"}, {"unit": "U3", "camera": "top"}])
     groups = [row["group"] for row in command(*words, "--installed", "units.csv")[1]["rows"]]

@@ -26,7 +26,7 @@ BROKEN = {
     "estimate decides": ("stats/limits.py", "interval.low >= limit", "interval.estimate >= limit", "VER-16"),
     "NaN is ignored": ("pq/judging/verdicts.py", 'if worst["not_finite"]:', "if False:", "VER-17"),
     "any device": ("judging/verdicts.py", 'if proof["device"] != device:', "if False:", "VER-18"),
-    "one-sided z": ("stats/tally.py", "inv_cdf((1 + confidence) / 2)", "inv_cdf(confidence)", "STA-01"),
+    "one-sided z": ("stats/intervals.py", "inv_cdf((1 + confidence) / 2)", "inv_cdf(confidence)", "STA-01"),
     "rank too low": ("stats/intervals.py", "return count + 1", "return count", "STA-13"),
     "no correction": ("stats/claims.py", "jointly(confidence, left)", "confidence", "STA-11"),
     "other inputs": ("agent/kernels/inputs.py", "count + 7919", "count", "KER-01"),

@@ -9,8 +9,8 @@ from statsmodels.stats.proportion import proportion_confint
 
 from validation.stats import rates
 from validation.stats.claims import IntervalClaim, decide
-from validation.stats.intervals import Interval
-from validation.stats.tally import crossed, normal, tallies, tally
+from validation.stats.intervals import Interval, z_critical
+from validation.stats.tally import crossed, tallies, tally
 
 PEERS = {"agresti-coull": "agresti_coull", "wilson": "wilson", "clopper-pearson": "beta"}
 
@@ -85,7 +85,7 @@ def test_a_mean_has_students_interval_and_none_from_few_samples():
 
 
 def claim(z):
-    return IntervalClaim(lambda level, scale: Interval(z, z - normal(level), z + normal(level)), 1, 0)
+    return IntervalClaim(lambda level, scale: Interval(z, z - z_critical(level), z + z_critical(level)), 1, 0)
 
 
 @settings(max_examples=12)  # the peer collects garbage on every call

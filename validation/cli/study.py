@@ -80,9 +80,8 @@ def shapes(
         say("Left out, at a risk to the decision:")
         say_table([(f"  {row['share']:6.1%}", row["name"]) for row in shapes_draft.left_out(found)])
     if out:
-        say(
-            f"Drafted {out / shapes_draft.PROTOCOL} and {out / shapes_draft.STUDY}. Complete both before signing."
-        )
+        protocol, study = out / shapes_draft.PROTOCOL, out / shapes_draft.STUDY
+        say(f"Drafted {protocol} and {study}. Complete both before signing.")
     if unfinished:
         say(f"Supply the model and data of {', '.join(unfinished)}, where the protocol names them.")
 

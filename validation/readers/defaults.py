@@ -23,13 +23,13 @@ def _numbers(words: str, value: Any) -> Iterator[tuple[str, float]]:
 
 def limits_in(protocol: Mapping[str, Any], workloads: Mapping[str, Workload]) -> dict[str, float]:
     """By their words, such as 'PQ-01 accuracy at least'."""
-    found: dict[str, float] = {}
+    limits: dict[str, float] = {}
     for test in protocol["tests"]:
-        found |= _numbers(test["id"], test.get("limits"))
-        found |= _numbers(f"{test['id']} max error", test.get("max_error"))
+        limits |= _numbers(test["id"], test.get("limits"))
+        limits |= _numbers(f"{test['id']} max error", test.get("max_error"))
         if test.get("type") == "outputs" and test.get("workload") in workloads:
-            found[f"{test['id']} tolerance"] = workloads[test["workload"]].tolerance
-    return found
+            limits[f"{test['id']} tolerance"] = workloads[test["workload"]].tolerance
+    return limits
 
 
 def read(folder: Path) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Requirements as sites keep them: YAML, CSV, Excel, or a table in a Word file."""
 
 import io
+import itertools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -25,10 +26,10 @@ Row = tuple[str, dict[str, str]]  # its place, and its cells by `name_key`
 
 
 def find(folder: Path) -> Path:
-    found = sorted(path for path in folder.glob("[Rr]equirements.*") if path.suffix.lower() in SUFFIXES)
-    if len(found) > 1:
-        raise InputError(f"{found[0]} and {found[1].name} both hold requirements. Keep one.")
-    return found[0] if found else folder / "requirements.yaml"
+    files = sorted(path for path in folder.glob("[Rr]equirements.*") if path.suffix.lower() in SUFFIXES)
+    if len(files) > 1:
+        raise InputError(f"{files[0]} and {files[1].name} both hold requirements. Keep one.")
+    return files[0] if files else folder / "requirements.yaml"
 
 
 def _rated(fields: Any, scheme: Mapping[str, Risk]) -> Any:
@@ -46,7 +47,7 @@ def read(path: Path, scheme: Mapping[str, Risk]) -> tuple[Requirement, ...]:
         if isinstance(file.data, dict) and isinstance(listed := file.data.get("requirements"), list):
             listed[:] = [_rated(fields, scheme) for fields in listed]
         return file.parse(Requirements).requirements
-    found: dict[str, Requirement] = {}
+    by_id: dict[str, Requirement] = {}
     for place, cells in _word(path) if path.suffix.lower() == ".docx" else _spreadsheet(path):
         fields = {key: cells[name] for key in _COLUMNS if (name := _column(cells, key)) and cells[name]}
         if "id" not in fields and "text" not in fields:
@@ -62,11 +63,12 @@ def read(path: Path, scheme: Mapping[str, Risk]) -> tuple[Requirement, ...]:
                 "risk": "Write high, medium or low, or map it under `risk_scheme` in system.yaml.",
             }.get(key, "Fill it in.")
             raise InputError(f"{path}, {place}: the {key} is '{fields.get(key, '')}'. {remedy}") from cause
-        if found.setdefault(requirement.id, requirement) is not requirement:
+        if requirement.id in by_id:
             raise InputError(f"{path}, {place}: {requirement.id} is used twice. Give each its own id.")
-    if not found:
+        by_id[requirement.id] = requirement
+    if not by_id:
         raise InputError(f"{path} has no table of requirements. It needs the columns ID and Requirement.")
-    return tuple(found.values())
+    return tuple(by_id.values())
 
 
 def _column(names: Any, key: str) -> str | None:
@@ -77,7 +79,7 @@ def _spreadsheet(path: Path) -> Iterator[Row]:
     from validation.readers.table_reader import NoColumnError, read_table
 
     refusals = []
-    for needs in ((number, text) for number in _COLUMNS["id"] for text in _COLUMNS["text"]):
+    for needs in itertools.product(_COLUMNS["id"], _COLUMNS["text"]):
         try:
             table = read_table(path, needs)
         except NoColumnError as refusal:

@@ -41,14 +41,16 @@ def csv_bytes(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
 
 
 def _inert(cell: object) -> object:
-    formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if formula and not re.fullmatch(r"-[0-9]+(\.[0-9]+)?", str(cell)) else cell
+    """An apostrophe keeps a spreadsheet from taking text for a formula."""
+    if not isinstance(cell, str) or re.fullmatch(r"-[0-9]+(\.[0-9]+)?", cell):
+        return cell
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def _xml_text(text: str) -> str:
     """With the characters that XML forbids made visible."""
     forbidden = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
-    return re.sub(forbidden, lambda found: found[0].encode("unicode_escape").decode(), text)
+    return re.sub(forbidden, lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def xlsx_bytes(sheets: Iterable[Sheet]) -> bytes:

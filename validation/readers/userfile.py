@@ -52,7 +52,7 @@ def checked_archive(raw: bytes, limit: int) -> zipfile.ZipFile:
     try:
         archive = zipfile.ZipFile(io.BytesIO(raw))
         if sum(entry.file_size for entry in archive.infolist()) > limit:
-            raise OverflowError
+            raise OverflowError  # not a ValueError, which below means damage
         for entry in archive.infolist():
             # zipfile cuts an entry to its stated size only after unpacking it all, so test the size.
             longer = copy.copy(entry)

@@ -1,6 +1,5 @@
 """Verdicts on several intervals at once, and the samples that would settle an open one."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -22,7 +21,8 @@ class IntervalClaim:
     floor: bool = False  # the limit is a minimum
 
     def verdict(self, confidence: float, scale: float = 1) -> Verdict:
-        return (at_least if self.floor else at_most)(self.interval(confidence, scale), self.limit)
+        interval = self.interval(confidence, scale)
+        return at_least(interval, self.limit) if self.floor else at_most(interval, self.limit)
 
     def more(self, passing: float, failing: float) -> int | None:
         """Further samples that would decide it if they were like those seen; none if no number would."""
@@ -34,18 +34,22 @@ class IntervalClaim:
             )
 
         enough = smallest(decided, self.n + 1) if self.n else None
-        return enough and enough - self.n
+        return None if enough is None else enough - self.n
 
 
 def smallest(suffices: Callable[[int], bool], start: int = 1, most: int = MAX_SAMPLES) -> int | None:
+    """The least number that suffices, by doubling and then bisection. None if not even `most` does."""
     low, high = start - 1, start
     while not suffices(high):
         if high >= most:
             return None
-        low, high = high, min(most, math.ceil(high * 2))
+        low, high = high, min(most, 2 * high)
     while high - low > 1:
         middle = (low + high) // 2
-        low, high = (low, middle) if suffices(middle) else (middle, high)
+        if suffices(middle):
+            high = middle
+        else:
+            low = middle
     return high
 
 

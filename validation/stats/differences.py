@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from validation.stats.intervals import Interval
+from validation.stats.intervals import Interval, z_critical
 from validation.stats.rates import rate
-from validation.stats.tally import Array, Tally, normal
+from validation.stats.tally import Array, Tally
 
 
 def flips(change: Tally) -> tuple[int, int]:
@@ -26,11 +26,11 @@ def tango_variance(lost: Array, gained: Array, loss: float) -> Array:
 
 def tango(lost: float, gained: float, n: float, confidence: float) -> Interval:
     """The score interval, from the shares of `n` pairs that were lost and gained."""
-    z = normal(confidence)
+    z = z_critical(confidence)
 
     def upper(lost: float, gained: float) -> float:
         inside, outside = lost - gained, 1.0
-        for _ in range(52):
+        for _ in range(52):  # bisection, to the last bit
             middle = (inside + outside) / 2
             if n * (middle - lost + gained) ** 2 <= z * z * tango_variance(lost, gained, middle):
                 inside = middle
@@ -72,7 +72,7 @@ def contrast(parts: Sequence[Tally], confidence: float) -> Interval:
 
     Each set gains z²/2 samples of 1 and of -1, as in Agresti-Coull, so that agreement is not certainty.
     """
-    z = normal(confidence)
+    z = z_critical(confidence)
     estimate, centre, variance = sum(part.mean for part in parts), 0.0, 0.0
     for part in parts:
         n = part.effective(confidence)

@@ -14,11 +14,22 @@ class Interval:
     high: float  # infinite where the samples are too few to bound it
 
 
+def z_critical(confidence: float) -> float:
+    """Of a two-sided interval, as is `t_critical`."""
+    return NormalDist().inv_cdf((1 + confidence) / 2)
+
+
+def t_critical(confidence: float, freedom: float) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, (1 + confidence) / 2))
+
+
 def agresti_coull(count: int, total: int, confidence: float = 0.95) -> Interval:
     """Two-sided, for independent samples."""
     if not 0 <= count <= total or total == 0:
         raise ValueError(f"{count} of {total} is no rate")
-    z = NormalDist().inv_cdf((1 + confidence) / 2)
+    z = z_critical(confidence)
     padded = total + z * z
     centre = (count + z * z / 2) / padded
     half = z * math.sqrt(centre * (1 - centre) / padded)
@@ -27,19 +38,18 @@ def agresti_coull(count: int, total: int, confidence: float = 0.95) -> Interval:
 
 def geometric_means(groups: Sequence[Sequence[float]], confidence: float = 0.95) -> list[Interval]:
     """t intervals on the logarithms. The groups are taken to scatter alike, so their variance is pooled."""
-    from scipy.special import stdtrit
-
     logs = [[math.log(value) for value in group] for group in groups]
     means = [math.fsum(group) / len(group) for group in logs]
     freedom = sum(len(group) - 1 for group in logs)
     if freedom < 1 or not all(map(math.isfinite, means)):
         raise ValueError("the values give no interval")
     scatter = sum((value - mean) ** 2 for group, mean in zip(logs, means, strict=True) for value in group)
-    reach = float(stdtrit(freedom, (1 + confidence) / 2)) * math.sqrt(scatter / freedom)
-    return [
-        Interval(*(math.exp(mean + side * reach / math.sqrt(len(group))) for side in (0, -1, 1)))
-        for group, mean in zip(logs, means, strict=True)
-    ]
+    reach = t_critical(confidence, freedom) * math.sqrt(scatter / freedom)
+    intervals = []
+    for group, mean in zip(logs, means, strict=True):
+        half = reach / math.sqrt(len(group))
+        intervals.append(Interval(math.exp(mean), math.exp(mean - half), math.exp(mean + half)))
+    return intervals
 
 
 def geometric_mean(values: Sequence[float]) -> Interval:
@@ -66,8 +76,6 @@ def upper_rank(total: int, quantile: float, confidence: float = 0.95) -> int:
 
 def throughput(groups: Sequence[tuple[int, float]], confidence: float = 0.95) -> Interval:
     """Items a second from consecutive groups of (items, seconds): a t interval on the time per item."""
-    from scipy.special import stdtrit
-
     items = sum(count for count, _ in groups)
     each = sum(seconds for _, seconds in groups) / items
     if not 0 < each < math.inf:
@@ -76,5 +84,5 @@ def throughput(groups: Sequence[tuple[int, float]], confidence: float = 0.95) ->
         return Interval(1 / each, 0.0, math.inf)
     scatter = sum((seconds - each * count) ** 2 for count, seconds in groups)
     error = math.sqrt(scatter * len(groups) / (len(groups) - 1)) / items
-    half = float(stdtrit(len(groups) - 1, (1 + confidence) / 2)) * error
+    half = t_critical(confidence, len(groups) - 1) * error
     return Interval(1 / each, 1 / (each + half), 1 / (each - half) if each > half else math.inf)

@@ -16,4 +16,6 @@ def fence(
     median = statistics.median(values)
     scatter = _TO_SIGMA * statistics.median(abs(value - median) for value in values)
     reach = max(deviations * scatter, share * abs(median))
-    return None if median == 0 else median - reach if higher_is_better else median + reach
+    if median == 0:
+        return None
+    return median - reach if higher_is_better else median + reach

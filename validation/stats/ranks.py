@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from validation.stats.intervals import Interval
-from validation.stats.tally import Array, Tally, normal, standard_error, student, tally
+from validation.stats.intervals import Interval, t_critical, z_critical
+from validation.stats.tally import Array, Tally, standard_error, tally
 
 MAX_ENUMERATED = 200_000
 
@@ -25,14 +25,17 @@ def superiority(estimate: float, m: float, n: float, confidence: float) -> Inter
     """Newcombe's score interval for U/mn (2006, method 5), which stays wide when the sets do not overlap."""
     if min(m, n) < 1:
         return Interval(estimate, 0.0, 1.0)
-    z, others = normal(confidence), (m + n) / 2 - 1
+    z, others = z_critical(confidence), (m + n) / 2 - 1
 
     def bound(outside: float) -> float:
         inside = estimate
-        for _ in range(52):
+        for _ in range(52):  # bisection, to the last bit
             p = (inside + outside) / 2
             variance = p * (1 - p) * (1 + others * ((1 - p) / (2 - p) + p / (1 + p))) / (m * n)
-            inside, outside = (p, outside) if (p - estimate) ** 2 <= z * z * variance else (inside, p)
+            if (p - estimate) ** 2 <= z * z * variance:
+                inside = p
+            else:
+                outside = p
         return outside
 
     return Interval(estimate, bound(0.0), bound(1.0))
@@ -40,10 +43,12 @@ def superiority(estimate: float, m: float, n: float, confidence: float) -> Inter
 
 def separation(scores: Array, positive: Array, clusters: Array = None) -> tuple[Tally, Tally]:
     """DeLong's placements of the positive and the negative samples; the mean of either is the AUROC."""
-    ours, theirs = scores[positive], scores[~positive]
-    own, other = (None, None) if clusters is None else (clusters[positive], clusters[~positive])
+    positives, negatives = scores[positive], scores[~positive]
     # As shortfalls from 1, so that `events` counts the samples that are out of order.
-    return tally(1 - placements(ours, theirs), own), tally(placements(theirs, ours), other)
+    return (
+        tally(1 - placements(positives, negatives), None if clusters is None else clusters[positive]),
+        tally(placements(negatives, positives), None if clusters is None else clusters[~positive]),
+    )
 
 
 def auroc(positives: Tally, negatives: Tally, confidence: float, scale: float = 1) -> Interval:
@@ -57,7 +62,7 @@ def auroc(positives: Tally, negatives: Tally, confidence: float, scale: float = 
     # A cluster can hold both kinds of sample; adding the errors allows for any correlation between them.
     error = math.hypot(*errors) if positives.clusters is None else sum(errors)
     freedom = min(positives.freedom, negatives.freedom) * scale
-    odds = math.exp(min(student(confidence, freedom) * error / (area * (1 - area)), 50))
+    odds = math.exp(min(t_critical(confidence, freedom) * error / (area * (1 - area)), 50))
     low, high = area / (area + (1 - area) * odds), area / (area + (1 - area) / odds)
     return Interval(area, min(score.low, low), max(score.high, high))
 
@@ -78,9 +83,11 @@ def mann_whitney(first: Sequence[float], second: Sequence[float]) -> float:
         return float(stats.mannwhitneyu(first, second, method="exact").pvalue)
     if math.comb(len(both), m) > MAX_ENUMERATED:
         return float(stats.mannwhitneyu(first, second, method="asymptotic").pvalue)
+    # SciPy's exact method ignores ties, and its permutation test takes 30 times as long as this.
     ranks = (stats.rankdata(both) - (len(both) + 1) / 2).tolist()
-    sums = [abs(sum(chosen)) for chosen in itertools.combinations(ranks, m)]
-    return sum(other >= sums[0] for other in sums) / len(sums)
+    observed = abs(sum(ranks[:m]))
+    as_extreme = sum(abs(sum(split)) >= observed for split in itertools.combinations(ranks, m))
+    return as_extreme / math.comb(len(both), m)
 
 
 def levene(first: Sequence[float], second: Sequence[float]) -> float | None:
@@ -89,8 +96,8 @@ def levene(first: Sequence[float], second: Sequence[float]) -> float | None:
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        found = float(stats.levene(first, second, center="median").pvalue)
-    return None if math.isnan(found) else found
+        p_value = float(stats.levene(first, second, center="median").pvalue)
+    return None if math.isnan(p_value) else p_value
 
 
 def cohens_d(first: Sequence[float], second: Sequence[float]) -> float | None:

@@ -2,8 +2,8 @@
 
 import math
 
-from validation.stats.intervals import Interval
-from validation.stats.tally import Tally, normal, standard_error, student
+from validation.stats.intervals import Interval, t_critical, z_critical
+from validation.stats.tally import Tally, standard_error
 
 MIN_FOR_MEAN = 30  # fewer samples show too little of a skewed distribution's tail
 
@@ -18,7 +18,7 @@ def proportion(share: float, n: float, confidence: float, method: str = "agresti
         count, tail = share * n, (1 - confidence) / 2
         low, high = betaincinv(count, n - count + 1, tail), betaincinv(count + 1, n - count, 1 - tail)
     else:
-        z = normal(confidence)
+        z = z_critical(confidence)
         padded = n + z * z
         centre = (share * n + z * z / 2) / padded
         if method == "wilson":
@@ -26,9 +26,9 @@ def proportion(share: float, n: float, confidence: float, method: str = "agresti
         else:
             half = z * math.sqrt(centre * (1 - centre) / padded)
         low, high = centre - half, centre + half
-    return Interval(
-        share, max(0.0, float(low)) if share > 0 else 0.0, min(1.0, float(high)) if share < 1 else 1.0
-    )
+    low = max(0.0, float(low)) if share > 0 else 0.0
+    high = min(1.0, float(high)) if share < 1 else 1.0
+    return Interval(share, low, high)
 
 
 def rate(seen: Tally, method: str, confidence: float, scale: float = 1) -> Interval:
@@ -39,7 +39,7 @@ def mean(seen: Tally, confidence: float, scale: float = 1) -> Interval:
     """Student's t, on the clusters where there are any."""
     if seen.n * scale < MIN_FOR_MEAN:
         return Interval(seen.mean, -math.inf, math.inf)
-    half = student(confidence, (seen.freedom + 1) * scale - 1) * standard_error(seen) / math.sqrt(scale)
+    half = t_critical(confidence, (seen.freedom + 1) * scale - 1) * standard_error(seen) / math.sqrt(scale)
     return Interval(seen.mean, seen.mean - half, seen.mean + half)
 
 
@@ -53,14 +53,16 @@ def positive_mean(seen: Tally, confidence: float, scale: float = 1) -> Interval:
 
 
 def root_mean(seen: Tally, confidence: float, scale: float = 1) -> Interval:
-    found = positive_mean(seen, confidence, scale)
-    return Interval(math.sqrt(found.estimate), math.sqrt(found.low), math.sqrt(found.high))
+    interval = positive_mean(seen, confidence, scale)
+    return Interval(math.sqrt(interval.estimate), math.sqrt(interval.low), math.sqrt(interval.high))
 
 
 def size_of_mean(seen: Tally, confidence: float, scale: float = 1) -> Interval:
     """The mean without its sign."""
-    found = mean(seen, confidence, scale)
-    return Interval(abs(found.estimate), max(0.0, found.low, -found.high), max(found.high, -found.low))
+    interval = mean(seen, confidence, scale)
+    return Interval(
+        abs(interval.estimate), max(0.0, interval.low, -interval.high), max(interval.high, -interval.low)
+    )
 
 
 def jointly(confidence: float, count: int) -> float:

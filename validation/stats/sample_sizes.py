@@ -9,17 +9,18 @@ import numpy as np
 
 from validation.stats.claims import smallest
 from validation.stats.differences import tango_variance
+from validation.stats.intervals import t_critical, z_critical
 from validation.stats.ranks import superiority
 from validation.stats.rates import proportion
-from validation.stats.tally import Array, normal, student
+from validation.stats.tally import Array
 
 MAX_PLANNED = 10**7
 
 
 def for_width(rate: float, width: float, confidence: float, method: str) -> int | None:
     def narrow(n: int) -> bool:
-        found = proportion(rate, n, confidence, method)
-        return found.high - found.low <= width
+        interval = proportion(rate, n, confidence, method)
+        return interval.high - interval.low <= width
 
     return smallest(narrow)
 
@@ -41,7 +42,7 @@ def margin_power(n: int, flips: float, loss: float, margin: float, confidence: f
         return np.arange(max(0, int(n * chance - reach)), min(n, int(n * chance + reach)) + 1)
 
     losing, gaining = (flips + loss) / 2, (flips - loss) / 2
-    power, gained, z = 0.0, likely(gaining), normal(confidence)
+    power, gained, z = 0.0, likely(gaining), z_critical(confidence)
     for lost in np.array_split(likely(losing)[:, None], 1 + len(gained) // 200):
         room = margin - (lost - gained) / n
         passes = (room > 0) & (n * room**2 >= z * z * tango_variance(lost / n, gained / n, margin))
@@ -71,7 +72,9 @@ def clustered_worth(clusters: int, size: int, correlation: float, confidence: fl
     """The independent samples that so many clusters are worth."""
     if clusters < 2:
         return 0.0
-    design = (1 + (size - 1) * correlation) * (student(confidence, clusters - 1) / normal(confidence)) ** 2
+    design = (1 + (size - 1) * correlation) * (
+        t_critical(confidence, clusters - 1) / z_critical(confidence)
+    ) ** 2
     return max(clusters, clusters * size / design)
 
 

@@ -1,10 +1,11 @@
 """Reduces samples to the sums that an interval needs, and says how many independent ones they are worth."""
 
 import math
-from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from validation.stats.intervals import t_critical, z_critical
 
 Array = Any
 
@@ -42,17 +43,9 @@ class Tally(NamedTuple):
         if self.scatter > 0:  # few clusters, skewed as they are, mostly understate their scatter
             worth = min(worth, self.variance / (self.scatter * (1 + self.freedom**-0.5)))
         # At worst, each cluster is one sample.
-        return max(worth * (normal(confidence) / student(confidence, self.freedom)) ** 2, self.even_clusters)
-
-
-def normal(confidence: float) -> float:
-    return NormalDist().inv_cdf((1 + confidence) / 2)
-
-
-def student(confidence: float, freedom: float) -> float:
-    from scipy.special import stdtrit
-
-    return float(stdtrit(freedom, (1 + confidence) / 2))
+        return max(
+            worth * (z_critical(confidence) / t_critical(confidence, self.freedom)) ** 2, self.even_clusters
+        )
 
 
 def crossed(*factors: Array) -> tuple[Array, list[Array]]:
@@ -65,13 +58,14 @@ def crossed(*factors: Array) -> tuple[Array, list[Array]]:
         if levels and len(levels[0]) > 1:
             joined = codes * size
             joined += factor
-        if (len(levels[0]) if levels else 1) * size <= max(1 << 16, 2 * len(joined)):
+        possible = len(levels[0]) * size if levels else size
+        if possible <= max(1 << 16, 2 * len(joined)):  # few enough to count, which is quicker than sorting
             present = np.bincount(joined, minlength=1) > 0
-            found = np.flatnonzero(present)
+            occurring = np.flatnonzero(present)
             codes = joined if present.all() else (np.cumsum(present) - 1)[joined]
         else:
-            found, codes = np.unique(joined, return_inverse=True)
-        levels = [*(level[found // size] for level in levels), found % size]
+            occurring, codes = np.unique(joined, return_inverse=True)
+        levels = [*(level[occurring // size] for level in levels), occurring % size]
     return codes, levels
 
 

@@ -24,27 +24,36 @@ def covered(names: Sequence[str]) -> list[str]:
     return [fact for name in names for fact in COVERS.get(name, (name,))]
 
 
+def _differs(fact: str, one: Data, other: Data) -> bool:
+    return key(one["facts"][fact], versions=True) != key(other["facts"][fact], versions=True)
+
+
+def _has_word(text: str, word: str) -> bool:
+    """`H100` is in `NVIDIA H100 80GB`, and `H10` is not."""
+    return bool(re.search(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", text, re.IGNORECASE))
+
+
 def _faults(design: Data, runs: Sequence[Data]) -> Iterator[str]:
     """`design` has the facts of each factor, and each run's level of each factor."""
     planned = list(zip(runs, design["levels"], strict=True))
-    for (one, ours), (other, theirs) in itertools.combinations(planned, 2):
+    for (one, levels), (other, other_levels) in itertools.combinations(planned, 2):
         known = [fact for fact in FACTS if fact in one["facts"] and fact in other["facts"]]
-        differ = [f for f in known if len({key(run["facts"][f], versions=True) for run in (one, other)}) > 1]
-        varied = {name: facts for name, facts in design["factors"].items() if ours[name] != theirs[name]}
+        differing = [fact for fact in known if _differs(fact, one, other)]
+        varied = {
+            name: facts for name, facts in design["factors"].items() if levels[name] != other_levels[name]
+        }
         pair = f"{one['name']} and {other['name']}"
-        for fact in differ:
+        for fact in differing:
             if fact not in design["ignore"] and not any(fact in facts for facts in varied.values()):
                 yield f"{fact} differs between {pair}: {one['facts'][fact]} and {other['facts'][fact]}."
         for name, facts in varied.items():
-            if set(facts) & set(known) and not set(facts) & set(differ):
+            if set(facts) & set(known) and not set(facts) & set(differing):
                 yield f"{name} was to differ between {pair}, and did not."
     for run, levels in planned:
         for fact in design["named"]:
-            seen = run["facts"].get(fact)
-            if seen and not re.search(
-                rf"(?<![^\W_]){re.escape(levels[fact])}(?![^\W_])", seen, re.IGNORECASE
-            ):
-                yield f"{run['name']} records {fact} {seen}, not {levels[fact]}."
+            recorded = run["facts"].get(fact)
+            if recorded and not _has_word(recorded, levels[fact]):
+                yield f"{run['name']} records {fact} {recorded}, not {levels[fact]}."
 
 
 def judge(design: Data, runs: Sequence[Data]) -> Judgement:
@@ -77,13 +86,16 @@ def table(design: Data, runs: Sequence[Data]) -> Table:
         values: dict[str, list[str]] = {}
         for run in runs:
             values.setdefault(run["facts"].get(fact, UNKNOWN), []).append(run["name"])
-        if set(values) != {UNKNOWN} or (fact in FACTORS and runs[0]["files"]):
-            varied = any(fact in facts for facts in design["factors"].values())
-            role = "may differ" if varied else "not checked" if fact in design["ignore"] else "must be equal"
-            said = [
-                v if len(values) == 1 else f"{v}: {listed(names, 4, '; ')}" for v, names in values.items()
-            ]
-            rows.append((fact, role, "\n".join(said)))
+        if set(values) == {UNKNOWN} and not (fact in FACTORS and runs[0]["files"]):
+            continue
+        if any(fact in facts for facts in design["factors"].values()):
+            role = "may differ"
+        else:
+            role = "not checked" if fact in design["ignore"] else "must be equal"
+        lines = list(values)
+        if len(values) > 1:
+            lines = [f"{value}: {listed(names, 4, '; ')}" for value, names in values.items()]
+        rows.append((fact, role, "\n".join(lines)))
     return Table(
         "Facts recorded with the runs", ("Fact", "Plan", "Value"), rows, "No other fact was compared."
     )

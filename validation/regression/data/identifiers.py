@@ -1,4 +1,4 @@
-"""Samples' IDs in a table: hashed for speed and privacy, with duplicates found and named."""
+"""Samples' IDs in a table: hashed for speed and privacy, so that duplicates can be named."""
 
 import contextlib
 import math

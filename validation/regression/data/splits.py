@@ -2,12 +2,23 @@
 
 import hashlib
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 from validation.readers.spreadsheets import Sheet
 from validation.regression.data.columns import PredictionColumns
 from validation.regression.data.tables import read_predictions
 from validation.schema.errors import InputError
+
+
+def _test_set(strata: Iterable[list[int]], share: float, seed: str) -> set[int]:
+    """At least one unit of each stratum is tested, and at least one is not."""
+    chosen: set[int] = set()
+    for units in strata:
+        # By a hash, since no library's generator promises the same stream for years.
+        shuffled = sorted(units, key=lambda unit: hashlib.sha256(f"{seed} {unit}".encode()).digest())
+        chosen.update(shuffled[: min(max(round(share * len(units)), 1), len(units) - 1)])
+    return chosen
 
 
 def split(
@@ -20,23 +31,21 @@ def split(
     cells = list(zip(*map(samples.table.texts, columns), strict=True))
     labels = samples.label.codes.tolist()
     units = (samples.ids if samples.cluster is None else samples.cluster).tolist()
-    sizes, rarest = Counter(labels), dict[int, int]()
+    class_sizes = Counter(labels)
+    rarest: dict[int, int] = {}  # each unit's class
     for unit, label in zip(units, labels, strict=True):
-        rarest[unit] = min(rarest.get(unit, label), label, key=lambda code: (sizes[code], code))
+        rarest[unit] = min(rarest.get(unit, label), label, key=lambda code: (class_sizes[code], code))
     strata = defaultdict(list)
     for unit, label in rarest.items():
         strata[label].append(unit)
-    if lone := [samples.label.names[label] for label, own in strata.items() if len(own) < 2]:
-        what = "cluster" if reading.cluster else "sample"
-        raise InputError(
-            f"{path}: class '{lone[0]}' has one {what} to split. Add more, or leave the class out."
-        )
-    tested = []
-    for number in range(1, count + 1):
-        # A hash, since no library's generator promises the same stream for years.
-        order = {unit: hashlib.sha256(f"{seed} {number} {unit}".encode()).digest() for unit in rarest}
-        takes = ((own, min(max(round(share * len(own)), 1), len(own) - 1)) for own in strata.values())
-        tested.append({unit for own, take in takes for unit in sorted(own, key=order.__getitem__)[:take]})
+    for label, members in strata.items():
+        if len(members) < 2:
+            what = "cluster" if reading.cluster else "sample"
+            raise InputError(
+                f"{path}: class '{samples.label.names[label]}' has one {what} to split. "
+                "Add more, or leave the class out."
+            )
+    tested = [_test_set(strata.values(), share, f"{seed} {number}") for number in range(1, count + 1)]
     rows = [
         [*row, *("test" if unit in chosen else "train" for chosen in tested)]
         for row, unit in zip(cells, units, strict=True)
