@@ -124,3 +124,12 @@ def test_the_next_step_leads_to_a_release(lab, monkeypatch):
     lab.run()
     lab.sign_all()
     assert step() == "deviation"
+
+
+def test_commands_that_read_no_table_load_no_table_library(lab):
+    lab.found()
+    env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    for word in ("--help", "status", "verify"):
+        ran = subprocess.run([*COMMAND, "-C", lab.root, word], env=env, capture_output=True, text=True)
+        loaded = set(re.findall(r"(?m)\| +(\w+)$", ran.stderr))
+        assert "typer" in loaded and not loaded & {"pandas", "pyarrow"}, word

@@ -118,9 +118,9 @@ def _results(study: Study, ranking: Ranking) -> Section:
         axis = title(study, metric)
         for workload in list(study.by_workload(metric, criterion.reference))[:_CHARTS_PER_METRIC]:
             readings = {
-                standing.candidate: reading
+                standing.candidate: standing.readings[workload][metric]
                 for standing in ranking.standings
-                if (reading := standing.readings[workload].get(metric))
+                if metric in standing.readings[workload]
             }
             exhibits += _bars(f"{axis} of {workload}", axis, readings, limits.get(workload))
     mix = (study.work, POWER, EFFICIENCY)

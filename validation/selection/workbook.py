@@ -131,9 +131,9 @@ class _FormulaWorkbook:
         prices = self.study.candidate(name).costs or CandidatePrices()
         first, running = self.next_row("Costs"), "0"
         lines: dict[str, list[object]] = {}
-        for item in prices.once | prices.per_year:
-            once, each_year = prices.once.get(item), prices.per_year.get(item)
-            lines[item] = [once.amount if once else 0, each_year.amount if each_year else 0]
+        for priced in prices.once | prices.per_year:
+            once, each_year = prices.once.get(priced), prices.per_year.get(priced)
+            lines[priced] = [once.amount if once else 0, each_year.amount if each_year else 0]
         stated = first, first + len(lines) - 1  # the rows of the prices, without power and cooling
         if "power" in cost.lines:
             yearly = f"{watts}/1000*{cell['kwh']}*{cell['hours']}*{DAYS}"
