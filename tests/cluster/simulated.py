@@ -8,6 +8,7 @@ import functools
 import random
 from pathlib import Path
 
+from tests.stored import FORMAT_1
 from tests.support.lab import ENGINEER, QA, Lab, actor
 from validation.judging.carry_forward import only
 from validation.judging.planning import step_name
@@ -40,7 +41,7 @@ RULE = OutlierRule(deviations=4, share=0.1)
 @functools.cache
 def recorded():
     """Each protocol of the example, with its inventory and observations."""
-    folder = Folder(Path(__file__).parents[2] / "records/gpu/records")
+    folder = Folder(FORMAT_1 / "gpu/records")
     records = read(folder, folder)
     return [
         (

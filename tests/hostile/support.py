@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.support.command import COMMAND
 
 ROOT = Path(__file__).parents[2]
-RECORDS = ROOT / "records/cpu/records"
+RECORDS = ROOT / "tests/stored/format-1/cpu/records"
 CAP = 1536 << 20
 # Each thread reserves address space, and libraries start one for every core.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MALLOC_ARENA_MAX"), "1")

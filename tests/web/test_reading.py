@@ -7,13 +7,13 @@ import zipfile
 from dataclasses import replace
 from hashlib import sha256
 from io import BytesIO
-from pathlib import Path
 from unittest import mock
 
 import pytest
 from lxml import html
 
 from tests.change.support import BROKEN
+from tests.stored import FORMAT_1
 from tests.support.environments import install
 from tests.support.lab import ENGINEER, QA, Lab, actor
 from tests.support.office import text_of
@@ -31,7 +31,7 @@ from validation.workflow.runs import manual_steps
 from validation.workflow.signing import people
 from validation.workflow.signing.request_file import write_request
 
-EXAMPLE = Path(__file__).parents[2] / "records/cpu"
+EXAMPLE = FORMAT_1 / "cpu"
 
 
 def test_home_says_the_state_what_is_overdue_and_what_awaits_whom(site, reader):

@@ -11,6 +11,7 @@ import yaml
 from matplotlib.figure import Figure
 
 from tests.pq.support import board
+from tests.stored import FORMAT_1
 from tests.support.command import qualify
 from tests.support.lab import QA, Lab
 from tests.web.support import Reader
@@ -58,7 +59,7 @@ def test_each_figure_is_plotted_against_the_limit_of_its_own_run(tmp_path, bare)
 
 
 def test_results_from_before_they_kept_their_figure_have_trends_without_their_raw_log():
-    records = read(Folder(Path(__file__).parents[2] / "records/gpu/records"))
+    records = read(Folder(FORMAT_1 / "gpu/records"))
     with mock.patch.object(trends, "raw_logs", side_effect=InputError("It is held outside Git.")):
         histories = trends.histories(records, "main")
     # As its signed report prints them.
