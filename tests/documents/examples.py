@@ -15,10 +15,10 @@ from lxml import etree
 
 from validation.documents.content.inputs import (
     DocumentHeader,
+    HistoryEntry,
     ProtocolApproval,
     ReportedAttempt,
     ReportedRun,
-    Revision,
     SummaryContent,
 )
 from validation.ledger.signer import Signer
@@ -53,8 +53,8 @@ COMPLETE = SignatureBlock("Approved", (AUTHORED, APPROVED))
 
 def control(id="OQ-001-R-main", **changes):
     history = [
-        Revision("1", "2026-01-30T08:00:00Z", "Demo Engineer", "First issue"),
-        Revision("2", TIME, "Demo Engineer", "Repeated after a driver update"),
+        HistoryEntry("1", "2026-01-30T08:00:00Z", "Demo Engineer", "First issue"),
+        HistoryEntry("2", TIME, "Demo Engineer", "Repeated after a driver update"),
     ]
     fields = {"system": SYSTEM, "demonstration": False, "root": sha256(b"root"), "tool": "qualify 0.1.0"}
     return DocumentHeader(id, history, **fields | changes)

@@ -73,14 +73,14 @@ class SignatureDetails:
 
 
 @dataclass(frozen=True)
-class Stamp:
+class TimeStamp:
     """An RFC 3161 token, and the SHA-256 that it must be over. Whose it is, is the caller's question."""
 
     token: bytes
     digest: str
 
 
-def spelt(name: x509.Name) -> str:
+def distinguished_name(name: x509.Name) -> str:
     """As Office writes a name, which is not RFC 4514."""
 
     def part(attribute: x509.NameAttribute[str | bytes]) -> str:
@@ -108,7 +108,7 @@ def _self_closed(canonical: bytes) -> bytes:
     return _EMPTY.sub(b'"/>', canonical)
 
 
-def check(parts: Parts, xml: bytes) -> tuple[SignatureDetails, Stamp | None]:
+def check(parts: Parts, xml: bytes) -> tuple[SignatureDetails, TimeStamp | None]:
     """`parts` is everything outside `_xmlsignatures/`."""
     root = parse(xml, SIGNATURE)
     references = _references(parts)
@@ -143,7 +143,7 @@ def check(parts: Parts, xml: bytes) -> tuple[SignatureDetails, Stamp | None]:
     canonical = _signature(references, details, verified, (lambda _: token) if token else None)
     if xml != canonical and xml != _self_closed(canonical):  # the first release wrote it with end tags
         raise DamagedError(f"The Office signature is broken: {SIGNATURE} was altered.")
-    return details, Stamp(token, _to_stamp(value)) if token else None
+    return details, TimeStamp(token, _digest_to_stamp(value)) if token else None
 
 
 @dataclass(frozen=True)
@@ -223,19 +223,19 @@ def _tag(opening: str, *content: str) -> str:
     return f"<{opening}>{''.join(content)}</{opening.partition(' ')[0]}>"
 
 
-def _digested(digest: str) -> str:
+def _digest_elements(digest: str) -> str:
     method = _tag('DigestMethod Algorithm="http://www.w3.org/2001/04/xmlenc#sha256"')
     return method + _tag("DigestValue", digest)
 
 
-def _alone(element: str, namespaces: str = "") -> bytes:
+def _canonical(element: str, namespaces: str = "") -> bytes:
     """An element's canonical form, which declares the namespaces that it inherits."""
     name = element.partition(">")[0].partition(" ")[0]
     return f'{name} xmlns="{_DSIG}"{namespaces}{element.removeprefix(name)}'.encode()
 
 
-def _to_stamp(value: bytes) -> str:
-    return hashlib.sha256(_alone(_tag("SignatureValue", _base64(value)))).hexdigest()
+def _digest_to_stamp(value: bytes) -> str:
+    return hashlib.sha256(_canonical(_tag("SignatureValue", _base64(value)))).hexdigest()
 
 
 def _signature(
@@ -250,17 +250,23 @@ def _signature(
         "SignedInfo",
         _tag(f"CanonicalizationMethod {_C14N}"),
         _tag('SignatureMethod Algorithm="http://www.w3.org/2001/04/xmldsig-more#rsa-sha256"'),
-        _tag(f'Reference Type="{_DSIG}Object" URI="#idPackageObject"', _digested(_digest(_alone(package)))),
-        _tag(f'Reference Type="{_DSIG}Object" URI="#idOfficeObject"', _digested(_digest(_alone(office)))),
+        _tag(
+            f'Reference Type="{_DSIG}Object" URI="#idPackageObject"',
+            _digest_elements(_digest(_canonical(package))),
+        ),
+        _tag(
+            f'Reference Type="{_DSIG}Object" URI="#idOfficeObject"',
+            _digest_elements(_digest(_canonical(office))),
+        ),
         _tag(
             'Reference Type="http://uri.etsi.org/01903#SignedProperties" URI="#idSignedProperties"',
             _tag("Transforms", _tag(f"Transform {_C14N}")),
-            _digested(_digest(_alone(properties, f' xmlns:xd="{_XADES}"'))),
+            _digest_elements(_digest(_canonical(properties, f' xmlns:xd="{_XADES}"'))),
         ),
     )
-    value, unsigned = sign(_alone(signed_info)), []
+    value, unsigned = sign(_canonical(signed_info)), []
     if stamp:
-        token = _tag("xd:EncapsulatedTimeStamp", _base64(stamp(_to_stamp(value))))
+        token = _tag("xd:EncapsulatedTimeStamp", _base64(stamp(_digest_to_stamp(value))))
         unsigned.append(_tag("xd:SignatureTimeStamp", _tag(f"CanonicalizationMethod {_C14N}"), token))
     if issuers := [_tag("xd:EncapsulatedX509Certificate", _base64(der)) for der in details.chain[1:]]:
         unsigned.append(_tag("xd:CertificateValues", *issuers))
@@ -293,7 +299,7 @@ def _package_object(references: dict[str, _Reference], details: SignatureDetails
                 _tag(f"Transform {_C14N}"),
             )
         uri = _quoted(f"/{name}?ContentType={reference.content_type}")
-        manifest.append(_tag(f'Reference URI="{uri}"', transforms, _digested(reference.digest)))
+        manifest.append(_tag(f'Reference URI="{uri}"', transforms, _digest_elements(reference.digest)))
     time = _tag(
         f"mdssi:SignatureTime {_MDSSI}",
         _tag("mdssi:Format", "YYYY-MM-DDThh:mm:ssTZD"),
@@ -339,7 +345,7 @@ def _signed_properties(details: SignatureDetails) -> str:
     serial = x509.load_der_x509_certificate(details.chain[0]).serial_number
     certificate = _tag(
         "xd:Cert",
-        _tag("xd:CertDigest", _digested(_digest(details.chain[0]))),
+        _tag("xd:CertDigest", _digest_elements(_digest(details.chain[0]))),
         _tag(
             "xd:IssuerSerial",
             _tag("X509IssuerName", _text(details.issuer)),

@@ -138,10 +138,14 @@ def serialised(root: etree._Element) -> bytes:
 def content_types(parts: Parts) -> dict[str, str]:
     """Each part's content type; empty where the package gives none."""
     listed = parse(parts[TYPES], TYPES)
-    default, override = (
-        {entry.get(key, "").lower(): entry.get("ContentType", "") for entry in listed.iter(tag)}
-        for tag, key in ((f"{{{TYPES_NS}}}Default", "Extension"), (f"{{{TYPES_NS}}}Override", "PartName"))
-    )
+    default = {
+        entry.get("Extension", "").lower(): entry.get("ContentType", "")
+        for entry in listed.iter(f"{{{TYPES_NS}}}Default")
+    }
+    override = {
+        entry.get("PartName", "").lower(): entry.get("ContentType", "")
+        for entry in listed.iter(f"{{{TYPES_NS}}}Override")
+    }
     return {
         name: override.get(f"/{name.lower()}") or default.get(name.lower().rpartition(".")[2], "")
         for name in parts

@@ -55,7 +55,7 @@ class Seal:
     time: str
     meaning: str
     block: bytes = field(repr=False)
-    stamp: office_signature.Stamp | None = field(repr=False)
+    stamp: office_signature.TimeStamp | None = field(repr=False)
 
     def shows(self, block: SignatureBlock) -> bool:
         return self.block == blocks.written(block)
@@ -90,7 +90,7 @@ def sealed(
     chain = tuple(certificate.public_bytes(Encoding.DER) for certificate in signer.chain)
     parts[PROOF] = _proof_part(proof, _pins(parts, chain, stamped=bool(signer.stamp)))
     details = office_signature.SignatureDetails(
-        chain, office_signature.spelt(signer.chain[0].issuer), time, meaning
+        chain, office_signature.distinguished_name(signer.chain[0].issuer), time, meaning
     )
     signature = office_signature.signed(parts, details, signer.sign, signer.stamp)
     return parts | office_signature.ORIGIN | {office_signature.SIGNATURE: signature}
@@ -144,10 +144,10 @@ def check_parts(parts: Parts) -> None:
             raise DamagedError(f"{name} declares a document type or entities.")
         if not _UTF_8.match(data) or b"\0" in data:
             raise DamagedError(f"{name} was altered: it is not XML in UTF-8.")
-        if any(word in data for word in (b"dataBinding", b"altChunk", b"subDoc")) and (
-            found := _FILLED_ON_OPENING.search(data)
-        ):
-            raise DamagedError(f"{name} takes text from elsewhere ({found[2].decode()}).")
+        # Looking for the words first is far quicker than the pattern.
+        suspect = any(word in data for word in (b"dataBinding", b"altChunk", b"subDoc"))
+        if suspect and (match := _FILLED_ON_OPENING.search(data)):
+            raise DamagedError(f"{name} takes text from elsewhere ({match[2].decode()}).")
 
 
 def _signature_of(parts: Parts) -> bytes:
@@ -181,7 +181,7 @@ def _pins(parts: Parts, chain: tuple[bytes, ...], *, stamped: bool) -> dict[str,
     """What an Office signature covers loosely or not at all. The proof part, which it covers, pins them."""
     loose = {name: parts[name] for name in sorted(parts) if name == TYPES or name.endswith(".rels")}
     # A time stamp is made after the signature, so only that there is one can be pinned.
-    loose["chain"] = b"".join(chain) + b"stamped" * stamped
+    loose["chain"] = b"".join(chain) + (b"stamped" if stamped else b"")
     return {name: sha256(data).hexdigest() for name, data in loose.items()}
 
 

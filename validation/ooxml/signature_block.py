@@ -9,16 +9,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from lxml import etree
 
 from validation.ooxml.package import BODY
 from validation.ooxml.text import in_run, moment
 from validation.schema.errors import DamagedError
-
-if TYPE_CHECKING:
-    pass
 
 START = b'<w:bookmarkStart w:id="900000" w:name="QualifySignatures"/>'
 END = b'<w:bookmarkEnd w:id="900000"/>'
@@ -35,9 +31,10 @@ _TABLE = (
 )
 
 
-def _paragraph(text: str, *, bold: bool = False, size: int = 18, lead: bool = False) -> str:
+def _paragraph(text: str, *, bold: bool = False, size: int = 18, keep_with_next: bool = False) -> str:
+    keep = "<w:keepNext/>" if keep_with_next else ""
     return (
-        f'<w:p><w:pPr>{"<w:keepNext/>" * lead}<w:spacing w:before="50" w:after="50"/></w:pPr>'
+        f'<w:p><w:pPr>{keep}<w:spacing w:before="50" w:after="50"/></w:pPr>'
         f'<w:r><w:rPr><w:b w:val="{bold:d}"/><w:vanish w:val="0"/><w:color w:val="000000"/>'
         f'<w:sz w:val="{size}"/></w:rPr><w:t xml:space="preserve">{in_run(text)}</w:t></w:r></w:p>'
     )
@@ -50,7 +47,8 @@ def _row(cells: Sequence[str], *, header: bool = False) -> str:
         f'<w:shd w:val="clear" w:color="auto" w:fill="{fill}"/></w:tcPr>{cell}</w:tc>'
         for width, cell in zip(_COLUMNS, cells, strict=True)
     )
-    return f"<w:tr>{'<w:trPr><w:tblHeader/></w:trPr>' * header}{row}</w:tr>"
+    properties = "<w:trPr><w:tblHeader/></w:trPr>" if header else ""
+    return f"<w:tr>{properties}{row}</w:tr>"
 
 
 def _meaning(meaning: str) -> str:
@@ -74,21 +72,21 @@ def written(block: SignatureBlock) -> bytes:
         _row([_meaning(meaning), _paragraph("Not yet signed"), _paragraph(""), _paragraph("")])
         for meaning in block.outstanding
     ]
-    header = _row([_paragraph(title, bold=True, lead=True) for title in titles], header=True)
+    header = _row([_paragraph(title, bold=True, keep_with_next=True) for title in titles], header=True)
     table = f"{_TABLE}{header}{''.join(rows)}</w:tbl>" if rows else ""
     closing = (
         "Each signature is bound to this content, and can be verified only in the signed Word file."
         if block.signatures
         else "Nobody has signed this document."
     )
-    status = _paragraph(f"Document status: {block.status}", bold=True, size=22, lead=True)
+    status = _paragraph(f"Document status: {block.status}", bold=True, size=22, keep_with_next=True)
     return (status + table + _paragraph(closing, size=16)).encode()
 
 
 _TAG = re.compile(rb"<[^<>]*>?")
 _SAMPLE = (
     _TABLE
-    + _row([_paragraph("\n\t", bold=True, size=22, lead=True)] * 4, header=True)
+    + _row([_paragraph("\n\t", bold=True, size=22, keep_with_next=True)] * 4, header=True)
     + _row([_paragraph(""), _paragraph("", size=16)] * 2)
     + "</w:tbl>"
 )

@@ -10,7 +10,7 @@ _TEXT = '<w:t xml:space="preserve">'
 
 
 def visible(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text.replace("\r\n", "\n"))
 
 
 def escaped(text: str) -> str:

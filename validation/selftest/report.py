@@ -2,7 +2,7 @@
 
 import platform
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any
 
 from packaging.requirements import Requirement
 
+from validation.documents.content.wording import Wording
 from validation.iq.fact import TEST_TYPE
 from validation.judging.verdicts import judges
 from validation.ledger.documents.note import BenchmarkNote, NotedRun
@@ -17,7 +18,6 @@ from validation.ledger.tool import this_tool
 from validation.ledger.transaction import Actor
 from validation.schema.base import digest_of
 from validation.schema.content import DocumentContent, Section
-from validation.schema.exhibits import Table
 from validation.schema.facts import Fact, Inventory
 from validation.schema.protocol import Case, FrozenProtocol
 from validation.schema.results import Observations, Reason, Result, Results, Verdict
@@ -28,37 +28,35 @@ from validation.workflow.signing.pending import named_for
 from validation.workflow.signing.sign_items import sign
 from validation.workflow.workspace import Workspace
 
-TITLE = "Self-test report"
-_SCOPE = (
-    "The checks are a sample, which covers these requirements and no others. They use no GPU, scheduler, "
-    "container, hardware token or time authority, and say nothing about the stack that is to be qualified.",
-    "The tool ran them on itself. That can show a faulty installation or library, but not a copy that was "
-    "altered to deceive: compare the digest of its source with that of a copy that you trust.",
-    "This report is evidence for an assessment of the tool. It makes no claim of compliance.",
-)
+WORDS = Wording("self_test")
 
 
-def _installation() -> Iterator[tuple[str, str]]:
-    yield "Source, SHA-256", this_tool().digest
-    yield "Python", f"{platform.python_implementation()} {platform.python_version()}"
-    yield "Platform", f"{sys.platform}, {platform.machine()}"
+def _installation() -> list[list[str]]:
     libraries = []
     with suppress(metadata.PackageNotFoundError):
         for needed in map(Requirement, metadata.requires("gxp-validation") or ()):
             with suppress(metadata.PackageNotFoundError):
                 if "extra" not in str(needed.marker):
                     libraries.append(f"{needed.name} {metadata.version(needed.name)}")
-    yield "Libraries", ", ".join(libraries) or "Unknown: the tool was not installed as a package."
+    return [
+        WORDS.texts("source", digest=this_tool().digest),
+        WORDS.texts(
+            "python", implementation=platform.python_implementation(), version=platform.python_version()
+        ),
+        WORDS.texts("platform", system=sys.platform, machine=platform.machine()),
+        WORDS.texts("libraries", libraries=libraries),
+    ]
 
 
 def _passed(results: Sequence[SelfCheckResult]) -> str:
-    return f"{sum(each.verdict is Verdict.PASS for each in results)} of {len(results)}"
+    return WORDS.text(
+        "share", passed=sum(each.verdict is Verdict.PASS for each in results), total=len(results)
+    )
 
 
 def _results(part: SelfTestPart[Any], results: Sequence[SelfCheckResult]) -> Section:
     rows = [(c.id, c.title, c.expected, c.actual, c.verdict.upper()) for c in results]
-    table = Table("", ("Check", "Input", "Expected", "Actual", "Verdict"), rows)
-    return Section(part.title, [part.method], [table])
+    return WORDS.table_section("part", rows, part=part)
 
 
 def content(
@@ -67,29 +65,25 @@ def content(
     own = [(part, [each for each in results if each.part == part.id]) for part in parts]
     traced = [(p.id, p.requirement, _passed(checks), verdict_of(checks).upper()) for p, checks in own]
     points = [
-        f"{part.title}: {verdict_of(checks).upper()}. {_passed(checks)} checks passed."
+        WORDS.text("not_passed", part=part.title, verdict=verdict_of(checks), passed=_passed(checks))
         for part, checks in own
         if verdict_of(checks) is not Verdict.PASS
     ]
-    if not by_person:
-        points.append(
-            "The checks were really run, but no person signed: the key was made for this report and "
-            "discarded. For a report to file, a person runs the self-test in a workspace, in their own name."
-        )
-    return DocumentContent(
-        title=TITLE,
-        lead="This report records how the installed copy of the tool answered inputs with known answers.",
-        headline=f"Outcome: {verdict_of(results).upper()}",
-        detail=f"{_passed(results)} checks passed.",
+    sections = [
+        WORDS.table_section("requirements", traced),
+        WORDS.section("scope"),
+        WORDS.table_section("installation", _installation()),
+        *(_results(part, checks) for part, checks in own),
+    ]
+    return WORDS.document(
+        "report",
+        sections,
         alarming=verdict_of(results) is not Verdict.PASS,
-        facts=[("Tested", str(this_tool()))],
         points=points,
-        sections=[
-            Section("Requirements", exhibits=[Table("", ("ID", "Requirement", "Passed", "Verdict"), traced)]),
-            Section("Scope", _SCOPE),
-            Section("Installation", exhibits=[Table("", (), [*_installation()])]),
-            *(_results(part, checks) for part, checks in own),
-        ],
+        verdict=verdict_of(results),
+        passed=_passed(results),
+        tool=this_tool(),
+        by_person=by_person,
     )
 
 
@@ -115,7 +109,7 @@ def note(checks: Sequence[SelfCheckResult], claimed: Verdict | None = None) -> B
     specification = FrozenProtocol(
         id="SELF-TEST",
         kind="oq",
-        title=TITLE,
+        title=WORDS.text("report.title"),
         purpose="",
         reviewer=None,
         source=digest_of(cases),

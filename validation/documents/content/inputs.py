@@ -12,7 +12,7 @@ from validation.schema.system import Requirement, SystemDescription
 
 
 @dataclass(frozen=True)
-class Revision:
+class HistoryEntry:
     version: str
     time: str
     author: str
@@ -24,7 +24,7 @@ class DocumentHeader:
     """What every document says about itself."""
 
     id: str  # "IQ-001", "IQ-001-R-main", "SUM-main"
-    history: Sequence[Revision]  # oldest first; the last is this version
+    history: Sequence[HistoryEntry]  # oldest first; the last is this version
     system: SystemDescription
     demonstration: bool
     root: str  # SHA-256 of the workspace's root certificate, for `verify --trust`

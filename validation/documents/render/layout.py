@@ -39,11 +39,14 @@ def _w(name: str) -> str:
 def in_schema_order(source: str) -> str:
     """docxtpl puts the cell properties that it adds first or last, and Word minds their order."""
 
-    def ordered(found: re.Match[str]) -> str:
-        children = list(re.finditer(r"<w:(\w+)(?:(?: [^<]*?)?/>|>.*?</w:\1>)", found[1]))
-        if sum(len(child[0]) for child in children) != len(found[1]):
-            return found[0]
-        children.sort(key=lambda child: (*_CELL_ORDER, child[1]).index(child[1]))
+    def rank(name: str) -> int:
+        return _CELL_ORDER.index(name) if name in _CELL_ORDER else len(_CELL_ORDER)
+
+    def ordered(match: re.Match[str]) -> str:
+        children = list(re.finditer(r"<w:(\w+)(?:(?: [^<]*?)?/>|>.*?</w:\1>)", match[1]))
+        if sum(len(child[0]) for child in children) != len(match[1]):
+            return match[0]
+        children.sort(key=lambda child: rank(child[1]))
         return f"<w:tcPr>{''.join(child[0] for child in children)}</w:tcPr>"
 
     return re.sub(r"<w:tcPr>(.*?)</w:tcPr>", ordered, source)
@@ -121,16 +124,16 @@ def mend(root: etree._Element, first_id: int) -> None:
         seen.add((mark.tag, mark.get(_w("id"))))
 
 
-def add_properties(parts: Parts, types: Types, control: DocumentHeader, title: str) -> None:
-    revision = control.history[-1]
+def add_properties(parts: Parts, types: Types, header: DocumentHeader, title: str) -> None:
+    revision = header.history[-1]
     parts[_CORE] = (
         f"{DECLARATION}<cp:coreProperties "
         'xmlns:cp="http://schemas.openxmlformats.org/package/2006/metadata/core-properties" '
         'xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:dcterms="http://purl.org/dc/terms/" '
         'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">'
-        f"<dc:title>{escaped(title)}</dc:title><dc:subject>{escaped(control.system.name)}</dc:subject>"
+        f"<dc:title>{escaped(title)}</dc:title><dc:subject>{escaped(header.system.name)}</dc:subject>"
         f"<dc:creator>{escaped(revision.author)}</dc:creator>"
-        f"<dc:identifier>{escaped(control.id)}</dc:identifier>"
+        f"<dc:identifier>{escaped(header.id)}</dc:identifier>"
         f"<cp:version>{escaped(revision.version)}</cp:version>"
         f'<dcterms:created xsi:type="dcterms:W3CDTF">{escaped(revision.time)}</dcterms:created>'
         "</cp:coreProperties>"
@@ -164,15 +167,15 @@ def add_stores(parts: Parts, types: Types, data: bytes) -> None:
 
 def add_pictures(parts: Parts, types: Types, pictures: dict[str, bytes]) -> None:
     """Each is related from the parts that show it, under its name."""
-    for part in [part for part in parts if pictures and re.fullmatch(r"word/\w+\.xml", part)]:
-        for name in sorted(
-            {found.decode() for found in re.findall(rb':embed="(\w+)"', parts[part])} & pictures.keys()
-        ):
+    if not pictures:
+        return
+    for part in [part for part in parts if re.fullmatch(r"word/\w+\.xml", part)]:
+        embedded = {name.decode() for name in re.findall(rb':embed="(\w+)"', parts[part])}
+        for name in sorted(embedded & pictures.keys()):
             target = f"media/qualify-{name}.png"
             parts[f"word/{target}"], types[f"word/{target}"] = pictures[name], "image/png"
-            _relate(
-                parts, types, f"word/_rels/{part[5:]}.rels", f"{_OFFICE}/relationships/image", target, name
-            )
+            relationships = f"word/_rels/{part.removeprefix('word/')}.rels"
+            _relate(parts, types, relationships, f"{_OFFICE}/relationships/image", target, name)
 
 
 def _relate(parts: Parts, types: Types, name: str, kind: str, target: str, identifier: str = "") -> None:

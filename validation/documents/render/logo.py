@@ -42,4 +42,5 @@ def read_logo(path: Path) -> bytes:
 
 
 def inches(png: bytes) -> tuple[float, float]:
+    """From the width and height in its header."""
     return int.from_bytes(png[16:20]) / DPI, int.from_bytes(png[20:24]) / DPI

@@ -45,8 +45,8 @@ def signed_pdf(docx: bytes, signer: Signer, reason: str, timestamp_url: str | No
         reason=reason,
         subfilter=fields.SigSeedSubFilter.PADES,
     )
-    stamper = _Authority(timestamp_url, timeout=30) if timestamp_url else None
-    return bytes(awaited(signers.async_sign_pdf(writer, metadata, _Key(signer), stamper)).getbuffer())
+    stamper = _TimeStamper(timestamp_url, timeout=30) if timestamp_url else None
+    return bytes(awaited(signers.async_sign_pdf(writer, metadata, _PdfSigner(signer), stamper)).getbuffer())
 
 
 def archival_pdf(docx: bytes) -> bytes:
@@ -85,14 +85,17 @@ def _run(command: list[str]) -> str:
         except BaseException as cause:
             # soffice is a launcher, and the real program is its child.
             with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+                if hasattr(os, "killpg"):
+                    os.killpg(process.pid, signal.SIGKILL)
+                else:
+                    process.kill()
             if isinstance(cause, subprocess.TimeoutExpired):
                 raise UnreachableError(f"LibreOffice did not finish in {TIMEOUT_S} s. Try again.") from cause
             raise
     return output.decode(errors="replace").strip()[-300:] or f"exit status {process.returncode}"
 
 
-class _Authority(timestamps.HTTPTimeStamper):
+class _TimeStamper(timestamps.HTTPTimeStamper):
     async def async_timestamp(self, message_digest: bytes, md_algorithm: str) -> cms.ContentInfo:
         try:
             return await super().async_timestamp(message_digest, md_algorithm)
@@ -102,7 +105,7 @@ class _Authority(timestamps.HTTPTimeStamper):
             ) from cause
 
 
-class _Key(signers.Signer):
+class _PdfSigner(signers.Signer):
     """Signs through `Signer.sign`, since a key on a token cannot be handed over."""
 
     def __init__(self, signer: Signer) -> None:

@@ -73,7 +73,8 @@ def _name_body(parts: Parts, types: Types) -> None:
     body = next((name for name in parts if types[name] == _BODY_TYPE), BODY)
     if BODY in parts or posixpath.dirname(body) != "word" or not parts.keys() >= {body, ROOT_RELATIONSHIPS}:
         return
-    for old, new in ((body, BODY), (f"word/_rels/{body[5:]}.rels", "word/_rels/document.xml.rels")):
+    relationships = f"word/_rels/{posixpath.basename(body)}.rels"
+    for old, new in ((body, BODY), (relationships, "word/_rels/document.xml.rels")):
         if old in parts:
             parts[new], types[new] = parts.pop(old), types.pop(old)
     parts[ROOT_RELATIONSHIPS] = parts[ROOT_RELATIONSHIPS].replace(body.encode(), BODY.encode())

@@ -24,9 +24,9 @@ from validation.schema.system import Requirement, SystemDescription
 _TIME, _DIGEST = "2000-01-01T00:00:00Z", "0" * 64
 _SECTIONS = (Section("Sample section", ["Text."], [Table("Caption", ("Column",), [("Cell",)])]),)
 _REQUIREMENTS = tuple(Requirement(id=f"URS-{n}", text="Sample") for n in range(3))
-_CONTROL = inputs.DocumentHeader(
+_HEADER = inputs.DocumentHeader(
     "SAMPLE",
-    [inputs.Revision("1", _TIME, "Demo Engineer", "Sample")],
+    [inputs.HistoryEntry("1", _TIME, "Demo Engineer", "Sample")],
     SystemDescription(name="Sample", description="Sample", intended_use="Sample", risk="high"),
     True,
     _DIGEST,
@@ -144,7 +144,7 @@ def _fields(name: str) -> views.Fields:
         "summary": views.summary(_summary(run)) | {"sections": sections},
         "record": views.record(_RECORD) | {"sections": sections},
     }
-    return own[name] | views.common(_CONTROL, "") | {"signatures": "", "contents": "", "logo": ""}
+    return own[name] | views.common(_HEADER, "") | {"signatures": "", "contents": "", "logo": ""}
 
 
 def check(path: Path, name: str) -> None:
@@ -154,15 +154,15 @@ def check(path: Path, name: str) -> None:
         copy.write_bytes(source := read_bytes(path, MAX_OFFICE_FILE))
         try:
             for run in (_run(3, sound=True), _run(6, sound=False), _run(90, sound=False)):
-                control = replace(_CONTROL, demonstration=len(run.results.results) > 3)
+                header = replace(_HEADER, demonstration=len(run.results.results) > 3)
                 if name == "protocol":
-                    word.protocol_document(control, run.specification, folder)
+                    word.protocol_document(header, run.specification, folder)
                 elif name == "report":
-                    word.report_document(control, run, folder)
+                    word.report_document(header, run, folder)
                 elif name == "summary":
-                    word.summary_document(control, _summary(run), folder)
+                    word.summary_document(header, _summary(run), folder)
                 else:
-                    word.record_document(control, _RECORD, folder)
+                    word.record_document(header, _RECORD, folder)
         except InputError as cause:
             raise InputError(str(cause).replace(str(copy), str(path))) from cause
     # A branch that the samples never took can still name a field that does not exist.

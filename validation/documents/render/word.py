@@ -44,28 +44,26 @@ class WordFile:
 
 
 def protocol_document(
-    control: DocumentHeader,
-    specification: FrozenProtocol,
+    header: DocumentHeader,
+    protocol: FrozenProtocol,
     templates: Path | None = None,
     points: Sequence[str] = (),
     sections: Sequence[Section] = (),
 ) -> WordFile:
     """`points` stand on the first page, and `sections` before the tests."""
-    title = f"{views.FAMILIES[specification.kind]} protocol"
-    gallery, tables = Gallery(), list(for_approval(specification))
+    title = f"{views.FAMILIES[protocol.kind]} protocol"
+    gallery, tables = Gallery(), list(for_approval(protocol))
     leading = gallery.sections(sections)
     frozen = gallery.sections([WORDS.section("frozen", tables)] if tables else [])
-    fields = views.protocol(specification) | {
+    fields = views.protocol(protocol) | {
         "points": list(points),
         "leading": leading,
         "sections": leading + frozen,
     }
-    return _document(
-        "protocol", templates, control, title, fields, {"specification": specification}, (), gallery
-    )
+    return _document("protocol", templates, header, title, fields, {"specification": protocol}, (), gallery)
 
 
-def report_document(control: DocumentHeader, run: ReportedRun, templates: Path | None = None) -> WordFile:
+def report_document(header: DocumentHeader, run: ReportedRun, templates: Path | None = None) -> WordFile:
     title = f"{views.FAMILIES[run.specification.kind]} report"
     gallery = Gallery()
     fields: views.Fields = views.report(run) | {
@@ -73,13 +71,15 @@ def report_document(control: DocumentHeader, run: ReportedRun, templates: Path |
         "figures": gallery.sections(run.figures),
         "sections": gallery.sections(run.sections),
     }
-    data = _run_data(run) | ({"inventory": run.inventory} if fields["inventory"] else {})
+    data = _run_data(run)
+    if fields["inventory"]:
+        data["inventory"] = run.inventory
     required = [fields["run"].verdict, *(result.id for result in fields["exceptions"] + fields["accepted"])]
-    return _document("report", templates, control, title, fields, data, required, gallery)
+    return _document("report", templates, header, title, fields, data, required, gallery)
 
 
 def summary_document(
-    control: DocumentHeader, summary: SummaryContent, templates: Path | None = None
+    header: DocumentHeader, summary: SummaryContent, templates: Path | None = None
 ) -> WordFile:
     gallery = Gallery()
     fields: views.Fields = views.summary(summary) | {"sections": gallery.sections(summary.sections)}
@@ -91,11 +91,11 @@ def summary_document(
         *summary.points,
         *(section.title for section in summary.sections),
     ]
-    return _document("summary", templates, control, summary.title, fields, data, required, gallery)
+    return _document("summary", templates, header, summary.title, fields, data, required, gallery)
 
 
 def record_document(
-    control: DocumentHeader,
+    header: DocumentHeader,
     record: DocumentContent,
     templates: Path | None = None,
     data: dict[str, Any] | None = None,
@@ -103,18 +103,18 @@ def record_document(
     gallery, data = Gallery(), {"content": record} | (data or {})
     fields = views.record(record) | {"sections": gallery.sections(record.sections)}
     required = [record.headline, *record.points, *(section.title for section in record.sections)]
-    return _document("record", templates, control, record.title, fields, data, required, gallery)
+    return _document("record", templates, header, record.title, fields, data, required, gallery)
 
 
 def requalification_document(
-    control: DocumentHeader,
+    header: DocumentHeader,
     record: DocumentContent,
     claims: RequalificationClaims,
     runs: Sequence[ReportedRun],
     templates: Path | None = None,
 ) -> WordFile:
     """It prints little, and carries every result."""
-    return record_document(control, record, templates, {"claims": claims, "runs": list(map(_run_data, runs))})
+    return record_document(header, record, templates, {"claims": claims, "runs": list(map(_run_data, runs))})
 
 
 def _run_data(run: ReportedRun) -> dict[str, Any]:
@@ -124,24 +124,23 @@ def _run_data(run: ReportedRun) -> dict[str, Any]:
 def _document(
     name: str,
     folder: Path | None,
-    control: DocumentHeader,
+    header: DocumentHeader,
     title: str,
     fields: views.Fields,
     data: dict[str, Any],
     required: Sequence[str],
-    gallery: Gallery | None = None,
+    gallery: Gallery,
 ) -> WordFile:
     path = template.find(name, folder)
     source = read_bytes(path, MAX_OFFICE_FILE)
     try:
-        parts, types = _filled(source, fields | views.common(control, title), control, required)
-        layout.add_pictures(
-            parts,
-            types,
-            (gallery.pictures if gallery else {}) | ({"logo": control.logo} if control.logo else {}),
-        )
-        layout.add_properties(parts, types, control, title)
-        heading = {"document": control.id, "version": control.history[-1].version, "kind": name}
+        parts, types = _filled(source, fields | views.common(header, title), header, required)
+        pictures = dict(gallery.pictures)
+        if header.logo:
+            pictures["logo"] = header.logo
+        layout.add_pictures(parts, types, pictures)
+        layout.add_properties(parts, types, header, title)
+        heading = {"document": header.id, "version": header.history[-1].version, "kind": name}
         layout.add_stores(parts, types, canonical(heading | data))
         parts[TYPES] = template.types_part(types)
         parts = sealing.sealed(parts, SignatureBlock("Draft"), b"", None, "", "")
@@ -152,24 +151,24 @@ def _document(
 
 
 def _filled(
-    source: bytes, fields: views.Fields, control: DocumentHeader, required: Sequence[str]
+    source: bytes, fields: views.Fields, header: DocumentHeader, required: Sequence[str]
 ) -> tuple[Parts, Types]:
     fixed, types, compiled = _compiled(source)
     place = Markup((signature_block.START + b"<w:p/>" + signature_block.END).decode())
     fields = fields | {
         "signatures": place,
         "contents": Markup(layout.CONTENTS),
-        "logo": logo_in_text(control.logo),
+        "logo": logo_in_text(header.logo),
     }
     roots = {name: _fill(part, name, fields) for name, part in compiled.items()}
     layout.add_points(roots[BODY], fields.get("points", ()))
     layout.add_contents(roots[BODY], fixed.get("word/styles.xml", b"<styles/>"))
-    if control.paper:
-        layout.set_paper(roots[BODY], control.paper)
+    if header.paper:
+        layout.set_paper(roots[BODY], header.paper)
     for number, root in enumerate(roots.values()):
         layout.mend(root, first_id=1 + number * 100_000)
     parts = fixed | {name: package.serialised(root) for name, root in roots.items()}
-    _check_shown(roots, control, required)
+    _check_shown(roots, header, required)
     return parts, dict(types)
 
 
@@ -181,7 +180,8 @@ def _fill(part: Template, name: str, fields: views.Fields) -> etree._Element:
         raise TemplateFault(
             f"{problem}. Correct the tag, in {name}; docs/documents.md lists the fields"
         ) from cause
-    if xml.count(signature_block.START.decode()) != (name == BODY):
+    blocks_wanted = 1 if name == BODY else 0
+    if xml.count(signature_block.START.decode()) != blocks_wanted:
         raise TemplateFault("its body needs {{p signatures }} exactly once, in a paragraph of its own")
     try:
         return package.parse(xml.encode(), name)
@@ -192,7 +192,7 @@ def _fill(part: Template, name: str, fields: views.Fields) -> etree._Element:
         ) from cause
 
 
-def _check_shown(roots: dict[str, etree._Element], control: DocumentHeader, required: Sequence[str]) -> None:
+def _check_shown(roots: dict[str, etree._Element], header: DocumentHeader, required: Sequence[str]) -> None:
     """A template may word things as it likes, but may not leave out a failure or the demonstration mark."""
     texts = {name: etree.tostring(root, method="text", encoding="unicode") for name, root in roots.items()}
     body, position = texts[BODY], 0
@@ -202,14 +202,14 @@ def _check_shown(roots: dict[str, etree._Element], control: DocumentHeader, requ
         position = body.find(shown, max(position, 0))
         if position < 0 and shown not in body:
             raise TemplateFault(f"it leaves out {text}. Print the verdict and every exception")
-    if not any(visible(control.number or control.id) in text for text in texts.values()):
+    if not any(visible(header.number or header.id) in text for text in texts.values()):
         raise TemplateFault("it leaves out the document's ID. Print {{ document.number or document.id }}")
     margins = [text for name, text in texts.items() if name.startswith(("word/header", "word/footer"))]
-    if control.demonstration and not any("demonstration" in text.lower() for text in margins):
+    if header.demonstration and not any("demonstration" in text.lower() for text in margins):
         raise TemplateFault("it does not mark a demonstration. Say so in the header or footer")
 
 
-def _finalised(value: object) -> Markup:
+def _as_markup(value: object) -> Markup:
     if isinstance(value, Markup):
         return value
     return Markup("" if value is None else in_run(str(value), quote="&quot;"))
@@ -219,7 +219,7 @@ def _finalised(value: object) -> Markup:
 def _compiled(source: bytes) -> tuple[Parts, Types, dict[str, Template]]:
     """docxtpl supplies the template language. Its renderer is not used: it rewrites users' text."""
     environment = ImmutableSandboxedEnvironment(
-        autoescape=True, undefined=StrictUndefined, finalize=_finalised, optimized=False
+        autoescape=True, undefined=StrictUndefined, finalize=_as_markup, optimized=False
     )
     environment.filters |= FILTERS
     # These would write raw markup, or differ from one rendering to the next.
@@ -240,7 +240,8 @@ def _compiled(source: bytes) -> tuple[Parts, Types, dict[str, Template]]:
 
 def _as_jinja(part: bytes) -> str:
     text = layout.in_schema_order(DocxTemplate(None).patch_xml(part.decode()))
-    text = re.sub(r"\{_[{%]|[}%]_\}", lambda found: f"{{{{ '{_LITERALS[found[0]]}' }}}}", text)
+    # docxtpl's escapes for literal braces become tags that print them.
+    text = re.sub(r"\{_[{%]|[}%]_\}", lambda match: "{{ '" + _LITERALS[match[0]] + "' }}", text)
     # A line for each paragraph, so that an error can quote its own. The comment prints nothing.
     return re.sub(r"(?=<w:p[ >])", "{#\n#}", text)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from validation.documents.content.inputs import DocumentHeader, Revision, SummaryContent
+from validation.documents.content.inputs import DocumentHeader, HistoryEntry, SummaryContent
 from validation.ledger import certificates, clock, events
 from validation.ledger.documents.base import DocumentType, Fields
 from validation.ledger.policy import DocumentKind
@@ -56,12 +56,12 @@ def next_header(workspace: Workspace, view: View, name: str, author: str, reason
     from validation.documents.render.logo import read_logo
 
     versions, founding = view.state.documents.get(name, []), view.state.founding
-    history = [Revision(view.version(d), d.entry.time, d.entry.actor, d.event.reason) for d in versions]
+    history = [HistoryEntry(view.version(d), d.entry.time, d.entry.actor, d.event.reason) for d in versions]
     number = 1 + max((document.event.version for document in versions), default=0)
     system, look = workspace.system, workspace.system.documents
     return DocumentHeader(
         id=name,
-        history=[*history, Revision(str(number), clock.now(), author, reason)],
+        history=[*history, HistoryEntry(str(number), clock.now(), author, reason)],
         system=SystemDescription(**{key: getattr(system, key) for key in SystemDescription.model_fields}),
         demonstration=bool(founding and founding.demonstration),
         root=certificates.fingerprint(founding.root) if founding else "",
