@@ -14,10 +14,15 @@ from openxml_audit import OpenXmlValidator
 from tests.documents import examples
 from tests.documents.examples import REQUIREMENTS, W, control, paragraphs, rows, run, summary, troubled_run
 from tests.support import office
-from validation.documents.render.word import protocol_document, report_document, summary_document
-from validation.ooxml.sealing import content_digest, seal
+from validation.documents.render.word import (
+    protocol_document,
+    record_document,
+    report_document,
+    summary_document,
+)
+from validation.ooxml.sealing import content_digest, embedded_data, seal
 from validation.schema.base import sha256
-from validation.schema.content import Section
+from validation.schema.content import DocumentContent, Section
 from validation.schema.facts import Fact, Inventory
 from validation.schema.protocol import FrozenProtocol
 from validation.schema.results import NotApplicable, Results, Verdict
@@ -304,6 +309,12 @@ def test_documents_embed_what_they_print_and_no_launch_settings(documents):
     assert Results.model_validate(embedded(documents["summary"])["runs"][0]["results"]) == made.results
     for docx in documents.values():
         assert b"not-for-documents" not in b"".join(examples.unzipped(docx).values())
+
+
+def test_more_than_ten_megabytes_of_data_can_be_read_back():
+    results = ["a < b" * 200] * 11_000
+    docx = record_document(control(), DocumentContent("T", "", "H", "", ()), data={"runs": results}).docx
+    assert embedded_data(docx)["runs"] == results
 
 
 def test_users_text_comes_out_as_typed_or_visibly_escaped(documents):

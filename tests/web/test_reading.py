@@ -126,6 +126,15 @@ def test_a_document_is_read_downloaded_and_verified(site, reader):
     assert "a.docx Not verified" in verified(reader.document("SUM-main").click("Download").response.data).text
 
 
+def test_the_data_that_a_document_carries_is_downloaded_as_a_table(reader):
+    for name, table, row in (
+        ("OQ-001", "cases", b"OQ-1,,URS-02,python/1,2 + 3 is 5,"),
+        ("IQ-001-R-main", "inventory", b"package.unrelated,1.0,configuration,"),
+        ("SUM-main", "results", b"OQ-001,RUN-0002,OQ-1,,URS-02,2 + 3 is 5,2 + 3 is 5,pass,"),
+    ):
+        assert b"\n" + row in reader.document(name).click(f"Its {table}").response.data
+
+
 def test_a_request_that_leaves_out_evidence_does_not_verify(site, tmp_path):
     write_request(site.workspace, tmp_path / "whole.zip")
     results = site.view.state.all_runs()[0].endings[0].entry.evidence("results")

@@ -121,9 +121,11 @@ def marked_by_sharepoint(docx: bytes) -> bool:
         return False
 
 
-def parse(xml: bytes, name: str) -> etree._Element:
+def parse(xml: bytes, name: str, *, long_text: bool = False) -> etree._Element:
+    """`long_text` lifts the parser's limit of 10 MB on one text, which the results of several GPUs pass."""
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=long_text)
     try:
-        root = etree.fromstring(xml, etree.XMLParser(resolve_entities=False, no_network=True))
+        root = etree.fromstring(xml, parser)
     except etree.XMLSyntaxError as cause:
         raise DamagedError(f"{name} is not well-formed XML: {cause.msg}.") from cause
     if root.getroottree().docinfo.internalDTD is not None:

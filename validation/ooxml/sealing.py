@@ -67,7 +67,7 @@ def content_digest(docx: bytes) -> str:
 
 def embedded_data(docx: bytes) -> Any:
     """What the document carries as data, beside what it prints."""
-    return json.loads(package.parse(_read(docx)[DATA], DATA).text or "")
+    return json.loads(package.parse(_read(docx)[DATA], DATA, long_text=True).text or "")
 
 
 def seal(

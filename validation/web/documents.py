@@ -30,7 +30,7 @@ from validation.web.pages import awaiting
 from validation.web.server_state import Snapshot
 from validation.web.sources import RequestSource
 from validation.workflow.changes import change_progress
-from validation.workflow.reports import page_state, reading_copies
+from validation.workflow.reports import document_data, page_state, reading_copies
 from validation.workflow.signing.pending import SigningTask, needs_recovery_key
 from validation.workflow.signing.refusals import lapsed, summary_of_matrix
 from validation.workflow.signing.rejections import rejection_of
@@ -124,6 +124,7 @@ class DocumentDetails:
     runs: list[Run]
     related: list[Document]
     text: Markup | None = None
+    tables: list[str] = field(default_factory=list)  # that its Word file carries as data
     comparisons: list[Result] = field(default_factory=list)
     unpassed: list[tuple[Run, Results]] = field(default_factory=list)  # for a deviation
     change: change_progress.ChangeProgress | None = None
@@ -138,6 +139,7 @@ def _details(snapshot: Snapshot, document: Document) -> DocumentDetails:
     try:
         blocks = word.folded(word.blocks(_reading_copy(snapshot, document)))
         details.text = get_template_attribute("parts.html", "word")(blocks)
+        details.tables = document_data.table_names(view, document)
     except InputError as absent:
         details.absent = str(absent)
         return details
@@ -250,6 +252,16 @@ def file(snapshot: Snapshot, name: str) -> Response:
     except FileNotFoundError:
         raise NotFound("The signed file is not among these records. Ask for it from the workspace.") from None
     return _download(docx, plain)
+
+
+@routes.get("/items/<name>/data/<table>")
+@page()
+def data(snapshot: Snapshot, name: str, table: str) -> Response:
+    document = page_support.item_named(snapshot.view, name)
+    if not isinstance(document, Document) or table not in document_data.table_names(snapshot.view, document):
+        raise NotFound("The document carries no such table.")
+    plain, content = document_data.csv_file(snapshot.records, document, table)
+    return _download(content, plain)
 
 
 @routes.app_template_global()

@@ -8,9 +8,8 @@ from typing import Any
 from validation.documents.content.fact_views import condition
 from validation.iq.values import show
 from validation.ledger.records import Records
-from validation.ledger.state import Document
-from validation.ooxml import package
-from validation.ooxml.sealing import DATA
+from validation.ledger.state import Document, View
+from validation.ooxml.sealing import embedded_data
 from validation.readers.spreadsheets import Sheet, csv_bytes
 from validation.schema.errors import InputError
 from validation.schema.facts import Inventory
@@ -74,27 +73,36 @@ def _inventory(inventory: Inventory) -> Sheet:
     return Sheet("inventory", ("fact", "value", "role", "source"), rows)
 
 
-def tables(records: Records, document: Document) -> list[Sheet]:
-    """Read from the Word file itself, so that they are what its signatures cover."""
-    parts = package.read(records.evidence(document.entry, "rendered"))
-    data = json.loads(package.parse(parts[DATA], DATA).text or "{}")
-    sheets = []
-    if data["kind"] == "protocol":
-        sheets.append(_cases(FrozenProtocol.model_validate(data["specification"])))
-    if runs := [data] if data["kind"] == "report" else data.get("runs"):
-        sheets.append(_results(runs))
-    if "inventory" in data:
-        sheets.append(_inventory(Inventory.model_validate(data["inventory"])))
-    return sheets
+def table_names(view: View, document: Document) -> list[str]:
+    """What it carries."""
+    if document.event.kind == "protocol":
+        return ["cases"]
+    if document.event.kind == "report" and view.run_of(document).protocol.event.family == "iq":
+        return ["results", "inventory"]
+    return ["results"] if document.event.kind in ("report", "summary") else []
+
+
+def csv_file(records: Records, document: Document, table: str) -> tuple[str, bytes]:
+    """Its name and content. It is read from the Word file itself, so it is what the signatures cover."""
+    data = embedded_data(records.evidence(document.entry, "rendered"))
+    if table == "cases":
+        sheet = _cases(FrozenProtocol.model_validate(data["specification"]))
+    elif table == "inventory":
+        sheet = _inventory(Inventory.model_validate(data["inventory"]))
+    else:
+        sheet = _results([data] if document.event.kind == "report" else data["runs"])
+    name = f"{document.event.id}-v{records.view.version(document)}-{sheet.name}.csv"
+    return name, csv_bytes(sheet.header, sheet.rows)
 
 
 def write_tables(workspace: Workspace, document: Document, folder: Path) -> list[Path]:
-    records = workspace.records()
-    sheets, label = tables(records, document), records.view.label(document)
-    if not sheets:
+    records, paths = workspace.records(), []
+    for table in table_names(records.view, document):
+        name, content = csv_file(records, document, table)
+        check_destination(workspace, folder / name)
+        replace_file(folder / name, content)
+        paths.append(folder / name)
+    if not paths:
+        label = records.view.label(document)
         raise InputError(f"{label} carries no cases, results or inventory. Leave out --data.")
-    paths = [folder / f"{label.replace(' ', '-')}-{sheet.name}.csv" for sheet in sheets]
-    for path, sheet in zip(paths, sheets, strict=True):
-        check_destination(workspace, path)
-        replace_file(path, csv_bytes(sheet.header, sheet.rows))
     return paths
