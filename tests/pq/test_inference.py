@@ -184,7 +184,8 @@ def test_what_cannot_be_scored_is_inconclusive(results, test, words):
         assert_result(result, "inconclusive", words)
 
 
-def test_a_module_that_was_not_frozen_is_refused(folder):
+def test_a_module_that_was_not_frozen_is_refused(folder, tmp_path):
+    folder = shutil.copytree(folder, tmp_path / "ml-packages")  # which is no folder of installed packages
     for result in run(folder, {"unlisted": timed("", model={"entry": "outer.py:sound"})}).of("unlisted"):
         assert_result(result, "inconclusive", "imports inner.py, which is not frozen")
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from ..portable.errors import NotMeasuredError
 from .context import Context
+from .watching.hooks import in_site
 
 FINDERS, PATH = list(sys.meta_path), list(sys.path)  # before any user's folder joins them
 _STACK = [os.path.realpath(folder) for folder in PATH if folder]
@@ -77,7 +78,7 @@ def is_own(file: str, folders: list[Path]) -> bool:
     """Whether a module is the user's, and not one that the interpreter finds by itself."""
     real, own = Path(os.path.realpath(file)), [folder.resolve() for folder in folders]
     stack = [folder for folder in _STACK if not any(each.is_relative_to(folder) for each in own)]
-    return "-packages/" not in file and not any(real.is_relative_to(folder) for folder in stack)
+    return not in_site(file) and not any(real.is_relative_to(folder) for folder in stack)
 
 
 def own_modules(context: Context) -> list[str]:

@@ -19,6 +19,7 @@ from types import FrameType
 from typing import Any
 
 from .context import Context
+from .watching.hooks import in_site
 from .wording import wording
 
 Place = tuple[str, int]
@@ -53,13 +54,14 @@ def _places(frames: Iterable[tuple[FrameType, int]]) -> list[Place]:
 
 
 def _is_library(file: str) -> bool:
-    return "-packages/" in file or "/lib/python" in file
+    return in_site(file) or "/lib/python" in file
 
 
 def _named(place: Place) -> str:
     """A library's file from its package on."""
     file, line = place
-    return f"{file.rpartition('-packages/')[2] if '-packages/' in file else Path(file).name}:{line}"
+    name = re.split("/(?:site|dist)-packages/", file)[-1] if in_site(file) else Path(file).name
+    return f"{name}:{line}"
 
 
 def _described(name: str, message: str, places: Sequence[Place], category: type | None = None) -> str:

@@ -23,6 +23,7 @@ from ..entry import is_own, own_modules
 from ..probes.loaded import owners_among
 from ..remarks import HeardWarnings
 from ..watching import sorting
+from ..watching.hooks import in_site
 from ..watching.states import Places
 from . import classes, sources
 from .command import Command
@@ -213,7 +214,7 @@ def _loads(context: Context) -> Data:
                 *(f for f in code if is_own(f, context.code_folders)),
             }
         ),
-        "foreign": [file for file in files if "-packages/" in file and not file.startswith(sys.prefix)][-1:],
+        "foreign": [file for file in files if in_site(file) and not file.startswith(sys.prefix)][-1:],
     }
 
 

@@ -86,7 +86,7 @@ def _shadowed(distribution: InstalledPackage) -> bool:
 
 def _startup_files(environ: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     folders = site.getsitepackages() + ([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])
-    # A .pth file can add further site folders, whose own .pth files then run.
+    # A .pth file can add further site folders, whose own .pth files then run. They may have any name.
     folders += [entry for entry in sys.path if entry.endswith("-packages")]
     for folder in dict.fromkeys(map(os.path.realpath, folders)):
         for path in sorted([*Path(folder).glob("*.pth"), *Path(folder).glob("*.start")]):

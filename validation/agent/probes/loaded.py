@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from ..watching.hooks import in_site
 from . import hashing, libraries
 from .distributions import installed
 from .integrity import NOT_HASHED, listed, matches, standard_library
@@ -58,7 +59,7 @@ def _of_interpreter(path: str, folders: list[str]) -> bool:
         Path(path).name.startswith("libpython3") and path.startswith(os.path.realpath(sys.base_prefix))
     ):
         return True
-    return "-packages/" not in path and path.startswith(tuple(f"{folder}/" for folder in folders))
+    return not in_site(path) and path.startswith(tuple(f"{folder}/" for folder in folders))
 
 
 def probe(report: Report, findings: Findings, hashing_wanted: bool) -> None:

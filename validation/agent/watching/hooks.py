@@ -35,6 +35,7 @@ def state_of(path: str) -> str:
 
 
 def in_site(path: str) -> bool:
+    """Whether it lies among installed packages. A user's own folder may be called `ml-packages`."""
     return "/site-packages/" in f"{path}/" or "/dist-packages/" in f"{path}/"
 
 
