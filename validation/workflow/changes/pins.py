@@ -1,15 +1,15 @@
 """Drafts a protocol's revision when a pinned version has moved. People still have to approve it."""
 
 import codecs
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import yaml
 
 from validation.iq.evaluation import evaluate
-from validation.readers.yamlfile import compose, read_text
+from validation.readers.yaml_editor import YamlEditor, mappings_in
+from validation.readers.yamlfile import read_text
 from validation.schema.facts import Change, Facts
 from validation.schema.system import applies_to, fleet_of
 from validation.storage.disk import replace_file
@@ -17,14 +17,6 @@ from validation.verifier.releases.pins import moved_pins
 from validation.verifier.releases.release import Release
 from validation.workflow.protocols.drafts import Draft
 from validation.workflow.workspace import Workspace
-
-
-def _mappings(node: yaml.Node | None) -> Iterator[dict[str, yaml.Node]]:
-    if isinstance(node, yaml.MappingNode):
-        yield {key.value: value for key, value in node.value}
-    if isinstance(node, yaml.CollectionNode):
-        for child in node.value:
-            yield from _mappings(child[1] if isinstance(child, tuple) else child)
 
 
 def _next_value(
@@ -52,35 +44,29 @@ def _next_value(
     return value if follows else None
 
 
-def _edits(
+def _with_pins_moved(
     path: Path, changes: Sequence[Change], seen: Sequence[Change], facts: Facts
-) -> dict[tuple[int, int], tuple[str, str]]:
-    """By its place in the file: each pin's new text, and the move in words."""
-    text, edits = read_text(path), {}
-    for keys in _mappings(compose(text)):
+) -> tuple[str, list[str]]:
+    """The file's new text, and each move in words."""
+    editor = YamlEditor(read_text(path))
+    moves: dict[yaml.Node, str] = {}  # by the pin, which an alias can bring round again
+    for keys in mappings_in(editor.root):
         on_target = "on_target" in keys
         name, pin = (keys.get(key) for key in (("on_target", "sha256") if on_target else ("fact", "expect")))
         if isinstance(name, yaml.ScalarNode) and isinstance(pin, yaml.ScalarNode):
             fact = f"input.{name.value}" if on_target else name.value
-            span = pin.start_mark.index, pin.end_mark.index
-            anchored = text[span[0]] == "&"  # other tests may share it
-            if not anchored and (value := _next_value(fact, pin.value, changes, seen, facts)):
-                edits[span] = (
-                    json.dumps(value, ensure_ascii=False),
-                    f"{path.name}: {fact} from {pin.value} to {value}",
-                )
-    return edits
+            if not editor.is_anchored(pin) and (value := _next_value(fact, pin.value, changes, seen, facts)):
+                editor.replace(pin, value, quoted=True)
+                moves[pin] = f"{path.name}: {fact} from {pin.value} to {value}"
+    return editor.text(), list(moves.values())
 
 
 def _revise(path: Path, changes: Sequence[Change], seen: Sequence[Change], facts: Facts) -> list[str]:
-    text, edits = read_text(path), _edits(path, changes, seen, facts)
-    for (start, end), (written, _) in sorted(edits.items(), reverse=True):
-        text = text[:start] + written + text[end:]
-    if edits:
-        replace_file(
-            path, text.encode("utf-8-sig" if path.read_bytes().startswith(codecs.BOM_UTF8) else "utf-8")
-        )
-    return [told for _, told in edits.values()]
+    text, moves = _with_pins_moved(path, changes, seen, facts)
+    if moves:
+        encoding = "utf-8-sig" if path.read_bytes().startswith(codecs.BOM_UTF8) else "utf-8"
+        replace_file(path, text.encode(encoding))
+    return moves
 
 
 def _is_own(workspace: Workspace, targets: Sequence[str], target: str) -> bool:
@@ -94,7 +80,7 @@ def shared_pins(workspace: Workspace, release: Release, changes: Sequence[Change
         for protocol in workspace.protocols.values()
         if applies_to(protocol.targets, release.target)
         if not _is_own(workspace, protocol.targets, release.target)
-        for _, told in _edits(protocol.path, changes, release.changes_seen(), facts).values()
+        for told in _with_pins_moved(protocol.path, changes, release.changes_seen(), facts)[1]
     ]
 
 
