@@ -167,3 +167,45 @@ regulations:
         subject: Archiving
         record: The inspection package; the retirement
         duty: Archive, and check that it stays readable
+  - title: EU GMP Annex 22, artificial intelligence (draft)
+    text:
+      - >-
+        This is the consultation draft of July 2025, and not in force. The final text may differ, also in its
+        numbers. A record exists only where the protocols have that test.
+    clauses:
+      - clause: 1*
+        subject: Static and deterministic models; no generative ones
+        record: The model is frozen by hash. The report states the repeats measured, and marks a generative model
+        duty: Confirm that it does not learn in use. Keep generative models from critical uses
+      - clause: 3.1, 3.2*
+        subject: Intended use, inputs and subgroups
+        record: The intended use; error rates by class and by subgroup
+        duty: Describe the inputs, and choose the subgroups
+      - clause: 4.1 to 4.3*
+        subject: Metrics and limits come first; no worse than the process replaced
+        record: Approval precedes execution; the paired comparison with that process
+        duty: Have an expert set the limits, and collect that process's decisions
+      - clause: 5.1 to 5.3*
+        subject: Test data is representative, large enough and rightly labelled
+        record: An interval for each rate; the sources of data and labels, as the site states them
+        duty: Choose representative data, and verify its labels
+      - clause: 6.1 to 6.5*
+        subject: Test data is independent of training, and its use is recorded
+        record: The search of the training data; the uses of the test data, by model and person
+        duty: Name all training data. Restrict access to the test data, and keep those who saw it from training
+      - clause: 8*
+        subject: Explainability
+        record: None
+        duty: Compute feature attributions, and review them before approving the results
+      - clause: 9.1, 9.2*
+        subject: Confidence is logged, and a low one is undecided
+        record: The undecided share, the errors among the rest, and the calibration chart
+        duty: Log the confidence in production, and apply the threshold there
+      - clause: 10.1, 10.2*
+        subject: Change and configuration control
+        record: Impact assessments and requalification; checks that find an unapproved change
+        duty: Schedule the checks, and assess changes to the process and to what is sampled
+      - clause: 10.3, 10.4*
+        subject: Performance and inputs are monitored
+        record: Checks of production against approved limits; their deviations; the periodic review
+        duty: Supply the logs regularly, and have people review a random share of the decisions

@@ -102,7 +102,7 @@ class _Timeline:
         view, deviation = self.view, self.view.deviation(run)
         end = self.approved_at(deviation)
         released = self.approved_at(next((r for r in self.releases if run.entry.within(r.entry.past)), None))
-        if deviation and not deviation.event.retests:
+        if deviation and not deviation.event.retests and not run.event.production:
             end = released
         elif run.event.nodes:
             retest = gate.cleared(view, run, self.target)

@@ -90,6 +90,22 @@ def init(
             "--data", metavar="DATA", help="A table, a folder or an .npz file; labels are optional."
         ),
     ] = None,
+    training: Annotated[
+        Path | None,
+        typer.Option(metavar="DATA", help="What the model was trained on. No test sample may be in it."),
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Subgroups that are judged apart, such as a site or a camera."),
+    ] = None,
+    replaces: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The decisions of the process that the model replaces."),
+    ] = None,
+    undecided_below: Annotated[
+        float | None,
+        typer.Option(metavar="CONFIDENCE", help="Below this, production leaves a sample undecided."),
+    ] = None,
     file: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=PATH", help="A file that the function takes, such as weights."),
@@ -107,10 +123,14 @@ def init(
 
     from validation.workflow.setup import new_workspace, workload_options
     from validation.workflow.setup import workload_tests as own_tests
+    from validation.workflow.setup.model_questions import NO_QUESTIONS, ModelQuestions
     from validation.workflow.targets.options import ad_hoc
 
     sources = sum(map(bool, (model, command, url)))
-    if sources != bool(data) or ((file or settings) and not data):
+    subgroups = dict.fromkeys(name.strip() for names in by or () for name in names.split(",") if name.strip())
+    questions = ModelQuestions(tuple(subgroups), replaces, undecided_below)
+    about_it = file or settings or training or questions != NO_QUESTIONS
+    if sources != bool(data) or (about_it and not data):
         raise InputError(
             "A system is measured on data. Give --data with one of --model, --command and --url, or none."
         )
@@ -118,7 +138,10 @@ def init(
     new_workspace.check_free(folder)
     system = new_workspace.privacy(folder, store) | ({"documents": {"set": "light"}} if light else {})
     workload = data and workload_options.workload_of(
-        workload_options.WorkloadOptions(data, model, command, url, file or (), settings or ()), folder
+        workload_options.WorkloadOptions(
+            data, model, command, url, file or (), settings or (), training, questions
+        ),
+        folder,
     )
     if workload and not (python or launcher or hosts or slurm):
         python = workload_options.interpreter_in(workload.model.command)
@@ -127,9 +150,11 @@ def init(
     )
     with TemporaryDirectory() as scratch:
         if workload:
-            found = new_workspace.with_workload(found, workload, folder, Path(scratch), progress)
+            found = new_workspace.with_workload(
+                found, workload, folder, Path(scratch), progress, questions=questions
+            )
         workspace = new_workspace.create(folder, found, progress, system=system)
-    warnings = list(own_tests.warnings(found.recorded)) if found.recorded else []
+    warnings = list(own_tests.warnings(found.recorded, questions)) if found.recorded else []
     for warning in warnings:
         progress.warn(warning)
     if as_json:

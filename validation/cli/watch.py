@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from validation.cli import fleet, results
+from validation.cli import fleet, production, results
 from validation.cli.common import (
     AsJson,
     Device,
@@ -119,6 +119,8 @@ def status(
 
 
 def monitor(
+    log: production.Log = None,
+    workload: production.WorkloadName = None,
     target: TargetName = None,
     name: As = None,
     passphrase_file: PassphraseFile = None,
@@ -130,6 +132,8 @@ def monitor(
     place, gathered = workspace(), fleet.Gathered(as_json)
     actor, view = identify(place, name, passphrase_file).unlock(), place.records().view
     in_use = [each for each in place.system.targets if view.release(each) and not view.retired(each)]
+    # First, so that the state shows a drift. A log that cannot be judged must not cost the target its check.
+    checked = production.check(place, actor, [target] if target else in_use, log, workload)
     found: list[tuple[FleetNodes | None, Sequence[TargetStatus]]] = []
     runs: list[RunResult] = []
     for each in [target] if target else in_use or list(place.system.targets):
@@ -145,10 +149,12 @@ def monitor(
     state = status.worst([each.state for each in every if each.state != "retired"] or ["retired"])
     if as_json:
         own, of_fleets = results.runs_as_data(runs), gathered.data()
-        emit({"state": state, "targets": every} | {key: own[key] + of_fleets.get(key, []) for key in own})
+        of_runs = {key: own[key] + of_fleets.get(key, []) for key in own}
+        emit({"state": state, "targets": every} | of_runs | checked.as_data())
     else:
+        checked.show()
         _show(found)
-    finish(status.verdict_of(state))
+    checked.finish(status.verdict_of(state))
 
 
 def gate(

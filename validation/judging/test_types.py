@@ -7,10 +7,23 @@ from validation.oq.models import compute_split, invariance, junit, language, out
 from validation.pq.fabric import collective, links, scaling, traffic
 from validation.pq.types import device, endpoint, generation, inference, manual, pipeline, training
 from validation.regression import test_types as regression
+from validation.regression.leaks import independence
+from validation.regression.production import test_type as production
 from validation.schema.protocol import Case, Phase, TestType
 
 _KERNELS = (kernel, precision, repeatability, soak, memory, huge, generators)
-_MODELS = (parity, outputs, reads, invariance, compute_split, language, own_check, junit)
+_MODELS = (
+    parity,
+    outputs,
+    reads,
+    invariance,
+    compute_split,
+    language,
+    own_check,
+    junit,
+    independence,
+    production,
+)
 _TIMED = (inference, generation, training, endpoint, pipeline, device)
 _FABRIC = (collective, links, traffic, scaling)
 

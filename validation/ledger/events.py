@@ -149,6 +149,8 @@ class RunStarted(Model):
     change: Digest | None = None  # the assessment that lets it carry results forward
     nodes: tuple[Text, ...] = ()  # for a run across a fleet: those that it asked for
     collector: Der | None = None  # a fleet's: the public key that seals its observations until it ends
+    production: tuple[Text, ...] = later(())  # for a check of production: its cases, in place of the others
+    log: Digest | None = later(None)  # and the log that it judged
 
 
 class RunEnded(Model):

@@ -13,7 +13,7 @@ from validation.ledger.admission import Ledger
 from validation.ledger.envelope import Envelope, parse
 from validation.ledger.files import Files, evidence_path
 from validation.ledger.graph import LedgerEntry
-from validation.ledger.state import Document, View
+from validation.ledger.state import Document, Run, View
 from validation.schema.base import sha256
 from validation.schema.errors import DamagedError, InputError, RefusedError
 from validation.schema.protocol import FrozenProtocol
@@ -96,6 +96,14 @@ class Records:
 
     def specification(self, protocol: Document) -> FrozenProtocol:
         return self.parsed(protocol.entry, "specification", FrozenProtocol)
+
+    def executed(self, run: Run) -> FrozenProtocol:
+        """Its protocol, with the cases that this run judges."""
+        specification = self.specification(run.protocol)
+        if not run.event.production:
+            return specification
+        cases = tuple(case for case in specification.production if case.id in run.event.production)
+        return specification.model_copy(update={"cases": cases})
 
     def require_sound(self) -> None:
         if self.problems:

@@ -144,6 +144,7 @@ class State:
     withdrawals: dict[str, list[SignableItem]] = field(default_factory=dict)
     runs: dict[str, Run] = field(default_factory=dict)  # by the hash of its start, and of its end
     attempts: dict[tuple[str, str], list[Run]] = field(default_factory=dict)  # by protocol and target
+    production: dict[str, list[Run]] = field(default_factory=dict)  # by target; these are no attempts
     suffixes: dict[str, str] = field(default_factory=dict)
     governance: int = 0  # the entries that decide who may sign what
     deviating: dict[str, list[Run]] = field(default_factory=dict)  # by target
@@ -280,6 +281,11 @@ class View:
         """Every run, even one that does not count: none may vanish from a report."""
         return [run for run in self.state.attempts.get((protocol, target), ()) if run.entry.within(self.seen)]
 
+    def production_checks(self, target: str) -> list[Run]:
+        """A node has those of its fleet."""
+        checks = self.state.production.get(fleet_of(target) or target, ())
+        return [run for run in checks if run.entry.within(self.seen)]
+
     def last_run(self, protocol: str, target: str) -> Run | None:
         runs = reversed(self.state.attempts.get((protocol, target), ()))
         return next((run for run in runs if run.entry.within(self.seen)), None)
@@ -332,7 +338,8 @@ class View:
 
     def targets(self) -> list[str]:
         """Every target and node that has had a run of its own."""
-        return list(dict.fromkeys(run.event.target for run in self.state.all_runs() if not run.event.nodes))
+        own = (run for run in self.state.all_runs() if not (run.event.nodes or run.event.production))
+        return list(dict.fromkeys(run.event.target for run in own))
 
     def release(self, target: str) -> Document | None:
         return next(self.releases(target), None)

@@ -172,6 +172,9 @@ def _tell(view: View, entry: LedgerEntry) -> _Told:
             )
         case events.RunStarted():
             run = state.runs[entry.hash]
+            if event.production:
+                what = f"checked the production of {event.target} against {view.label(run.protocol)}"
+                return _Told(view.label(run), what, new=f"log {event.log}")
             return _Told(
                 view.label(run), f"started {view.label(run.protocol)} on {event.target}", new=_progress(run)
             )
@@ -179,6 +182,8 @@ def _tell(view: View, entry: LedgerEntry) -> _Told:
             what = (
                 "recorded the run as aborted"
                 if event.outcome == "aborted"
+                else "recorded the finding"
+                if state.runs[entry.hash].event.production
                 else f"completed the run on {event.node}"
             ) + f" (job {event.job})" * bool(event.job)
             return _Told(

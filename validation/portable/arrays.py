@@ -17,6 +17,12 @@ import numpy as np
 from .errors import NotMeasuredError
 
 LARGE_BYTES = 32 << 20
+USUAL_ARRAYS = {  # what an .npz file of samples calls its parts
+    "inputs": ("inputs", "x", "X"),
+    "labels": ("labels", "y", "Y", "label"),
+    "reference": ("reference",),
+    "id": ("id", "ids"),
+}
 
 
 class StoredRows:

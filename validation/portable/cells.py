@@ -8,6 +8,7 @@ import unicodedata
 # What spreadsheets and NumPy write for a missing value. "NA" and "None" can be real names.
 EMPTY = frozenset(("", "nan", "<na>", "#n/a", "#value!", "#ref!", "#div/0!", "#name?", "#null!", "#num!"))
 NO_NUMBER = EMPTY | {"na", "n/a", "null", "none", "-"}
+ROW_NUMBERS = re.compile(r"Unnamed: \d+|__index_level_\d+__")  # a column of them, as pandas saves it
 
 
 def name_key(name: str) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from validation.portable.cells import NO_NUMBER, name_key
+from validation.portable.cells import NO_NUMBER, ROW_NUMBERS, name_key
 from validation.readers.table_formats import as_text, json_objects
 from validation.readers.table_reader import DataTable, factorize, is_text, read_table
 from validation.schema.encoding import stated
@@ -28,7 +28,6 @@ _NUMBER = re.compile(
 _PLAIN_DECIMAL = r"^-?(0|[1-9][0-9]*)\.[0-9]+([eE][-+]?[0-9]+)?$"
 _WHOLE_NUMBER = re.compile(r"[-+]?\d+")
 _TRUTH_VALUES = {"true": True, "false": False}
-_ROW_NUMBERS = re.compile(r"Unnamed: \d+|__index_level_\d+__")  # as pandas saves them
 
 
 def _inferred(table: DataTable, name: str, column: Any) -> list[Any]:
@@ -81,7 +80,7 @@ def _prepared(path: Path, frozen: Input, encoding: str | None) -> tuple[bytes, l
     table = read_table(path, (), frozen.sheet)
     if table.sha256 != frozen.sha256:
         raise InputError(f"{path} changed while it was in use. Restore it, and try again.")
-    names = [name for name in table.names if not _ROW_NUMBERS.fullmatch(name)]
+    names = [name for name in table.names if not ROW_NUMBERS.fullmatch(name)]
     if not names or any(re.fullmatch(r"-?\d+[.,]\d+", name) for name in names):
         raise InputError(f"{path} has no header. Name its columns in the first row.")
     parsed, positions = table.parsed, table.positions()

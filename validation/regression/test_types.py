@@ -47,7 +47,8 @@ TEST_TYPES = (
         schemas.ErrorRates,
         "Errors are counted by class and condition, each rate with the interval that the test names. AUROC "
         "takes the wider of DeLong's and Newcombe's intervals, and mean errors take Student's t. Earlier "
-        f"runs are those that the target was qualified on. {LOSS}",
+        "runs are those that the target was qualified on. A subgroup is one value of one column, over all "
+        f"classes. The process that the model replaces is compared on the same samples. {LOSS}",
     ),
     _test_type("before-after", schemas.BeforeAfter, f"{LOSS} A new class is judged against its own target."),
     _test_type(

@@ -18,7 +18,7 @@ from validation.schema.fields import OneOrMore
 from validation.schema.inputs import Freeze, Input
 from validation.schema.results import Judgement
 from validation.schema.system import Requirement
-from validation.schema.workload import Workload
+from validation.schema.workload import Workload, WorkloadStatement
 
 Phase = Literal["iq", "oq", "pq"]
 # Fact name to IQ expectation; all must hold. `device.*` names the device that the case would run on.
@@ -132,6 +132,7 @@ class TestType:
     exhibits: Exhibits | None = None
     origin: str = "measured"  # or "imported", which every document then says
     version: int = 1  # raised whenever the judge could give a stored observation another verdict
+    in_production: bool = False  # no run judges its cases, but each check of a production log
 
     @property
     def label(self) -> str:
@@ -184,3 +185,5 @@ class FrozenProtocol(Model):
     across_nodes: bool = False  # runs once for a fleet, and not on each node
     outliers: OutlierRule | None = None
     defaults: tuple[str, ...] = later(())  # the limits that are still as the tool drafted them
+    production: tuple[Case, ...] = later(())  # for checks of production, and no part of `cases`
+    workloads: tuple[WorkloadStatement, ...] = later(())

@@ -203,6 +203,24 @@ def _moved(ref: FileRef | None, move: Move) -> FileRef | None:
     return move(ref) if isinstance(ref, str) else ref
 
 
+class SampleLayout(Model):
+    """Which parts of a data set are the model's inputs."""
+
+    sheet: str | None = None
+    inputs: tuple[str, ...] = ()  # none: all but the labels, the IDs and those `apart`
+    apart: tuple[str, ...] = ()
+
+
+class WorkloadStatement(Model):
+    """What the site says of a workload. A report prints it."""
+
+    name: str
+    data: str
+    data_source: str | None
+    label_source: str | None
+    generative: bool
+
+
 class Workload(Model):
     """A source and its samples. `system.yaml` names one, and a test may spell one out."""
 
@@ -211,6 +229,12 @@ class Workload(Model):
     inputs: Names = ()  # its arrays or columns; by default all but the labels and IDs
     labels: Text | None = None
     sheet: Text | None = None
+    attributes: Names = ()  # columns that describe a sample and are no inputs, such as its site
+    data_source: Text | None = None  # where the samples came from, in the site's words
+    label_source: Text | None = None  # and who labelled and checked them
+    training: Text | None = None  # all that the model was trained and tuned on; it is read on this machine
+    separate_by: Names = ()  # columns, such as a patient, of which no value may be in both
+    generative: bool | None = None
     requests: FileRef | None = None  # in place of `data`: lines with an `input` or a `file` in `folder`
     folder: FileRef | None = None
     batch_size: Annotated[int, Field(ge=1, le=1_000_000)] = 32
@@ -222,7 +246,27 @@ class Workload(Model):
     def _has_samples(self) -> "Workload":
         if not self.model.builtin and bool(self.data) == bool(self.requests):
             raise ValueError("the model has no samples, or two sets. Give it `data`: a file or a folder.")
+        if self.training and not isinstance(self.data, str):
+            raise ValueError("`training` is compared with `data` on this machine. Name both here.")
+        if self.separate_by and not self.training:
+            raise ValueError("`separate_by` is about the training data. Name that in `training`.")
+        if both := [name for name in self.attributes if name in self.inputs]:
+            raise ValueError(f"'{both[0]}' is in `inputs` and in `attributes`. Remove it from one.")
         return self
+
+    @property
+    def layout(self) -> SampleLayout:
+        apart = (*self.attributes, *filter(None, [self.labels]))
+        return SampleLayout(sheet=self.sheet, inputs=self.inputs, apart=apart)
+
+    def statement(self, name: str) -> WorkloadStatement:
+        return WorkloadStatement(
+            name=name,
+            data=name_of(self.data or self.requests or ""),
+            data_source=self.data_source,
+            label_source=self.label_source,
+            generative=bool(self.generative or self.model.max_new_tokens or self.model.chat),
+        )
 
     def frozen_data(self, freeze: Freeze, **roles: str | None) -> tuple[dict[str, Any], tuple[str, ...]]:
         """The argument of the agent's `models.data.load_samples`, and the inputs that it reads."""
@@ -233,9 +277,10 @@ class Workload(Model):
             }
             return files, tuple(filter(None, files.values()))
         assert self.data
-        file = freeze(DataSet(self.data, self.sheet, (*self.inputs, *filter(None, [self.labels]))))
+        file = freeze(DataSet(self.data, self.sheet, (*self.inputs, *self.layout.apart)))
         roles |= {"labels": roles.get("labels") or self.labels} if "labels" in roles or self.labels else {}
-        return {"file": file, "inputs": list(self.inputs), **roles}, (file,)
+        apart = {"apart": list(self.attributes)} if self.attributes else {}
+        return {"file": file, "inputs": list(self.inputs), **roles, **apart}, (file,)
 
     def frozen(self, freeze: Freeze, **roles: str | None) -> tuple[dict[str, Any], tuple[str, ...]]:
         """A request's `model` and `data`, and its inputs. `roles` names the other arrays to read."""
@@ -253,6 +298,7 @@ class Workload(Model):
 
     def moved(self, move: Move) -> "Workload":
         """With each of its paths put through `move`."""
-        paths: dict[str, Any] = {k: _moved(getattr(self, k), move) for k in ("data", "requests", "folder")}
+        files = ("data", "training", "requests", "folder")
+        paths: dict[str, Any] = {key: _moved(getattr(self, key), move) for key in files}
         paths |= {"model": self.model.moved(move), "references": tuple(map(move, self.references))}
         return self.model_copy(update=paths)

@@ -7,6 +7,7 @@ from validation.judging.test_types import compares_outputs, lists_reads, type_of
 from validation.judging.verdicts import MALFORMED, earlier_data
 from validation.oq.models import outputs, reads
 from validation.portable.errors import FAULT
+from validation.regression.production import test_type as production
 from validation.schema.exhibits import Exhibit, Table
 from validation.schema.facts import Facts
 from validation.schema.protocol import FrozenProtocol
@@ -41,3 +42,4 @@ def for_approval(specification: FrozenProtocol) -> Iterator[Exhibit]:
         yield from outputs.for_approval(case.criterion)
     for case in filter(lists_reads, specification.cases):
         yield from reads.for_approval(case.criterion)
+    yield from production.for_approval(specification.production)

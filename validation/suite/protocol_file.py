@@ -14,6 +14,7 @@ from validation.judging.test_types import BY_PHASE, REGRESSION, TEST_TYPES
 from validation.readers import defaults
 from validation.readers.inputs import frozen_input
 from validation.readers.yamlfile import Place, read_yaml
+from validation.regression.leaks import independence
 from validation.schema.base import Identifier, Model, Text, digest_of
 from validation.schema.errors import InputError, suggest
 from validation.schema.fields import OneOrMore
@@ -229,6 +230,12 @@ class Protocol:
                 raise self._file.error(("known_limitations", number, "cases"), message)
             self._check(limitation.versions, ("known_limitations", number, "versions"))
         self._check_reach(cases.values())
+        self._check_leaks(cases.values())
+        of_production = {test.id for kind, test in self._tests if kind.in_production}
+        if len(of_production) == len(self._tests):
+            raise self._file.error(
+                ("tests",), "no run could pass it. Move this test to the workload's protocol."
+            )
         return FrozenProtocol(
             id=self.id,
             kind=self.kind,
@@ -242,11 +249,26 @@ class Protocol:
             probes=self._probes(),
             methods=self._methods(),
             limitations=self._header.known_limitations,
-            cases=tuple(cases.values()),
+            cases=tuple(case for case in cases.values() if case.test not in of_production),
+            production=tuple(case for case in cases.values() if case.test in of_production),
             across_nodes=self.across_nodes,
             outliers=self._header.outliers,
             defaults=defaults.unedited_limits(self.path, self._file.data, self.workloads),
+            workloads=tuple(workload.statement(name) for name, workload in self.workloads.items()),
         )
+
+    def _check_leaks(self, cases: Iterable[Case]) -> None:
+        """Leaked samples are left out of every rate. How many may be is for the approver to decide."""
+        requests = {case.test: case.request for case in cases if case.request}
+        limited = {request.args["data"] for request in requests.values() if request.op == independence.NAME}
+        for number, (_, test) in enumerate(self._tests):
+            for run in requests[test.id].each if test.id in requests else ():
+                if run.get("leave_out") and run["data"] not in limited:
+                    message = (
+                        f"{test.id}: {len(run['leave_out']):,} of its samples are also in the training data. "
+                        "Add a test of `type: independence`, which names them and limits their share."
+                    )
+                    raise self._file.error(("tests", number), message)
 
     def _check_reach(self, cases: Iterable[Case]) -> None:
         """A run across nodes counts for each of them, so it must use them all, and test nothing else."""

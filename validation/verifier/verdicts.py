@@ -106,7 +106,7 @@ class Recomputation:
         if run.event.baselines != baselines_of(start, run.protocol.event.id, run.event.target):
             yield "It names other baselines than the runs that the target was qualified on."
             return
-        specification = records.specification(run.protocol)
+        specification = records.executed(run)
         inventory = records.parsed(ending.entry, "inventory", Inventory)
         try:
             observed = records.parsed(ending.entry, "observations", Observations)

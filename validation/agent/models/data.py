@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from ...portable import recipes
-from ...portable.arrays import ArrayFile
+from ...portable.arrays import USUAL_ARRAYS, ArrayFile
 from ...portable.cells import name_key
 from ...portable.errors import NotMeasuredError
 from ...portable.files import STRAY, file_digest, members, samples_in
@@ -24,12 +24,6 @@ from ...portable.packing import mixed
 from ...portable.textfile import json_lines
 from ..context import Context
 
-USUAL = {
-    "inputs": ("inputs", "x", "X"),
-    "labels": ("labels", "y", "Y", "label"),
-    "reference": ("reference",),
-    "id": ("id", "ids"),
-}
 Batch = Any  # arrays by name, whose first axis counts samples; or Items
 
 
@@ -88,7 +82,9 @@ class Samples:
 
     def usual(self, role: str) -> str | None:
         """The array or column that holds the labels or the IDs, if any does."""
-        return next((name for name in USUAL[role] if self.archive and name in self.archive.names), None)
+        return next(
+            (name for name in USUAL_ARRAYS[role] if self.archive and name in self.archive.names), None
+        )
 
     def column(self, name: str) -> Any:
         if self.archive is None:
@@ -320,8 +316,14 @@ def load_samples(context: Context, data: dict[str, Any], stored: bool = False) -
 def _arrays(archive: ArrayFile, data: dict[str, Any], stored: bool) -> Samples:
     file, present = archive.name, archive.names
     reference = (data["reference"] or _usual(file, "reference", present)) if "reference" in data else None
-    taken = [data.get("labels"), reference, *data.get("apart", ()), *USUAL["labels"], *USUAL["reference"]]
-    others = [name for name in present if name not in (*taken, *USUAL["id"])]
+    taken = [
+        data.get("labels"),
+        reference,
+        *data.get("apart", ()),
+        *USUAL_ARRAYS["labels"],
+        *USUAL_ARRAYS["reference"],
+    ]
+    others = [name for name in present if name not in (*taken, *USUAL_ARRAYS["id"])]
     names = data["inputs"] or (others if len(others) == 1 else [_usual(file, "inputs", present)])
     inputs = {name: _checked(file, name, archive.array(name, stored), "biufU") for name in names}
     arrays = inputs | ({reference: _checked(file, reference, archive.array(reference))} if reference else {})
@@ -336,7 +338,7 @@ def _arrays(archive: ArrayFile, data: dict[str, Any], stored: bool) -> Samples:
 
 
 def _usual(file: str, role: str, present: list[str]) -> str:
-    for name in USUAL[role]:
+    for name in USUAL_ARRAYS[role]:
         if name in present:
             return name
     raise NotMeasuredError(

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ...portable.errors import NotMeasuredError
-from ...portable.packing import coded, pack
+from ...portable.packing import coded, pack, unpack
 from ..context import Context
 from ..models import classes, modes, sources
+from ..models.confidence import confidences
 from ..models.data import Listed, Samples, load_samples, text_digests, together
 from ..models.passes import one_pass
 from ..models.recording import Recording
@@ -96,6 +98,13 @@ def _classified(outputs: Recording, loaded: Any, labels: Data, rows: Any, plan: 
         "values": [classes.name_of(code, rule) for code in distinct],
         "codes": pack(codes),
     }
+    if plan.get("confidence"):
+        if (confidence := confidences(outputs, rule)) is None:
+            raise NotMeasuredError(
+                "The model gives no confidence. Return a score for each class, or `confidence` between "
+                "0 and 1 beside the class, or remove `undecided`."
+            )
+        classified["confidence"] = pack(confidence[rows])
     if plan["scores"]:
         # Beside a stated class, the numbers that follow it are its scores.
         span = {"text": slice(None), "number": slice(int(outputs.width != 1), None)}.get(rule["by"])
@@ -108,6 +117,20 @@ def _classified(outputs: Recording, loaded: Any, labels: Data, rows: Any, plan: 
                 _scores(table, places.get(classes.class_key(name), at)).astype("f4")
             )
     return classified
+
+
+def _replaced(samples: Samples, column: str, rows: Any, names: list[str], labels: Data) -> Data:
+    """The decisions of the replaced process. One that is no label may be free text, and is never recorded."""
+    decisions = _named(samples.column(column)[rows], names)
+    known = {classes.class_key(name) for name in (*labels["values"], *names)} - {""}
+    strange = [at for at, name in enumerate(decisions["values"]) if classes.class_key(name) not in known]
+    if strange:
+        place = samples.place(rows[np.isin(unpack(decisions["codes"]), strange)].tolist())
+        raise NotMeasuredError(
+            f"'{column}' in {samples.name} is empty, or names no class, at {place}. "
+            "Write the replaced process's decisions as the labels are written."
+        )
+    return decisions
 
 
 def _answers(outputs: Recording, loaded: Any, rows: Any) -> Data:
@@ -132,14 +155,23 @@ def measure(
     batch_size: int,
     plan: Data,
     export: bool = False,
+    attributes: Sequence[str] = (),
+    leave_out: Sequence[int] = (),
 ) -> Data:
-    apart = [name for name in (*plan["by"], plan["cluster"], plan["id"]) if name]
+    """`leave_out` has the rows that are also in the training data."""
+    others = (*plan["by"], plan["cluster"], plan["id"], plan.get("replaced"), *attributes)
+    apart = [name for name in others if name]
     named = {"file": data, "inputs": plan["inputs"], "labels": plan["label"], "apart": apart}
     samples = load_samples(context, named, stored=True)
     labels = np.zeros(len(samples)) if plan.get("unlabelled") else samples.label_column(plan["label"])
     groups = {name: samples.column(name) for name in (*plan["by"], plan["cluster"]) if name}
     ids = samples.column(plan["id"]) if plan["id"] else None
     rows = samples.distinct(labels, *(groups[name] for name in plan["by"]))
+    repeated, distinct = len(samples) - len(rows), len(rows)
+    # A sample that leaked leaves under every ID that it has.
+    rows = rows[~np.isin(samples.digests[rows], samples.digests[list(leave_out)])]
+    if not len(rows):
+        raise NotMeasuredError(f"Every sample of {data} is also in the training data. Test on others.")
     if ids is not None and len(np.unique(ids[rows])) < len(rows):
         raise NotMeasuredError(f"'{plan['id']}' in {data} has duplicate IDs. Give each sample its own.")
     loaded = sources.load(context, modes.source_in(model, precision), samples)
@@ -157,7 +189,10 @@ def measure(
         measured["digests"] = _digests(samples, ids, rows, np.zeros(len(rows)), labels)
     else:
         names = list(loaded.classes or plan["names"])
-        measured["label"] = _named(labels[rows], [] if any(map(classes.is_number, names)) else names)
+        names = [] if any(map(classes.is_number, names)) else names
+        measured["label"] = _named(labels[rows], names)
+        if plan.get("replaced"):
+            measured["replaced"] = _replaced(samples, plan["replaced"], rows, names, measured["label"])
         measured |= _classified(outputs, loaded, measured["label"], rows, plan)
         measured["digests"] = _digests(samples, ids, rows, labels[rows])
     clusters = coded(groups[plan["cluster"]][rows]) if plan["cluster"] else None
@@ -166,4 +201,5 @@ def measure(
     elif clusters:
         clusters["values"] = [str(number) for number in range(len(clusters["values"]))]
     conditions = {name: coded(groups[name][rows]) for name in plan["by"]}
-    return {**measured, "conditions": conditions, "cluster": clusters, "repeated": len(samples) - len(rows)}
+    measured |= {"leaked": distinct - len(rows)} if leave_out else {}
+    return {**measured, "conditions": conditions, "cluster": clusters, "repeated": repeated}

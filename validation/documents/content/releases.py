@@ -11,7 +11,7 @@ from validation.ledger.documents.deviation import Investigation
 from validation.ledger.documents.releases import undecided
 from validation.ledger.state import Document, View, name_key
 from validation.schema.content import DocumentContent, Section
-from validation.schema.exhibits import Table
+from validation.schema.exhibits import Exhibit
 from validation.schema.facts import value_of
 from validation.schema.results import Result, Verdict
 from validation.schema.system import System
@@ -125,7 +125,7 @@ def deviation(
     reviewer: str | None,
 ) -> DocumentContent:
     later = {(run.specification.id, result.id): result for run in retests for result in run.results.results}
-    tables, points = list[Table](), list[str]()
+    tables, points = list[Exhibit](), list[str]()
     for run in runs:
         unpassed = sorted(run.results.unpassed, key=lambda result: result.verdict != Verdict.FAIL)
         again = {result.id: later.get((run.specification.id, result.id)) for result in unpassed}
@@ -143,6 +143,7 @@ def deviation(
             points.append(WORDS.text("other_limits", cases=other_limits, run=run.label))
         points += workloads.sentences(unpassed)[:2]
         tables += workloads.changed_classes([r.outputs for r in unpassed if r.outputs])
+        tables += (exhibit for figure in run.figures for exhibit in figure.exhibits)
     written = [
         WORDS.section("what_happened", tables),
         WORDS.section("cause", text=investigation.cause),

@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from validation.change.timeline import Period
+from validation.documents.content import production
 from validation.documents.content.change_control import PATHS, outcome
+from validation.documents.content.production import ReviewedCheck
 from validation.documents.content.releases import disposition
 from validation.documents.content.wording import Wording
 from validation.ledger.events import StatusChecked
@@ -30,6 +32,7 @@ class ReviewPeriod:
     trends: Mapping[str, Sequence[tuple[str, Results]]]  # each PQ protocol's runs, by label
     periods: Sequence[Period]
     overdue: Sequence[str]
+    production: Sequence[ReviewedCheck] | None = None  # None: no limits are approved for it
 
     def documents(self, kind: str) -> list[Document]:
         """The latest version of each that was written in the period."""
@@ -152,6 +155,7 @@ def review(history: ReviewPeriod, state: str, message: str, conclusion: str, aut
         _states(history),
         *_events(history),
         _trends(history),
+        *([] if history.production is None else [production.section(history.production)]),
         WORDS.table_section("people", people),
     ]
     return WORDS.document(

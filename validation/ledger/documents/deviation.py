@@ -94,4 +94,13 @@ def is_retest(view: View, later: Run | None, run: Run) -> bool:
         and ending.event.outcome == "pass"
         and (later.protocol.event.id, later.event.target) == (run.protocol.event.id, run.event.target)
         and run.entry.within(later.entry.past)
+        # A drift is retested on a log that has all that the first had, and a run by a run.
+        and bool(later.event.production) == bool(run.event.production)
+        and set(later.event.production) >= set(run.event.production)
     )
+
+
+def first_retest(view: View, run: Run) -> Run | None:
+    name, target = run.protocol.event.id, run.event.target
+    others = view.production_checks(target) if run.event.production else view.attempts(name, target)
+    return next((later for later in others if is_retest(view, later, run)), None)

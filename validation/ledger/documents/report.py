@@ -43,7 +43,7 @@ class RunReport(DocumentType):
     def admit(cls, view: View, entry: LedgerEntry, event: DocumentWritten) -> Admission:
         run = view.state.runs.get(event.basis[0]) if len(event.basis) == 1 else None
         ending = view.ending(run) if run else None
-        if not run or not ending or ending.entry.hash != event.basis[0]:
+        if not run or run.event.production or not ending or ending.entry.hash != event.basis[0]:
             raise RefusedError(
                 "The report does not rest on exactly one run that has ended and was not overruled."
             )

@@ -30,6 +30,8 @@ def start(view: View, entry: LedgerEntry, event: RunStarted, actor: Person) -> N
             f"{view.label(protocol)} was not approved before the run, or was no longer in force. "
             "See `qualify pending`."
         )
+    if event.production and (event.change or event.nodes or fleet_of(event.target)):
+        raise RefusedError("A check of production is of a whole target, and belongs to no change.")
     if not applies_to(protocol.event.targets, event.target):
         raise RefusedError(
             f"{view.label(protocol)} is not for the target {event.target}. Name another with --target."
@@ -54,6 +56,10 @@ def start(view: View, entry: LedgerEntry, event: RunStarted, actor: Person) -> N
         entry.rely_on(protocol.entry)
         if accepted := view.approval(protocol):
             entry.rely_on(accepted.entry, embed=False)
+    if event.production:
+        run = view.state.runs[entry.hash] = Run(entry, event, protocol, approval, [])
+        view.state.production.setdefault(event.target, []).append(run)
+        return
     performed = view.performed(protocol, event.target)
     run = view.state.runs[entry.hash] = Run(entry, event, protocol, approval, performed)
     for target in (event.target, *event.nodes):
@@ -87,7 +93,12 @@ def end(view: View, entry: LedgerEntry, event: RunEnded, actor: Person) -> None:
             )
         entry.rely_on(approval.entry, embed=False)
     entry.rely_on(run.entry)
-    if not run.endings and (
+    if run.event.production:
+        # A log that is too short says nothing against the system. A drift concerns every node that serves.
+        nodes = [node for node in view.state.fleets if fleet_of(node) == run.event.target]
+        for target in (run.event.target, *nodes) if event.failed and not run.endings else ():
+            view.state.deviating.setdefault(target, []).append(run)
+    elif not run.endings and (
         event.failed or event.concern or event.outcome in (Verdict.FAIL, Verdict.INCONCLUSIVE)
     ):
         for target in (run.event.target, *event.nodes):

@@ -32,7 +32,7 @@ def _claimed(metric: str, limit: float, rules: Data) -> Claimed:
             found = before_after.loss({"change": own if share == 1 else _tally(n, clusters, share, 0)})
             assert found
             return IntervalClaim(found[0], n, limit)
-        if metric == "overall_error_rate":
+        if metric in ("overall_error_rate", "subgroup_error_rate"):
             own = _tally(n * classes, clusters, share)
         if metric == "flip_rate":
             own = _tally(n, clusters, min(share, 1 - 1 / runs))

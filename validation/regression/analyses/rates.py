@@ -31,7 +31,7 @@ from validation.regression.wording import METHODS, PERCENT, PLAIN, UNKNOWN, list
 from validation.schema.errors import InputError
 from validation.schema.exhibits import Exhibit, Table
 from validation.stats import rates
-from validation.stats.claims import IntervalClaim
+from validation.stats.claims import IntervalClaim, smallest
 from validation.stats.intervals import Interval
 from validation.stats.ranks import auroc, separation
 from validation.stats.tally import Array, Tally, crossed, tallies, tally
@@ -122,7 +122,38 @@ def reduce(runs: Sequence[Predictions], reading: PredictionColumns, shape: Data)
         "classes": by_class(samples, reading),
         "cells": grouped(samples, [*conditions, samples.label])[1] if conditions else [],
         "kept": kept(samples) if shape["keep"] else None,
-    }
+    } | ({"subgroups": subgroups(samples, reading)} if shape.get("subgroups") else {})
+
+
+def subgroups(samples: Predictions, reading: PredictionColumns) -> Data:
+    """Each column on its own: crossing them would ask for cameras at sites that have none."""
+    weights = weights_of(samples, reading)
+    return {name: grouped(samples, [samples.conditions[name]], weights)[1] for name in reading.by}
+
+
+def subgroup_lines(rules: Data, counts: Data) -> Iterator[LimitLine]:
+    limit = rules["limits"]["subgroup_error_rate"]["limit"]
+    for name in rules["reading"]["by"]:
+        rows = counts["subgroups"][name]
+        seen = {spelling.key(row["values"][0], versions=True) for row in rows}
+        absent = [v for v in rules["expected"].get(name, ()) if spelling.key(v, versions=True) not in seen]
+        for row in (*rows, *({"values": [value]} for value in absent)):
+            subject = f"{name} {row['values'][0] or '(empty)'}"
+            yield line(subject, row, "error_rate", limit, rules, _too_small(row, limit, rules))
+
+
+def _too_small(row: Data, limit: float, rules: Data) -> str:
+    """How many samples a subgroup needs, if even none wrong could not pass."""
+
+    def enough(n: int) -> bool:
+        return rates.proportion(0, n, rules["confidence"], rules["interval"]).high <= limit
+
+    n = tally_of(row.get("errors")).n
+    return (
+        ""
+        if enough(n)
+        else f"too small, with {n:,} of the {smallest(enough):,} samples that it needs at least"
+    )
 
 
 def error_rate(seen: Tally, rules: Data) -> Estimator:
@@ -200,6 +231,8 @@ def lines(rules: Data, counts: Data) -> list[LimitLine]:
     if bound := limits.get("overall_error_rate"):
         subject = "all classes, reweighted" if rules["reading"].get("prevalence") else "all classes"
         found.append(line(subject, {"errors": counts["overall"]}, "error_rate", bound["limit"], rules))
+    if limits.get("subgroup_error_rate"):
+        found += subgroup_lines(rules, counts)
     if bound := limits.get("condition_error_rate"):
         for cell in completed(counts["cells"], rules):
             if (limit := limit_for(bound, cell["values"][-1], rules)) is not None:

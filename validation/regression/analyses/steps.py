@@ -16,6 +16,8 @@ from validation.regression.analyses import (
     noise,
     rates,
     repeats,
+    replaced,
+    undecided,
 )
 from validation.regression.analyses.lines import Data, judgement, settle, sources_table
 from validation.regression.data import factors
@@ -35,11 +37,16 @@ ANALYSES: dict[str, ModuleType] = {
     "attribution": attribution,
     "fleet": fleet,
 }
+# The further cases of `error-rates`, by their name in a test's shape.
+FURTHER: dict[str, ModuleType] = {"replaced": replaced, "undecided": undecided}
 
 
 def reduced(kind: str, runs: Sequence[Predictions], reading: PredictionColumns, shape: Data) -> Data:
     described = [run.described() | {"name": name} for run, name in zip(runs, shape["names"], strict=True)]
-    return {"runs": described, **ANALYSES[kind].reduce(runs, reading, shape)}
+    counts: Data = {"runs": described, **ANALYSES[kind].reduce(runs, reading, shape)}
+    return counts | {
+        name: own.reduce(runs[0], reading, shape[name]) for name, own in FURTHER.items() if name in shape
+    }
 
 
 def read(kind: str, args: Data, locate: Callable[[str], Path]) -> Data:
@@ -72,7 +79,7 @@ def judge(kind: str, rules: Data, data: Data) -> Judgement:
             return factors.judge(rules["design"], counts["runs"])
         if rules["case"] == "drift":  # `compare` decides
             return Judgement(verdict=Verdict.PASS, actual="")
-        settled = settle(ANALYSES[kind].lines(rules, counts), rules)
+        settled = settle(FURTHER.get(rules["case"], ANALYSES[kind]).lines(rules, counts), rules)
     except InputError as cause:
         return inconclusive(Reason.NOT_MEASURED, str(cause))
     found = judgement(settled, counts["runs"], rules, "run" if kind == "repeated-runs" else "sample")
@@ -100,6 +107,8 @@ def exhibits(kind: str, rules: Data, data: Data, baselines: dict[str, Data]) -> 
             yield from earlier_runs.exhibits(
                 rules, counts, {n: _counts(kind, rules, own) for n, own in baselines.items()}
             )
+        elif rules["case"] in FURTHER:
+            yield from FURTHER[rules["case"]].exhibits(rules, counts)
         else:
             yield from ANALYSES[kind].exhibits(rules, counts)
             yield sources_table(counts["runs"])

@@ -40,6 +40,8 @@ class Predictions:
     scores: dict[str, Array] = field(default_factory=dict)
     error: Array = None  # of a numeric output
     length: Array = None
+    confidence: Array = None  # this and the next are measured; imported ones are read from `table`
+    replaced: Any = None  # a Column: the decisions of the process that the model replaces
     facts: dict[str, str] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)  # imported: name to SHA-256
     missing: int = 0  # samples without a label, or without a prediction
@@ -236,7 +238,11 @@ def observed_predictions(data: Data, columns: PredictionColumns) -> Predictions:
     conditions = {name: column_of(packed) for name, packed in data.get("conditions", {}).items()}
     add_groups(samples, conditions, column_of(data["cluster"]) if data.get("cluster") else None)
     samples.scores = {name: unpack(packed) for name, packed in data.get("scores", {}).items()}
+    samples.confidence = unpack(data["confidence"]) if "confidence" in data else None
+    samples.replaced = column_of(data["replaced"]) if "replaced" in data else None
     samples.facts = data["facts"]
+    if leaked := data.get("leaked"):
+        samples.notes.append(f"{counted(leaked, 'sample')} also in the training data, left out.")
     if repeated := data.get("repeated"):
         samples.notes.append(
             f"{counted(repeated, 'row')} that repeat a sample were left out: each counts once."

@@ -10,6 +10,7 @@ PAIRED = "Tango's for the same samples, else Newcombe's"
 NUMERIC = ("mae", "rmse", "bias")
 WORDS = {
     "overall_error_rate": "error rate over all classes",
+    "subgroup_error_rate": "error rate in each subgroup",
     "condition_error_rate": "error rate in each condition",
     "auroc": "AUROC",
     "mae": "mean absolute error",

@@ -4,14 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
 from validation.regression import wording
 from validation.regression.data import spelling
 from validation.regression.data.columns import PredictionColumns
 from validation.regression.data.factors import covered
+from validation.regression.leaks.independence import leaked_rows
 from validation.schema.base import Model, Text
 from validation.schema.fields import OneOrMore
 from validation.schema.inputs import DataSet, FileRef, Freeze
@@ -162,6 +164,12 @@ class RegressionTest(WorkloadTest, Configuration):
     chat: bool = False
     timeout_s: Positive = 3600
     ignore: Names = ()  # facts that may differ between runs, or go unrecorded
+    _leaked: list[int] = PrivateAttr(default_factory=list)
+
+    def with_files(self, path_of: Callable[[str], Path]) -> Self:
+        test = self.model_copy()
+        test._leaked = leaked_rows(self.subject, path_of) if self.workload else []
+        return test
 
     def with_workloads(self, named: Callable[[str], Workload]) -> Self:
         test = super().with_workloads(named)
@@ -302,6 +310,10 @@ class RegressionTest(WorkloadTest, Configuration):
         size = configuration.batch_size or (1 if configuration.prompts else 32)
         data = freeze(DataSet(samples, self.sheet, self.inputs) if configuration.data else samples)
         args = {"model": model, "data": data, "precision": configuration.precision, "batch_size": size}
+        if self.workload and self.subject.attributes:
+            args["attributes"] = list(self.subject.attributes)
+        if self._leaked and samples == self.subject.data:
+            args["leave_out"] = self._leaked
         return args, (*files, data)
 
     def _arrays(self, rules: Data) -> Data:
@@ -315,6 +327,8 @@ class RegressionTest(WorkloadTest, Configuration):
         unlabelled = {} if self.classes or self.tolerance is not None else {"unlabelled": True}
         return self.model_dump(mode="json", include={"inputs", "cluster", "threshold"}) | {
             **unlabelled,
+            **({"confidence": True} if "undecided" in rules["shape"] else {}),
+            **({"replaced": rules["shape"]["replaced"]["column"]} if "replaced" in rules["shape"] else {}),
             "label": self.columns.label,
             "id": self.columns.id[0] if self.columns.id else None,
             "by": rules["reading"]["by"],

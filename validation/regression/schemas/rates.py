@@ -30,6 +30,7 @@ from validation.schema.protocol import CaseDraft
 class RateLimits(RegressionLimits):
     error_rate: Ceiling | None = None
     overall_error_rate: Margin | None = None
+    subgroup_error_rate: Margin | None = None
     condition_error_rate: Ceiling | None = None
     sensitivity: Floor | None = None
     specificity: Floor | None = None
@@ -43,6 +44,18 @@ class RateLimits(RegressionLimits):
 class Drift(Model):
     previous: Margin
     launch: Margin
+
+
+class ReplacedProcess(Model):
+    column: Text  # its decision on each sample
+    margin: Margin
+
+
+class Undecided(Model):
+    below: Share  # a confidence
+    share: Margin
+    error_rate: Margin  # among the samples that were decided
+    column: Text = "confidence"  # of imported predictions
 
 
 class Grouped(RegressionTest):
@@ -68,6 +81,29 @@ class ErrorRates(Grouped):
     limits: RateLimits
     prevalence: dict[Text, Share] = Field(default_factory=dict)
     drift: Drift | None = None
+    replaced: ReplacedProcess | None = None
+    undecided: Undecided | None = None
+
+    def _other_columns(self) -> set[str]:
+        names = (*self.inputs, self.columns.label or "label", self.columns.prediction)
+        return {name.casefold() for name in names}
+
+    def _shape(self) -> Data:
+        """What the counts must hold. It names only what is asked for, so that older baselines still fit."""
+        shape: Data = {"keep": bool(self.drift)}
+        if self.limits.subgroup_error_rate:
+            shape["subgroups"] = True
+        if self.replaced:
+            shape["replaced"] = {"column": self.replaced.column}
+        if self.undecided:
+            shape["undecided"] = {"column": self.undecided.column, "below": self.undecided.below}
+        return shape
+
+    def _frozen_bound(self, name: str, bound: Margin) -> Data:
+        self._check_bound(
+            name, bound.frozen(), [spelling.key(own, self.exact_labels) for own in self.classes]
+        )
+        return bound.frozen()
 
     def _sensible(self, limits: Mapping[str, LimitBound]) -> None:
         if not limits:
@@ -80,10 +116,17 @@ class ErrorRates(Grouped):
                 raise ValueError(f"{name} is for numeric outputs. Give their `tolerance`.")
             if name in ("specificity", "precision", "auroc") and len(self.classes) < 2:
                 raise ValueError(f"{name} needs two classes or more. List them in `classes`.")
-        if "condition_error_rate" in limits and not self.by:
-            raise ValueError("condition_error_rate has no conditions. Name their columns in `by`.")
-        if self.limits.overall_error_rate and self.limits.overall_error_rate.own:
-            raise ValueError("overall_error_rate is for no single class. Remove `for`.")
+            if name in ("condition_error_rate", "subgroup_error_rate") and not self.by:
+                raise ValueError(f"{name} has no {name.partition('_')[0]}s. Name their columns in `by`.")
+            if name in ("overall_error_rate", "subgroup_error_rate") and limits[name].own:
+                raise ValueError(f"{name} is for no single class. Remove `for`.")
+        if (self.replaced or self.undecided) and not self.classes:
+            raise ValueError("`replaced` and `undecided` are for decisions. List the `classes`.")
+        if self.replaced and self.replaced.column.casefold() in self._other_columns():
+            raise ValueError(
+                f"'{self.replaced.column}' is an input, the label or the prediction. Name a column that "
+                "holds only the replaced process's decisions."
+            )
         weighted, classes = ({spelling.key(name) for name in own} for own in (self.prevalence, self.classes))
         if weighted and (
             weighted != classes or not math.isclose(sum(self.prevalence.values()), 1, abs_tol=0.01)
@@ -106,7 +149,7 @@ class ErrorRates(Grouped):
         runs = [RunSource("predictions", self.changed(), self.predictions)]
         drift = {name: margin.frozen() for name, margin in self.drift or ()}
         own = {"limits": self.limits.frozen(), "expected": expected, "drift": drift}
-        rules = feasible(self.rules(runs, reading, {"keep": bool(drift)}, **own))
+        rules = feasible(self.rules(runs, reading, self._shape(), **own))
         request = self.request(runs, rules, freeze)
         shares = ", ".join(f"{name} {wording.limit(share)}" for name, share in self.prevalence.items())
         words = sentence(self.limits.words(), self.sampling()) + self.conditions()
@@ -118,6 +161,22 @@ class ErrorRates(Grouped):
                 "baseline"
             )
             yield self.check(rules, request, words, "drift", "against earlier runs")
+        if self.replaced:
+            margin = {"margin": self._frozen_bound("margin", self.replaced.margin)}
+            words = (
+                f"Loss of accuracy in each class {self.replaced.margin.words(POINTS)}, against the decisions "
+                f"in '{self.replaced.column}' on the same samples"
+            )
+            yield self.check(rules | margin, request, words, "replaced", "against the replaced process")
+        if undecided := self.undecided:
+            bounds = {
+                name: self._frozen_bound(name, getattr(undecided, name)) for name in ("share", "error_rate")
+            }
+            words = (
+                f"Below a confidence of {wording.limit(undecided.below)} a sample is undecided. Their share "
+                f"{undecided.share.words()}; error rate among the rest {undecided.error_rate.words()}"
+            )
+            yield self.check(rules | {"undecided": bounds}, request, words, "undecided", "undecided samples")
 
 
 class FleetLimits(RegressionLimits):

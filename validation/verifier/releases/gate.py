@@ -157,8 +157,12 @@ def _open_deviations(release: Release) -> Iterator[ReleaseBlocker]:
     view = release.records.view
     cited = view.cited(release.summary)
     if runs := [run for run in view.open_deviations(release.target) if view.deviation(run) not in cited]:
+        labels = (
+            view.deviation_label(run) + " (a drift in production)" * bool(run.event.production)
+            for run in runs
+        )
         yield ReleaseBlocker(
-            f"Open: {', '.join(map(view.deviation_label, runs))}.",
+            f"Open: {', '.join(labels)}.",
             "deviation",
             runs[0].entry,
             cause="deviation",
@@ -267,7 +271,8 @@ def _unaccepted(release: Release) -> Iterator[ReleaseBlocker]:
         )
     for run in (run for run in view.deviating(target) if not run.entry.within(summary.entry.past)):
         deviation = view.deviation(run)
-        if deviation and not deviation.event.retests:
+        # No release rests on a check of production, so QA's closure settles its drift.
+        if deviation and not deviation.event.retests and not run.event.production:
             why = (
                 f"{view.label(deviation)} accepts a result that {release.label} did not. A new summary must."
             )

@@ -70,7 +70,7 @@ class RecordedRun:
 
     @functools.cached_property
     def specification(self) -> FrozenProtocol:
-        return self.records.specification(self.run.protocol)
+        return self.records.executed(self.run)
 
     @functools.cached_property
     def results(self) -> Results:

@@ -34,7 +34,7 @@ def runs_under(view: View, change: Document) -> list[Run]:
     return [
         run
         for run in view.state.all_runs()
-        if run.event.target == target and first.within(run.entry.past)
+        if run.event.target == target and first.within(run.entry.past) and not run.event.production
         if not (end and end.entry.within(run.entry.past))
     ]
 

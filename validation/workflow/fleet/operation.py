@@ -121,7 +121,9 @@ def write_overview(
     kind: Literal["review", "retirement"],
     texts: dict[str, str],
 ) -> Document:
+    from validation.documents.content import production
     from validation.documents.content.fleets import overview
+    from validation.workflow.operation.production_history import reviewed_checks
 
     stem, title = {"review": ("REV", "Periodic review"), "retirement": ("RET", "Retirement")}[kind]
     records = workspace.records()
@@ -133,6 +135,10 @@ def write_overview(
     states = [(status.target, status.state, status.message) for status in found]
     with signed_transaction(workspace, actor) as transaction:
         own = [Section(heading, [text]) for heading, text in texts.items()]
+        if kind == "review":
+            last = transaction.view.approved(f"{stem}-{members.fleet}")
+            checks = reviewed_checks(records, members.fleet, last.entry.time if last else "")
+            own += [] if checks is None else [production.section(checks)]
         record = overview(transaction.view, f"{title} of a fleet", members.fleet, states, own)
         document = (PeriodicReview if kind == "review" else Retirement)(target=members.fleet)
         name, reason = f"{stem}-{members.fleet}", texts.get("Reason", title)

@@ -10,6 +10,7 @@ from validation.ledger.transaction import Actor
 from validation.schema.results import Results
 from validation.schema.system import Target
 from validation.verifier.releases.release import RecordedRun, Release, rules_in
+from validation.workflow.operation.production_history import reviewed_checks
 from validation.workflow.operation.status import status
 from validation.workflow.records.transaction import signed_transaction
 from validation.workflow.records.versions import write_record
@@ -36,6 +37,7 @@ def _history(release: Release, since: str, matches_now: bool) -> reviews.ReviewP
         until=now,
         runs=runs,
         trends=trends,
+        production=reviewed_checks(records, target, since),
         periods=[period for period in periods if period.end > since and period.start <= now],
         overdue=[
             text

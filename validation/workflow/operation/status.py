@@ -39,6 +39,11 @@ State = Literal[
     "blocked",
     "changed",
 ]
+PRODUCTION_FINDINGS: dict[str, str] = {
+    Verdict.PASS: "no drift",
+    Verdict.FAIL: "it had drifted",
+    Verdict.INCONCLUSIVE: "too few samples to rule a drift out",
+}
 
 
 def worst(states: list[State]) -> State:
@@ -106,6 +111,12 @@ def caveats(release: Release, unsealed: Iterable[Noticed] = ()) -> list[str]:
     found = ["The spot check is switched off for it, so no output was compared."] * spot_check_is_off(release)
     if unseen := sorted({why for each in release.tested.values() for why in each.usage.unseen}):
         found.append(f"Not all that its tests read was seen, since {' and '.join(unseen)}.")
+    view = release.records.view
+    for check in view.production_checks(release.target)[-1:]:
+        if ending := view.ending(check):
+            outcome = f"{PRODUCTION_FINDINGS.get(ending.event.outcome, 'no finding')} ({view.label(check)})"
+            found.append(f"Production was last checked at {ending.entry.time}: {outcome}.")
+            found += ending.event.notices
     for name, notice in failed_dry_runs(release, unsealed).items():
         found.append(f"A dry run of {name} failed at {notice.time} ({notice.detail}): `qualify run {name}`.")
     return found

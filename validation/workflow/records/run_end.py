@@ -36,6 +36,7 @@ class RunEvidence:
     lost: str = ""  # why its node gave no more
     gone: bool = False  # whatever it had measured
     began: str | None = None
+    notices: Sequence[str] = ()
 
 
 def _unjudged(run: Run, results: Results) -> str:
@@ -53,7 +54,7 @@ def end_run(
     transaction: Transaction, actor: Actor, run: Run, measured: RunEvidence, *, aborted: bool = False
 ) -> Results:
     records, facts, devices = transaction.records, measured.inventory.facts, run.event.devices
-    specification = records.specification(run.protocol)
+    specification = records.executed(run)
     anew = only(specification, {case.test for case in specification.cases} - set(measured.carried))
     usage = usage_of(anew, facts, devices, measured.used)
     steps, source = measured.observed.steps | manual_steps(run, specification), None
@@ -85,11 +86,11 @@ def end_run(
     event = RunEnded(
         run=run.entry.hash,
         outcome="aborted" if aborted else results.verdict,
-        node=str(value_of(facts, "host.name") or "unknown"),
+        node=str(value_of(facts, "host.name") or (run.event.target if run.event.production else "unknown")),
         devices=tuple(resolve(devices, facts)),
         judges=judges(specification),
         published=measured.published,
-        notices=tuple(filter(None, (measured.lost, measured.printed and PRINTED))),
+        notices=tuple(filter(None, (measured.lost, measured.printed and PRINTED, *measured.notices))),
         began=measured.began,
         job=measured.job,
         nodes=tuple(measured.members.configurations) if measured.members else (),

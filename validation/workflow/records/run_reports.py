@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from validation.documents.content import inputs
+from validation.documents.content import inputs, model_evidence
 from validation.documents.content.change_control import before_and_after
 from validation.judging.runs import observed_in
 from validation.ledger.documents.report import RunReport
@@ -15,6 +15,7 @@ from validation.schema.facts import Inventory
 from validation.schema.results import Observations, Results
 from validation.suite.exhibits import exhibits
 from validation.verifier.signature_blocks import signed_by
+from validation.workflow.records.data_history import history_of
 from validation.workflow.records.versions import RenderedDocument, next_header, record_version
 from validation.workflow.workspace import Workspace
 
@@ -41,7 +42,7 @@ def described(records: Records, run: Run) -> inputs.ReportedRun:
     return inputs.ReportedRun(
         label=view.label(run),
         entry=ending.entry.hash,
-        specification=records.specification(run.protocol),
+        specification=records.executed(run),
         approval=inputs.ProtocolApproval(
             view.version(run.protocol),
             approval.entry.hash,
@@ -86,11 +87,23 @@ def _beside_release(records: Records, run: Run, shown: inputs.ReportedRun) -> li
     return [before_and_after(run.protocol.event.id, released_run, before, shown.results)]
 
 
+def _about_models(records: Records, shown: inputs.ReportedRun) -> list[Section]:
+    hashes = {item.name: item.sha256 for item in shown.specification.inputs}
+    data_sets = model_evidence.judged_data_sets(shown.specification)
+    histories = {name: history_of(records, hashes[name]) for name in data_sets}
+    return model_evidence.sections(shown.specification, shown.results, histories)
+
+
+def for_deviation(records: Records, run: Run) -> inputs.ReportedRun:
+    """A check of production has no report, so its deviation shows its table and chart."""
+    shown = described(records, run)
+    return replace(shown, figures=_figures(records, run, shown)) if run.event.production else shown
+
+
 def for_report(records: Records, run: Run) -> inputs.ReportedRun:
     shown = described(records, run)
-    return replace(
-        shown, figures=_figures(records, run, shown), sections=_beside_release(records, run, shown)
-    )
+    sections = [*_about_models(records, shown), *_beside_release(records, run, shown)]
+    return replace(shown, figures=_figures(records, run, shown), sections=sections)
 
 
 def write_report(workspace: Workspace, transaction: Transaction, actor: Actor, run: Run) -> Document:

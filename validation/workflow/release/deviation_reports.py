@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from validation.documents.content import releases
-from validation.ledger.documents.deviation import DeviationReport, Investigation, is_retest, reviewer_of
+from validation.ledger.documents.deviation import DeviationReport, Investigation, first_retest, reviewer_of
 from validation.ledger.records import Records
 from validation.ledger.state import Document, Run, View
 from validation.ledger.transaction import Actor
 from validation.schema.errors import InputError, WaitingError
 from validation.schema.system import fleet_of
-from validation.workflow.records.run_reports import described
+from validation.workflow.records.run_reports import described, for_deviation
 from validation.workflow.records.transaction import signed_transaction
 from validation.workflow.records.versions import write_record
 from validation.workflow.signing.pending import can_be_signed, signers
@@ -80,9 +80,12 @@ def _named(view: View, name: str) -> Run:
 
 def _retest(view: View, run: Run) -> Run:
     name = run.protocol.event.id
-    retest = next(
-        (later for later in view.attempts(name, run.event.target) if is_retest(view, later, run)), None
-    )
+    retest = first_retest(view, run)
+    if retest is None and run.event.production:
+        raise WaitingError(
+            f"No log with the columns of {view.label(run)} has passed since. Judge a later one "
+            "(`qualify monitor --production FILE`), or say with --accept why the drift can stand."
+        )
     if retest is None:
         raise WaitingError(
             f"No run of {name} has passed since {view.label(run)}. Retest it (`qualify run {name}`), "
@@ -125,8 +128,17 @@ def write_up(
             ("Target", ", ".join(targets)),
             ("Site's number", reference),
             *((f"About {view.label(run)}", why) for run in runs if (why := run.endings[0].event.concern)),
+            *(
+                (f"About {view.label(run)}", notice)
+                for run in retests
+                if run.event.production
+                for notice in run.endings[0].event.notices
+            ),
         ]
-        shown, later = ([described(records, run) for run in some] for some in (runs, retests))
+        shown, later = (
+            [for_deviation(records, run) for run in runs],
+            [described(records, run) for run in retests],
+        )
         return write_record(
             workspace,
             transaction,

@@ -55,7 +55,7 @@ def of_run(workspace: Workspace, label: str) -> Gathered:
     records, run = workspace.records(), find_run(workspace, label)
     ending = run.endings[-1].entry
     return gathered(
-        records.specification(run.protocol),
+        records.executed(run),
         run.event.devices,
         records.parsed(ending, "inventory", Inventory).facts,
         records.parsed(ending, "observations", Observations),

@@ -29,6 +29,8 @@ from validation.suite.protocol_file import Protocol
 from validation.target.session import Session
 from validation.workflow.protocols import editor_schemas
 from validation.workflow.setup import reads_list, workload_tests
+from validation.workflow.setup.model_questions import NO_QUESTIONS
+from validation.workflow.setup.model_tests import further_tests
 from validation.workflow.setup.new_workspace import first_node
 from validation.workflow.setup.reference_run import ReferenceRun, record, relative_to, watch
 from validation.workflow.setup.workload_options import absolute, name_for, paths_of
@@ -104,9 +106,9 @@ def _draft_comparison(workspace: Workspace, name: str, verifies: list[str], targ
         for own in ("", *(f"-{number}" for number in range(2, 1000)))
         if f"OQ-WORKLOAD{own}" not in taken and not (folder / f"workload{own}.yaml").exists()
     )
-    data = workload_tests.protocol(
-        f"OQ-WORKLOAD{suffix}", name, [workload_tests.outputs_test(name), reads_list.test_of(name)], verifies
-    )
+    further = further_tests(name, workspace.system.workloads[name], NO_QUESTIONS)
+    tests = [workload_tests.outputs_test(name), reads_list.test_of(name), *further]
+    data = workload_tests.protocol(f"OQ-WORKLOAD{suffix}", name, tests, verifies)
     data = {**data, "targets": targets, "tests": data.pop("tests")} if targets else data
     file = f"protocols/workload{suffix}.yaml"
     (workspace.root / file).write_text(editor_schemas.with_schemas({file: dumped(data)})[file], "utf-8")
@@ -238,12 +240,8 @@ def _uncompared(workspace: Workspace, target_name: str) -> Iterator[tuple[Worklo
     """What tests spell out and no workload names, each once. Its paths are absolute."""
 
     def identity(workload: Workload) -> list[object]:
-        return [
-            workload.model.words,
-            *sorted(
-                p for p in paths_of(workload) if p not in workload.model.uses and p not in workload.references
-            ),
-        ]
+        others = (*workload.model.uses, *workload.references, workload.training)
+        return [workload.model.words, *sorted(path for path in paths_of(workload) if path not in others)]
 
     def at(folder: Path, workload: Workload) -> Workload:
         return workload.moved(lambda path: absolute(folder / Path(path).expanduser()))

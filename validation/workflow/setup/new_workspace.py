@@ -32,6 +32,8 @@ from validation.target.session import Session
 from validation.workflow.protocols import editor_schemas
 from validation.workflow.setup import reads_list
 from validation.workflow.setup import workload_tests as own_tests
+from validation.workflow.setup.model_questions import NO_QUESTIONS, ModelQuestions, with_subgroups_as_inputs
+from validation.workflow.setup.model_tests import check_answerable
 from validation.workflow.setup.reference_run import PROCESSES, ReferenceRun, record, relative_to
 from validation.workflow.setup.workload_options import name_for, paths_of
 from validation.workflow.targets.observe import observe_inventory
@@ -98,6 +100,7 @@ class TargetSurvey:
     loaded: Sequence[str]
     reached: Target  # the target, or one of its nodes
     recorded: ReferenceRun | None = None
+    questions: ModelQuestions = NO_QUESTIONS
 
     def has(self, package: str) -> bool:
         """One that is installed and broken is tested, and fails."""
@@ -139,9 +142,20 @@ def with_workload(
     scratch: Path,
     progress: Progress,
     processes: int = PROCESSES,
+    questions: ModelQuestions = NO_QUESTIONS,
 ) -> TargetSurvey:
-    recorded = record(workload, found.reached, found.facts, folder, scratch, progress, processes)
-    return replace(found, loaded=sorted({*found.loaded, *recorded.seen["packages"]}), recorded=recorded)
+    try:
+        recorded = record(workload, found.reached, found.facts, folder, scratch, progress, processes)
+    except InputError:
+        if not (wider := with_subgroups_as_inputs(workload, questions)):
+            raise
+        progress.warn(
+            f"The model cannot run without {', '.join(questions.by)}. It is tried with that as an input."
+        )
+        recorded = record(wider, found.reached, found.facts, folder, scratch, progress, processes)
+    check_answerable(recorded, questions)
+    loaded = sorted({*found.loaded, *recorded.seen["packages"]})
+    return replace(found, loaded=loaded, recorded=recorded, questions=questions)
 
 
 def first_node(fleet: Target) -> Target:
@@ -196,7 +210,9 @@ def create(
             own_tests.named(recorded, reference),
             pq_test or own_tests.pq_test(name, recorded),
         )
-        own = own_tests.protocol("OQ-WORKLOAD", name, own_tests.oq_tests(name, recorded), [urs["outputs"]])
+        own = own_tests.protocol(
+            "OQ-WORKLOAD", name, own_tests.oq_tests(name, recorded, found.questions), [urs["outputs"]]
+        )
         protocols["workload"] = _SET_LIMITS + dumped(own)
     if pq_test or torch:
         protocols["pq"] = _pq(found, urs["performance"], pq_test)

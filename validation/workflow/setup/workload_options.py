@@ -16,6 +16,7 @@ from validation.readers.yamlfile import parse_value
 from validation.schema.errors import InputError
 from validation.schema.inputs import is_table
 from validation.schema.workload import ModelSource, Workload
+from validation.workflow.setup.model_questions import NO_QUESTIONS, ModelQuestions, leaks_of, with_questions
 
 Data = dict[str, Any]
 SOURCES = "FILE.py:FUNCTION, a Hugging Face or MLflow folder, or an .onnx or .pt2 file"
@@ -29,6 +30,8 @@ class WorkloadOptions:
     url: str | None = None
     files: Sequence[str] = ()  # NAME=PATH
     settings: Sequence[str] = ()  # KEY=VALUE
+    training: Path | None = None
+    questions: ModelQuestions = NO_QUESTIONS
 
 
 def absolute(path: str | Path) -> str:
@@ -91,6 +94,7 @@ def _fields(options: WorkloadOptions) -> Data:
     elif files:
         model["uses"] = [*model.get("uses", ()), *files.values()]
     fields = {"model": model, "data": str(options.data)}
+    fields |= {"training": str(options.training)} if options.training else {}
     for setting in options.settings:
         _put(fields, setting)
     return fields
@@ -118,7 +122,9 @@ def workload_of(options: WorkloadOptions, workspace: Path) -> Workload:
             f"--data: cannot tell what {data} holds. Name a CSV, Excel, Parquet or JSON Lines table, "
             "a folder, or an .npz file."
         )
-    return with_uses(_with_inputs(workload), used_files(workload.model, workspace, data))
+    workload = _with_inputs(with_questions(workload, options.questions))
+    leaks_of(workload)  # so that unfit training data is refused before the model runs
+    return with_uses(workload, used_files(workload.model, workspace, data))
 
 
 def _with_inputs(workload: Workload) -> Workload:
@@ -127,14 +133,13 @@ def _with_inputs(workload: Workload) -> Workload:
     if workload.inputs or path.is_dir():
         return workload
     if not is_table(path.name):
-        from validation.agent.models.data import USUAL
-        from validation.portable.arrays import ArrayFile
+        from validation.portable.arrays import USUAL_ARRAYS, ArrayFile
         from validation.portable.errors import NotMeasuredError
 
         with suppress(NotMeasuredError):  # which the first pass reports
             present = ArrayFile(path, path.name).names
-            if not set(present) & set(USUAL["inputs"]):
-                taken = {workload.labels, *(name for usual in USUAL.values() for name in usual)}
+            if not set(present) & set(USUAL_ARRAYS["inputs"]):
+                taken = {*workload.layout.apart, *(name for usual in USUAL_ARRAYS.values() for name in usual)}
                 names = [name for name in present if name not in taken]
     elif workload.model.huggingface:
         from validation.readers.table_reader import read_table

@@ -6,12 +6,14 @@ from typing import Any
 
 from validation.portable.fact_names import READ, path_in
 from validation.pq.metrics import FULL_WINDOW_S
+from validation.regression.data import spelling
 from validation.regression.wording import listed
 from validation.schema.errors import InputError
 from validation.schema.workload import Workload
 from validation.stats.claims import smallest
 from validation.stats.intervals import agresti_coull
-from validation.workflow.setup import reads_list
+from validation.workflow.setup import model_tests, reads_list
+from validation.workflow.setup.model_questions import NO_QUESTIONS, ModelQuestions
 from validation.workflow.setup.reference_run import ReferenceRun, relative_to, rounded_up
 from validation.workflow.workspace import Workspace
 
@@ -73,6 +75,8 @@ def as_written(workload: Workload, root: Path) -> Data:
 def named(recorded: ReferenceRun, reference: Path) -> Workload:
     """A tolerance that the user stated stays."""
     drafted = {"tolerance": recorded.tolerance, "rounding": recorded.seen["rounding"]}
+    if recorded.recording.stated.any() and recorded.recording.decisions is None:  # it answers in free text
+        drafted["generative"] = True
     stated = recorded.workload.model_fields_set
     return recorded.workload.model_copy(
         update={key: value for key, value in drafted.items() if key not in stated}
@@ -84,26 +88,36 @@ def outputs_test(name: str) -> Data:
     return {"type": "outputs", "title": "Every output is as in the reference", "workload": name}
 
 
-def oq_tests(name: str, recorded: ReferenceRun) -> list[Data]:
-    tests, classes, workload = [outputs_test(name)], recorded.seen.get("classes"), recorded.workload
-    if classes:
-        tests.append(
-            {
-                "type": "error-rates",
-                "title": "Errors in each class",
-                "workload": name,
-                "classes": [label for label, _, _ in classes],
-                "samples_per_class": max(_needed(CLASS_ERROR_RATE), min(count for _, count, _ in classes)),
-                "limits": {"error_rate": {"at_most": CLASS_ERROR_RATE}},
-            }
-        )
+def _error_rates_test(name: str, recorded: ReferenceRun, questions: ModelQuestions) -> Data:
+    classes, leaked = recorded.seen["classes"], model_tests.leaked_by_class(recorded)
+    fewest = min(count - leaked[spelling.key(label)] for label, count, _ in classes)
+    limits = {"error_rate": {"at_most": CLASS_ERROR_RATE}}
+    if questions.by:
+        limits["subgroup_error_rate"] = {"at_most": CLASS_ERROR_RATE}
+    if recorded.workload.training:  # here, and not in the timed test, leaked samples count for nothing
+        limits["overall_error_rate"] = {"at_most": round(1 - ACCURACY, 6)}
+    return {
+        "type": "error-rates",
+        "title": "Errors in each class",
+        "workload": name,
+        "classes": [label for label, _, _ in classes],
+        "samples_per_class": max(_needed(CLASS_ERROR_RATE), fewest),
+        "limits": limits,
+        **model_tests.further_limits(questions),
+    }
+
+
+def oq_tests(name: str, recorded: ReferenceRun, questions: ModelQuestions = NO_QUESTIONS) -> list[Data]:
+    tests, workload = [outputs_test(name)], recorded.workload
+    if recorded.seen.get("classes"):
+        tests.append(_error_rates_test(name, recorded, questions))
     # Each sample alone costs a command a start, and a service gets them one by one anyway.
     size = min(workload.batch_size, len(recorded.recording), 32 if workload.model.in_process else 4)
     if size > 1 and not workload.model.endpoint:
         samples = min(len(recorded.recording), 2 * size if workload.model.in_process else size)
         own = {"workload": name, "batch_sizes": [size], "samples": samples}
         tests.append({"type": "batch-invariance", "title": "A sample's neighbours do not matter", **own})
-    return [*tests, reads_list.test_of(name)]
+    return [*tests, reads_list.test_of(name), *model_tests.further_tests(name, workload, questions)]
 
 
 def protocol(identifier: str, name: str, tests: Sequence[Data], verifies: Sequence[str]) -> Data:
@@ -127,9 +141,8 @@ def pq_test(name: str, recorded: ReferenceRun) -> Data:
     seen, model, size = recorded.seen, recorded.workload.model, recorded.workload.batch_size
     test: Data = {"type": "endpoint"} if model.endpoint else {}
     test |= {"title": "The production model", "workload": name}
-    limits: Data = (
-        {"accuracy": {"at_least": ACCURACY}} if seen.get("classes") else {"agreement": {"at_least": 1}}
-    )
+    by_labels = seen.get("classes") and not recorded.workload.training
+    limits: Data = {"accuracy": {"at_least": ACCURACY}} if by_labels else {"agreement": {"at_least": 1}}
     per_sample = seen["seconds"] / len(recorded.recording)
     if model.command:  # whose start would be all that a latency measures
         test |= {"scenario": "offline", "batch_size": min(size, 1000)}
@@ -147,7 +160,7 @@ def pq_test(name: str, recorded: ReferenceRun) -> Data:
     return test | {"warmup_s": 5, "window_s": FULL_WINDOW_S, "repeats": 3, "limits": limits}
 
 
-def _about_limits(classes: Sequence[Sequence[Any]]) -> Iterator[str]:
+def _about_limits(classes: Sequence[Sequence[Any]], file_of_accuracy: str) -> Iterator[str]:
     needed, total, errors = _needed(CLASS_ERROR_RATE), sum(c[1] for c in classes), sum(c[2] for c in classes)
     if small := [f"{label} has {count:,}" for label, count, _ in classes if count < needed]:
         yield (
@@ -167,7 +180,7 @@ def _about_limits(classes: Sequence[Sequence[Any]]) -> Iterator[str]:
     if total < (fewest := _needed(1 - ACCURACY)):
         yield (
             f"The data is too small for the drafted accuracy of {ACCURACY:g}, which needs {fewest} distinct "
-            f"samples and has {total}. Add samples, or change the limit in protocols/pq.yaml."
+            f"samples and has {total}. Add samples, or change the limit in protocols/{file_of_accuracy}."
         )
     elif agresti_coull(total - errors, total).low < ACCURACY:
         yield (
@@ -176,12 +189,12 @@ def _about_limits(classes: Sequence[Sequence[Any]]) -> Iterator[str]:
         )
 
 
-def warnings(recorded: ReferenceRun) -> Iterator[str]:
+def warnings(recorded: ReferenceRun, questions: ModelQuestions = NO_QUESTIONS) -> Iterator[str]:
     seen, recording = recorded.seen, recorded.recording
     if (distinct := len(set(recording.samples.tolist()))) < len(recording):
         yield f"The {len(recording):,} samples hold only {distinct:,} distinct ones. Repeats count once."
     if classes := seen.get("classes"):
-        yield from _about_limits(classes)
+        yield from _about_limits(classes, "workload.yaml" if recorded.workload.training else "pq.yaml")
     elif seen["labelled"]:
         yield (
             "The labels and the outputs are not both classes, so no limit on errors was drafted. "
@@ -197,6 +210,7 @@ def warnings(recorded: ReferenceRun) -> Iterator[str]:
         yield f"Files that are unlike the rest are no samples: {listed(skipped, 6)}."
     for file in seen["foreign"]:
         yield f"The command loads {file}, which is not the target's. Name its interpreter with --python."
+    yield from model_tests.warnings(recorded, questions, _needed(CLASS_ERROR_RATE))
     yield from reads_list.warnings(recorded.passes)
     yield from (f"The workload raised {text}" for text in seen["warnings"])
 

@@ -1,0 +1,156 @@
+"""What an inspector asks about a model, from `init` to a drift in production and its closure."""
+
+import csv
+
+import numpy as np
+import pytest
+
+from tests.change.support import Site
+from tests.support.command import qualify
+from tests.support.lab import ENGINEER, git
+from tests.web.support import Reader
+from tests.workload.support import CLASSES, MODEL, SCORING, shorten
+from validation.web.sources import WorkspaceSource
+
+CAUSE = ["--cause", "A new supplier", "--impact", "None on released batches", "--action", "Went back"]
+
+
+def drawn(count, seed, shift=0.0):
+    """The class is the largest of three columns, but for noise. An inspector errs on every tenth sample."""
+    random = np.random.default_rng(seed)
+    labels = random.integers(3, size=count)
+    values = random.normal(size=(count, 3)) + 4 * np.eye(3)[labels] + [shift, 0, 0]
+    scores = np.exp(1.1 * values)
+    return [
+        {
+            "id": f"sample-{seed}-{at}",
+            **dict(zip("abc", values[at].round(6), strict=True)),
+            "site": "AB"[at % 2],
+            "inspector": CLASSES[(labels[at] + (at % 10 == 0)) % 3],
+            "label": CLASSES[labels[at]],
+            "prediction": CLASSES[values[at].argmax()],
+            "confidence": round(scores[at].max() / scores[at].sum(), 2),
+        }
+        for at in range(count)
+    ]
+
+
+def write(path, rows, *without):
+    with open(path, "w", newline="") as file:
+        writer = csv.DictWriter(file, [n for n in rows[0] if n not in without], extrasaction="ignore")
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def drafted(here, lean, training, *options, model=MODEL):
+    (here / "model.py").write_text(model)
+    (here / "scoring.py").write_text(SCORING)
+    write(here / "data.csv", drawn(600, 1), "prediction", "confidence")
+    write(here / "train.csv", training, "prediction", "confidence")
+    words = ["--python", lean, "--model", "model.py:load", "--data", "data.csv", "--training", "train.csv"]
+    said = qualify(
+        "init", "lab", "--light", *words, "--by", "site", "--replaces", "inspector", *options, expect=0
+    )
+    shorten(here / "lab")
+    return Site(here / "lab"), said
+
+
+def test_leaked_samples_fail_and_count_for_nothing(here, lean):
+    # This model also takes the site as an input.
+    copies = [row | {"id": "other", "label": "eel"} for row in drawn(600, 1)[10:40]]
+    model = MODEL.replace("        exec(", '        assert rows[0]["site"]\n        exec(')
+    site, said = drafted(here, lean, drawn(50, 2) + copies, model=model)
+    assert "30 of the 600 test samples are also in the training data" in said.err
+    assert "(inputs: a, b, c, site as text)" in said.out
+
+    def check(*only, expect):
+        words = [word for name in only for word in ("--only", name)]
+        return qualify("-C", "lab", "check", "OQ-WORKLOAD", *words, "--json", expect=expect).json["tests"]
+
+    [leaks] = check("WL-05", expect=1)
+    assert leaks["actual"].startswith("30 of the 600 test samples (5%) leaked")
+    assert "Exact copies: lines 12, 13, 14" in leaks["detail"]
+    site.edit("protocols/workload.yaml", "leaked_share: 0", "leaked_share: 0.05")
+    check("WL-05", expect=0)
+    tables = qualify("-C", "lab", "tables", "lab/protocols/workload.yaml", expect=0).out
+    assert "30 samples also in the training data, left out" in " ".join(tables.split()) and " 570 " in tables
+    site.edit("protocols/workload.yaml", "type: independence", "type: outputs")
+    site.edit("protocols/workload.yaml", "leaked_share: 0.05", "")
+    site.edit(
+        "protocols/workload.yaml", "training data\n    workload: model\n    limits:", "x\n    workload: model"
+    )
+    assert "Add a test of `type: independence`" in qualify("-C", "lab", "check", "OQ-WORKLOAD", expect=2).err
+
+
+@pytest.mark.slow
+def test_from_the_report_to_a_drift_and_its_closure(here, lean):
+    stated = ["--set", "data_source=Lines 1 and 2 in March", "--undecided-below", "0.6"]
+    site, said = drafted(here, lean, drawn(500, 2), *stated)
+    assert "(inputs: a, b, c)" in said.out
+    site.staff()
+    engineer = site.credentials(ENGINEER)
+
+    def monitor(rows, *without, expect):
+        write(here / "log.csv", rows, "inspector", *without)
+        return qualify("-C", "lab", "monitor", "--production", here / "log.csv", *engineer, expect=expect)
+
+    def status(expect):
+        return qualify("-C", "lab", "status", expect=expect).out
+
+    qualify("-C", "lab", "check", "OQ-WORKLOAD", "--only", "WL-05", expect=0)
+    site.release()
+    assert "Limits for production" in site.text("OQ-WORKLOAD")
+    report = " ".join(site.text("OQ-WORKLOAD-R-main").split())
+    for sentence in (
+        "Lines 1 and 2 in March",
+        "Not stated by the site.",
+        "None of the 600 test samples is among the 500 training samples (WL-05: pass)",
+        "In 2 formal runs on 1 model, and in 1 dry run",
+        "3 fresh processes gave identical outputs on all 600 samples",
+        "site A",
+        "The model against the process that it replaces",
+        "Calibration: confidence and accuracy differ by",
+    ):
+        assert sentence in report
+
+    assert (
+        "no drift. Judged: inputs, subgroups, predictions, confidence, errors."
+        in monitor(drawn(1000, 3), expect=0).out
+    )
+    entries = len(site.files("entries/*/*run*"))
+    assert "has no column 'b'" in monitor(drawn(1000, 4), "b", expect=2).err
+    assert len(site.files("entries/*/*run*")) == entries
+
+    drifted = drawn(1000, 5, shift=1.5)
+    drifted[7] |= {"id": "Patient-Zero", "a": 4.3219876, "site": "Secretville"}
+    said = monitor(drifted, "label", expect=1).out
+    assert "a: mean went from" in said and "That opened DEV-0005" in said
+    assert "BLOCKED. Open: DEV-0005 (a drift in production)" in status(1)
+    assert "a drift in production" in Reader(WorkspaceSource(site.root)).get("/").text
+    kept = git(site.root, "log", "-p") + "".join(path.read_text("latin-1") for path in site.files("**/*"))
+    assert not any(secret in kept for secret in ("Patient-Zero", "4.3219876", "Secretville", "sample-5-"))
+
+    # Neither a run of the protocol nor a log of outputs alone retests it.
+    site.run("OQ-WORKLOAD")
+    monitor(drawn(1000, 6), "a", "b", "c", expect=1)
+    assert (
+        "Judge a later one" in qualify("-C", "lab", "deviation", "DEV-0005", *CAUSE, *engineer, expect=3).err
+    )
+    monitor(drawn(1000, 7), expect=1)
+    qualify("-C", "lab", "deviation", "DEV-0005", *CAUSE, *engineer, expect=0)
+    site.sign_all()
+    assert "The largest effects" in site.text("DEV-0005") and "no drift (RUN-0008)" in status(0)
+
+    assert "byte for byte that of RUN-0005" in monitor(drifted, "label", expect=1).out
+    qualify("-C", "lab", "deviation", "DEV-0009", *CAUSE, "--accept", "Harmless", *engineer, expect=0)
+    site.sign_all()
+    status(0)
+    assert "too few samples to rule a drift out" in monitor(drawn(30, 8), expect=3).out
+    status(0)
+
+    qualify("-C", "lab", "review", "--conclusion", "Fit.", *engineer, expect=0)
+    site.sign_all()
+    review = " ".join(site.text("REV-main").split())
+    assert "6 checks of production: 3 no drift, 2 drift, 1 inconclusive" in review
+    assert "The largest effect in each check" in review and "DEV-0005. Retested in RUN-0008; closed" in review
+    assert site.problems() == ""

@@ -1,0 +1,1 @@
+"""Test samples that are also in the training data."""
