@@ -132,7 +132,7 @@ def test_from_the_report_to_a_drift_and_its_closure(here, lean):
 
     # Neither a run of the protocol nor a log of outputs alone retests it.
     site.run("OQ-WORKLOAD")
-    monitor(drawn(1000, 6), "a", "b", "c", expect=1)
+    assert "for want of their columns: inputs" in monitor(drawn(1000, 6), "a", "b", "c", expect=1).out
     assert (
         "Judge a later one" in qualify("-C", "lab", "deviation", "DEV-0005", *CAUSE, *engineer, expect=3).err
     )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 import typer
 
 from validation.cli import results
-from validation.cli.common import finish, say
+from validation.cli.common import finish, invocation, say
 from validation.schema.errors import InputError, QualifyError, WaitingError
 
 if TYPE_CHECKING:
@@ -76,7 +76,8 @@ def check(
     if len(targets) > 1:
         raise InputError(f"Say with --target whose production that is: {', '.join(targets)}.")
     name = place.target(targets[0].partition("/")[0] if targets else None, fleet=True)[0]
+    path = (invocation.folder or Path()) / log.expanduser()
     try:
-        return ProductionOutcome(production.check(place, actor, name, log, workload))
+        return ProductionOutcome(production.check(place, actor, name, path, workload))
     except (InputError, WaitingError) as refusal:
         return ProductionOutcome(refusal=refusal)

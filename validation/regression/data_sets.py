@@ -95,7 +95,7 @@ def open_samples(path: Path, sheet: str | None = None) -> "DataTable | ArrayTabl
 
     if path.is_dir():
         return SampleFolder(path)
-    return read_table(path, (), sheet) if is_table(path.name) else ArrayTable(path)
+    return read_table(path, (), sheet).without_bytes() if is_table(path.name) else ArrayTable(path)
 
 
 def input_names(samples: "DataTable | ArrayTable", layout: SampleLayout) -> list[str]:

@@ -51,7 +51,7 @@ class IndependenceTest(WorkloadTest):
         # A table of training data is never sent to the target, and so need not be prepared for it.
         whole = subject.training if is_table(subject.training) else DataSet(subject.training)
         training = data if subject.training == data else freeze(whole)
-        args = {"data": data, "training": training, "separate_by": list(subject.separate_by)}
+        args: Data = {"data": data, "training": training, "separate_by": list(subject.separate_by)}
         args["layout"] = subject.layout.model_dump(mode="json")
         request = Request(op=NAME, args=args, inputs=(data, training), local=True, per_device=False)
         expected = (
@@ -76,8 +76,8 @@ def read(args: Data, locate: Callable[[str], Path]) -> Data:
 
 
 def _first_places(way: Data, most: int) -> str:
-    places = way["place"].split(", ")[:most]
-    return ", ".join(places) + f" and {way['leaked'] - len(places):,} more" * (way["leaked"] > len(places))
+    places, leaked = str(way["place"]).split(", ")[:most], int(way["leaked"])
+    return ", ".join(places) + f" and {leaked - len(places):,} more" * (leaked > len(places))
 
 
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:

@@ -49,12 +49,12 @@ class ProductionLog:
 
 
 def _read_table(path: Path, names: Sequence[str]) -> "DataTable":
-    """Under a title, the header is the row that has the first input, or else the predictions."""
+    """Under a title, the header is the row that has 'prediction', or else every input."""
     from validation.readers.table_reader import NoColumnError, read_table
 
-    for name in (*names[:1], "prediction"):
+    for needs in (["prediction"], names):
         try:
-            return read_table(path, [name])
+            return read_table(path, needs)
         except NoColumnError:
             continue
     return read_table(path, ())
@@ -63,7 +63,7 @@ def _read_table(path: Path, names: Sequence[str]) -> "DataTable":
 def _read_tables(paths: Sequence[Path], names: Sequence[str]) -> "DataTable":
     from validation.readers.table_reader import concatenate
 
-    tables = [_read_table(path, names) for path in paths]
+    tables = [_read_table(path, names).without_bytes() for path in paths]
     wanted = [name for name in (*names, "prediction", "confidence") if any(name in table for table in tables)]
     for table in tables:
         require_columns(table, wanted, "The other files of the folder have it.")
@@ -80,7 +80,7 @@ def open_log(
         if path.suffix.lower() == ".npz":
             return ProductionLog(path, file_digest(path), ArrayTable(path))
         table = _read_table(path, names)
-        return ProductionLog(path, table.sha256, table)
+        return ProductionLog(path, table.sha256, table.without_bytes())
     present, samples = [name for name in members(path) if not STRAY.search(name)], []
     if isinstance(qualified, SampleFolder):
         suffixes = (
