@@ -131,9 +131,9 @@ TEST_TYPE = TestType(
         "A log of production is compared with the qualified data and outputs, by effect size. A difference "
         "of means is divided by the larger standard deviation, with Student's t; a difference of shares is "
         "Cohen's h, with Wilson's intervals. A measure has drifted if its interval is wholly beyond the "
-        "alarm limit, also after Holm's correction for all measures of the check. A check passes if none "
-        "has, and every interval is within the second limit. Otherwise it is inconclusive, which opens no "
-        "deviation."
+        "alarm limit, and if it also differs from zero at 99.5% confidence over all measures of the check "
+        "together (Bonferroni). A check passes if none has, and every interval is within the second limit. "
+        "Otherwise it is inconclusive, which opens no deviation."
     ),
     depends_on=(),
     exhibits=_exhibits,

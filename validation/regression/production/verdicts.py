@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from validation.regression import wording
 from validation.regression.wording import PERCENT, PLAIN, UNKNOWN, counted
 from validation.schema.exhibits import Chart, Exhibit, Series, Table
 from validation.schema.results import Judgement, Reason, Verdict, conclude, figure_of, inconclusive
-from validation.stats.claims import IntervalClaim, decide
 from validation.stats.effects import Moments, mean_shift, share_shift, without_sign
 from validation.stats.intervals import Interval
-from validation.stats.rates import MIN_FOR_MEAN, proportion
+from validation.stats.limits import at_most
+from validation.stats.rates import MIN_FOR_MEAN, jointly, proportion
 
 Data = dict[str, Any]
 MOST_CHARTED, MOST_LISTED = 12, 40
+FALSE_ALARMS = 0.005  # of steady checks. Half of what is promised, since the intervals are approximate
 UNIT = "standard deviations"
 _WORDS = {Verdict.PASS: "steady", Verdict.FAIL: "drifted", Verdict.INCONCLUSIVE: "too few samples to tell"}
 
@@ -45,7 +45,7 @@ class JudgedMeasure:
         return wording.figure(self.effect, PLAIN, limit) if self.effect else UNKNOWN
 
 
-def _effect(measure: Data, confidence: float, scale: float = 1) -> Interval:
+def _effect(measure: Data, confidence: float) -> Interval:
     before, after = Moments(*measure["before"]), Moments(*measure["after"])
     if measure["kind"] == "mean":
         shift = mean_shift(before, after, confidence, measure["least_deviation"])
@@ -62,19 +62,14 @@ def _has_enough(measure: Data) -> bool:
 
 
 def judged(criterion: Data, data: Data) -> list[JudgedMeasure]:
-    """The worst first. All parts of a check share one correction for false alarms."""
-    confidence, every = criterion["confidence"], [(p, m) for p, own in data["measures"].items() for m in own]
-    claims = [
-        IntervalClaim(partial(_effect, measure), measure["after"][0], criterion["alarm_beyond"])
-        for _, measure in every
-        if _has_enough(measure)
-    ]
-    alarms, measures = iter(decide(claims, confidence)), []
+    """The worst first. A drift must be large enough to matter, and no chance among so many measures."""
+    every = [(part, measure) for part, own in data["measures"].items() for measure in own]
+    together, measures = jointly(1 - FALSE_ALARMS, len(every)), []
     for part, measure in every:
         effect, verdict = None, Verdict.INCONCLUSIVE
         if _has_enough(measure):
-            effect = _effect(measure, confidence)
-            if next(alarms) == Verdict.FAIL:
+            effect = _effect(measure, criterion["confidence"])
+            if effect.low > criterion["alarm_beyond"] and _effect(measure, together).low > 0:
                 verdict = Verdict.FAIL
             elif effect.high <= criterion["pass_within"]:
                 verdict = Verdict.PASS
@@ -94,9 +89,8 @@ def _against_limit(criterion: Data, measure: Data) -> tuple[Verdict, str]:
     """The reviewed samples' error rate, against its own limit."""
     seen, limit = Moments(*measure["after"]), criterion["error_rate"]
     rate = proportion(seen.mean, seen.n, criterion["confidence"])
-    verdict = IntervalClaim(lambda *_: rate, round(seen.n), limit).verdict(criterion["confidence"])
     said = f"Of {counted(round(seen.n), 'reviewed sample')}, {wording.figure(rate, PERCENT, limit)} are wrong"
-    return verdict, f"{said}; the limit is {wording.limit(limit)}."
+    return at_most(rate, limit), f"{said}; the limit is {wording.limit(limit)}."
 
 
 def judge(criterion: Data, data: Data) -> Judgement:
