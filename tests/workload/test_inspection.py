@@ -36,7 +36,7 @@ def drawn(count, seed, shift=0.0):
 
 
 def write(path, rows, *without):
-    with open(path, "w", newline="") as file:
+    with path.open("w", newline="") as file:
         writer = csv.DictWriter(file, [n for n in rows[0] if n not in without], extrasaction="ignore")
         writer.writeheader()
         writer.writerows(rows)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from validation.stats.intervals import Interval
+from validation.stats.intervals import Interval, t_critical
 from validation.stats.rates import proportion
-from validation.stats.tally import Array, student
+from validation.stats.tally import Array
 
 
 class Moments(NamedTuple):
@@ -34,7 +34,7 @@ def mean_shift(before: Moments, after: Moments, confidence: float, least_deviati
     unit = max(before.deviation, after.deviation, least_deviation)
     shift = (after.mean - before.mean) / unit if unit else 0.0
     fewer = min(before.n, after.n)
-    half = student(confidence, fewer - 1) * math.sqrt(1 / before.n + 1 / after.n + shift**2 / (2 * fewer))
+    half = t_critical(confidence, fewer - 1) * math.sqrt(1 / before.n + 1 / after.n + shift**2 / (2 * fewer))
     return Interval(shift, shift - half, shift + half)
 
 

@@ -8,7 +8,7 @@ from flask import Blueprint, request
 from werkzeug.exceptions import NotFound
 
 from validation.documents.render import trend_chart
-from validation.ledger.documents.deviation import Investigation, is_retest, reviewer_of
+from validation.ledger.documents.deviation import Investigation, first_retest, reviewer_of
 from validation.ledger.state import Run, View
 from validation.ooxml.text import moment
 from validation.schema.base import canonical
@@ -147,7 +147,6 @@ def deviation(snapshot: Snapshot, name: str) -> str:
     if deviated not in view.deviating(target):
         raise NotFound(f"{view.label(deviated)} opened no deviation. Deviations lists them.")
     still_open, family = open_deviations(snapshot), fleet_of(target) or target
-    attempts = view.attempts(deviated.protocol.event.id, target)
     written = list(view.counted(view.state.about.get(deviated.endings[0].entry.hash, ())))
     report = view.deviation(deviated) or (written[-1] if written else None)
     results, investigation, absent = Results(results=()), None, ""
@@ -166,7 +165,7 @@ def deviation(snapshot: Snapshot, name: str) -> str:
         investigation=investigation,
         absent=absent,
         is_open=deviated in still_open,
-        retest=next((later for later in attempts if is_retest(view, later, deviated)), None),
+        retest=first_retest(view, deviated),
         reviewer=reviewer_of(deviated),
         others=[
             other

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from validation.ledger.documents.change import PRE_APPROVED, holds_up_tests
-from validation.ledger.documents.deviation import is_retest
+from validation.ledger.documents.deviation import first_retest
 from validation.ledger.documents.releases import lacks_conclusion
 from validation.ledger.state import Document, Run, View, summary_id
 from validation.ledger.transaction import Actor
@@ -203,11 +203,9 @@ def _go_on(
 
 def _to_write_up(view: View, deviations: Sequence[Run], runs: Sequence[formal_run.RunResult]) -> str:
     names, first = ", ".join(map(view.deviation_label, deviations)), deviations[0]
-    protocol = first.protocol.event.id
-    retested = any(is_retest(view, run, first) for run in view.attempts(protocol, first.event.target))
-    steps = (
-        "Its retest has passed:" if retested else f"Find the cause, retest (`qualify run {protocol}`), and"
-    )
+    retest = "monitor --production FILE" if first.event.production else f"run {first.protocol.event.id}"
+    retested = first_retest(view, first)
+    steps = "Its retest has passed:" if retested else f"Find the cause, retest (`qualify {retest}`), and"
     message = f"{names} must be written up by an engineer. {steps} see `qualify deviation --help`."
     return f"{message}\n{formal_run.about_changed_outputs(runs)}".strip()
 
