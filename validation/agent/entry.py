@@ -44,7 +44,7 @@ def _imported(context: Context, path: Path, others: list[Path]) -> ModuleType:
     spec: Any = importlib.util.spec_from_file_location(name, path)
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     # Compiled here: cached bytecode may be older than the source that was hashed.
-    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), module.__dict__)
+    exec(spec.loader.source_to_code(path.read_bytes(), str(path)), module.__dict__)
     return module
 
 

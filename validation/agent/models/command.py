@@ -179,8 +179,11 @@ class Command(Source):
         column = samples.usual("id")
         return path, list(map(str, samples.cells(column, batch.rows))) if column else None
 
+    def filled(self, source: Path, output: Path) -> list[str]:
+        return [word.replace("{input}", str(source)).replace("{output}", str(output)) for word in self.words]
+
     def _run(self, source: Path, output: Path) -> None:
-        words = [word.replace("{input}", str(source)).replace("{output}", str(output)) for word in self.words]
+        words = self.filled(source, output)
         seconds, name = self.timeout_s or TIMEOUT_S, Path(words[0]).name
         # A file, since a pipe would wait for every process that the command leaves behind.
         with tempfile.TemporaryFile() as errors:

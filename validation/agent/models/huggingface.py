@@ -81,12 +81,12 @@ class Pretrained(PythonModel):
         self.embeds = not self.own_classes
         self._processor: Any = None
 
-    def _encoded(self, batch: Batch) -> Any:
+    def encoded(self, batch: Batch) -> Any:
         if self.reads_images:
             if not isinstance(batch[0], Path):
                 raise NotMeasuredError("The model reads images. Name a folder of them as its data.")
             self._processor = self._processor or self._image_processor()
-            return self._processor([_image(path) for path in batch], return_tensors="pt")
+            return self._processor(self.images(batch), return_tensors="pt")
         if self.model.main_input_name != "input_ids":
             raise NotMeasuredError("The model reads neither text nor images. Name an entry point.")
         if self._processor is None:
@@ -102,6 +102,9 @@ class Pretrained(PythonModel):
         cut = {"truncation": True, "max_length": self._longest} if self._longest < 1e9 else {}
         return self._processor(*texts_of(batch), padding=len(batch) > 1, return_tensors="pt", **cut)
 
+    def images(self, batch: Batch) -> list[Any]:
+        return [_image(path) for path in batch]
+
     def _image_processor(self) -> Any:
         if not (self.folder / "preprocessor_config.json").is_file():
             raise NotMeasuredError(f"{self.folder.name} has no image processor. Save it with the model.")
@@ -111,7 +114,7 @@ class Pretrained(PythonModel):
     def _called(self, batch: Batch) -> Any:
         if isinstance(batch, dict):
             return super()._called(batch)
-        given = self._encoded(batch)
+        given = self.encoded(batch)
         given = {
             name: tensor.to(self.model.device, self.dtype if tensor.is_floating_point() else None)
             for name, tensor in given.items()

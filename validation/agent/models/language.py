@@ -64,7 +64,7 @@ class Greedy(Source):
         padding = getattr(self.tokenizer, "pad_token_id", None)
         self.padding = next(iter(self.ends), 0) if padding is None else padding
 
-    def _encoded(self, text: str) -> Any:
+    def encoded(self, text: str) -> Any:
         chat = self.settings["chat"]
         if chat and not self.tokenizer.chat_template:
             raise NotMeasuredError("The tokenizer has no chat template. Remove `chat`.")
@@ -78,7 +78,7 @@ class Greedy(Source):
 
     def _padded(self, texts: Sequence[str]) -> Data:
         """A decoder continues each row at its right end, so it is padded on the left."""
-        rows = list(map(self._encoded, texts))
+        rows = list(map(self.encoded, texts))
         ids = rows[0].new_full((len(rows), max(map(len, rows))), self.padding)
         mask = torch.zeros_like(ids)
         for at, row in enumerate(rows):

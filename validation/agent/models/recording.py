@@ -43,6 +43,7 @@ class Recording:
     longest_s: float = 0  # and its longest call
     answers: dict[int, str] = field(default_factory=dict)  # the texts behind `stated`, which are never saved
     left_out: Sequence[str] = ()  # parts of the outputs that it does not hold
+    trace: str = ""  # JSON: fingerprints of the values inside the workload. `read_trace` reads it
 
     def __len__(self) -> int:
         return len(self.sizes)
@@ -85,6 +86,8 @@ class Recording:
         npy: Any = np.lib.format
         about = json.dumps({**self.about, "format": FORMAT, "lead": self.lead}, sort_keys=True)
         columns = {name: getattr(self, name) for name in _COLUMNS if getattr(self, name) is not None}
+        if self.trace:
+            columns["trace"] = np.frombuffer(self.trace.encode(), np.uint8)
         with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             for name, column in {"about": np.array(about), **columns}.items():
                 with archive.open(f"{name}.npy", "w") as member:
@@ -100,6 +103,11 @@ def read_recording(path: Path, name: str) -> Recording:
     about, archive = read_about(path, name), ArrayFile(path, name)
     columns = {key: archive.array(key) for key in _COLUMNS if key in archive.names}
     return Recording(archive.array("values", stored=True), lead=about["lead"], about=about, **columns)
+
+
+def read_trace(path: Path) -> str:
+    archive = ArrayFile(path, path.name)
+    return str(archive.array("trace").tobytes(), "utf-8") if "trace" in archive.names else ""
 
 
 class Recorder:

@@ -189,7 +189,7 @@ def _rounding(recording: Recording) -> float:
     return 0
 
 
-def _send(context: Context, recording: Recording, narrow: bool) -> None:
+def send_recording(context: Context, recording: Recording, narrow: bool) -> None:
     with tempfile.TemporaryFile() as file:
         recording.save(file, narrow)
         file.seek(0)
@@ -268,7 +268,7 @@ def record(context: Context, model: Data, data: Data, batch_size: int | None, su
         recording.about["fraction_bits"] = FRACTION_BITS[found["precision"]]
         found |= _alone(context, source, samples, recording)
     context.code_folders.clear()  # what it imports is reported, and then frozen
-    _send(context, recording, narrow)
+    send_recording(context, recording, narrow)
     return found | {"narrow": narrow}
 
 

@@ -116,6 +116,8 @@ def sentences(results: Iterable[Result]) -> list[str]:
             parts = [comparison.sentence]
             if result.id != result.case:
                 parts.append(WORDS.text("on_device", device=result.device))
+            if comparison.cause:
+                parts.append(comparison.cause)
             if comparison.warnings:
                 parts.append(WORDS.text("warned", warnings=comparison.warnings))
             said.append(" ".join(parts))

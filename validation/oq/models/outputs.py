@@ -11,7 +11,7 @@ from validation.schema.exhibits import Exhibit, Table
 from validation.schema.facts import Facts, value_of
 from validation.schema.inputs import Freeze
 from validation.schema.protocol import CaseDraft, Request, TestType
-from validation.schema.results import Comparison, Judgement, Reason, Verdict, inconclusive
+from validation.schema.results import Comparison, Judgement, Observation, Reason, Verdict, inconclusive
 from validation.schema.workload import STACK_FACTS, Positive
 from validation.schema.workload_tests import WorkloadTest
 from validation.stats.limits import exactly, shown
@@ -77,6 +77,14 @@ def _result(found: Data, tolerance: float) -> Literal["identical", "equivalent",
     return "identical" if found["identical"] == found["samples"] else "equivalent"
 
 
+def outputs_changed(request: Request, observation: Observation) -> bool:
+    """Whether a step compared outputs with the reference of the same samples, and some had changed."""
+    if request.op != OPERATION or not observation.data or not observation.sound:
+        return False
+    comparison = observation.data.get("reference") or {}
+    return bool(comparison.get("changed")) and not comparison.get("unmatched")
+
+
 def sentence(found: Data, tolerance: float) -> str:
     """What a comparison found, to follow a colon."""
     count, result = found["samples"], _result(found, tolerance)
@@ -136,6 +144,8 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
         f"{name}, against its first reference: {sentence(data['first'], tolerance)}." if data["first"] else ""
     )
     versions = ((own, value_of(facts, f"package.{own}")) for own in criterion["libraries"])
+    changed = result == "changed"
+    cause = data.get("cause", NO_CAUSE) if changed else ""
     comparison = Comparison(
         workload=name,
         result=result,
@@ -148,14 +158,13 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
         classes=found.get("pairs", ()),
         warnings=data["warnings"],
         first=first,
-        cause=NO_CAUSE if result == "changed" else "",
+        cause=cause,
         libraries=tuple(f"{own} {version or '(absent)'}" for own, version in versions),
     )
-    changed = result == "changed"
     return Judgement(
         verdict=Verdict.FAIL if changed else Verdict.PASS,
         actual=said[0].upper() + said[1:],
-        detail=rows_in_words(found, data["unit"]) if changed else "",
+        detail=f"{rows_in_words(found, data['unit'])} {cause}" if changed else "",
         margin=None if changed else 1 - float(found["largest"]) / tolerance if tolerance else None,
         outputs=comparison,
     )

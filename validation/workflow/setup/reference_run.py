@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from validation.agent.models.comparing import compare
+from validation.agent.models.comparing import Yardstick, compare
 from validation.agent.models.recording import Recording, read_recording
 from validation.judging.planning import resolve
 from validation.judging.verdicts import ran_elsewhere
@@ -26,6 +26,7 @@ from validation.schema.workload import Workload
 from validation.target.session import Session, Step
 from validation.workflow.setup.reads_list import with_caches
 from validation.workflow.setup.workload_options import imports_in, paths_of, with_uses
+from validation.workflow.targets.cause import TraceRunner, trace_for_reference
 
 Data = dict[str, Any]
 PROCESSES = 3
@@ -55,7 +56,8 @@ def rounded_up(value: float) -> float:
     return next(step for digit in (1, 2, 5, 10) if (step := float(f"{digit}e{power}")) >= value)
 
 
-def _pass(session: Session, workload: Workload, device: str, file: Path, *, first: bool) -> Data:
+def _step(session: Session, workload: Workload, device: str, *, first: bool) -> Step:
+    """Also gives the session the step's inputs."""
     inputs: dict[str, Input] = {}
 
     def freeze(ref: FileRef | DataSet) -> str:
@@ -76,8 +78,13 @@ def _pass(session: Session, workload: Workload, device: str, file: Path, *, firs
         fresh=True,
     )
     session.inputs, session.paths = [*inputs.values()], {name: Path(name) for name in inputs}
+    return Step(request, device)
+
+
+def _pass(session: Session, workload: Workload, device: str, file: Path, *, first: bool) -> Data:
+    step = _step(session, workload, device, first=first)
     with file.open("wb") as session.sink:
-        [seen] = session.run([Step(request, device)])
+        [seen] = session.run([step])
     if seen.data and seen.sound:
         return seen.data
     if seen.trace:
@@ -138,7 +145,7 @@ def record(
     session = Session(target, folder=root / "protocols", progress=progress)
     named = (ref for ref in workload.model.uses if workload.model.command and isinstance(ref, str))
     before: dict[FileRef, str] = {ref: path_digest(Path(ref)) for ref in named}
-    progress.stage("Recording the reference outputs and their noise", processes)
+    progress.stage("Recording the reference outputs and their noise", processes + 1)
     seen = _pass(session, workload, device, files[0], first=True)
     if elsewhere := ran_elsewhere(device, seen.get("ran_on", ()), facts):
         raise InputError(
@@ -173,6 +180,10 @@ def record(
         **{key: seen[key] for key in ("precision", "unit")},
     }
     tolerance = max(usual, rounded_up(NOISE_FACTOR * noise) if noise else 0)
+    step, reads = _step(session, workload, device, first=False), passes[-1]["reads"]["own"]
+    runner = TraceRunner(session, step, reads, workload.batch_size, tolerance)
+    recording.trace = trace_for_reference(runner, Yardstick(recording, tolerance, seen["rounding"]))
+    progress.advance()
     return ReferenceRun(with_caches(workload, passes, root), recording, seen, tolerance, passes)
 
 

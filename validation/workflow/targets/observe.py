@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from validation.oq.models.outputs import outputs_changed
 from validation.schema.facts import Inventory
 from validation.schema.progress import Progress
 from validation.schema.protocol import FrozenProtocol
@@ -32,6 +33,7 @@ def observe(
 ) -> Observations:
     """A formal run gives `keep`, and learns from the session what each step used."""
     steps = steps_of(specification, inventory.facts, devices, watched=keep is not None)
+    changed: dict[str, Observation] = {}
     if steps:
         progress.stage(f"Measuring {specification.id}", len(steps))
     seen, session.progress = {}, progress
@@ -39,5 +41,14 @@ def observe(
         seen[name] = mask.observation(observation)
         if keep:
             keep(name, seen[name])
+        if outputs_changed(steps[name].request, observation):
+            changed[name] = observation
         progress.advance()
+    # Afterwards, so that no test runs beside a trace, and an interrupted one loses no failure.
+    for name, observation in changed.items():
+        from validation.workflow.targets.cause import with_cause  # which imports NumPy
+
+        seen[name] = mask.observation(with_cause(session, steps[name], observation, mask))
+        if keep:
+            keep(name, seen[name])
     return Observations(steps=seen)
