@@ -47,6 +47,11 @@ def parse(number):
 class Encoder:
     def encode(self, values):
         return np.asarray(values) + 1
+
+
+class Document:
+    def __init__(self, values):
+        self.vector = np.asarray(values) - 1
 """
 HEAD = """\
 import datetime, logging, os, time
@@ -257,6 +262,27 @@ def test_a_second_file_an_edit_a_data_file_a_time_zone_and_noise(python):
     assert recorded.finding() == (
         f"{FINDING}at helpers.py:17, where the code was edited. "
         "Changed since the reference: the file helpers.py."
+    )
+
+
+def test_a_stage_and_an_object_that_cannot_be_compared(python):
+    written(
+        """
+        def vectors(values):
+            document = toolkit.Document(values)
+            return document.vector
+
+        def load():
+            return {"table": table, "vectors": vectors, "scale": toolkit.scale}
+        """
+    )
+    recorded = system(python)
+    update(python, WRONG_SCALE)
+    assert recorded.finding() == f"{FINDING}in the stage scale, toolkit.scale; toolkit 1.0 → 2.0."
+    update(python, ("- 1", "- 1.5"))
+    assert recorded.finding() == (
+        f"{FINDING}in the object from model.py:11, toolkit.Document, as model.py:12 reads it; "
+        "toolkit 1.0 → 2.0."
     )
 
 

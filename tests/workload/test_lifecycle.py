@@ -23,6 +23,7 @@ FAULTY = SCORING.replace("return", "found =") + (
 )
 MOVED = samples()[samples()[:, 0] * 1.1 > 2]
 SENTENCE = f"of 90 outputs, {len(MOVED)} changed, {(MOVED.argmax(1) != 0).sum()} of them to another class"
+FINDING = "the values differ first at model.py:10, scoring.scores; scoring 1.0 → 2.0."
 
 
 def environment(folder):
@@ -88,12 +89,13 @@ def test_a_changed_library_opens_a_deviation_and_a_new_reference_leads_on(here):
     said = qualify("requalify", *engineer, expect=1).out
     assert all(
         words in said
-        for words in (SENTENCE, "dog  ", "Saved by another version", "qualify reference --reason")
+        for words in (SENTENCE, FINDING, "dog  ", "Saved by another version", "qualify reference --reason")
     )
     assert site.status().state == "blocked"
     [run] = site.view.open_deviations("main")
     page = Reader(WorkspaceSource(site.root)).get(f"/runs/{run.entry.hash}")
     assert SENTENCE in page.text and "Class before" in page.text and "Saved by another version" in page.text
+    assert FINDING in page.text
 
     qualify("reference", expect=2)
     for _ in range(2):  # a proposal that nobody approved must not hide the difference
@@ -116,7 +118,8 @@ def test_a_changed_library_opens_a_deviation_and_a_new_reference_leads_on(here):
     assert (
         f"against its first reference: {SENTENCE}" in first_page and "is new since SUM-main v2" in first_page
     )
-    assert SENTENCE in site.text(site.view.deviation_label(run))
+    deviation = site.text(site.view.deviation_label(run))
+    assert SENTENCE in deviation and FINDING in deviation.partition("Signatures")[0]
     assert SENTENCE in Reader(WorkspaceSource(site.root)).document("SUM-main").text
     assert site.problems() == ""
     assert "references/model-3.npz" in git(here, "ls-files")

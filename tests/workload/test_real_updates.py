@@ -1,6 +1,7 @@
 """Real packages and public models, through the installed command and real updates."""
 
 import itertools
+import os
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from tests.support.command import qualify
 from tests.support.environments import lean_python
 from tests.support.lab import ENGINEER
 from tests.workload.support import samples, shorten, write_table
+from tests.workload.tracing import FINDING, System
 
 pytestmark = pytest.mark.slow
 # Before, the update, and how many of 600 outputs move and change class, as counted without this tool.
@@ -30,6 +32,33 @@ UPDATES = {
         142,
     ),
 }
+# The words that stand on the line of the cause, and what the finding must say after that line's number.
+CAUSES = {
+    "sklearn_pickle": (
+        "np.asarray(features(x), np.float32)",
+        "sklearn.ExtraTreesClassifier.predict_proba; scikit-learn 1.3.2 → 1.4.2.",
+    ),
+    "pandas_none": ("pd.read_csv", "pandas.read_csv; pandas 1.5.3 → 2.0.3."),
+    "pandas_bottleneck": (
+        ".std()",
+        "pandas.Series.std; pandas is 2.3.3 as before. Changed since the reference: bottleneck 1.5.0 is new.",
+    ),
+    "transformers_v5": ("tokenizer(text_of", "transformers.GPT2Tokenizer; transformers 4.57.6 → 5.5.0."),
+    "clip_ftfy": ("tokenizer(text_of", "transformers.CLIPTokenizer; transformers is 4.57.6 as before."),
+    "opencv_warp": ("cv2.warpAffine", "cv2.warpAffine; opencv-python-headless 4.12.0.88 → 4.13.0.92."),
+}
+GEMM = """\
+import os
+import onnxruntime
+
+
+def load(graph):
+    options = onnxruntime.SessionOptions()
+    if os.path.exists("optimiser-off"):
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = onnxruntime.InferenceSession(str(graph), options)
+    return lambda x: session.run(None, {"inputs": x})[0]
+"""
 FOREST = """\
 import pickle, sys
 import pandas as pd
@@ -50,9 +79,8 @@ pickle.dump(forest, open("forest.pkl", "wb"))
 
 
 def pip(python, packages):
-    subprocess.run(
-        [sys.executable, "-m", "pip", "--python", python, "install", "-q", *packages.split()], check=True
-    )
+    words = ["install", "-q", "--no-compile", *packages.split()]
+    subprocess.run([sys.executable, "-m", "pip", "--python", python, *words], check=True)
 
 
 def environment(packages, *linked):
@@ -94,7 +122,8 @@ def answers(python):
         "import model, numpy as np; np.save('out.npy', "
         "model.load('state.pkl')(np.load('held-out.npz')['inputs']))"
     )
-    subprocess.run([python, "-c", code], check=True)
+    # It leaves the bytecode of what the model imports, which spares every agent the compiling.
+    subprocess.run([python, "-c", code], check=True, env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""})
     return np.load("out.npy")
 
 
@@ -104,18 +133,53 @@ def test_an_update_that_moves_outputs_ends_in_a_deviation_that_counts_them(here,
     python = environment(before)
     shutil.copytree(Path(__file__).with_name("updates"), here, dirs_exist_ok=True)
     subprocess.run([python, "make_data.py", case], check=True)
-    site = released(python, "--model", "model.py:load", "--data", "held-out.npz", "--file", "state=state.pkl")
     right = answers(python)
+    site = released(python, "--model", "model.py:load", "--data", "held-out.npz", "--file", "state=state.pkl")
     pip(python, f"{update} {before.split()[0]}")
+    wrong = answers(python)
     state, outputs = requalified(site)
     assert (state, outputs["samples"], outputs["decisions_changed"]) == ("blocked", 600, flipped)
     # Those counts are of moves beyond 1e-5, a tenth of the tolerance. Only one case has any in between.
     if case == "pandas_bottleneck":
-        gaps = np.linalg.norm(answers(python) - right, axis=1) / np.linalg.norm(right, axis=1)
+        gaps = np.linalg.norm(wrong - right, axis=1) / np.linalg.norm(right, axis=1)
         assert (gaps > 2e-4).sum() <= outputs["changed"] <= (gaps > 1e-5).sum() == moved
     else:
         assert outputs["changed"] == moved
     assert ("InconsistentVersionWarning" in str(outputs["warnings"])) == (case == "sklearn_pickle")
+    words, said = CAUSES[case]
+    line = next(at for at, text in enumerate(Path("model.py").read_text().splitlines(), 1) if words in text)
+    assert outputs["cause"].startswith(f"{FINDING}at model.py:{line}, {said}")
+    assert ("ftfy 6.3.1 is new" in outputs["cause"]) == (case == "clip_ftfy")
+
+
+def test_the_node_that_onnx_runtimes_optimiser_spoils(here):
+    """It fuses an identity Transpose into a Gemm, as if it were a real one."""
+    from onnx import helper, numpy_helper
+
+    random = np.random.RandomState(0)
+    weights = {"w": random.randn(12, 12).astype("f4"), "b": np.ones(12, "f4")}
+    nodes = [
+        helper.make_node("Relu", ["inputs"], ["x"], "first"),
+        helper.make_node("Transpose", ["w"], ["t"], "turn", perm=[0, 1]),
+        helper.make_node("Gemm", ["x", "t", "b"], ["z"], "dense"),
+        helper.make_node("Softmax", ["z"], ["y"], "last"),
+    ]
+    given, made = ([helper.make_tensor_value_info(name, 1, ["n", 12])] for name in ("inputs", "y"))
+    graph = helper.make_graph(
+        nodes, "g", given, made, [numpy_helper.from_array(w, n) for n, w in weights.items()]
+    )
+    model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)])
+    Path("model.onnx").write_bytes(model.SerializeToString())
+    np.savez("held-out.npz", inputs=random.randn(600, 12).astype("f4"))
+    Path("model.py").write_text(GEMM)
+    Path("optimiser-off").touch()
+    python = environment("numpy==1.26.4 onnxruntime==1.27.0")
+    recorded = System(python, "held-out.npz", model="model.py:load", files=["graph=model.onnx"])
+    Path("optimiser-off").unlink()
+    assert recorded.finding() == (
+        f"{FINDING}at the ONNX node dense (Gemm), and only when ONNX Runtime optimises the graph; "
+        "onnxruntime is 1.27.0 as before."
+    )
 
 
 def test_a_scikit_learn_command_on_a_target_without_torch(here):
@@ -134,6 +198,7 @@ def test_a_scikit_learn_command_on_a_target_without_torch(here):
     pip(python, "scikit-learn==1.4.2")
     state, outputs = requalified(site)
     assert (state, outputs["changed"]) == ("blocked", 300)
+    assert "predict.py:6, sklearn.ExtraTreesClassifier.predict_proba; scikit-learn 1.3.2" in outputs["cause"]
     assert "InconsistentVersionWarning" in str(outputs["warnings"])
 
 
@@ -180,6 +245,7 @@ def test_distilbert_with_a_csv_file(here):
     Path("model/tokenizer_config.json").write_text('{"model_max_length": 512, "do_lower_case": false}')
     state, outputs = requalified(site)
     assert (state, outputs["changed"]) == ("blocked", 200)
+    assert outputs["cause"].startswith(f"{FINDING}in the tokenizer; transformers 4.57.6 → 5.5.0.")
 
 
 def test_resnet_50_with_a_folder_of_images(here):
@@ -202,3 +268,4 @@ def test_resnet_50_with_a_folder_of_images(here):
     site.edit("model/preprocessor_config.json", '"resample": 3', '"resample": 2')
     state, outputs = requalified(site)
     assert (state, outputs["changed"]) == ("blocked", 48)
+    assert outputs["cause"].startswith(f"{FINDING}in the image processor; transformers is 4.57.6 as before.")

@@ -22,6 +22,7 @@ from .sites import Site, digest
 from .tracer import Place, Tracer
 
 MAX_SESSIONS = 40  # pairs of them, in the search for a node that the optimiser spoils
+MAX_CHECKS = 8  # batches on which that search is tried
 SMALL_FEED = 512  # numbers. With more, samples run one by one, since every node's output is held at once
 
 
@@ -113,7 +114,7 @@ class NodeTracer:
         self._graph = Site("onnx", Role.GRAPH, is_result=True)
         self._feed = Site("feed", Role.INPUT)
         self._copies: weakref.WeakKeyDictionary[Any, UnoptimisedCopy | None] = weakref.WeakKeyDictionary()
-        self._checked: set[Place] = set()
+        self._checks = 0
 
     def install(self) -> None:
         """Once the workload has imported ONNX Runtime."""
@@ -166,8 +167,8 @@ class NodeTracer:
                 tracer.note(place, [values[name] for name in node.outputs])
 
     def _check_optimiser(self, copy: UnoptimisedCopy, feed: dict[str, Any], place: Place) -> None:
-        if self.checks_optimiser and place not in self._checked:
-            self._checked.add(place)
+        if self.checks_optimiser and not place.remark and self._checks < MAX_CHECKS:
+            self._checks += 1
             with self.tracer.paused(), contextlib.suppress(Exception):
                 node = copy.spoilt_by_optimiser(feed, self.tolerance)
                 place.remark = node.words if node else ""

@@ -17,11 +17,6 @@ from .tracer import Tracer, operands_of
 _MESSAGE = re.compile(r"print$|(logging|warnings|loguru|tqdm)\.")
 
 
-def is_python_script(words: list[str]) -> bool:
-    """Of the target's own interpreter, as a plain `python` in a command is."""
-    return words[0] in ("python", "python3") and words[1].endswith(".py")
-
-
 class TracedScript(Command):
     def __init__(self, context: Context, words: list[str], tracer: Tracer) -> None:
         super().__init__(context, words)

@@ -7,6 +7,7 @@ import builtins
 import functools
 import locale
 import math
+import os
 import platform
 import sys
 import time
@@ -67,6 +68,7 @@ class TracedWorkload:
         self.layers, self.nodes = LayerTracer(tracer), NodeTracer(tracer, tolerance)
         self._output = Site("output", Role.OUTPUT)
         tracer.on_call = self._follow_imports
+        os.environ["TORCHDYNAMO_DISABLE"] = "1"  # a compiled model has no layers to see
         _rewrite_own_code(context, tracer)
         self._loading = tracer.enter(Site("load", Role.CALL))
         self.source: Source = sources.load(context, model, samples)

@@ -16,7 +16,7 @@ import numpy as np
 
 from ...portable.trace_format import Gap, Role
 from .callees import Callee, describe, identity
-from .fingerprint import Fingerprint
+from .fingerprint import WORK_PER_BATCH, Fingerprint
 from .sites import Site, SiteTable, digest
 
 MAX_PLACES = 50_000
@@ -107,7 +107,10 @@ class Tracer:
 
     def note(self, place: Place, value: Any) -> None:
         fingerprint = self._fingerprint(place)
-        if self._costly.get(place, _UNSET) is value:
+        if fingerprint.work > WORK_PER_BATCH:  # as in an inner loop, which must stay quick
+            fingerprint.count += 1
+            fingerprint.gap = Gap.TOO_LARGE
+        elif self._costly.get(place, _UNSET) is value:
             self.skip(place)
         else:
             work, self._is_busy = fingerprint.work, True

@@ -47,6 +47,12 @@ def _within_model(place: Place) -> str:
     return "in the ONNX graph, whose nodes could not be traced"
 
 
+def _object_read(origin: Origin) -> Place | None:
+    """The call that made a package's object, if the origin only takes an attribute or an item from that."""
+    place = origin.place
+    return origin.unseen_object if place.reads and place.role in (Role.VARIABLE, Role.OPERATION) else None
+
+
 def _where(origin: Origin) -> str:
     place = origin.place
     if place.role in (Role.NODE, Role.LAYER, Role.INPUT, Role.GRAPH):
@@ -57,6 +63,9 @@ def _where(origin: Origin) -> str:
         )
     if not place.file:
         return f"in {place.name}, {place.function}" if place.function else f"in {place.name}"
+    if maker := _object_read(origin):
+        made_at = _line_and_function(maker, maker.function)
+        return f"in the object from {made_at}, as {place.file}:{place.line} reads it"
     if place.role == Role.VARIABLE and place.name:
         return f"in `{place.name}` as {place.file}:{place.line} reads it, and what changed that was not seen"
     words = f"at {_line_and_function(place, (origin.call or place).function)}"
@@ -99,7 +108,8 @@ class FindingWriter:
     def _origin(self, origin: Origin) -> str:
         if _is_an_edit(origin):
             return f"at {_lines(origin.edited)}, where the code was edited"
-        names = [] if _only_hands_on(origin) else self._packages_of((origin.call or origin.place).module)
+        acting = _object_read(origin) or origin.call or origin.place
+        names = [] if acting.role == Role.VARIABLE else self._packages_of(acting.module)
         new_names = [name for name in names if name not in self._named]
         self._named.update(names)
         return "; ".join([_where(origin), *map(self._package, new_names)])
@@ -107,7 +117,7 @@ class FindingWriter:
     def _doubts(self, origin: Origin) -> Iterator[str]:
         if origin.edited and not _is_an_edit(origin):
             yield f"It is fed by {_lines(origin.edited)}, where the code was edited."
-        if origin.place.file and (maker := origin.unseen_object):
+        if origin.place.file and (maker := origin.unseen_object) and not _object_read(origin):
             made_at = _line_and_function(maker, maker.function)
             yield f"It uses an object from {made_at}, which cannot be compared."
         if origin.has_unseen_data:

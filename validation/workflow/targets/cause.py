@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from validation.agent.cause.scripts import is_python_script
 from validation.agent.models.comparing import Yardstick
 from validation.agent.models.recording import Recording, read_recording, read_trace
 from validation.judging.verdicts import MALFORMED
@@ -31,12 +30,17 @@ from validation.workflow.workspace.pseudonyms import Pseudonymiser
 
 Data = dict[str, Any]
 SILENCE_S = 600
-SLOWDOWN = 10  # of a traced call, that is waited for
 MOST_BLOCKS = 3  # that are searched
+_UNREADABLE = (*MALFORMED, NotMeasuredError, OSError)
 
 
 class UntraceableError(Exception):
     """Its text says why, and follows "cannot be told:"."""
+
+
+def _is_python_script(words: Sequence[str]) -> bool:
+    """Of the target's own interpreter, which a plain `python` in a command is."""
+    return words[0] in ("python", "python3") and words[1].endswith(".py")
 
 
 @dataclass(frozen=True)
@@ -62,14 +66,14 @@ class TraceRunner:
         model, data = ran["model"], ran["data"]
         if "endpoint" in model:
             raise UntraceableError("the work is done in a service")
-        if "command" in model and not is_python_script(model["command"]):
+        if "command" in model and not _is_python_script(model["command"]):
             raise UntraceableError("the command is not of the form `python script.py`")
         references = (ran.get("reference", {}).get("file"), ran.get("first"))
         inputs = tuple(name for name in self.step.request.inputs if name not in references)
         args = {"model": model, "data": data, "files": [name for name in inputs if name not in data.values()]}
         args |= {"batch_size": self.batch_size, "tolerance": self.tolerance}
         args |= {"blocks": blocks, "suspect_blocks": list(suspect_blocks)}
-        timeout_s = SILENCE_S + SLOWDOWN * model.get("call_timeout_s", 0)
+        timeout_s = SILENCE_S + model.get("call_timeout_s", 0)
         request = Request(op="cause.trace:trace", args=args, inputs=inputs, timeout_s=timeout_s, fresh=True)
         with TemporaryDirectory() as scratch:
             with (file := Path(scratch, "outputs.npz")).open("wb") as sink:
@@ -89,7 +93,10 @@ def trace_for_reference(runner: TraceRunner, yardstick: Yardstick) -> str:
             raise UntraceableError("it gave other outputs while it was traced for its reference")
         return json.dumps(traced.trace.stored(runner.batch_size, runner.tolerance))
     except UntraceableError as cause:
-        return json.dumps({"format": FORMAT, "untraced": str(cause)})
+        reason = str(cause)
+    except _UNREADABLE as error:
+        reason = f"the trace for its reference could not be read ({type(error).__name__})"
+    return json.dumps({"format": FORMAT, "untraced": reason})
 
 
 def _stored_trace(path: Path) -> StoredTrace:
@@ -157,6 +164,6 @@ def with_cause(session: Session, step: Step, observation: Observation, mask: Pse
         cause = _finding(session, step, data, mask)
     except UntraceableError as reason:
         cause = not_known(str(reason))
-    except (*MALFORMED, NotMeasuredError, OSError) as error:
+    except _UNREADABLE as error:
         cause = not_known(f"the traces could not be compared ({type(error).__name__})")
     return observation.model_copy(update={"data": data | {"cause": mask.text(cause)}})
