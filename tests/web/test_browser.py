@@ -275,7 +275,7 @@ def test_a_rejection_is_on_home_until_it_is_answered(site, tab):
             "You rejected it",
             "no longer supported",
             f"{ENGINEER} must correct",
-            "Nothing is needed",
+            "needs nothing from you",
         ):
             expect(card).to_contain_text(words)
         assert fits_a_phone(tab)

@@ -47,6 +47,8 @@ def test_home_says_the_state_what_is_overdue_and_what_awaits_whom(site, reader):
     updated(site)
     own = reader.get(query_string={"me": QA}).rows(f"Awaiting the signature of {QA}")
     assert [row[0] for row in own] == ["CHG-main-001 v1", "IQ-001 v2"]
+    assert reader.get().rows("State")[0][3] == "CHG-main-001 v1 is open. See CHG-main-001 v1"
+    assert "Who acts next" not in reader.get().text  # QA does, and that is listed
     assert "Nothing awaits your signature" in reader.get(query_string={"me": ENGINEER}).text
 
 

@@ -49,6 +49,11 @@ def _reworded(message: object) -> str:
     return text
 
 
+def _without_command(message: str) -> str:
+    """For a target's state, where the page says apart from it who acts next."""
+    return re.sub(r" To go on: qualify [^.]*?(?=$| [A-Z][a-z ])", "", message)
+
+
 def _as_text(value: Any) -> Any:
     """Jinja escapes markup. This also shows the characters that would hide or reorder text."""
     if value is None:
@@ -66,7 +71,7 @@ def create_app(state: ServerState, links: page_support.Links | None = None) -> F
         "lstrip_blocks": True,
     }
     links, csrf = links or page_support.Links(), secrets.token_urlsafe(24)
-    app.jinja_env.filters.update(moment=moment, reworded=_reworded)
+    app.jinja_env.filters.update(moment=moment, reworded=_reworded, without_command=_without_command)
     app.jinja_env.globals.update(
         server=state,
         csrf=csrf,

@@ -41,6 +41,15 @@ def _overview(snapshot: Snapshot) -> tuple[list[overview.TargetOverview], list[o
     return snapshot.once(clock.now()[:16], of_targets)  # each minute, something may have become overdue
 
 
+def _next_actions(snapshot: Snapshot) -> dict[str, rejections.NextAction]:
+    if not snapshot.verified.valid:
+        return {}
+    hosts, _ = _overview(snapshot)
+    return snapshot.once(
+        ("actions", clock.now()[:10]), lambda: overview.next_actions(snapshot.records, hosts)
+    )
+
+
 def with_name_remembered(response: Any, name: str) -> Any:
     response = make_response(response)
     response.set_cookie("me", quote(name), path=f"{request.script_root}/", httponly=True, samesite="Strict")
@@ -64,9 +73,6 @@ def home(snapshot: Snapshot) -> Any:
     single, fleets = _overview(snapshot)
     own, others = awaiting(snapshot)
     today = clock.now()[:10]
-    actions = {}
-    if snapshot.verified.valid:
-        actions = snapshot.once(("actions", today), lambda: overview.next_actions(snapshot.records, single))
     shown = render(
         snapshot,
         "home.html",
@@ -76,7 +82,7 @@ def home(snapshot: Snapshot) -> Any:
         others=others,
         deviations=open_deviations(snapshot),
         rejections=snapshot.once(("rejections", today), lambda: rejections.unanswered(snapshot.view)),
-        actions=actions,
+        actions=_next_actions(snapshot),
     )
     return with_name_remembered(shown, request.args["me"]) if "me" in request.args else shown
 
@@ -121,6 +127,7 @@ def target(snapshot: Snapshot, name: str) -> str:
         overview=next(each for each in everyone if each.status.target == name),
         requirements=traced(snapshot, name).values(),
         steps=steps,
+        action=_next_actions(snapshot).get(name),
     )
 
 

@@ -117,7 +117,7 @@ def _draw(plot: TrendPlot, axes: Any) -> None:
     axes.xaxis.set_major_locator(locator)
     pattern = "%Y-%m-%d\n%H:%M:%S" if within_days else "%Y-%m-%d"
     axes.xaxis.set_major_formatter(dates.DateFormatter(pattern, tz=UTC))  # type: ignore[no-untyped-call]
-    axes.ticklabel_format(axis="y", useOffset=False)
+    axes.yaxis.set_major_formatter(lambda value, _: f"{value:,.6g}" if abs(value) < 1e6 else f"{value:,.0f}")
     axes.set(xlim=(edges[0], edges[-1]), ylim=(bottom, top), xlabel="Date (UTC)", ylabel=visible(plot.unit))
     axes.set_title(textwrap.fill(visible(plot.title), 80), loc="left", fontsize=8)
     axes.grid(color="#E4E9EF")
