@@ -160,15 +160,15 @@ def _signed(
     """Also says what `--pending` had to pass over."""
     from validation.workflow.signing.pending import refused
 
-    found = refused(place.records()) if all_pending else {}
-    lines = [f"{label} cannot be signed. {objection}" for label, objection in found.items()]
-    reasons = {label: str(objection) for label, objection in found.items()}
+    blocked = refused(place.records()) if all_pending else {}
+    lines = [f"{label} cannot be signed. {objection}" for label, objection in blocked.items()]
+    reasons = {label: str(objection) for label, objection in blocked.items()}
     done(place, as_json, "\n".join([message, *lines]), signed=made, refused=reasons)
-    if not as_json and (made or found):
+    if not as_json and (made or blocked):
         _say_next(place)
-    if any(objection.cause == "damage" for objection in found.values()):
+    if any(objection.cause == "damage" for objection in blocked.values()):
         finish("fail")
-    if found and not made:
+    if blocked and not made:
         finish("inconclusive")
 
 

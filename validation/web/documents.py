@@ -113,7 +113,10 @@ def documents(snapshot: Snapshot) -> str:
 def _reading_copy(snapshot: Snapshot, document: Document) -> bytes:
     docx = reading_copies.reading_copy(snapshot.records, document)
     if content_digest(docx) != document.event.content:
-        raise DamagedError(f"The stored {snapshot.view.label(document)} is not what its entry names.")
+        raise DamagedError(
+            f"The stored {snapshot.view.label(document)} is not what its entry names. "
+            "Do not rely on it, and tell an engineer."
+        )
     return docx
 
 
@@ -243,7 +246,7 @@ def _download(data: bytes, name: str) -> Response:
 def file(snapshot: Snapshot, name: str) -> Response:
     document = page_support.item_named(snapshot.view, name)
     if not isinstance(document, Document):
-        raise NotFound("A request has no document.")
+        raise NotFound("A request has no document. Its page shows all that is signed.")
     if document.is_part or not snapshot.view.approval(document):
         plain = f"{document.event.id}-v{snapshot.view.version(document)}-reading-copy.docx"
         return _download(_reading_copy(snapshot, document), plain)
@@ -278,7 +281,7 @@ def evidence(snapshot: Snapshot, name: str, number: int) -> Response:
     entry = snapshot.view.state.graph.by_hash.get(name)
     subject = next(iter([*entry.subjects][number:]), "") if entry else ""
     if entry is None or not subject.startswith(("evidence/", "elsewhere/")):
-        raise NotFound("The entry names no such evidence.")
+        raise NotFound("The entry names no such evidence. Its page lists what it has.")
     role = subject.partition("/")[2]
     data = snapshot.records.evidence(entry, role)
     suffix = "" if "." in role else {b'{"': ".json", b"PK": ".docx"}.get(data[:2], "")

@@ -137,7 +137,9 @@ def _record(work: Callable[[RecordStore], tuple[str, str]]) -> str:
         synced, progress = server_state().sync(), _Warnings()
         with server_state().snapshot(VERIFY_S) as snapshot:
             if not snapshot.verified.valid:
-                raise DamagedError("The records do not verify, so nothing was signed. See Verify.")
+                raise DamagedError(
+                    "The records do not verify, so nothing was signed. See Verify, and tell an engineer."
+                )
         entry, address = work(server_state().source.place(progress))
         server_state().warnings = entry, progress.said
         if synced and not synced.failure:

@@ -281,5 +281,5 @@ def request_file() -> str:
     if server_state().read_only or (
         server_state().is_open and not isinstance(server_state().source, RequestSource)
     ):
-        raise NotFound("A request file is opened outside a workspace.")
+        raise NotFound("A request file is opened outside a workspace. Here, sign from Home.")
     return render_template("request.html")

@@ -30,25 +30,25 @@ class RequestRecords(Records):
 
 def _documents(view: View) -> set[Document]:
     in_force = filter(None, map(view.approved, view.state.documents))
-    found = {document for document in in_force if document.event.kind not in ("change", "deviation")}
-    found |= {item for item in open_items(view) if isinstance(item, Document)}
+    documents = {document for document in in_force if document.event.kind not in ("change", "deviation")}
+    documents |= {item for item in open_items(view) if isinstance(item, Document)}
     for target in view.targets():
-        found |= {*filter(None, (view.release(target), view.open_change(target)))}
+        documents |= {*filter(None, (view.release(target), view.open_change(target)))}
     # A summary cites a change, which departs from a release, which rests on reports.
     for further in (view.cited, view.basis, view.basis):
-        found |= {other for document in found for other in further(document)}
-    return found
+        documents |= {other for document in documents for other in further(document)}
+    return documents
 
 
 def _runs(view: View, documents: Iterable[Document]) -> set[Run]:
     state = view.state
     names = [name for document in documents for name in (*document.event.basis, *document.event.retests)]
-    found = {state.runs[name] for name in names if name in state.runs}
-    found |= {attempts[-1] for attempts in state.attempts.values()}
-    found |= {run for target in state.deviating for run in view.open_deviations(target)}
-    earlier = [name for run in found for name in run.event.baselines.values()]
-    earlier += [ending.event.carried_from or "" for run in found for ending in run.endings]
-    return found | {state.runs[name] for name in earlier if name in state.runs}
+    runs = {state.runs[name] for name in names if name in state.runs}
+    runs |= {attempts[-1] for attempts in state.attempts.values()}
+    runs |= {run for target in state.deviating for run in view.open_deviations(target)}
+    earlier = [name for run in runs for name in run.event.baselines.values()]
+    earlier += [ending.event.carried_from or "" for run in runs for ending in run.endings]
+    return runs | {state.runs[name] for name in earlier if name in state.runs}
 
 
 def _subjects(view: View) -> Iterator[tuple[str, str]]:

@@ -65,7 +65,9 @@ def lapsed(view: View, item: SignableItem) -> str | None:
             if (other := view.deviation(run)) and view.approval(other):
                 return f"{view.label(other)} has closed {view.deviation_label(run)} already"
     if (summary := summary_of_matrix(view, item)) and not view.approval(summary):
-        rejected = (each for each in (summary, *view.basis(summary)) if view.rejected(each))
+        rejected = (
+            each for each in (summary, *view.basis(summary), *view.cited(summary)) if view.rejected(each)
+        )
         if document := next(rejected, None):
             return f"it goes with {view.label(summary)}, and {view.label(document)} was rejected"
     return None

@@ -98,9 +98,14 @@ def sign(
     """All the signatures, or none."""
     drafts = [task.subject for task in tasks if isinstance(task.subject, Draft)]
     if reject and drafts:
-        raise InputError(f"{drafts[0].id} has no version to reject: its file was edited. Name the version.")
+        raise InputError(
+            f"{drafts[0].id} has no version to reject: its file was edited. "
+            f"Name the version, as in '{drafts[0].id} v1'."
+        )
     sources = [path for draft in drafts for path in draft.sources]
-    made, rulings, used = [], rulings or ApprovalDecisions(), list[ApprovalDecisions]()
+    rulings = rulings or ApprovalDecisions()
+    made: list[NewSignature] = []
+    used: list[ApprovalDecisions] = []
     copies: dict[Path, bytes | None] = {}
     with signed_transaction(place, actor, *sources) as transaction:
         for task in tasks:
@@ -119,15 +124,19 @@ def sign(
                 transaction, actor, item, meaning, comment, independent=task.independent, rulings=used[-1]
             )
             made.append(_sealed(place, transaction, actor, signature, copies))
-        if unused := [
-            key for key, value in vars(rulings).items() if value and not any(vars(u)[key] for u in used)
-        ]:
-            fitting = "the approval of a change that asks for it"
-            if unused[0] == "conclusion":
-                fitting = "the first signature on a requalification record that has none"
-            raise InputError(f"--{unused[0]} goes with {fitting}. Nothing was signed.")
+        _check_all_used(rulings, used)
     _keep_copies(copies)
     return made
+
+
+def _check_all_used(given: ApprovalDecisions, used: Sequence[ApprovalDecisions]) -> None:
+    """What a signer said must not be dropped without a word."""
+    for option, value in vars(given).items():
+        if value and not any(getattr(each, option) for each in used):
+            fitting = "the approval of a change that asks for it"
+            if option == "conclusion":
+                fitting = "the first signature on a requalification record that has none"
+            raise InputError(f"--{option} goes with {fitting}. Nothing was signed.")
 
 
 def _check_not_signed_meanwhile(view: View, task: SigningTask) -> None:
@@ -253,7 +262,10 @@ def _sealed(
     if isinstance(item, Document):
         rendered = transaction.records.evidence(item.entry, "rendered")
         if content_digest(rendered) != item.event.content:
-            raise DamagedError(f"The stored {view.label(item)} is not the content that its entry names.")
+            raise DamagedError(
+                f"The stored {view.label(item)} is not the content that its entry names. "
+                "Run `qualify verify`."
+            )
         proof, block = excerpt(transaction.records, entry), block_at(view, signature)
         sealing = partial(seal, rendered, block, proof, time=entry.time, meaning=native_meaning(signature))
         signed = sealed_by(place, view, signature, actor, sealing)
