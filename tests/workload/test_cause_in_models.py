@@ -167,3 +167,37 @@ def test_the_tokenizer_or_a_layer_of_a_hugging_face_model(here, has_code):
     assert recorded.finding().startswith(
         f"{FINDING}in the layer bert.encoder.layer.0.intermediate.intermediate_act_fn (ReLU); torch is "
     )
+
+
+@pytest.mark.slow
+@pytest.mark.preload("numpy", "torch", "torch._dynamo", "torch.export.passes")
+def test_a_node_of_an_exported_program(here):
+    import torch
+
+    def export(activation):
+        torch.manual_seed(0)
+        model = torch.nn.Sequential(torch.nn.Linear(8, 8), activation, torch.nn.Linear(8, 3)).eval()
+        torch.export.save(torch.export.export(model, (torch.ones(8, 8),)), "model.pt2")
+
+    export(torch.nn.LeakyReLU(0.1))
+    write_inputs(8)
+    recorded = System(lean_python(here / "env", "torch", "numpy"), "data.npz", model="model.pt2")
+    export(torch.nn.LeakyReLU(0.2))
+    assert recorded.finding().startswith(f"{FINDING}at the exported node leaky_relu; torch is ")
+
+
+@pytest.mark.slow
+@pytest.mark.preload("numpy", "torch", "transformers.models.gpt2.modeling_gpt2")
+def test_a_layer_of_a_model_that_generates(here):
+    import torch
+    import transformers
+
+    write_classifier()
+    torch.manual_seed(0)
+    sizes = {"n_embd": 8, "n_layer": 2, "n_head": 1, "initializer_range": 0.5}
+    config = transformers.GPT2Config(vocab_size=len(WORDS), bos_token_id=2, eos_token_id=None, **sizes)
+    transformers.GPT2LMHeadModel(config).save_pretrained("model")
+    python = lean_python(here / "env", "torch", "transformers")
+    recorded = System(python, model="model", settings=["max_new_tokens=5"])
+    edit_json("config.json", activation_function="tanh")
+    assert recorded.finding().startswith(f"{FINDING}in the layer transformer.h.0.mlp.act (Tanh); torch is ")
