@@ -8,7 +8,7 @@ import sysconfig
 import venv
 from pathlib import Path
 
-from validation.agent.probes.report import Report
+from validation.agent.probes.report import FactReporter
 from validation.judging.verdicts import judge
 from validation.schema.facts import Inventory, changes
 from validation.schema.results import Observations
@@ -73,7 +73,7 @@ def readings(probe, *arguments):
             found[message["fact"]] = message["reading"]
 
     path = list(sys.path)
-    probe(Report(send), *arguments)
+    probe(FactReporter(send), *arguments)
     sys.path[:] = path
     return found
 

@@ -12,7 +12,7 @@ import validation
 from tests.support.command import qualify
 from validation.agent import http_client
 from validation.agent.models import classes, command, huggingface
-from validation.agent.models.data import Items
+from validation.agent.models.data import ListedBatch
 from validation.agent.performance.tables import read_timed
 from validation.cli import _arranged, signer
 from validation.portable import textfile
@@ -129,7 +129,7 @@ def test_a_passphrase_and_an_argument_are_not_guessed(tmp_path):
 def test_each_reader_on_the_target_takes_the_stated_encoding(tmp_path, monkeypatch):
     (path := tmp_path / "f").write_bytes("prediction\nżółć".encode("cp1250"))
     (secret := tmp_path / "s").write_bytes("żółć".encode("cp1250"))
-    samples = Items([secret], SimpleNamespace(place=lambda rows: "file 1"), [0])
+    samples = ListedBatch([secret], SimpleNamespace(place=lambda rows: "file 1"), [0])
     readers = [
         lambda: command._read_rows(path)[0]["prediction"],
         lambda: huggingface.texts_of(samples)[0][0],

@@ -14,9 +14,9 @@ from tests.support.command import qualify
 from tests.support.environments import install, lean_python
 from tests.workload.support import Drafted, samples, write_table
 from tests.workload.tracing import FINDING, NOT_KNOWN, System
-from validation.agent.cause.fingerprint import Fingerprint as Taker
+from validation.agent.cause.fingerprint import FingerprintBuilder
 from validation.agent.models.recording import read_recording, read_trace
-from validation.oq.cause.traces import Fingerprint
+from validation.oq.cause.traces import ValueFingerprint
 
 LIBRARY = """\
 import numpy as np
@@ -371,12 +371,12 @@ def test_check_prints_the_finding_and_the_reference_holds_no_value(python):
 
 def difference(before, now, tolerance=1e-4):
     def taken(value):
-        taker = Taker()
-        taker.add(value)
-        return Fingerprint(**taker.finished())
+        builder = FingerprintBuilder()
+        builder.add(value)
+        return ValueFingerprint(**builder.finished())
 
     stored = json.loads(json.dumps(taken(before).stored(tolerance)))
-    return taken(now).difference_from(Fingerprint(**stored), tolerance)
+    return taken(now).difference_from(ValueFingerprint(**stored), tolerance)
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

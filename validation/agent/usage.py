@@ -16,7 +16,7 @@ from .context import Context
 from .entry import FINDERS, PATH
 from .probes import libraries
 from .watching import environment, hooks, sorting
-from .watching.states import Places, short
+from .watching.states import PathNames, short
 
 
 def _module(name: str) -> str:
@@ -36,7 +36,7 @@ def _module(name: str) -> str:
 def _loose(context: Context) -> set[str]:
     """The modules that no package owns, such as an editable install's, and those that were not found."""
     found = sorting.sort(context)
-    places, files = Places(context.root), {path_in(fact) for fact in found.own | found.system}
+    places, files = PathNames(context.root), {path_in(fact) for fact in found.own | found.system}
     loose = {
         name.partition(".")[0] for file, name in libraries.modules().items() if places.name(file) in files
     }
@@ -47,7 +47,7 @@ def _loose(context: Context) -> set[str]:
 def reads(context: Context) -> dict[str, Any]:
     """What a workload's approved list is held against."""
     found = sorting.sort(context)
-    states = Places(context.root).states(found.own) | dict.fromkeys(found.unsteady & found.own, UNSTEADY)
+    states = PathNames(context.root).states(found.own) | dict.fromkeys(found.unsteady & found.own, UNSTEADY)
     return {
         "own": dict(sorted(states.items())),
         "packages": sorted(found.packages),
@@ -57,7 +57,7 @@ def reads(context: Context) -> dict[str, Any]:
 
 def seen(context: Context, known: Collection[str] = ()) -> dict[str, Any]:
     """The reads that are `known` are named, and not looked at: the same command does that."""
-    found, places, skipped = sorting.sort(context), Places(context.root), set(known)
+    found, places, skipped = sorting.sort(context), PathNames(context.root), set(known)
     states = places.states((found.own | found.system | found.unwatched.keys()) - skipped)
     states |= dict.fromkeys(found.unsteady, UNSTEADY)
     read, others = environment.variables(context.environ, found.names[hooks.VARIABLE])
@@ -98,7 +98,7 @@ def look(
     return {
         "modules": {name: _module(name) for name in modules},
         "files": {name: digests(name) for name in files},
-        "reads": Places(context.root).states(reads),
+        "reads": PathNames(context.root).states(reads),
     }
 
 

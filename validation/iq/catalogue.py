@@ -336,8 +336,8 @@ def checked(name: str, *, device: bool = False) -> str:
         raise ValueError(f"'{name}' is not a package's name. Put the version under `expect`.")
     if pattern == "env.NAME" and "*" in name:
         raise ValueError(f"'{name}' would cover variables that are never read. Name each variable.")
-    if found := re.fullmatch(r"(package\.(torch|numpy))-version", name):
-        raise ValueError(f"unknown fact '{found[1]}.version'. Did you mean '{found[1]}'?")
+    if match := re.fullmatch(r"(package\.(torch|numpy))-version", name):
+        raise ValueError(f"unknown fact '{match[1]}.version'. Did you mean '{match[1]}'?")
     if pattern:
         return name
     index = re.search(r"\.(\d+|\*)\.", name)

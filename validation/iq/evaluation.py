@@ -49,9 +49,9 @@ def clauses(name: str, written: Any) -> list[Clause]:
 
 
 def wording(name: str, written: Any) -> str:
-    found = clauses(name, written)
-    words = " and ".join(f"({c})" if len(found) > 1 and c.each.form == "one_of" else str(c) for c in found)
-    return f"{words}, for each" if "*" in name and not any(c.count for c in found) else words
+    stated = clauses(name, written)
+    words = " and ".join(f"({c})" if len(stated) > 1 and c.each.form == "one_of" else str(c) for c in stated)
+    return f"{words}, for each" if "*" in name and not any(c.count for c in stated) else words
 
 
 def _gap(name: str, facts: Facts) -> str | None:
@@ -100,7 +100,7 @@ def _matches(name: str, facts: Facts) -> tuple[dict[str, str], str | None]:
     else:
         gap = _gap(name, facts) or ""
     pattern = re.compile("(.*)".join(map(re.escape, name.split("*"))))
-    return {known: found[1] for known in facts if (found := pattern.fullmatch(known))}, gap or None
+    return {known: match[1] for known in facts if (match := pattern.fullmatch(known))}, gap or None
 
 
 def is_masked(fact: Fact | None) -> bool:
@@ -158,7 +158,9 @@ def _listed(outcomes: dict[str, ExpectationOutcome]) -> str:
         return f"{actuals.pop()} (all {len(outcomes)})"
     ordered = sorted(outcomes.items(), key=lambda item: item[1].truth is True)
     shown = [f"{name}: {outcome.actual}" for name, outcome in ordered[:MAX_SHOWN]]
-    return "; ".join(shown + [f"and {len(ordered) - MAX_SHOWN} more"] * (len(ordered) > MAX_SHOWN))
+    if len(ordered) > MAX_SHOWN:
+        shown.append(f"and {len(ordered) - MAX_SHOWN} more")
+    return "; ".join(shown)
 
 
 def _clause(name: str, clause: Clause, facts: Facts) -> ExpectationOutcome:

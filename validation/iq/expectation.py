@@ -90,12 +90,12 @@ def parse(written: Any, name: str) -> Expectation:
         return Expectation(text)
     if not text.startswith(("<", ">", "=", "!=", "~=")):
         return _comparison("==", text, name)
-    found = [_COMPARISON.fullmatch(clause.strip()) for clause in text.split(",")]
-    if not all(clause and not re.search(r"[<>]|[=!]=", clause[2]) for clause in found):
+    matches = [_COMPARISON.fullmatch(clause.strip()) for clause in text.split(",")]
+    if not all(clause and not re.search(r"[<>]|[=!]=", clause[2]) for clause in matches):
         raise ValueError(
             f"'{text}' is not a range. Write it like '>=1.2, <2', or use `equals:` for such text"
         )
-    return _all([_comparison(clause[1], clause[2], name) for clause in found if clause])
+    return _all([_comparison(clause[1], clause[2], name) for clause in matches if clause])
 
 
 def _all(parts: list[Expectation]) -> Expectation:
@@ -188,10 +188,10 @@ def _negated(truth: bool | None) -> bool | None:
     return None if truth is None else not truth
 
 
-def _lacks(found: bool, items: Iterable[str]) -> bool:
-    if not found and any(map(_CUT.fullmatch, items)):
+def _lacks(is_present: bool, items: Iterable[str]) -> bool:
+    if not is_present and any(map(_CUT.fullmatch, items)):
         raise ValueError("the list is too long to be recorded whole")
-    return not found
+    return not is_present
 
 
 def _among(kind: str, items: set[str], wanted: set[str]) -> bool:

@@ -43,7 +43,7 @@ def number(readings: Readings, stopped: dict[str, str | None]) -> str | None:
 
 
 def _indices(readings: Readings, pattern: str) -> list[int]:
-    return sorted(int(found[1]) for name in readings if (found := re.fullmatch(pattern, name)))
+    return sorted(int(match[1]) for name in readings if (match := re.fullmatch(pattern, name)))
 
 
 def derive(readings: Readings) -> None:

@@ -12,27 +12,27 @@ NOT_OBSERVED = (
 
 def readings(container: Container | None, seen: str | None, runtime: str | None) -> dict[str, dict[str, Any]]:
     """`seen` is what the launcher passed in. It counts only if this tool's own launcher ran."""
-    found: dict[str, dict[str, Any]] = {}
+    by_fact: dict[str, dict[str, Any]] = {}
     if container or runtime != "none":
-        found["container.digest"] = {"value": None, "source": "the launcher", "reason": NOT_OBSERVED}
+        by_fact["container.digest"] = {"value": None, "source": "the launcher", "reason": NOT_OBSERVED}
     if container and container.image is None:
         source = "declared in the target's description, not observed"
-        found["container.declared_digest"] = {"value": container.digest, "source": source}
+        by_fact["container.declared_digest"] = {"value": container.digest, "source": source}
     elif container:
         source = f"observed by the {container.runtime} launcher, on its host"
-        found["container.runtime"] = {"value": container.runtime, "source": source}
-        found["container.image"] = {"value": container.image, "source": "the target's description"}
+        by_fact["container.runtime"] = {"value": container.runtime, "source": source}
+        by_fact["container.image"] = {"value": container.image, "source": "the target's description"}
         named, _, content = (seen or "").partition(" content=")
         digests = [f"sha256:{digits}" for digits in re.findall(r"\b[0-9a-f]{64}\b", named)]
         if digests:
-            found["container.digest"] = {"value": digests[0], "source": source}
+            by_fact["container.digest"] = {"value": digests[0], "source": source}
         else:
-            found["container.digest"]["reason"] = (
+            by_fact["container.digest"]["reason"] = (
                 "Not observed: the launcher's finding did not reach the agent."
             )
         if digests and content:  # an ID depends on the store that holds the image
-            found["container.content"] = {"value": content, "source": source}
-            found["container.digest"]["role"] = "context"
+            by_fact["container.content"] = {"value": content, "source": source}
+            by_fact["container.digest"]["role"] = "context"
         if digests[1:]:
-            found["container.registry_digests"] = {"value": sorted(set(digests[1:])), "source": source}
-    return found
+            by_fact["container.registry_digests"] = {"value": sorted(set(digests[1:])), "source": source}
+    return by_fact

@@ -11,11 +11,11 @@ def compiled(pattern: str) -> SchemaValidator:
     try:
         # First alone, so that a stray bracket cannot pair with those put around it.
         for text in (pattern, f"^(?s:{pattern})$"):
-            found = SchemaValidator(core_schema.str_schema(pattern=text, regex_engine="rust-regex"))
+            validator = SchemaValidator(core_schema.str_schema(pattern=text, regex_engine="rust-regex"))
     except (SchemaError, UnicodeError) as cause:
         why = str(cause).splitlines()[-1].split("rror: ")[-1].rstrip(".")
         raise ValueError(f"'{pattern[:200]}' is not a regular expression: {why}. Correct it") from cause
-    return found
+    return validator
 
 
 def matches(pattern: str, text: str) -> bool:

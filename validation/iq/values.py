@@ -44,10 +44,10 @@ def show(fact: Fact) -> str:
 
 def quantity(text: str, unit: str | None) -> Fraction:
     """A number in the fact's unit. A bare number is refused: '>=80' is not meant as 80 bytes."""
-    found = re.fullmatch(rf"({_NUMBER})\s*(\S*)", text)
+    match = re.fullmatch(rf"({_NUMBER})\s*(\S*)", text)
     scales = UNITS.get(unit or "", {unit or "": 1})
-    if found and found[2] in scales:
-        return Fraction(found[1]) * scales[found[2]]
+    if match and match[2] in scales:
+        return Fraction(match[1]) * scales[match[2]]
     if unit:
         raise ValueError(f"'{text}' is not a quantity. Write a number and one of: {', '.join(scales)}")
     raise ValueError(f"'{text}' is not a number. Write one without a unit")

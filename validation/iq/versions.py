@@ -57,10 +57,10 @@ def _cuda(text: str) -> str:
 
 
 def _epoch_version_release(text: str) -> tuple[int, str, str]:
-    found = re.fullmatch(r"(?:(\d+):)?([0-9A-Za-z]\S*?)(?:-([^-\s]+))?", text)
-    if not found:
+    match = re.fullmatch(r"(?:(\d+):)?([0-9A-Za-z]\S*?)(?:-([^-\s]+))?", text)
+    if not match:
         raise ValueError(f"'{text}' is not a package version")
-    return int(found[1] or 0), found[2], found[3] or ""
+    return int(match[1] or 0), match[2], match[3] or ""
 
 
 def _debian_part(first: str, second: str) -> int:
@@ -111,10 +111,10 @@ def _pep440(text: str) -> Version:
         return Version(text)
     except InvalidVersion:
         # A vendor's suffix, as in Jetson's 2.0.0.nv23.05, means what a local version means.
-        found = re.fullmatch(r"(\d+(?:\.\d+)*(?:(?:a|b|rc)\d+)?)[.+_-]?([A-Za-z0-9._+-]*)", text)
-        if not found:
+        match = re.fullmatch(r"(\d+(?:\.\d+)*(?:(?:a|b|rc)\d+)?)[.+_-]?([A-Za-z0-9._+-]*)", text)
+        if not match:
             raise ValueError(f"'{text}' is not a version") from None
-        return Version("+".join(filter(None, [found[1], ".".join(re.findall(r"[A-Za-z0-9]+", found[2]))])))
+        return Version("+".join(filter(None, [match[1], ".".join(re.findall(r"[A-Za-z0-9]+", match[2]))])))
 
 
 def _python(actual: str, operator: str, expected: str) -> bool:

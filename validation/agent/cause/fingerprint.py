@@ -63,7 +63,7 @@ def _folded_tensor(flat: Any) -> Any:
     return sums
 
 
-class Fingerprint:
+class FingerprintBuilder:
     """Types count for nothing: a list of numbers equals an array of them, and None equals NaN."""
 
     def __init__(self) -> None:
@@ -247,7 +247,7 @@ class Fingerprint:
             self._taken += len(part)
 
     def finished(self) -> dict[str, Any]:
-        """As `oq.cause.traces.Fingerprint` reads it."""
+        """As `oq.cause.traces.ValueFingerprint` reads it."""
         self._take_pending()
         return {
             "count": self.count,

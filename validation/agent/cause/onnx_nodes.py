@@ -19,7 +19,7 @@ import numpy as np
 from ...portable.trace_format import Role
 from .onnx_graph import OnnxNode, nodes_of, with_outputs
 from .sites import Site, digest
-from .tracer import Place, Tracer
+from .tracer import TracedPlace, Tracer
 
 MAX_SESSIONS = 40  # pairs of them, in the search for a node that the optimiser spoils
 MAX_CHECKS = 8  # batches on which that search is tried
@@ -151,7 +151,7 @@ class NodeTracer:
         tracer.leave(self._graph)
         tracer.note(call.place, result)
 
-    def _trace_nodes(self, copy: UnoptimisedCopy, feed: dict[str, Any], given: Place) -> None:
+    def _trace_nodes(self, copy: UnoptimisedCopy, feed: dict[str, Any], given: TracedPlace) -> None:
         tracer = self.tracer
         places = {node: tracer.place(site) for node, site in copy.sites.items()}
         for node, place in places.items():
@@ -166,7 +166,7 @@ class NodeTracer:
             for node, place in places.items():
                 tracer.note(place, [values[name] for name in node.outputs])
 
-    def _check_optimiser(self, copy: UnoptimisedCopy, feed: dict[str, Any], place: Place) -> None:
+    def _check_optimiser(self, copy: UnoptimisedCopy, feed: dict[str, Any], place: TracedPlace) -> None:
         if self.checks_optimiser and not place.remark and self._checks < MAX_CHECKS:
             self._checks += 1
             with self.tracer.paused(), contextlib.suppress(Exception):

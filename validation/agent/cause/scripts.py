@@ -10,14 +10,14 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
 from ..context import Context
-from ..models.command import Command, CommandError
+from ..models.command import CommandError, CommandSource
 from .tracer import Tracer, operands_of
 
 # Calls that write for people, and not to the command's output.
 _MESSAGE = re.compile(r"print$|(logging|warnings|loguru|tqdm)\.")
 
 
-class TracedScript(Command):
+class TracedScript(CommandSource):
     def __init__(self, context: Context, words: list[str], tracer: Tracer) -> None:
         super().__init__(context, words)
         self.tracer, self.script = tracer, str(Path(words[1]).absolute())

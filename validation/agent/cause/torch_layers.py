@@ -10,7 +10,7 @@ from typing import Any
 from ...portable.trace_format import Gap, Role
 from .fingerprint import is_tensor
 from .sites import Site, digest
-from .tracer import Call, Place, Tracer, operands_of
+from .tracer import TracedCall, TracedPlace, Tracer, operands_of
 
 MAX_REPEATS = 3  # of one layer within its parent, beyond which its calls are traced together
 
@@ -32,7 +32,7 @@ class LayerTracer:
         self._paths: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
         self._sites: dict[tuple[str, str], tuple[Site, Site]] = {}
         self._node_sites: dict[str, Site] = {}
-        self._callers: list[Call] = []  # of the layers that are running, outermost first
+        self._callers: list[TracedCall] = []  # of the layers that are running, outermost first
 
     def install(self) -> None:
         """Once the workload has imported torch."""
@@ -59,7 +59,9 @@ class LayerTracer:
             self._sites[path, kind] = layer, Site(digest("input", path), Role.INPUT, name=path)
         return self._sites[path, kind]
 
-    def _note_input(self, call: Call, outer: Call, given: Place, tensors: list[Any]) -> None:
+    def _note_input(
+        self, call: TracedCall, outer: TracedCall, given: TracedPlace, tensors: list[Any]
+    ) -> None:
         caller, earlier = self._callers[0], {*outer.arguments.values(), *outer.finished}
         if not given.module:
             given.module, given.remark = outer.callee.module, outer.callee.name

@@ -20,12 +20,12 @@ from ...portable.trace_format import Role
 from ..context import Context
 from ..entry import is_own
 from ..models import sources
-from ..models.command import Command
+from ..models.command import CommandSource
 from ..models.data import Batch, Samples, load_samples
 from ..models.outputs import Outputs
 from ..models.recording import Recorder
 from ..models.reference import send_recording
-from ..models.running import Source, Stages
+from ..models.running import Source, StagedPipeline
 from ..probes.distributions import installed
 from ..watching.states import short
 from .onnx_nodes import NodeTracer
@@ -73,7 +73,7 @@ class TracedWorkload:
         self._loading = tracer.enter(Site("load", Role.CALL))
         self.source: Source = sources.load(context, model, samples)
         tracer.leave(self._loading.site)
-        if isinstance(self.source, Command):
+        if isinstance(self.source, CommandSource):
             self.source = TracedScript(context, self.source.words, tracer)
             self.source.ignore = model.get("ignore", ())
         self._trace_steps()
@@ -91,7 +91,7 @@ class TracedWorkload:
     def _trace_steps(self) -> None:
         """Those that the agent calls, where no code of the user's does."""
         source: Any = self.source
-        if isinstance(stages := getattr(source, "model", None), Stages):
+        if isinstance(stages := getattr(source, "model", None), StagedPipeline):
             for name, stage in stages.stages.items():
                 site = Site(f"stage {name}", Role.CALL, name=f"the stage {name}", is_result=True)
                 stages.stages[name] = self._traced(stage, site)

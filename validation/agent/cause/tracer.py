@@ -16,7 +16,7 @@ import numpy as np
 
 from ...portable.trace_format import Gap, Role
 from .callees import Callee, describe, identity
-from .fingerprint import WORK_PER_BATCH, Fingerprint
+from .fingerprint import WORK_PER_BATCH, FingerprintBuilder
 from .sites import Site, SiteTable, digest
 
 MAX_PLACES = 50_000
@@ -26,32 +26,32 @@ _UNSET = object()
 
 
 @dataclass(eq=False)
-class Place:
+class TracedPlace:
     site: Site
     key: str
-    outer: Call | None  # the call in which it is evaluated
-    own: Call | None = None  # the call whose result it is
-    sources: set[Place] = field(default_factory=set)  # that were seen to feed it
-    side_inputs: set[Place] = field(default_factory=set)  # that may feed it by ways that are not traced
+    outer: TracedCall | None  # the call in which it is evaluated
+    own: TracedCall | None = None  # the call whose result it is
+    sources: set[TracedPlace] = field(default_factory=set)  # that were seen to feed it
+    side_inputs: set[TracedPlace] = field(default_factory=set)  # that may feed it by ways that are not traced
     module: str = ""  # of its first value's type
     remark: str = ""
 
 
 @dataclass(eq=False)
-class Call:
+class TracedCall:
     """All the calls from one site, within one chain of calls."""
 
     key: str
     site: Site
     callee: Callee
-    place: Place = field(init=False)
-    places: dict[Site, Place] = field(default_factory=dict)
-    calls: dict[tuple[Site, int], Call] = field(default_factory=dict)
+    place: TracedPlace = field(init=False)
+    places: dict[Site, TracedPlace] = field(default_factory=dict)
+    calls: dict[tuple[Site, int], TracedCall] = field(default_factory=dict)
     callees: defaultdict[Site, list[Any]] = field(default_factory=lambda: defaultdict(list))
-    results: set[Place] = field(default_factory=set)  # of the functions and layers that ran in it
+    results: set[TracedPlace] = field(default_factory=set)  # of the functions and layers that ran in it
     # Since it was last entered:
-    arguments: dict[int, Place] = field(default_factory=dict)  # by the identity of each one's value
-    finished: set[Place] = field(default_factory=set)
+    arguments: dict[int, TracedPlace] = field(default_factory=dict)  # by the identity of each one's value
+    finished: set[TracedPlace] = field(default_factory=set)
     repeats: Counter[Site] = field(default_factory=Counter)
 
 
@@ -60,14 +60,16 @@ class Tracer:
 
     def __init__(self) -> None:
         self.table = SiteTable()
-        self.places: list[Place] = []
-        self.passed: defaultdict[str, set[Place]] = defaultdict(set)  # by parameter, its arguments
-        self.fingerprints: dict[Place, Fingerprint] = {}  # of this block, in the order of their first values
+        self.places: list[TracedPlace] = []
+        self.passed: defaultdict[str, set[TracedPlace]] = defaultdict(set)  # by parameter, its arguments
+        self.fingerprints: dict[
+            TracedPlace, FingerprintBuilder
+        ] = {}  # of this block, in the order of their first values
         self.on_call: Callable[[], None] = lambda: None
-        self._root = Call("", Site("", Role.CALL), Callee())
-        self._root.place = Place(self._root.site, "", None)
+        self._root = TracedCall("", Site("", Role.CALL), Callee())
+        self._root.place = TracedPlace(self._root.site, "", None)
         self._stack = [self._root]
-        self._costly: dict[Place, Any] = {}
+        self._costly: dict[TracedPlace, Any] = {}
         self._thread = threading.get_ident()
         self._is_busy = False
 
@@ -77,7 +79,7 @@ class Tracer:
         return not self._is_busy and threading.get_ident() == self._thread
 
     @property
-    def current(self) -> Call:
+    def current(self) -> TracedCall:
         return self._stack[-1]
 
     @contextlib.contextmanager
@@ -88,24 +90,24 @@ class Tracer:
         finally:
             self._is_busy = was_busy
 
-    def _new_place(self, site: Site, key: str, own: Call | None = None) -> Place:
+    def _new_place(self, site: Site, key: str, own: TracedCall | None = None) -> TracedPlace:
         if len(self.places) >= MAX_PLACES:
             raise TooManyPlaces
-        self.places.append(Place(site, key, self.current, own))
+        self.places.append(TracedPlace(site, key, self.current, own))
         return self.places[-1]
 
-    def place(self, site: Site) -> Place:
+    def place(self, site: Site) -> TracedPlace:
         places = self.current.places
         if site not in places:
             places[site] = self._new_place(site, digest(self.current.key, site.key))
         return places[site]
 
-    def _fingerprint(self, place: Place) -> Fingerprint:
+    def _fingerprint(self, place: TracedPlace) -> FingerprintBuilder:
         if place not in self.fingerprints:
-            self.fingerprints[place] = Fingerprint()
+            self.fingerprints[place] = FingerprintBuilder()
         return self.fingerprints[place]
 
-    def note(self, place: Place, value: Any) -> None:
+    def note(self, place: TracedPlace, value: Any) -> None:
         fingerprint = self._fingerprint(place)
         if fingerprint.work > WORK_PER_BATCH:  # as in an inner loop, which must stay quick
             fingerprint.count += 1
@@ -124,20 +126,22 @@ class Tracer:
         if place.site.is_result:
             self.hand_back(place)
 
-    def skip(self, place: Place) -> None:
+    def skip(self, place: TracedPlace) -> None:
         fingerprint = self._fingerprint(place)
         fingerprint.count += 1
         fingerprint.leave_out(Gap.SKIPPED)
 
-    def hand_back(self, place: Place) -> None:
+    def hand_back(self, place: TracedPlace) -> None:
         self.current.results.add(place)
         self.current.finished.add(place)
 
-    def enter(self, site: Site, function: Any = None, variant: int = 0) -> Call:
+    def enter(self, site: Site, function: Any = None, variant: int = 0) -> TracedCall:
         outer = self.current
         if (site, variant) not in outer.calls:
             with self.paused():
-                call = Call(digest(outer.key, site.call_key or site.key, variant), site, describe(function))
+                call = TracedCall(
+                    digest(outer.key, site.call_key or site.key, variant), site, describe(function)
+                )
             call.place = self._new_place(site, digest(call.key, site.key), call)
             outer.calls[site, variant] = call
         call = outer.calls[site, variant]
@@ -147,7 +151,7 @@ class Tracer:
         self._stack.append(call)
         return call
 
-    def leave(self, site: Site) -> Call | None:
+    def leave(self, site: Site) -> TracedCall | None:
         """Also leaves the calls within it that raised."""
         for depth in range(len(self._stack) - 1, 0, -1):
             if (call := self._stack[depth]).site is site:
@@ -231,15 +235,15 @@ class Tracer:
             self.value(number, value)
 
     def graph(self) -> dict[str, Any]:
-        """As `oq.cause.traces.Trace` reads it."""
-        by_site: dict[Site, list[Place]] = defaultdict(list)
+        """As `oq.cause.traces.WorkloadTrace` reads it."""
+        by_site: dict[Site, list[TracedPlace]] = defaultdict(list)
         for place in self.places:
             by_site[place.site].append(place)
 
         def anywhere(sites: Iterable[Site]) -> list[str]:
             return [place.key for site in dict.fromkeys(sites) for place in by_site.get(site, ())]
 
-        def described(place: Place) -> dict[str, Any]:
+        def described(place: TracedPlace) -> dict[str, Any]:
             site, own = place.site, place.own
             operands = anywhere(site.operands) if site.is_lazy else _keys(operands_of(place))
             results = own.results if own else set()
@@ -277,11 +281,11 @@ class TooManyPlaces(BaseException):
     """No `except Exception` of the workload's may swallow it."""
 
 
-def _keys(places: Iterable[Place]) -> list[str]:
+def _keys(places: Iterable[TracedPlace]) -> list[str]:
     return sorted(place.key for place in places)
 
 
-def operands_of(place: Place) -> Iterator[Place]:
+def operands_of(place: TracedPlace) -> Iterator[TracedPlace]:
     """A call's function is evaluated before the call is entered, and its arguments after."""
     for site in place.site.operands:
         for call in filter(None, (place.outer, place.own)):

@@ -145,18 +145,18 @@ def rule_for(
 
 def decisions(recording: Recording, rule: Rule) -> Any:
     """Each output's place in the rule's classes."""
-    found = np.full(len(recording), NONE)
+    best = np.full(len(recording), NONE)
     if rule["by"] == "text":
         places = {class_key(name): at for at, name in enumerate(rule["classes"])}
         distinct, codes = np.unique(recording.stated, return_inverse=True)
         keys = [class_key(recording.answers.get(digest, "\0")) for digest in distinct.tolist()]
         return np.array([places.get(key, OTHER) if key else NONE for key in keys])[codes]
     if rule["by"] == "none" or not recording.width or not recording.lead:
-        return found
+        return best
     if rule["by"] == "best":
         scores = (table[:, : recording.lead] for table in recording.tables())
-        found = np.concatenate([np.where(np.isfinite(own.max(1)), own.argmax(1), NONE) for own in scores])
-        return np.where(found < len(rule["classes"]), found, OTHER)
+        best = np.concatenate([np.where(np.isfinite(own.max(1)), own.argmax(1), NONE) for own in scores])
+        return np.where(best < len(rule["classes"]), best, OTHER)
     values = leading(recording)
     if rule["by"] == "threshold":
         return np.where(np.isfinite(values), values >= rule["threshold"], NONE)

@@ -24,7 +24,7 @@ from ...portable.numerals import NumeralError, numbers
 from ...portable.textfile import read_text
 from ..context import Context
 from ..entry import needs
-from .data import Batch, FileSamples, Items, TableSamples, size_of
+from .data import Batch, FileSamples, ListedBatch, TableSamples, size_of
 from .running import Source
 
 TIMEOUT_S = 3600
@@ -45,7 +45,7 @@ def _cell(value: Any) -> Any:
     return None if value != value else value
 
 
-def _write_table(batch: Items, table: TableSamples, path: Path) -> None:
+def _write_table(batch: ListedBatch, table: TableSamples, path: Path) -> None:
     """In the table's own format, as a clean file: a header, then a row for each sample."""
     names = [name for name in table.columns if name in table.inputs or name == table.usual("id")]
     rows = zip(*(table.cells(name, batch.rows) for name in names))
@@ -75,7 +75,7 @@ def _write_table(batch: Items, table: TableSamples, path: Path) -> None:
             writer.writerows((names, *(map(_cell, row) for row in rows)))
 
 
-def _copy_files(batch: Items, folder: Path) -> list[str]:
+def _copy_files(batch: ListedBatch, folder: Path) -> list[str]:
     """Copies, which the command cannot spoil, and whose place tells no label."""
     folder.mkdir()
     counts = Counter(path.name for path in batch)
@@ -112,7 +112,7 @@ def _with_points(rows: list[list[str]], column: int, name: str) -> None:
 
 def _read_rows(path: Path) -> list[dict[str, str]]:
     if not path.is_file():
-        raise CommandError("The command wrote no file to {output}.")
+        raise CommandError("The command wrote no file to {output}. Have it write its CSV file there.")
     text = read_text(path, "the command's output").lstrip("\ufeff\n")
     delimiter = max(",;\t", key=text.partition("\n")[0].count)
     header, *rows = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if row] or [[]]
@@ -123,7 +123,10 @@ def _read_rows(path: Path) -> list[dict[str, str]]:
     if "prediction" not in names:
         raise CommandError("The command's output has no column `prediction`. Write a CSV file that has.")
     if short := [number for number, row in enumerate(rows, 1) if len(row) != len(names)]:
-        raise CommandError(f"Row {short[0]} of the command's output has other columns than its header.")
+        raise CommandError(
+            f"Row {short[0]} of the command's output has other columns than its header. "
+            "Quote any cell that holds the separator."
+        )
     if delimiter == ";":
         for at in (at for at, name in enumerate(names) if name != "id"):
             _with_points(rows, at, names[at])
@@ -142,17 +145,18 @@ def _by_id(rows: list[dict[str, str]], ids: list[str], batch: Batch) -> list[dic
         for row in rows:
             waiting[_spellings(row["id"], is_file)[0 if is_file else way]].append(row)
         queues = [waiting[_spellings(name, is_file)[way]] for name in ids]
-        found = [queue.popleft() if queue else None for queue in queues]
-        if not (lacking := [at for at, row in enumerate(found) if row is None]):
-            return [row for row in found if row]
+        matched = [queue.popleft() if queue else None for queue in queues]
+        if not (lacking := [at for at, row in enumerate(matched) if row is None]):
+            return [row for row in matched if row]
         absent = min(absent, lacking, key=len)
     place = batch.samples.place([batch.rows[at] for at in absent])
     raise CommandError(
-        f"The command wrote {len(rows):,} rows for {len(ids):,} samples, and none has the `id` of {place}."
+        f"The command wrote {len(rows):,} rows for {len(ids):,} samples, and none has the `id` of {place}. "
+        "It must write one row for each, with the ID that it was given."
     )
 
 
-class Command(Source):
+class CommandSource(Source):
     in_process = False
 
     def __init__(self, context: Context, words: list[str]) -> None:

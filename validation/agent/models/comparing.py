@@ -150,41 +150,41 @@ def _names(codes: Any, recording: Recording) -> Any:
 def _by_class(labels: Any, before: Any, after: Any) -> list[list[Any]]:
     """For each label: its samples, its errors before, and how many were lost and gained."""
     counts = Counter(zip(labels.tolist(), (before == labels).tolist(), (after == labels).tolist()))
-    found = []
+    table = []
     for name in sorted({label for label, _, _ in counts}):
         kept, lost, gained, missed = (
             counts[name, was, now] for was in (True, False) for now in (True, False)
         )
-        found.append([name, kept + lost + gained + missed, gained + missed, lost, gained])
-    return found
+        table.append([name, kept + lost + gained + missed, gained + missed, lost, gained])
+    return table
 
 
 def compare(now: Recording, reference: Recording, tolerance: float, rounding: float) -> dict[str, Any]:
     """`rows` count from 0. Both recordings have their samples' digests, and their rule."""
     ours, theirs = paired(now.samples, reference.samples)
-    found = Yardstick(reference, tolerance, rounding).differences(now, ours, theirs)
+    differences = Yardstick(reference, tolerance, rounding).differences(now, ours, theirs)
     result = {
         "samples": len(ours),
         "unmatched": max(len(now), len(reference)) - len(ours),
-        "identical": int(found.identical.sum()),
-        "changed": int(found.changed.sum()),
-        "largest": float(found.relative.max(initial=0)),
-        "rows": ours[found.changed][:MAX_ROWS].tolist(),
+        "identical": int(differences.identical.sum()),
+        "changed": int(differences.changed.sum()),
+        "largest": float(differences.relative.max(initial=0)),
+        "rows": ours[differences.changed][:MAX_ROWS].tolist(),
     }
     if now.decisions is None or reference.decisions is None:
         return result
     before, after = _names(reference.decisions[theirs], reference), _names(now.decisions[ours], now)
     moved = before != after
-    flipped = moved & found.changed
-    pairs = Counter(zip(before[found.changed].tolist(), after[found.changed].tolist()))
+    flipped = moved & differences.changed
+    pairs = Counter(zip(before[differences.changed].tolist(), after[differences.changed].tolist()))
     ranked = sorted(pairs.items(), key=lambda pair: (pair[0][0] == pair[0][1], -pair[1], pair[0]))
     result |= {
         "decisions_changed": int(flipped.sum()),
         "flipped_rows": ours[flipped][:MAX_ROWS].tolist(),
-        "ties": int((moved & ~found.changed).sum()),
+        "ties": int((moved & ~differences.changed).sum()),
         "pairs": [[*names, count] for names, count in ranked[:MAX_PAIRS]],
     }
-    if now.labels is not None and not found.identical.all():
+    if now.labels is not None and not differences.identical.all():
         labels = now.labels[ours]
         once = np.unique(together([now.samples[ours], labels.astype(np.uint64)]), return_index=True)[1]
         once = once[labels[once] != NONE]

@@ -24,13 +24,13 @@ from ...portable.packing import mixed
 from ...portable.textfile import json_lines
 from ..context import Context
 
-Batch = Any  # arrays by name, whose first axis counts samples; or Items
+Batch = Any  # arrays by name, whose first axis counts samples; or a ListedBatch
 
 
-class Items(list):  # type: ignore[type-arg]
+class ListedBatch(list):  # type: ignore[type-arg]
     """A batch of values, dicts or paths, which knows where they came from."""
 
-    def __init__(self, values: Iterable[Any], samples: Listed, rows: Sequence[int]) -> None:
+    def __init__(self, values: Iterable[Any], samples: ListedSamples, rows: Sequence[int]) -> None:
         super().__init__(values)
         self.samples, self.rows = samples, rows
 
@@ -136,10 +136,11 @@ class Samples:
         if len(rows) > 10 and rows[-1] - rows[0] == len(rows) - 1:
             return "{}s {} to {}".format(self.unit, *self.numbers([rows[0], rows[-1]]))
         shown = ", ".join(map(str, self.numbers(rows[:10]).tolist()))
-        return f"{self.unit}{'s' * (len(rows) > 1)} {shown}" + (" and more" if len(rows) > 10 else "")
+        unit = f"{self.unit}s" if len(rows) > 1 else self.unit
+        return f"{unit} {shown} and more" if len(rows) > 10 else f"{unit} {shown}"
 
 
-class Listed(Samples):
+class ListedSamples(Samples):
     """Samples that come one by one: values of one column, or dicts of several."""
 
     def __init__(self, name: str, columns: dict[str, Any], inputs: Sequence[str]) -> None:
@@ -150,7 +151,9 @@ class Listed(Samples):
         for own in self.columns:
             if name_key(own) == name_key(name):
                 return own
-        raise NotMeasuredError(f"{self.name} has no column '{name}'; it has {', '.join(self.columns)}.")
+        raise NotMeasuredError(
+            f"{self.name} has no column '{name}'; it has {', '.join(self.columns)}. Name one of those."
+        )
 
     def cells(self, name: str, rows: Sequence[int]) -> list[Any]:
         column = self.columns[name]
@@ -160,9 +163,9 @@ class Listed(Samples):
         # A system may change what it is given.
         return [copy.deepcopy(v) if isinstance(v := column[row], (list, dict)) else v for row in rows]
 
-    def take(self, rows: Sequence[int]) -> Items:
+    def take(self, rows: Sequence[int]) -> ListedBatch:
         cells = [self.cells(name, rows) for name in self.inputs]
-        return Items(
+        return ListedBatch(
             cells[0] if len(cells) == 1 else [dict(zip(self.inputs, row)) for row in zip(*cells)], self, rows
         )
 
@@ -192,7 +195,7 @@ def _compact(cells: list[Any]) -> Any:
     return np.array(cells) if exact else cells
 
 
-class TableSamples(Listed):
+class TableSamples(ListedSamples):
     def __init__(
         self, context: Context, name: str, inputs: Sequence[str], apart: Sequence[str | None]
     ) -> None:
@@ -211,7 +214,7 @@ class TableSamples(Listed):
         return self.lines[np.asarray(rows, np.int64)]
 
 
-class FileSamples(Listed):
+class FileSamples(ListedSamples):
     """A path is made when it is asked for, and no file is opened here."""
 
     unit = "file"
@@ -220,8 +223,8 @@ class FileSamples(Listed):
         super().__init__(name, {"id": files, **columns}, ["id"])
         self.root, self.files, self._context = context.file(name), files, context
 
-    def take(self, rows: Sequence[int]) -> Items:
-        return Items([self.root / self.files[row] for row in rows], self, rows)
+    def take(self, rows: Sequence[int]) -> ListedBatch:
+        return ListedBatch([self.root / self.files[row] for row in rows], self, rows)
 
     @functools.cached_property
     def digests(self) -> Any:
@@ -251,7 +254,7 @@ def _folder(context: Context, name: str) -> FileSamples:
     return FileSamples(context, name, files, **labels)
 
 
-def read_requests(context: Context, name: str, folder: str | None = None) -> Listed:
+def read_requests(context: Context, name: str, folder: str | None = None) -> ListedSamples:
     """Inputs with their expected answers, which become `reference`. A line's `file` lies in `folder`."""
     root = context.file(folder) if folder else None
 
@@ -264,7 +267,7 @@ def read_requests(context: Context, name: str, folder: str | None = None) -> Lis
     if not rows:
         raise NotMeasuredError(f"{name} has no requests. Add some.")
     given = [value for value, _ in rows]
-    samples = Listed(name, {"input": given}, ["input"])
+    samples = ListedSamples(name, {"input": given}, ["input"])
     files = context.digests(folder) if folder else {}
     samples.digests = text_digests(
         files.get(v.relative_to(str(root)).as_posix(), str(v))

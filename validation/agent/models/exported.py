@@ -58,7 +58,7 @@ def _program(context: Context, name: str) -> Any:
     return passes.move_to_device_pass(program, context.device)
 
 
-class Exported(GraphModel, PythonModel):
+class ExportedModel(GraphModel, PythonModel):
     def __init__(self, context: Context, name: str, allow_on_cpu: Sequence[str]) -> None:
         program = _program(context, name)
         super().__init__(program.module(), context.device, allow_on_cpu)

@@ -67,7 +67,7 @@ def _settings(folder: Path, name: str) -> Any:
     return json.loads((folder / name).read_text("utf-8")) if (folder / name).is_file() else {}
 
 
-class Pretrained(PythonModel):
+class HuggingFaceModel(PythonModel):
     """Arrays go to the model as they are. Text and images first go through the folder's own processor."""
 
     def __init__(self, context: Context, source: Data, model: Any) -> None:

@@ -30,7 +30,7 @@ _IDLE = re.compile(
 )
 
 
-class Greedy(Source):
+class GreedyGenerator(Source):
     generates = True
 
     def __init__(
@@ -47,7 +47,9 @@ class Greedy(Source):
         else:
             pair = call_entry(context, source["entry"])
             if not isinstance(pair, (tuple, list)) or len(pair) != 2:
-                raise NotMeasuredError("The entry point must return a model and its tokenizer.")
+                raise NotMeasuredError(
+                    "The entry point returned no pair. End it with: return model, tokenizer"
+                )
             self.model, self.tokenizer = pair
         if not hasattr(self.model, "generate"):
             raise NotMeasuredError(
@@ -109,13 +111,13 @@ class Greedy(Source):
                 logits_processor=self.library.LogitsProcessorList([note]),
                 return_dict_in_generate=False,
             )
-        skipped, found = 1 if self.model.config.is_encoder_decoder else given["input_ids"].shape[1], []
+        skipped, answered = 1 if self.model.config.is_encoder_decoder else given["input_ids"].shape[1], []
         for row, sound in zip(sequences[:, skipped:].tolist(), torch.stack(finite, 1).tolist()):
             # What follows a row's end is padding, and no work done for anyone.
             tokens = row[: next((at for at, token in enumerate(row, 1) if token in self.ends), len(row))]
             text = self.tokenizer.decode(tokens, skip_special_tokens=True)
-            found.append({"tokens": tokens, "text": text, "finite": all(sound[: len(tokens)])})
-        return found
+            answered.append({"tokens": tokens, "text": text, "finite": all(sound[: len(tokens)])})
+        return answered
 
     def answer(self, prompt: Prompt) -> Data:
         return self.answers([prompt.text])[0]
@@ -165,16 +167,16 @@ def measure(
 ) -> Data:
     asked = read_prompts(context, prompts)
     expected, plain = read_reference(context, reference, asked, settings)
-    greedy = Greedy(context, model, settings, plain=plain)
+    greedy = GreedyGenerator(context, model, settings, plain=plain)
     answers = [_compared(p, greedy.answer(p), e, refusal_phrases) for p, e in zip(asked, expected)]
-    found = {"prompts": answers, "not_greedy": greedy.not_greedy}
-    return {**found, **greedy.proof([asked[0].text]), "flags": flags.current()}
+    observed = {"prompts": answers, "not_greedy": greedy.not_greedy}
+    return {**observed, **greedy.proof([asked[0].text]), "flags": flags.current()}
 
 
 def make_reference(context: Context, model: Data, prompts: str, settings: Data) -> Data:
     """The content of a reference file. It holds text, and is no observation."""
     asked = read_prompts(context, prompts)
-    greedy = Greedy(context, model, settings)
+    greedy = GreedyGenerator(context, model, settings)
     answers = []
     for prompt in asked:
         answer = greedy.answer(prompt)

@@ -43,11 +43,11 @@ def capture(model: Any, batch: Batch, row: int | None = None) -> dict[str, Any]:
             for hook in hooks:
                 hook.remove()
     calls: Counter[str] = Counter()
-    found = {}
+    by_layer = {}
     for name, output in kept:
         calls[name] += 1
-        found[name if calls[name] == 1 else f"{name} (call {calls[name]})"] = on_host(output)
-    return found
+        by_layer[name if calls[name] == 1 else f"{name} (call {calls[name]})"] = on_host(output)
+    return by_layer
 
 
 def _interpret(model: PythonModel, batch: Batch, keep: Any) -> None:
@@ -69,10 +69,10 @@ def _interpret(model: PythonModel, batch: Batch, keep: Any) -> None:
         model.call = model.model
 
 
-def compare(found: dict[str, Any], reference: dict[str, Any]) -> list[tuple[str, float]]:
+def compare(outputs: dict[str, Any], reference: dict[str, Any]) -> list[tuple[str, float]]:
     """The largest relative error of each layer that both have, in the same shape."""
     compared = []
-    for name, output in found.items():
+    for name, output in outputs.items():
         if name in reference and reference[name].shape == output.shape:
             real = np.abs(reference[name]) < MASKED
             exact = np.where(real, reference[name], 0)

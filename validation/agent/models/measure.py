@@ -52,11 +52,11 @@ def _load(context: Context, source: Data, samples: Samples) -> Any:
 
 
 def _worst(output: Any, reference: Any) -> Data:
-    found = errors(output, reference, scales(reference))
+    relative = errors(output, reference, scales(reference))
     return {
-        "samples": len(found),
-        "worst_error": float(found.max()),
-        "worst_sample": int(found.argmax()),
+        "samples": len(relative),
+        "worst_error": float(relative.max()),
+        "worst_sample": int(relative.argmax()),
         "not_finite": int((~np.isfinite(output)).reshape(len(output), -1).any(1).sum()),
     }
 
@@ -124,23 +124,23 @@ def parity(
     first = samples.batch(0, batch_size)
     with _precision(model, mode):
         evidence = modes.apply(loaded, mode)
-        found = _worst(outputs_of(loaded, samples, batch_size), reference)
-        found |= {**evidence(first), **loaded.proof(first), "flags": _flags(model), "layers": []}
+        observed = _worst(outputs_of(loaded, samples, batch_size), reference)
+        observed |= {**evidence(first), **loaded.proof(first), "flags": _flags(model), "layers": []}
         if exact and mode != "compile":
             from . import layers
 
-            found["layers"] = layers.compare(layers.capture(loaded, samples.inputs), exact)
+            observed["layers"] = layers.compare(layers.capture(loaded, samples.inputs), exact)
     del loaded, evidence
-    found["reference_not_finite"] = not np.isfinite(reference).all()
-    if found["worst_error"] > locate_above and not found["layers"]:
-        row = found["worst_sample"] % batch_size
-        batch = samples.batch(found["worst_sample"] - row, batch_size)
+    observed["reference_not_finite"] = not np.isfinite(reference).all()
+    if observed["worst_error"] > locate_above and not observed["layers"]:
+        row = observed["worst_sample"] % batch_size
+        batch = samples.batch(observed["worst_sample"] - row, batch_size)
         try:
-            found["layers"] = _locate(context, model, source, mode, samples, batch, row)
+            observed["layers"] = _locate(context, model, source, mode, samples, batch, row)
         except Exception as cause:  # the failure stands, whether or not it can be located
-            found["not_located"] = remarks.raised(cause)
+            observed["not_located"] = remarks.raised(cause)
             context.tell({"aside": f"Looking for the layer raised {remarks.in_full(cause)}"})
-    return found
+    return observed
 
 
 def _first_numbers(recording: Recording) -> Any:
@@ -151,12 +151,15 @@ def _apart(batched: Recording, alone: Recording, allowance: Data | None) -> Data
     """By a workload's own `allowance`, or else by each sample's norm. Text must be the same either way."""
     rows = np.arange(len(alone))
     limits = allowance or {"tolerance": np.inf, "rounding": 0}
-    found = Yardstick(alone, **limits).differences(batched, rows, rows)
-    other = np.flatnonzero(found.changed & (found.relative <= limits["tolerance"]))
+    differences = Yardstick(alone, **limits).differences(batched, rows, rows)
+    other = np.flatnonzero(differences.changed & (differences.relative <= limits["tolerance"]))
     if allowance is None and alone.lead and alone.width and alone.width == batched.width:
         worst = _worst(_first_numbers(batched), _usable(_first_numbers(alone)))
     else:
-        worst = {"worst_error": float(found.relative.max()), "worst_sample": int(found.relative.argmax())}
+        worst = {
+            "worst_error": float(differences.relative.max()),
+            "worst_sample": int(differences.relative.argmax()),
+        }
         worst |= {"samples": len(rows), "not_finite": len(batched.not_finite())}
     return {**worst, "other_answers": other[:100].tolist()}
 

@@ -50,15 +50,18 @@ def apply(model: Any, mode: str) -> Evidence:
         # Where autocast lacks a precision it warns, and runs in fp32.
         return lambda batch: {"applied": int(dtype in model.watched(batch).precisions)}
     if not is_module(model.model):
-        raise NotMeasuredError(f"Mode {mode} needs an entry point that returns a torch.nn.Module.")
+        raise NotMeasuredError(
+            f"Mode {mode} needs an entry point that returns a torch.nn.Module. "
+            "Return the module, or use the mode as-loaded."
+        )
     if mode in DTYPES:
         model.dtype = dtype_of(mode)
         if not model.loaded_as_asked:
             cast(model.model, model.dtype)
         return lambda batch: {"applied": sum(p.dtype == model.dtype for p in model.model.parameters())}
-    from .quantised import Quantised
+    from .quantised import QuantisedLayers
 
-    quantised = Quantised(model.model, mode)
+    quantised = QuantisedLayers(model.model, mode)
     return lambda batch: quantised.report()
 
 

@@ -37,18 +37,18 @@ def external_files(model: Path) -> list[Path]:
 
 def _model_file(context: Context, name: str) -> Path:
     path = context.file(name)
-    found = list(path.glob("*.onnx")) if path.is_dir() else [path]
-    if len(found) != 1:
-        raise NotMeasuredError(f"{name} holds {len(found)} .onnx files. Keep one, with its external data.")
-    if loose := [file for file in external_files(found[0]) if not context.holds(str(file))]:
+    graphs = list(path.glob("*.onnx")) if path.is_dir() else [path]
+    if len(graphs) != 1:
+        raise NotMeasuredError(f"{name} holds {len(graphs)} .onnx files. Keep one, with its external data.")
+    if loose := [file for file in external_files(graphs[0]) if not context.holds(str(file))]:
         raise NotMeasuredError(
             f"{name} keeps weights in {loose[0].name}, which is not frozen. List it under `uses`."
         )
-    return found[0]
+    return graphs[0]
 
 
 def tally(events: list[dict[str, Any]]) -> PlacementTally:
-    found = PlacementTally()
+    placements = PlacementTally()
     for event in events:
         node = event.get("args") or {}
         if event.get("cat") != "Node" or "provider" not in node or node["op_name"].startswith("Memcpy"):
@@ -62,10 +62,10 @@ def tally(events: list[dict[str, Any]]) -> PlacementTally:
         ]
         # ONNX Runtime keeps arithmetic on shapes on the CPU by design.
         if node["provider"] == CPU and shapes and not any(data) and not HEAVY.search(node["op_name"]):
-            found.bookkeeping[node["op_name"]] += 1
+            placements.bookkeeping[node["op_name"]] += 1
         else:
-            found.count(node["provider"], node["op_name"])
-    return found
+            placements.count(node["provider"], node["op_name"])
+    return placements
 
 
 class OnnxModel(GraphModel):
@@ -123,23 +123,23 @@ class OnnxModel(GraphModel):
 
     def precisions(self, batch: Batch) -> set[str]:
         types = {item.type for item in (*self.takes.values(), *self.session.get_outputs())}
-        found = {np.dtype(FLOATS[name]).name for name in types & FLOATS.keys()}
+        seen = {np.dtype(FLOATS[name]).name for name in types & FLOATS.keys()}
         options = self.provider_options()
         for provider in set(self.intended) & set(GPUS):
             own = options.get(provider, {})
-            found |= {"tf32"} if own.get("use_tf32") != "0" else set()
-            found |= {name for name, key in NARROW.items() if own.get(key) == "1"}
-        return found | {"float32"}
+            seen |= {"tf32"} if own.get("use_tf32") != "0" else set()
+            seen |= {name for name, key in NARROW.items() if own.get(key) == "1"}
+        return seen | {"float32"}
 
     def provider_options(self) -> dict[str, dict[str, str]]:
         """As the session reports them: those that were stated, and those that choose the arithmetic."""
-        found = {}
+        by_provider = {}
         for provider, own in self.session.get_provider_options().items():
             # Releases that lack the option always use TF32.
             own = {"use_tf32": "1", **own} if provider == GPUS[0] else own
             wanted = (key for key in own if key in self.stated.get(provider, ()) or ARITHMETIC.search(key))
-            found[provider] = {key: own[key] for key in sorted(wanted)}
-        return found
+            by_provider[provider] = {key: own[key] for key in sorted(wanted)}
+        return by_provider
 
     def _device(self, provider: str) -> dict[str, Any]:
         if provider not in GPUS:
@@ -157,7 +157,7 @@ class OnnxModel(GraphModel):
         if not used or self.nodes.heavy_on(CPU, self.allow_on_cpu):
             # Named apart from "cpu", so that falling back from another provider fails on a CPU target too.
             ran_on.append({"device": "cpu" if CPU in self.intended else CPU})
-        found = {"intended": self.intended, "providers": self.provider_options(), "ran_on": ran_on}
-        return {**self.nodes.report(), **found}
+        where = {"intended": self.intended, "providers": self.provider_options(), "ran_on": ran_on}
+        return {**self.nodes.report(), **where}
 
     proof = split

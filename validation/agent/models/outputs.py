@@ -147,28 +147,29 @@ def _answer(value: Any) -> Any:
 
 
 def _one_by_one(parts: list[tuple[str, Any]], ignore: Collection[str], heading: str) -> Outputs:
-    found, names = _Numbers(ignore), [name for name, _ in parts]
+    taken, names = _Numbers(ignore), [name for name, _ in parts]
     sizes, stated, rest = [], [], []
     for item in zip(parts[0][1], *(_with_blanks(part) for _, part in parts[1:])):
-        before, answer = len(found.values), _answer(item[0])
-        shape = [found.without(part, name) for name, part in zip(names, item)]
-        sizes.append(len(found.values) - before)
+        before, answer = len(taken.values), _answer(item[0])
+        shape = [taken.without(part, name) for name, part in zip(names, item)]
+        sizes.append(len(taken.values) - before)
         stated.append(answer if isinstance(answer, str) else "")
         # A stated answer is compared apart, since it may change at a tie.
         text = json.dumps(shape)
         text = text.replace(json.dumps(answer), "0", 1) if isinstance(answer, str) else text
-        rest.append(heading + text * ('"' in text))
+        has_text = '"' in text
+        rest.append(heading + text if has_text else heading)
     lead = _Numbers(ignore)
     lead.without(answer)
-    integers = np.array([type(value) is not float for value in found.values], bool)
+    integers = np.array([type(value) is not float for value in taken.values], bool)
     return Outputs(
         len(sizes),
-        np.array(found.values, float),
+        np.array(taken.values, float),
         sizes,
         len(lead.values),
         stated if isinstance(answer, str) or any(stated) else None,
         rest if any(rest) else None,
-        found.names[: sizes[0]],
+        taken.names[: sizes[0]],
         integers.reshape(len(sizes), -1).all(0) if sizes[0] and len(set(sizes)) == 1 else integers.all(),
     )
 
@@ -188,7 +189,9 @@ def _as_table(parts: list[tuple[str, Any]], count: int, heading: str) -> Outputs
     widths, lead = [own.shape[1] for own in tables], tables[0].shape[1]
     if max(widths) == 1 and parts[0][0].lower() not in LABEL_KEYS and are_probabilities(table).all():
         lead = len(tables)  # a column for each class
-    names = [name for (name, _), width in zip(parts, widths) for name in [name] * width * (len(parts) > 1)]
+    names = []
+    if len(parts) > 1:
+        names = [name for (name, _), width in zip(parts, widths) for _ in range(width)]
     whole = [own.dtype.kind != "f" for own in tables]
     rest = [heading] * count if heading else None
     return Outputs(
@@ -240,15 +243,15 @@ def outputs_from(result: Any, count: int, ignore: Collection[str] = ()) -> Outpu
             f"The model returned {type(result).__name__}. Return a label, or numbers, for each sample."
         )
     if all(isinstance(part, np.ndarray) and part.dtype.kind in "biuf" for _, part in parts):
-        found = _as_table(parts, count, heading)
+        outputs = _as_table(parts, count, heading)
     elif len(first := parts[0][1]) != count:
         raise FaultError(f"{count:,} samples gave {len(first):,} outputs. Return one for each.")
     elif not heading and all(type(item) in (str, np.str_) for item in first):
-        found = Outputs(count, np.zeros(0), 0, 0, list(map(str, first)))
+        outputs = Outputs(count, np.zeros(0), 0, 0, list(map(str, first)))
     else:
-        found = _one_by_one(parts, ignore, heading)
-    found.left_out = [name for name in others if name not in shared]
-    return found
+        outputs = _one_by_one(parts, ignore, heading)
+    outputs.left_out = [name for name in others if name not in shared]
+    return outputs
 
 
 def parts_on_host(result: Any, count: int) -> list[Any]:

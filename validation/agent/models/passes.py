@@ -49,22 +49,24 @@ def _alarm(source: Source) -> Iterator[float]:
 def tell_names(context: Context, samples: Samples, rows: Sequence[int], lead: str, said: str = "") -> None:
     """For the terminal only: IDs, file names and a workload's own words may be sensitive."""
     names = samples.names(rows[:10])
-    told = f"{lead}: {samples.place(rows)}" + f" ({', '.join(names)})" * bool(names)
+    told = f"{lead}: {samples.place(rows)}"
+    if names:
+        told += f" ({', '.join(names)})"
     if names or said:
         context.tell({"aside": f"{told}. {said.strip()}".strip()})
 
 
 def _blamed(source: Source, samples: Samples, rows: Sequence[int]) -> list[int]:
     """Those that raise alone, if others do not."""
-    found, deadline = [], time.monotonic() + SEARCH_S
+    raising, deadline = [], time.monotonic() + SEARCH_S
     for row in rows if len(rows) > 1 else ():
         try:
             source.outputs(samples.take([row]))
         except (Exception, SystemExit):
-            found.append(row)
+            raising.append(row)
         if time.monotonic() > deadline:
             break
-    return found or list(rows)
+    return raising or list(rows)
 
 
 def _failure(
@@ -90,7 +92,7 @@ def _failure(
     tell_names(context, samples, rows, "It raised on", remarks.in_full(cause))
     narrow = " Data is never narrowed: cast it in your function, or save it as float32."
     doubles = isinstance(batch, dict) and any(array.dtype == "float64" for array in batch.values())
-    hint = narrow * (doubles and "double" in str(cause).lower())
+    hint = narrow if doubles and "double" in str(cause).lower() else ""
     return f"On {samples.place(rows)} the model raised {remarks.raised(cause).rstrip('.')}.{hint}"
 
 

@@ -58,15 +58,15 @@ def _prompt(row: Any, number: int) -> Prompt:
 
 
 def read_prompts(context: Context, name: str) -> list[Prompt]:
-    found: dict[str, Prompt] = {}
+    prompts: dict[str, Prompt] = {}
     for prompt in json_lines(context.file(name), name, _prompt, f"keys from: {', '.join(KEYS)}"):
-        if (first := found.setdefault(prompt.id, prompt)) is not prompt:
+        if (first := prompts.setdefault(prompt.id, prompt)) is not prompt:
             raise NotMeasuredError(
                 f"{name}, line {prompt.line}: the id of line {first.line} is used twice. Rename one."
             )
-    if not found:
+    if not prompts:
         raise NotMeasuredError(f"{name} has no prompts. Add some.")
-    return list(found.values())
+    return list(prompts.values())
 
 
 def read_reference(

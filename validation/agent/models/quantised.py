@@ -25,7 +25,7 @@ def _symmetric(matrix: Any) -> tuple[Any, Any]:
     return (matrix / step).round().to(torch.int8), step
 
 
-class Int8:
+class Int8Weights:
     """Weights scaled by output channel, activations by row, and an exact integer product."""
 
     def __init__(self, weight: Any) -> None:
@@ -40,7 +40,7 @@ class Int8:
         return levels * step, self.levels * self.step
 
 
-class Int4:
+class Int4Weights:
     """Weights in groups with a scale and an offset, and bf16 activations."""
 
     def __init__(self, weight: Any) -> None:
@@ -67,7 +67,7 @@ class Int4:
         )
 
 
-class Quantised:
+class QuantisedLayers:
     """Rounding the weights hides small faults, so each kernel's first result is checked apart."""
 
     def __init__(self, model: Any, mode: str) -> None:
@@ -77,7 +77,7 @@ class Quantised:
             if transposed or type(module) is torch.nn.Linear:
                 weight = module.weight.detach().float()
                 weight = weight.t().contiguous() if transposed else weight
-                kernel = Int8(weight) if mode == "int8" else Int4(weight)
+                kernel = Int8Weights(weight) if mode == "int8" else Int4Weights(weight)
                 module.forward = self._forward(name, kernel, len(weight), module.bias)
 
     def _forward(self, name: str, kernel: Any, width: int, bias: Any) -> Any:

@@ -72,14 +72,14 @@ class Recording:
 
     def not_finite(self) -> Any:
         """The rows with NaN or infinity. A class may be masked with minus infinity, but not every class."""
-        found = []
+        bad_rows = []
         for rows in self.chunks():
             values = self.numbers(rows)
             if not np.isfinite(values).all():
                 owners = np.repeat(rows, self.sizes[rows])
                 masked = np.setdiff1d(owners, owners[np.isfinite(values)])
-                found.append(np.union1d(owners[~(values < np.inf)], masked))
-        return np.concatenate([np.zeros(0, np.int64), *found])
+                bad_rows.append(np.union1d(owners[~(values < np.inf)], masked))
+        return np.concatenate([np.zeros(0, np.int64), *bad_rows])
 
     def save(self, file: IO[bytes] | Path, narrow: bool = False) -> None:
         """As an .npz file, whose bytes follow from its content. `narrow` numbers fit 32 bits."""
@@ -152,13 +152,13 @@ class Recorder:
             for first, digests in batches:
                 columns[name][first : first + len(digests)] = digests
         values = StoredRows(self._file, 0, np.float64, (int(sizes.sum()),))
-        found = Recording(
+        recording = Recording(
             values, sizes, columns["stated"], columns["rest"], self._lead, answers=self._answers
         )
-        found.about["whole"], found.left_out = np.array(self._whole).tolist(), sorted(self._left_out)
-        if found.width and len(set(self._names)) > 1:
-            found.about["names"] = list(self._names)
-        return found
+        recording.about["whole"], recording.left_out = np.array(self._whole).tolist(), sorted(self._left_out)
+        if recording.width and len(set(self._names)) > 1:
+            recording.about["names"] = list(self._names)
+        return recording
 
 
 def recording_of(batches: list[Outputs]) -> Recording:

@@ -24,11 +24,11 @@ from ..probes.loaded import owners_among
 from ..remarks import HeardWarnings
 from ..watching import sorting
 from ..watching.hooks import in_site
-from ..watching.states import Places
+from ..watching.states import PathNames
 from . import classes, sources
-from .command import Command
+from .command import CommandSource
 from .comparing import Yardstick, compare
-from .data import FileSamples, Listed, Samples, load_samples
+from .data import FileSamples, ListedSamples, Samples, load_samples
 from .passes import decided, one_pass, tell_names
 from .recording import Recording, read_recording
 from .running import Source
@@ -165,7 +165,7 @@ def _precision(recording: Recording, source: Source, samples: Samples, narrow: b
     """The coarsest arithmetic that shows. Double precision is believed only if nothing speaks against it."""
     first = samples.batch(0, 1)
     seen = source.precisions(first) & FRACTION_BITS.keys()
-    singles = not isinstance(samples, Listed) and any(
+    singles = not isinstance(samples, ListedSamples) and any(
         a.dtype.itemsize < 8 for a in first.values() if a.dtype.kind == "f"
     )
     doubtful = singles or isinstance(samples, FileSamples) or not source.in_process
@@ -199,7 +199,7 @@ def send_recording(context: Context, recording: Recording, narrow: bool) -> None
 
 def _loads(context: Context) -> Data:
     """The modules of the user's that it imports, and what else the draft needs to know of its reads."""
-    found, places = sorting.sort(context), Places(context.root)
+    found, places = sorting.sort(context), PathNames(context.root)
     files = [places.path(path_in(fact)) for fact in sorted(found.own) if fact.startswith(READ)]
     code = [file for file in files if file.endswith(".py") and "/lib/python3" not in file]
     at_start, _ = owners_among(
@@ -224,7 +224,7 @@ def _with_type(name: str, column: Any) -> str:
 
 
 def _usual_size(source: Source, samples: Samples) -> int:
-    if isinstance(source, Command):  # whose start is costly
+    if isinstance(source, CommandSource):  # whose start is costly
         return min(len(samples), 2000 if isinstance(samples, FileSamples) else 1_000_000)
     return source.fixed_size or (1 if source.generates else 32)
 
@@ -234,7 +234,7 @@ def record(context: Context, model: Data, data: Data, batch_size: int | None, su
     samples, heard = load_samples(context, data, stored=True), HeardWarnings(context)
     with heard.listening():
         source = sources.load(context, model, samples)
-        if isinstance(source, Command) and not source.timeout_s:
+        if isinstance(source, CommandSource) and not source.timeout_s:
             # A command that hangs on a few samples must not be waited for as if it had them all.
             source.timeout_s = FIRST_CALL_S
             few = one_pass(context, source, samples, FEW, range(min(FEW, len(samples))), share=0)

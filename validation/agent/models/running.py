@@ -169,7 +169,7 @@ class PythonModel(Source):
         if "torch" not in sys.modules:
             return set()
         split = self.watched(batch)
-        found = {str(dtype).removeprefix("torch.") for dtype in split.precisions}
+        seen = {str(dtype).removeprefix("torch.") for dtype in split.precisions}
         # By default CUDA convolves with 10 fraction bits, and a flag lets it multiply so too.
         coarse = " ".join(
             name for name, value in flags.current().items() if "32" in name and value in (True, "tf32")
@@ -178,10 +178,10 @@ class PythonModel(Source):
             name for place, names in split.operators.items() if place != "cpu" for name in names
         )
         tf32 = ("cuda.matmul" in coarse and on_gpu) or ("cudnn" in coarse and re.search("conv|rnn", on_gpu))
-        return found | ({"tf32"} if tf32 and "float32" in found else set())
+        return seen | ({"tf32"} if tf32 and "float32" in seen else set())
 
 
-class Stages:
+class StagedPipeline:
     """A pipeline's steps as one function, which adds up the time of each."""
 
     def __init__(self, stages: Data, synchronise: Any) -> None:

@@ -12,8 +12,8 @@ from .. import remarks
 from ..context import Context
 from ..entry import call_entry, needs
 from . import training_mode
-from .data import Batch, Listed, Samples
-from .running import PythonModel, Source, Stages, is_module
+from .data import Batch, ListedSamples, Samples
+from .running import PythonModel, Source, StagedPipeline, is_module
 
 Data = dict[str, Any]
 
@@ -47,9 +47,9 @@ def _enter(context: Context, name: str) -> None:
 def _loaded(context: Context, source: Data, samples: Samples) -> Source:
     allowed = source.get("allow_on_cpu", ())
     if "command" in source:
-        from .command import Command
+        from .command import CommandSource
 
-        return Command(context, source["command"])
+        return CommandSource(context, source["command"])
     if "endpoint" in source:
         from .service import ServiceSource
 
@@ -63,7 +63,7 @@ def _loaded(context: Context, source: Data, samples: Samples) -> Source:
 
         return MlflowModel(context, source["mlflow"])
     if "entry" in source:
-        if not isinstance(samples, Listed) and importlib.util.find_spec("torch"):
+        if not isinstance(samples, ListedSamples) and importlib.util.find_spec("torch"):
             needs("torch")  # whose tensors the arrays become
         return EntryPointSource(context, source)
     needs("torch")
@@ -72,16 +72,16 @@ def _loaded(context: Context, source: Data, samples: Samples) -> Source:
 
         return PythonModel(builtin.build(source["builtin"]).to(context.device), context.device, allowed)
     if "exported" in source:
-        from .exported import Exported
+        from .exported import ExportedModel
 
-        return Exported(context, source["exported"], allowed)
+        return ExportedModel(context, source["exported"], allowed)
     from . import huggingface, language
 
     model = huggingface.load_folder(context, source)
-    if model.can_generate() and isinstance(samples, Listed):
+    if model.can_generate() and isinstance(samples, ListedSamples):
         settings = {"max_new_tokens": source.get("max_new_tokens", 64), "chat": source.get("chat", False)}
-        return language.Greedy(context, source, settings, model)
-    return huggingface.Pretrained(context, source, model)
+        return language.GreedyGenerator(context, source, settings, model)
+    return huggingface.HuggingFaceModel(context, source, model)
 
 
 class EntryPointSource(PythonModel):
@@ -90,7 +90,7 @@ class EntryPointSource(PythonModel):
     def __init__(self, context: Context, source: Data) -> None:
         model = call_entry(context, source["entry"])
         if isinstance(model, dict) and model and all(map(callable, model.values())):
-            model = Stages(model, self.synchronise)
+            model = StagedPipeline(model, self.synchronise)
         if not callable(model):
             raise NotMeasuredError(
                 f"{source['entry']['function']}() returned {type(model).__name__}, which cannot be called. "
@@ -117,7 +117,10 @@ class EntryPointSource(PythonModel):
 
 def _load_weights(context: Context, model: Any, name: str) -> None:
     if not is_module(model):
-        raise NotMeasuredError("`safetensors` needs an entry point that returns a torch.nn.Module.")
+        raise NotMeasuredError(
+            "`safetensors` needs an entry point that returns a torch.nn.Module. "
+            "Return the module, or pass the file under `files` and load it yourself."
+        )
     library, path = needs("safetensors.torch"), context.file(name)
     try:
         missing, unexpected = library.load_model(model, path, strict=False)

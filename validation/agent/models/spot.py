@@ -32,7 +32,10 @@ def check(
         digests = samples.digests_at(np.array(rows))
         partners = order[np.searchsorted(approved.samples, digests, sorter=order) % len(order)]
         if (approved.samples[partners] != digests).any():
-            raise NotMeasuredError("The reference is of other samples than the data now holds.")
+            raise NotMeasuredError(
+                "The reference is of other samples than the data now holds. "
+                "Restore the data, or propose a new reference: `qualify reference`."
+            )
         now = one_pass(context, source, samples, batch_size, rows)
         return np.array(rows)[yardstick.differences(now, np.arange(len(rows)), partners).changed]
 

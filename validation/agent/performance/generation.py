@@ -8,7 +8,7 @@ from typing import Any
 from ..context import Context
 from ..devices import synchronise
 from ..models.data import text_digests
-from ..models.language import Greedy
+from ..models.language import GreedyGenerator
 from ..models.prompts import Prompt, read_prompts, read_reference
 from . import drivers, harness
 from .answers import Answers
@@ -18,7 +18,7 @@ Data = dict[str, Any]
 
 
 class Generator(harness.SystemUnderTest):
-    def __init__(self, greedy: Greedy, prompts: list[Prompt], quality: Answers) -> None:
+    def __init__(self, greedy: GreedyGenerator, prompts: list[Prompt], quality: Answers) -> None:
         self.greedy, self.prompts, self.samples = greedy, prompts, len(prompts)
         self.quality, self.tokens = quality, harness.Tokens()
 
@@ -45,7 +45,10 @@ def measure(
 ) -> Data:
     asked = read_prompts(context, prompts)
     answers, plain = read_reference(context, reference, asked, settings)
-    expected, greedy = [answer["text"] for answer in answers], Greedy(context, model, settings, plain=plain)
+    expected, greedy = (
+        [answer["text"] for answer in answers],
+        GreedyGenerator(context, model, settings, plain=plain),
+    )
     quality = Answers(expected, plan["quality"], text_digests(prompt.text for prompt in asked))
     measured = harness.measure(context, Generator(greedy, asked, quality), plan, repeat)
     return {**measured, **greedy.proof([asked[0].text]), **conditions(), "not_greedy": greedy.not_greedy}

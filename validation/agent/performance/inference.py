@@ -8,7 +8,7 @@ from typing import Any
 from ..context import Context
 from ..models import flags, sources
 from ..models.data import Samples, load_samples
-from ..models.running import Source, Stages
+from ..models.running import Source, StagedPipeline
 from . import harness
 from .scoring import scorer
 
@@ -21,7 +21,7 @@ class TimedModel(harness.SystemUnderTest):
         self.quality = quality
         self.keep = quality.add  # type: ignore[method-assign]
         function = getattr(model, "model", None)
-        self.spent = function.spent if isinstance(function, Stages) else {}
+        self.spent = function.spent if isinstance(function, StagedPipeline) else {}
 
     def serve(self, position: int, count: int) -> Any:
         return self.quality.taken(self.model.result(self.batch(position, count)), count)

@@ -8,7 +8,7 @@ from typing import Any
 from ...portable.errors import NotMeasuredError
 from ...portable.packing import coded, pack
 from ..context import Context
-from ..models.language import Greedy
+from ..models.language import GreedyGenerator
 from ..models.modes import DTYPES, cast, dtype_of, source_in
 from ..models.prompts import read_prompts
 from .factors import proved, recorded
@@ -26,7 +26,7 @@ def measure(
     export: bool = False,
 ) -> Data:
     prompts = read_prompts(context, data)
-    greedy = Greedy(context, source_in(model, precision), plan)
+    greedy = GreedyGenerator(context, source_in(model, precision), plan)
     facts = recorded(context, model, data, precision, batch_size)
     if precision != "as-loaded":
         if precision not in DTYPES:

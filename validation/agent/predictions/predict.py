@@ -14,7 +14,7 @@ from ...portable.packing import coded, pack, unpack
 from ..context import Context
 from ..models import classes, modes, sources
 from ..models.confidence import confidences
-from ..models.data import Listed, Samples, load_samples, text_digests, together
+from ..models.data import ListedSamples, Samples, load_samples, text_digests, together
 from ..models.passes import one_pass
 from ..models.recording import Recording
 from .factors import proved, recorded
@@ -46,7 +46,7 @@ def _scores(output: Any, index: int) -> Any:
 def _digests(samples: Samples, ids: Any, rows: Any, labels: Any, *more: Any) -> list[str]:
     """What each class's samples are, so that two runs can tell whether they are paired."""
     codes, digests = np.unique(labels, return_inverse=True)[1], []
-    identity = [samples.digests] if isinstance(samples, Listed) else [*samples.inputs.values()]
+    identity = [samples.digests] if isinstance(samples, ListedSamples) else [*samples.inputs.values()]
     if ids is not None:
         identity = [ids.astype(str) if ids.dtype == object else ids]
     for code in range(codes.max() + 1):

@@ -9,7 +9,7 @@ import socket
 import struct
 from pathlib import Path
 
-from .report import ROOT, Report, UnreadableError, text_of, text_or_empty
+from .report import ROOT, FactReporter, UnreadableError, text_of, text_or_empty
 
 SIOCETHTOOL, ETHTOOL_GDRVINFO = 0x8946, 3
 NVIDIA = "10de"
@@ -35,7 +35,7 @@ def numa_node(device: Path) -> int:
     return node
 
 
-def probe(report: Report, root: Path = ROOT) -> None:
+def probe(report: FactReporter, root: Path = ROOT) -> None:
     report.read("pci.gpus", "/sys/bus/pci", lambda: pci_gpus(root))
     # By bus address: a name can hold a MAC address. Bridges, tunnels and USB docks come and go.
     devices = {link.parent: str(link.resolve()) for link in root.glob("sys/class/net/*/device")}
@@ -61,7 +61,7 @@ def probe(report: Report, root: Path = ROOT) -> None:
         report.read(f"infiniband.{index}.ports", source, functools.partial(_ports, adapter))
 
 
-def _network(report: Report, name: str, adapter: Path) -> None:
+def _network(report: FactReporter, name: str, adapter: Path) -> None:
     source = "/sys/class/net"
     report.read(f"{name}.device", source, lambda: pci_id(adapter / "device"))
     report.read(f"{name}.driver", source, lambda: (adapter / "device/driver").readlink().name)

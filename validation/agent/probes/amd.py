@@ -12,7 +12,7 @@ from typing import Any
 
 from . import amdgpu
 from .managers import rocm_folder
-from .report import ROOT, Report, UnreadableError, cause_of, scrubbed, text_or_empty
+from .report import ROOT, FactReporter, UnreadableError, cause_of, scrubbed, text_or_empty
 
 Readers = Mapping[str, Callable[[], Any]]
 NOT_SUPPORTED = "Not supported: this GPU or driver does not have it."
@@ -137,7 +137,7 @@ class _Smi:
         return f"{self.call('get_gpu_device_bdf', other)}: {kind}, {link['hops']} hops"
 
 
-def probe(report: Report, environ: Mapping[str, str], root: Path = ROOT) -> None:
+def probe(report: FactReporter, environ: Mapping[str, str], root: Path = ROOT) -> None:
     smi, failure = None, ""
 
     def start() -> str | None:
@@ -185,7 +185,7 @@ def probe(report: Report, environ: Mapping[str, str], root: Path = ROOT) -> None
 
 
 def _either(
-    report: Report, name: str, first: Callable[[], Any] | None, second: Callable[[], Any] | None
+    report: FactReporter, name: str, first: Callable[[], Any] | None, second: Callable[[], Any] | None
 ) -> None:
     """AMD SMI's answer; failing that sysfs's; failing both, AMD SMI's reason."""
     if first and report.read(name, "AMD SMI", first) is not None:

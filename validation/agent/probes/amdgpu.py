@@ -38,13 +38,13 @@ def _architecture(device: Path, root: Path) -> str:
 
 def readers(device: Path, root: Path) -> dict[str, Callable[[], Any]]:
     def text(name: str) -> str:
-        if found := text_of(device / name):
-            return found
+        if content := text_of(device / name):
+            return content
         raise FileNotFoundError(name)
 
     def every(pattern: str) -> list[Path]:
-        if found := sorted(device.glob(pattern)):
-            return found
+        if paths := sorted(device.glob(pattern)):
+            return paths
         raise FileNotFoundError(pattern)
 
     def sensor(pattern: str) -> int:

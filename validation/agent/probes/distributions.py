@@ -50,12 +50,12 @@ class InstalledPackage:
         """The top-level names that it provides."""
         if not self.record:
             return set(text_or_empty(self.info / "top_level.txt").split()) or {self.name.replace("-", "_")}
-        found = (
+        matches = (
             re.fullmatch(r"(\w+)(/__init__\.py|\.py|\.[^/]*so)", file)
             for file in self.record
             if file.count("/") < 2
         )
-        return {match[1] for match in found if match}
+        return {match[1] for match in matches if match}
 
     def provides(self, modules: set[str]) -> bool:
         """An editable one lists none of its own, so its name must tell."""
@@ -74,16 +74,16 @@ class InstalledPackage:
         """What RECORD lists; without one, what lies under its top-level names."""
         if self.record or self.editable:
             return list(self.record)
-        found = [f"{name}.py" for name in self.modules if Path(self.folder, f"{name}.py").is_file()]
+        paths = [f"{name}.py" for name in self.modules if Path(self.folder, f"{name}.py").is_file()]
         for name in self.modules:
             for parent, _, files in os.walk(Path(self.folder, name)):
                 start = parent[len(self.folder) + 1 :]
-                found += [
+                paths += [
                     f"{start}/{file}"
                     for file in files
                     if "__pycache__" not in start and not file.endswith(".pyc")
                 ]
-        return found
+        return paths
 
 
 def decoded(recorded: str) -> Recorded:
@@ -114,14 +114,14 @@ def _read(folder: str, info: Path) -> InstalledPackage | None:
 @functools.cache
 def installed() -> list[InstalledPackage]:
     """In the order in which imports find them."""
-    found = []
+    packages = []
     for folder in dict.fromkeys(os.path.realpath(entry) for entry in sys.path if entry):
         if not Path(folder).is_dir():
             continue
         for info in sorted(Path(folder).iterdir()):
             if info.name.endswith((".dist-info", ".egg-info", "EGG-INFO")) and not info.name.startswith("~"):
-                found.append(_read(folder, info))
-    return [distribution for distribution in found if distribution]
+                packages.append(_read(folder, info))
+    return [distribution for distribution in packages if distribution]
 
 
 def preload() -> None:
@@ -132,7 +132,7 @@ def preload() -> None:
 
 
 @dataclass(frozen=True)
-class Overwritten:
+class OverwrittenFile:
     """A module's file that two distributions installed, each with other content."""
 
     file: str
@@ -160,7 +160,7 @@ def _only_joins(path: str) -> bool:
 
 
 @functools.cache
-def overwritten() -> list[Overwritten]:
+def overwritten() -> list[OverwrittenFile]:
     by_module: dict[tuple[str, str], list[InstalledPackage]] = {}
     for distribution in installed():
         for top in {file.partition("/")[0] for file in distribution.record} - STRAY - {".."}:
@@ -172,7 +172,7 @@ def overwritten() -> list[Overwritten]:
         if one.name != other.name
     }
     return [
-        Overwritten(file, loser, winner)
+        OverwrittenFile(file, loser, winner)
         for loser, winner in pairs.values()
         for file in sorted(loser.record.keys() & winner.record.keys())
         if file.endswith((".py", ".so")) and re.split("[/.]", file)[0] not in (*STRAY, "")

@@ -36,7 +36,7 @@ def _size(path: str) -> int:
 
 def digests(paths: Iterable[str], tell: Callable[[], None] = lambda: None) -> dict[str, str | OSError]:
     """Each file's SHA-256, or why it could not be read. `tell` is called now and then while bytes flow."""
-    found: dict[str, str | OSError] = {}
+    by_path: dict[str, str | OSError] = {}
     told = time.monotonic()
 
     def alive() -> None:
@@ -52,9 +52,9 @@ def digests(paths: Iterable[str], tell: Callable[[], None] = lambda: None) -> di
             except IndexError:
                 return
             try:
-                found[path] = digest(path, alive=alive)
+                by_path[path] = digest(path, alive=alive)
             except OSError as error:
-                found[path] = error
+                by_path[path] = error
 
     sizes = {}
     for path in set(paths):
@@ -70,7 +70,7 @@ def digests(paths: Iterable[str], tell: Callable[[], None] = lambda: None) -> di
     work(large)
     for thread in threads:
         thread.join()
-    return found
+    return by_path
 
 
 def listing_digest(by_name: Mapping[str, object]) -> str:

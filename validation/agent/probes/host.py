@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 from .containers import runtime_of
-from .report import ROOT, Report, UnreadableError, cause_of, text_of, text_or_empty
+from .report import ROOT, FactReporter, UnreadableError, cause_of, text_of, text_or_empty
 
 GIB = 1 << 30
 _DMI = {
@@ -35,7 +35,7 @@ _HYPERVISORS = {
 _CLOCKS = {"kvm-clock": "KVM", "hyperv": "Hyper-V", "xen": "Xen"}
 
 
-def probe(report: Report, root: Path = ROOT) -> None:
+def probe(report: FactReporter, root: Path = ROOT) -> None:
     # A container's name is drawn anew at each start.
     role = "configuration" if runtime_of(root, os.environ) in ("none", "apptainer", "enroot") else "context"
     report.put("host.name", os.uname().nodename, "uname", role=role)
@@ -84,14 +84,14 @@ def _numa(root: Path) -> list[str]:
 
 def _cpuinfo(text: str) -> dict[str, list[str]]:
     """Each key's distinct values."""
-    found: dict[str, set[str]] = {}
+    by_key: dict[str, set[str]] = {}
     for line in set(text.splitlines()):
         key, _, value = line.partition(":")
-        found.setdefault(key.strip(), set()).add(" ".join(value.split()))
-    return {key: sorted(values) for key, values in found.items()}
+        by_key.setdefault(key.strip(), set()).add(" ".join(value.split()))
+    return {key: sorted(values) for key, values in by_key.items()}
 
 
-def _cpu(report: Report, root: Path, cpu: dict[str, list[str]]) -> None:
+def _cpu(report: FactReporter, root: Path, cpu: dict[str, list[str]]) -> None:
     def field(*keys: str) -> list[str]:
         for key in keys:
             if key in cpu:
@@ -104,12 +104,12 @@ def _cpu(report: Report, root: Path, cpu: dict[str, list[str]]) -> None:
         return ", ".join(field("model name", "cpu", "uarch"))
 
     def distinct(pattern: str) -> set[str]:
-        found = {text_or_empty(path) for path in root.glob(f"sys/devices/system/cpu/cpu[0-9]*/{pattern}")} - {
+        texts = {text_or_empty(path) for path in root.glob(f"sys/devices/system/cpu/cpu[0-9]*/{pattern}")} - {
             ""
         }
-        if not found:
+        if not texts:
             raise UnreadableError(f"Not provided: the kernel shows no CPU {pattern.partition('/')[0]}.")
-        return found
+        return texts
 
     report.read("cpu.model", "/proc/cpuinfo", model)
     report.put("cpu.architecture", platform.machine(), "uname")

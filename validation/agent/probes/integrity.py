@@ -14,7 +14,7 @@ from pathlib import Path
 from . import hashing
 from .distributions import InstalledPackage, decoded, installed, overwritten
 from .managers import PackageClaim, conda_claims, conda_prefix, system_claims
-from .report import Report, UnreadableError, cause_of
+from .report import FactReporter, UnreadableError, cause_of
 
 MAX_LISTED = 200
 NOT_HASHED = "Not read: file hashing was switched off."
@@ -68,7 +68,7 @@ def listed(items: list[str]) -> list[str]:
     return [*items[:MAX_LISTED], f"and {len(items) - MAX_LISTED} more (sha256 {rest})"]
 
 
-def probe(report: Report, wanted: bool) -> None:
+def probe(report: FactReporter, wanted: bool) -> None:
     if not wanted:
         raise UnreadableError(NOT_HASHED)
     active: dict[str, InstalledPackage] = {}
@@ -88,7 +88,7 @@ def probe(report: Report, wanted: bool) -> None:
     report.read("python.sha256", source, lambda: _content(interpreter, digests))
     for name, files in contents.items():
         report.read(f"files.{name}", source, lambda files=files: _content(files, digests))  # type: ignore[misc]
-    claims = {path: list(found) for path, found in conda.items()}
+    claims = {path: list(owners) for path, owners in conda.items()}
     start = len(str(conda_prefix())) + 1
     labels = {path: path[start:] for path in conda}
     # Debian and Fedora drop RECORD, so their own hashes stand in for it.
@@ -130,20 +130,20 @@ def _content(files: Mapping[str, str], digests: Digests) -> str:
 
 
 def _judge(
-    report: Report, claims: dict[str, list[PackageClaim]], labels: dict[str, str], digests: Digests
+    report: FactReporter, claims: dict[str, list[PackageClaim]], labels: dict[str, str], digests: Digests
 ) -> None:
     source = "RECORD and conda-meta"
     differing, missing, unread, checked = {}, [], None, 0
-    for path, found in claims.items():
+    for path, owners in claims.items():
         digest = digests[path]
         if isinstance(digest, (FileNotFoundError, NotADirectoryError, IsADirectoryError)):
             if not _DISPENSABLE.search(labels[path]) and not _REPACKAGED.match(path):
                 missing.append(path)
         elif isinstance(digest, OSError):
-            unread = f"{cause_of(digest)} ({found[0].owner}: {labels[path]})"
-        elif all(claim.digest for claim in found):
+            unread = f"{cause_of(digest)} ({owners[0].owner}: {labels[path]})"
+        elif all(claim.digest for claim in owners):
             checked += 1
-            if not any(matches(path, digest, claim) for claim in found):
+            if not any(matches(path, digest, claim) for claim in owners):
                 differing[path] = digest
     system = system_claims([path for path in differing if _REPACKAGED.match(path)])
     altered = {

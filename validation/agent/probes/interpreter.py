@@ -17,10 +17,10 @@ from ...portable.variables import ALLOWED, recorded
 from . import libraries
 from .distributions import STRAY, InstalledPackage, installed, overwritten
 from .hashing import combined
-from .report import Report, text_or_empty
+from .report import FactReporter, text_or_empty
 
 
-def probe(report: Report, environ: Mapping[str, str], extra: Sequence[str]) -> None:
+def probe(report: FactReporter, environ: Mapping[str, str], extra: Sequence[str]) -> None:
     report.put("python.version", platform.python_version(), "sys.version")
     report.put("python.implementation", platform.python_implementation(), "sys.implementation")
     report.put("python.prefix", sys.prefix, "sys.prefix")
@@ -33,7 +33,7 @@ def probe(report: Report, environ: Mapping[str, str], extra: Sequence[str]) -> N
     _startup(report, environ)
 
 
-def _packages(report: Report, distributions: list[InstalledPackage]) -> None:
+def _packages(report: FactReporter, distributions: list[InstalledPackage]) -> None:
     source = "package metadata on sys.path"
     by_name: dict[str, list[InstalledPackage]] = {}
     for distribution in distributions:
@@ -60,8 +60,8 @@ def _packages(report: Report, distributions: list[InstalledPackage]) -> None:
             )
         else:
             report.put(f"package.{name}", first.version, source)
-    active = {name: found[0] for name, found in by_name.items()}
-    twice = [name for name, found in by_name.items() if len({(d.folder, d.version) for d in found}) > 1]
+    active = {name: copies[0] for name, copies in by_name.items()}
+    twice = [name for name, copies in by_name.items() if len({(d.folder, d.version) for d in copies}) > 1]
     report.put("packages.duplicate", sorted(twice), source)
     report.put("packages.editable", sorted(name for name, d in active.items() if d.editable), source)
     report.read(
@@ -109,7 +109,7 @@ def _startup_files(environ: Mapping[str, str]) -> Iterator[tuple[str, str]]:
             yield from ((name, path) for path in libraries.mapped() if Path(path).name.startswith(name))
 
 
-def _startup(report: Report, environ: Mapping[str, str]) -> None:
+def _startup(report: FactReporter, environ: Mapping[str, str]) -> None:
     source = ".pth files, sitecustomize, usercustomize and preloaded libraries"
     by_name: dict[str, list[str]] = {}
     for name, path in _startup_files(environ):

@@ -8,8 +8,8 @@ from typing import Any
 from ..context import Context
 from .containers import OBSERVED
 from .distributions import preload
-from .report import Report
-from .supervisor import Findings, Probe, supervise
+from .report import FactReporter
+from .supervisor import Probe, ProbeResults, supervise
 
 PATIENCE_S = 30
 SLOW_PATIENCE_S = 120  # a first import of torch, or a first read, from a network disk
@@ -23,12 +23,12 @@ def take(
     timeout_s: float | None,
     hashing: bool,
 ) -> dict[str, Any]:
-    findings = Findings()
+    findings = ProbeResults()
 
     def probe(
         name: str, module: str, patience_s: float, *arguments: Any, after: tuple[str, ...] = ()
     ) -> Probe:
-        def work(report: Report) -> None:
+        def work(report: FactReporter) -> None:
             importlib.import_module(f"{__package__}.{module}").probe(report, *arguments)
 
         return Probe(name, work, timeout_s or patience_s, after)

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .report import Report, UnreadableError
+from .report import FactReporter, UnreadableError
 
 PATTERNS = {
     "cuda": r"libcuda",
@@ -33,25 +33,25 @@ PATTERNS = {
 
 def mapped(data: bool = False) -> list[str]:
     """Files mapped as code, or as `data` too. Character sets follow the shell, and are left out."""
-    found = set()
+    paths = set()
     for line in os.fsdecode(Path("/proc/self/maps").read_bytes()).splitlines():
         fields = line.split(None, 5)
         if len(fields) == 6 and (data or "x" in fields[1]) and fields[5].startswith("/"):
-            found.add(fields[5])
-    return sorted(path for path in found if "/gconv/" not in path and Path(path).is_file())
+            paths.add(fields[5])
+    return sorted(path for path in paths if "/gconv/" not in path and Path(path).is_file())
 
 
 def modules() -> dict[str, str]:
     """The file of each imported module. A lazy module is not woken by asking."""
-    found = {}
+    by_file = {}
     for name, module in list(sys.modules.items()):
         try:
             file = object.__getattribute__(module, "__dict__").get("__file__")
         except AttributeError:
             continue
         if isinstance(file, str) and file.startswith("/"):
-            found[file] = name
-    return found
+            by_file[file] = name
+    return by_file
 
 
 def _number(library: Any, function: str, *before: int) -> int:
@@ -127,7 +127,7 @@ def _version(name: str, paths: list[str]) -> str:
         raise UnreadableError("Not supported: the library tells no version.") from error
 
 
-def share_loaded(report: Report) -> None:
+def share_loaded(report: FactReporter) -> None:
     files = mapped()
     known = {}
     for name, pattern in PATTERNS.items():

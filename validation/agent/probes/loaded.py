@@ -13,8 +13,8 @@ from . import hashing, libraries
 from .distributions import installed
 from .integrity import NOT_HASHED, listed, matches, standard_library
 from .managers import conda_claims, system_claims
-from .report import Report, UnreadableError, place
-from .supervisor import Findings
+from .report import FactReporter, UnreadableError, place
+from .supervisor import ProbeResults
 
 
 @functools.cache
@@ -62,7 +62,7 @@ def _of_interpreter(path: str, folders: list[str]) -> bool:
     return not in_site(path) and path.startswith(tuple(f"{folder}/" for folder in folders))
 
 
-def probe(report: Report, findings: Findings, hashing_wanted: bool) -> None:
+def probe(report: FactReporter, findings: ProbeResults, hashing_wanted: bool) -> None:
     shared = findings.shared
     if "mapped" not in shared:
         raise UnreadableError(findings.stopped["torch"] or "Not read: the process's memory map is hidden.")
@@ -105,7 +105,7 @@ def _digest(sha256: Callable[[str], str], paths: list[str]) -> str:
     return hashing.combined(map(sha256, paths))
 
 
-def _outside_python(report: Report, names: dict[str, str], sha256: Callable[[str], str]) -> None:
+def _outside_python(report: FactReporter, names: dict[str, str], sha256: Callable[[str], str]) -> None:
     conda = {path: claims[0] for path, claims in conda_claims().items() if path in names}
     system = system_claims([path for path in names if path not in conda])
     source = "the package managers' lists of files"

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .report import ROOT, Report, UnreadableError, scrubbed, text_of, text_or_empty
+from .report import ROOT, FactReporter, UnreadableError, scrubbed, text_of, text_or_empty
 
 _RPM_DATABASES = ("var/lib/rpm", "usr/lib/sysimage/rpm")
 _BATCH = 2000  # paths on one command line
@@ -30,7 +30,7 @@ class PackageClaim:
     digest: str  # empty if none was recorded
 
 
-def probe(report: Report, environ: Mapping[str, str], root: Path = ROOT) -> None:
+def probe(report: FactReporter, environ: Mapping[str, str], root: Path = ROOT) -> None:
     report.read("cuda.toolkit", "the toolkit's version file", lambda: _toolkit(root, environ))
     report.read("rocm.version", "ROCm's version file", lambda: _rocm(root, environ))
     for package in _conda_packages():
@@ -41,8 +41,8 @@ def probe(report: Report, environ: Mapping[str, str], root: Path = ROOT) -> None
     for line in _rpm(root, "-qa", "--qf", r"%{NAME} %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\n"):
         name, _, version = line.partition(" ")
         versions.setdefault(name, set()).add(version)
-    for name, found in versions.items():  # kernels are installed side by side
-        report.put(f"rpm.{name}", sorted(found) if len(found) > 1 else found.pop(), "rpm -qa")
+    for name, installed in versions.items():  # kernels are installed side by side
+        report.put(f"rpm.{name}", sorted(installed) if len(installed) > 1 else installed.pop(), "rpm -qa")
 
 
 def _toolkit(root: Path, environ: Mapping[str, str]) -> str | None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .adapters import NVIDIA, numa_node, pci_gpus
-from .report import ROOT, Report, UnreadableError, text_or_empty
+from .report import ROOT, FactReporter, UnreadableError, text_or_empty
 
 MAX_LINKS = 36
 # By NVML's return code: the cause's name, and what it means.
@@ -76,7 +76,7 @@ def _caller() -> Call:
     return call
 
 
-def probe(report: Report, root: Path = ROOT) -> None:
+def probe(report: FactReporter, root: Path = ROOT) -> None:
     _kernel_module(report, root)
     call = _caller()
     system: dict[str, Callable[[], Any]] = {
@@ -118,11 +118,11 @@ def _on_bus(root: Path) -> bool:
     return False
 
 
-def _kernel_module(report: Report, root: Path) -> None:
+def _kernel_module(report: FactReporter, root: Path) -> None:
     source = "/proc/driver/nvidia/version"
     banner = text_or_empty(root / source[1:]).partition("\n")[0]
-    if found := re.search(r"\s(\d+\.\d+(\.\d+)?)(\s|$)", banner):
-        report.put("nvidia.kernel_module", found[1], source)
+    if match := re.search(r"\s(\d+\.\d+(\.\d+)?)(\s|$)", banner):
+        report.put("nvidia.kernel_module", match[1], source)
         report.put("nvidia.kernel_module_type", "open" if "Open Kernel" in banner else "proprietary", source)
     elif (root / "sys/module/nvidia/version").exists():
         report.read_file("nvidia.kernel_module", root, "sys/module/nvidia/version")
@@ -224,14 +224,14 @@ class _Card:
         }
 
     def slices(self, what: str) -> list[str]:
-        found = []
+        instances = []
         for number in range(self.get("MaxMigDeviceCount") if self.get("MigMode")[0] else 0):
             try:
-                found.append(self.call(f"DeviceGet{what}", self.get("MigDeviceHandleByIndex", number)))
+                instances.append(self.call(f"DeviceGet{what}", self.get("MigDeviceHandleByIndex", number)))
             except NvmlError as error:
                 if error.code != 6:  # an empty slot
                     raise
-        return found
+        return instances
 
     def links(self) -> list[int]:
         states = {}

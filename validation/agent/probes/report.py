@@ -54,7 +54,7 @@ def place(path: str) -> tuple[str, bool]:
     )
 
 
-class Report:
+class FactReporter:
     def __init__(self, send: Callable[[dict[str, Any]], None], skip: Mapping[str, str] | None = None) -> None:
         self._send = send
         self._lock = threading.Lock()

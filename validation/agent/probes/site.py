@@ -15,14 +15,14 @@ from ...portable import textfile
 from ...portable.files import members
 from ...portable.variables import without_credentials
 from . import hashing
-from .report import Report, UnreadableError
+from .report import FactReporter, UnreadableError
 
 MAX_READ = 1 << 20
 MAX_VALUE = 4000
 
 
 def probe(
-    report: Report, site: Mapping[str, Any], artifacts: Mapping[str, str], environ: Mapping[str, str]
+    report: FactReporter, site: Mapping[str, Any], artifacts: Mapping[str, str], environ: Mapping[str, str]
 ) -> None:
     for name, fact in site.items():
         source = f"the protocol's {'command' if fact['command'] else 'file'}"
@@ -33,7 +33,7 @@ def probe(
         )
 
 
-def _artifact(name: str, report: Report) -> str:
+def _artifact(name: str, report: FactReporter) -> str:
     """As `context.path_digest`, but in parallel."""
     path = Path(name).expanduser()
     files = {member: str(path / member) for member in members(path)} if path.is_dir() else {"": str(path)}
@@ -83,10 +83,10 @@ def _value(fact: Mapping[str, Any], environ: Mapping[str, str]) -> str | float:
         with Path(fact["file"]).expanduser().open("rb") as file:
             text = _text(file, Path(fact["file"]).name)
     if fact["pattern"]:
-        found = re.search(fact["pattern"], text, re.MULTILINE)
-        if not found:
+        match = re.search(fact["pattern"], text, re.MULTILINE)
+        if not match:
             raise UnreadableError("No match: the pattern is not in the text.")
-        text = (found[1 if found.re.groups else 0] or "").strip()
+        text = (match[1 if match.re.groups else 0] or "").strip()
     if not text:
         raise UnreadableError("Empty: there is no text.")
     if len(text) > MAX_VALUE:

@@ -15,12 +15,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import libraries
-from .report import Report, UnreadableError, cause_of, scrubbed
+from .report import FactReporter, UnreadableError, cause_of, scrubbed
 
 _TEGRA = {53, 62, 72, 87, 101}  # they share no machine code with the cards of their generation
 
 
-def probe(report: Report) -> None:
+def probe(report: FactReporter) -> None:
     _import(report, "numpy")
     failure = _import(report, "torch")
     try:
@@ -37,7 +37,7 @@ def probe(report: Report) -> None:
             libraries.share_loaded(report)
 
 
-def _import(report: Report, module: str) -> str | None:
+def _import(report: FactReporter, module: str) -> str | None:
     """Returns why the import failed."""
     failure = report.skip.get(f"{module}.version")
 
@@ -54,7 +54,7 @@ def _import(report: Report, module: str) -> str | None:
     return failure
 
 
-def _build(report: Report, torch: Any, backend: str) -> None:
+def _build(report: FactReporter, torch: Any, backend: str) -> None:
     def configured(pattern: str) -> Callable[[], str | None]:
         return lambda: next(iter(re.findall(pattern, torch.__config__.show())), None)
 
@@ -84,7 +84,7 @@ def _architectures(torch: Any) -> list[str]:
     return (torch._C._cuda_getArchFlags() or "").split()
 
 
-def _defaults(report: Report, torch: Any) -> None:
+def _defaults(report: FactReporter, torch: Any) -> None:
     readers: dict[str, Callable[[], Any]] = {
         "dtype": lambda: str(torch.get_default_dtype()).replace("torch.", ""),
         "matmul_precision": lambda: torch.get_float32_matmul_precision(),
@@ -118,8 +118,8 @@ def kernels_for(architecture: str, built: Sequence[str]) -> str:
     device = int(architecture[3:])
     usable = set()
     for name in built:
-        if found := re.fullmatch(r"(sm|compute)_(\d+)([af]?)", name):
-            kind, number, suffix = found[1], int(found[2]), found[3]
+        if match := re.fullmatch(r"(sm|compute)_(\d+)([af]?)", name):
+            kind, number, suffix = match[1], int(match[2]), match[3]
             any_later = kind == "compute" and not suffix
             akin = number // 10 == device // 10 and not {number, device} & _TEGRA
             renamed = (number, device) == (101, 110)
@@ -138,7 +138,7 @@ def _uuid(properties: Any, index: int, backend: str) -> str:
     raise UnreadableError("Not supported: this torch tells no UUID.")
 
 
-def _devices(report: Report, torch: Any, backend: str) -> None:
+def _devices(report: FactReporter, torch: Any, backend: str) -> None:
     source = "torch.cuda"
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -153,7 +153,7 @@ def _devices(report: Report, torch: Any, backend: str) -> None:
         _device(report, torch, backend, index)
 
 
-def _device(report: Report, torch: Any, backend: str, index: int) -> None:
+def _device(report: FactReporter, torch: Any, backend: str, index: int) -> None:
     def architecture(properties: Any) -> str:
         if backend == "rocm":
             return str(properties.gcnArchName).partition(":")[0]

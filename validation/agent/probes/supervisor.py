@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .report import Report, cause_of
+from .report import FactReporter, cause_of
 
 ATTEMPTS = 2  # the second leaves out the fact that stopped the first
 
@@ -21,21 +21,21 @@ ATTEMPTS = 2  # the second leaves out the fact that stopped the first
 @dataclass
 class Probe:
     name: str
-    work: Callable[[Report], None]
+    work: Callable[[FactReporter], None]
     patience_s: float  # how long it may stay silent
     after: tuple[str, ...] = ()
     prepare: Callable[[], None] = lambda: None  # fills caches before the fork
 
 
 @dataclass
-class Findings:
+class ProbeResults:
     facts: dict[str, dict[str, Any]] = field(default_factory=dict)
     stopped: dict[str, str | None] = field(default_factory=dict)  # each ended probe, and why if early
     shared: dict[str, Any] = field(default_factory=dict)  # from one probe for a later one
 
 
 class _Child:
-    def __init__(self, probe: Probe, findings: Findings, skip: dict[str, str]) -> None:
+    def __init__(self, probe: Probe, findings: ProbeResults, skip: dict[str, str]) -> None:
         self.probe, self.findings, self.skip = probe, findings, skip
         self.pending: dict[str, Any] | None = None
         self.ended = False
@@ -57,7 +57,7 @@ class _Child:
 
             reason = None
             try:
-                self.probe.work(Report(send, self.skip))
+                self.probe.work(FactReporter(send, self.skip))
             except BaseException as error:
                 reason = cause_of(error)
             with contextlib.suppress(Exception):
@@ -103,7 +103,7 @@ class _Child:
         return f"Timed out: the {self.probe.name} probe gave no answer within {self.probe.patience_s:g} s."
 
 
-def supervise(probes: Sequence[Probe], findings: Findings) -> None:
+def supervise(probes: Sequence[Probe], findings: ProbeResults) -> None:
     waiting = list(probes)
     running: list[_Child] = []
     while waiting or running:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...portable.variables import SECRET, without_credentials
 from .containers import runtime_of
-from .report import ROOT, Report, UnreadableError, text_of, text_or_empty
+from .report import ROOT, FactReporter, UnreadableError, text_of, text_or_empty
 
 TIME_ERROR = 5  # adjtimex: the clock is not synchronised
 UNLIMITED = 1 << 62
@@ -26,7 +26,7 @@ _PER_BOOT = re.compile(
 )
 
 
-def probe(report: Report, environ: Mapping[str, str], root: Path = ROOT) -> None:
+def probe(report: FactReporter, environ: Mapping[str, str], root: Path = ROOT) -> None:
     release = "etc/os-release" if (root / "etc/os-release").exists() else "usr/lib/os-release"
     for name, key in (("os.name", "PRETTY_NAME"), ("os.id", "ID"), ("os.version", "VERSION_ID")):
         report.read_file(name, root, release, lambda text, key=key: _release(text, key))  # type: ignore[misc]
@@ -42,8 +42,8 @@ def probe(report: Report, environ: Mapping[str, str], root: Path = ROOT) -> None
 
 
 def _release(text: str, key: str) -> str | None:
-    found = re.search(rf"^{key}=(.*)$", text, re.MULTILINE)
-    return " ".join(shlex.split(found[1])) if found else None
+    match = re.search(rf"^{key}=(.*)$", text, re.MULTILINE)
+    return " ".join(shlex.split(match[1])) if match else None
 
 
 def _chosen(text: str) -> str:
@@ -89,8 +89,8 @@ def _cpu_limit(root: Path) -> float | None:
     limits = []
     for group in _groups(root, "cpu"):
         old = " ".join(text_or_empty(group / f"cpu.cfs_{part}_us") for part in ("quota", "period"))
-        if found := re.fullmatch(r"(\d+) (\d+)", text_or_empty(group / "cpu.max") or old):
-            limits.append(int(found[1]) / int(found[2]))
+        if match := re.fullmatch(r"(\d+) (\d+)", text_or_empty(group / "cpu.max") or old):
+            limits.append(int(match[1]) / int(match[2]))
     return min(limits, default=None)
 
 

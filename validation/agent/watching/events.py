@@ -16,14 +16,14 @@ NOT_TRACED = "tracing was denied"
 
 
 @dataclass
-class Touched:
+class PathAccess:
     first: str  # the state in which it was found
     kinds: set[str] = field(default_factory=set)
 
 
 @dataclass
-class Events:
-    paths: dict[str, Touched] = field(default_factory=dict)
+class WatchedEvents:
+    paths: dict[str, PathAccess] = field(default_factory=dict)
     names: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # the other kinds
 
 
@@ -56,14 +56,14 @@ def plain_path(path: str) -> str:
     return "/" + os.path.normpath(path or "/").lstrip("/")
 
 
-def so_far(context: Context) -> Events:
+def so_far(context: Context) -> WatchedEvents:
     """Empty for a process that is not watched."""
-    found, file = Events(), _folder(context) / hooks.EVENTS
+    events, file = WatchedEvents(), _folder(context) / hooks.EVENTS
     fields = iter(os.fsdecode(file.read_bytes()).split("\0") if file.exists() else ())
     for kind, name, state in zip(fields, fields, fields):
         if kind in PATH_EVENTS:
-            found.paths.setdefault(plain_path(name), Touched(state)).kinds.add(kind)
+            events.paths.setdefault(plain_path(name), PathAccess(state)).kinds.add(kind)
         else:
             is_folder = kind in (hooks.IMPORTED_FROM, hooks.LISTED)
-            found.names[kind].add(context.origin(plain_path(name)) if is_folder else name)
-    return found
+            events.names[kind].add(context.origin(plain_path(name)) if is_folder else name)
+    return events

@@ -27,11 +27,11 @@ _CHANGES = {"os.mkdir": (0,), "os.remove": (0,), "os.rename": (0, 1), "os.symlin
 def state_of(path: str) -> str:
     """Empty if nothing is there. It starts with `d` for a folder, and `f` for a plain file."""
     try:
-        found = os.stat(path)
+        status = os.stat(path)
     except (OSError, ValueError):
         return ""
-    kind = "d" if stat.S_ISDIR(found.st_mode) else "f" if stat.S_ISREG(found.st_mode) else "s"
-    return f"{kind}{found.st_ino}:{found.st_size}:{found.st_mtime_ns}"
+    kind = "d" if stat.S_ISDIR(status.st_mode) else "f" if stat.S_ISREG(status.st_mode) else "s"
+    return f"{kind}{status.st_ino}:{status.st_size}:{status.st_mtime_ns}"
 
 
 def in_site(path: str) -> bool:
@@ -90,8 +90,9 @@ class _Finder:
             elif not folder.endswith(".zip"):
                 with contextlib.suppress(OSError):
                     self.log.path(IMPORTED_FROM, folder)
-                    for file in (f"{leaf}.py", f"{leaf}/__init__.py") * (ahead or self.last):
-                        self.log.path(SOUGHT, os.path.join(folder, file))
+                    if ahead or self.last:
+                        self.log.path(SOUGHT, os.path.join(folder, f"{leaf}.py"))
+                        self.log.path(SOUGHT, os.path.join(folder, f"{leaf}/__init__.py"))
 
 
 def _watch_variables(log: EventLog) -> None:

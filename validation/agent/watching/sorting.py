@@ -22,8 +22,8 @@ from ..probes.loaded import located, owners_among
 from ..probes.managers import conda_claims, system_claims
 from ..probes.report import text_or_empty
 from . import events, hooks
-from .events import Touched
-from .states import ENVIRONMENT, Places
+from .events import PathAccess
+from .states import ENVIRONMENT, PathNames
 
 # What the kernel makes up, who is logged in, how names resolve, and where the loader looks for faster builds.
 _NO_INPUT = re.compile(
@@ -60,7 +60,7 @@ class SortedReads:
     written: set[str] = field(default_factory=set)  # paths' names
     rewritten: set[str] = field(default_factory=set)  # of those, the ones that were there, and were read
     packages: set[str] = field(default_factory=set)
-    names: dict[str, set[str]] = field(default_factory=dict)  # as in `Events`
+    names: dict[str, set[str]] = field(default_factory=dict)  # as in `WatchedEvents`
 
 
 @functools.cache
@@ -94,12 +94,14 @@ def start_up_code() -> list[str]:
     return [str(file) for file in files if re.search(r"(?m)^import\s", text_or_empty(file))]
 
 
-def _touched(context: Context, happened: events.Events, loaded: Iterable[str]) -> dict[str, Touched]:
+def _touched(
+    context: Context, happened: events.WatchedEvents, loaded: Iterable[str]
+) -> dict[str, PathAccess]:
     """By the names that the controller has for them. `loaded` may be older than the watching."""
     for path in map(events.plain_path, loaded):
-        happened.paths.setdefault(path, Touched(hooks.state_of(path))).kinds.add(hooks.READ)
+        happened.paths.setdefault(path, PathAccess(hooks.state_of(path))).kinds.add(hooks.READ)
     scratch = tuple(f"{own}/" for own in (context.scratch, os.path.realpath(context.scratch)))
-    found: dict[str, Touched] = {}
+    by_path: dict[str, PathAccess] = {}
     for asked, touched in happened.paths.items():
         path, first, kinds = context.origin(asked) or "/", touched.first, set(touched.kinds)
         if f"{path}/".startswith(scratch) or _NO_INPUT.match(path):
@@ -115,8 +117,8 @@ def _touched(context: Context, happened: events.Events, loaded: Iterable[str]) -
             kinds.add(hooks.WRITTEN if hooks.OPENED_TO_WRITE in kinds else _MOVED)
         if path != asked:  # a copy, or our own link to what lies beside it
             kinds.discard(hooks.LINK)
-        found.setdefault(path, Touched(first)).kinds |= kinds
-    return found
+        by_path.setdefault(path, PathAccess(first)).kinds |= kinds
+    return by_path
 
 
 def _asked_about(opened: Collection[str]) -> set[str]:
@@ -130,7 +132,7 @@ def _asked_about(opened: Collection[str]) -> set[str]:
 
 class _Sorter:
     def __init__(self, context: Context) -> None:
-        self.context, self.places, happened = context, Places(context.root), events.so_far(context)
+        self.context, self.places, happened = context, PathNames(context.root), events.so_far(context)
         self.names, self.modules = happened.names, libraries.modules()
         mapped = libraries.mapped(data=bool(self.names[hooks.UNSEEN]))
         self.touched = _touched(context, happened, (*self.modules, *mapped, *start_up_code()))
@@ -162,7 +164,7 @@ class _Sorter:
         base = sys.base_prefix != sys.prefix and sys.base_prefix in _parents(path)
         return bool(base or _OF_THE_SYSTEM.match(name))
 
-    def _covered(self, opened: list[str], found: SortedReads) -> set[str]:
+    def _covered(self, opened: list[str], reads: SortedReads) -> set[str]:
         """The files whose content the inventory has. Their packages count as used."""
         real = {path: os.path.realpath(path) for path in opened if not self._in_python(path)}
         wanted = {path: self.modules.get(path, "") for path in (*opened, *real.values())}
@@ -171,18 +173,20 @@ class _Sorter:
         used |= _asked_about(opened) | {each.name for each in installed() if each.provides(looked_for)}
         conda = conda_claims()
         claims = system_claims([*{own for pair in real.items() for own in pair if _OF_THE_SYSTEM.match(own)}])
-        found.packages = {f"package.{name}" for name in used} | {claim.owner for claim in claims.values()}
+        reads.packages = {f"package.{name}" for name in used} | {claim.owner for claim in claims.values()}
         covered = set()
         for path in opened:
-            places = (path, located(path), *[real.get(path, path)] * path.startswith(sys.prefix))
-            found.packages |= {conda[own][0].owner for own in places if own in conda}
+            places = [path, located(path)]
+            if conda and path.startswith(sys.prefix):  # conda links many of its files
+                places.append(real.get(path, path))
+            reads.packages |= {conda[own][0].owner for own in places if own in conda}
             standard = not hooks.in_site(path) and _parents(path) & self.standard
-            owned = any(own in owners or own in conda for own in places[: 2 + bool(conda)])
+            owned = any(own in owners or own in conda for own in places)
             if standard or _METADATA.match(path) or (owned and not os.path.dirname(path).endswith("/bin")):
                 covered.add(path)
         return covered
 
-    def _facts(self, path: str, touched: Touched) -> Iterator[str]:
+    def _facts(self, path: str, touched: PathAccess) -> Iterator[str]:
         """The families in which a path is a read."""
         kind, kinds = touched.first[:1], touched.kinds
         if kind == "f" and kinds & _OPENS:
@@ -206,34 +210,35 @@ class _Sorter:
         """A cache may name its files after samples, so they go by their pattern and a digest."""
         for each in self.context.unwatched:
             if any(own == each or fnmatchcase(own, each) for own in _parents(path)):
-                return self.places.name(each) + f" ({unnamed(self.places.name(path))})" * (path != each)
+                pattern = self.places.name(each)
+                return pattern if path == each else f"{pattern} ({unnamed(self.places.name(path))})"
         return self.places.name(path) if family == LISTED and path in self.written_in else None
 
     def sorted(self) -> SortedReads:
-        found = SortedReads(names=self.names)
-        found.written = {self.places.name(path) for path in self.written if os.path.lexists(path)}
+        reads = SortedReads(names=self.names)
+        reads.written = {self.places.name(path) for path in self.written if os.path.lexists(path)}
         left_out = self.written | self.frozen | set(self.context.secrets)
         inputs = {path: own for path, own in self.touched.items() if path not in left_out}
         opened = [path for path, own in inputs.items() if own.first[:1] == "f" and own.kinds & _OPENS]
-        covered = self._covered(opened, found)
+        covered = self._covered(opened, reads)
         for path, touched in inputs.items():
             if path in covered or _OF_THE_RECORDS.match(name := self.places.name(path)):
                 continue
             for family in self._facts(path, touched):
                 if recorded := self._unwatched(path, family):
-                    found.unwatched[family + name] = family + recorded
+                    reads.unwatched[family + name] = family + recorded
                     continue
-                (found.system if self._is_system(path, name) else found.own).add(family + name)
+                (reads.system if self._is_system(path, name) else reads.own).add(family + name)
                 if family == READ and _MOVED in touched.kinds:
-                    found.unsteady.add(family + name)
+                    reads.unsteady.add(family + name)
         for path in self.written - self.frozen - set(self.context.secrets):
             # Such as a database. Its content is no fact, but may move an output.
             if self.touched[path].first[:1] == "f" and self.touched[path].kinds & _OPENS:
                 name = self.places.name(path)
-                found.rewritten.add(name)
-                found.unwatched[READ + name] = READ + (self._unwatched(path, READ) or name)
-        found.own |= {CALLS + name for name in _services(self.names[hooks.CALLED], self.names[hooks.HOST])}
-        return found
+                reads.rewritten.add(name)
+                reads.unwatched[READ + name] = READ + (self._unwatched(path, READ) or name)
+        reads.own |= {CALLS + name for name in _services(self.names[hooks.CALLED], self.names[hooks.HOST])}
+        return reads
 
 
 def sort(context: Context) -> SortedReads:

@@ -43,7 +43,7 @@ def short(text: str) -> str:
     return "#" + hashlib.sha256(os.fsencode(text)).hexdigest()[:4]
 
 
-class Places:
+class PathNames:
     """Paths in the environment and in the workspace are named from there, so that either can be moved."""
 
     def __init__(self, root: str) -> None:
@@ -92,7 +92,7 @@ class Places:
     def states(self, facts: Iterable[str]) -> dict[str, str | list[str]]:
         paths = {fact: self.path(path_in(fact)) for fact in facts}
         digests = digests_of(path for fact, path in paths.items() if fact.startswith(READ))
-        found: dict[str, str | list[str]] = {}
+        by_fact: dict[str, str | list[str]] = {}
         for fact, path in paths.items():
             try:
                 state = digests[path] if fact.startswith(READ) else self._state(fact, path)
@@ -101,8 +101,8 @@ class Places:
                 secret = (
                     fact.startswith(READ) and _SECRET_FILE.search(path) and os.path.getsize(path) < 1 << 14
                 )
-                found[fact] = short(str(state)) if secret else state
+                by_fact[fact] = short(str(state)) if secret else state
             except OSError as cause:
                 gone = isinstance(cause, (FileNotFoundError, NotADirectoryError))
-                found[fact] = ABSENT if gone else UNREADABLE
-        return found
+                by_fact[fact] = ABSENT if gone else UNREADABLE
+        return by_fact

@@ -82,9 +82,9 @@ def _filter(architecture: int, calls: dict[int, str]) -> bytes:
 def _is_privileged(program: str) -> bool:
     """A traced program does not get the rights that its file would give it."""
     with contextlib.suppress(OSError):
-        found = os.stat(program)
-        others = found.st_mode & stat.S_ISUID and found.st_uid != os.geteuid()
-        return bool(others or found.st_mode & stat.S_ISGID) or "security.capability" in os.listxattr(program)
+        status = os.stat(program)
+        others = status.st_mode & stat.S_ISUID and status.st_uid != os.geteuid()
+        return bool(others or status.st_mode & stat.S_ISGID) or "security.capability" in os.listxattr(program)
     return False
 
 

@@ -7,7 +7,7 @@ from validation.oq.cause.origins import Origin, SearchResult
 from validation.oq.cause.traces import Place, Setting
 from validation.portable.trace_format import Role
 
-MOST_ORIGINS, MOST_CHANGES = 3, 6
+MOST_ORIGINS, MOST_CHANGES = 3, 8
 
 
 def not_known(why: str) -> str:
@@ -135,7 +135,9 @@ class FindingWriter:
             yield f"the locale {before.locale} → {now.locale}"
         if before.device != now.device:
             yield f"the device {before.device} → {now.device}"
-        for name in ("Python", *sorted(before.loaded | now.loaded)):
+        # What was updated says more than what came with it.
+        loaded = sorted(before.loaded | now.loaded, key=lambda name: (None in self._versions(name), name))
+        for name in ("Python", *loaded):
             if name not in self._named and len(set(self._versions(name))) > 1:
                 yield self._package(name)
 

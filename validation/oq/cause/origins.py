@@ -8,19 +8,19 @@ import math
 from collections import deque
 from dataclasses import dataclass, field
 
-from validation.oq.cause.traces import Fingerprint, Place, StoredTrace, Trace
+from validation.oq.cause.traces import Place, StoredTrace, ValueFingerprint, WorkloadTrace
 from validation.portable.trace_format import Gap, Role
 
 SINGLE_TOLERANCE = 1e-4  # a package may compute in 32 bits, whatever the rest of the workload does
 GROWTH = 10  # by which a step may enlarge a difference, and still only be handing it on
-_ABSENT = Fingerprint(0, Gap.NONE, "absent", "absent", is_whole=True)
+_ABSENT = ValueFingerprint(0, Gap.NONE, "absent", "absent", is_whole=True)
 
 
 @dataclass(frozen=True)
 class PlaceComparison:
     """One place now, against the reference."""
 
-    now: Fingerprint
+    now: ValueFingerprint
     time: tuple[int, int]  # its block, and its turn in that
     difference: float = 0
     tolerance: float = 0
@@ -78,7 +78,7 @@ class SearchResult:
 class OriginSearch:
     """In one block of samples. `again` is a second trace of the present stack, which shows the noise."""
 
-    def __init__(self, reference: StoredTrace, now: Trace, again: Trace, block: int) -> None:
+    def __init__(self, reference: StoredTrace, now: WorkloadTrace, again: WorkloadTrace, block: int) -> None:
         self.reference, self.now, self.again, self.block = reference, now, again, block + 1
         self._known = {key for fingerprints in reference.fingerprints for key in fingerprints}
         self._turns = [{key: turn for turn, key in enumerate(own)} for own in now.fingerprints]

@@ -14,7 +14,7 @@ SHORT = 4  # hexadecimal digits of a digest: enough to show a change, too few to
 
 
 @dataclass(frozen=True)
-class Fingerprint:
+class ValueFingerprint:
     """Of the values at one place, in one block of samples."""
 
     count: int
@@ -34,7 +34,7 @@ class Fingerprint:
     def is_complete(self) -> bool:
         return self.gap == Gap.NONE
 
-    def holds_same_as(self, other: "Fingerprint") -> bool:
+    def holds_same_as(self, other: "ValueFingerprint") -> bool:
         return (self.count, self.layout, self.bits) == (other.count, other.layout, other.bits)
 
     def _cells(self, tolerance: float) -> list[str]:
@@ -55,7 +55,7 @@ class Fingerprint:
         digits = 12 if tolerance < 1e-6 else 8
         return kept | {"bits": self.bits[: 2 * SHORT], "sums": [float(f"{s:.{digits}g}") for s in self.sums]}
 
-    def difference_from(self, before: "Fingerprint", tolerance: float) -> float:
+    def difference_from(self, before: "ValueFingerprint", tolerance: float) -> float:
         """Relative to its size. Infinite where rounding cannot be why, or where only digests are known."""
         if self.count != before.count or not self.layout.startswith(before.layout):
             return math.inf
@@ -69,7 +69,7 @@ class Fingerprint:
         return math.dist(self.sums, before.sums) / math.sqrt(len(self.sums)) / self.norm
 
 
-Block = dict[str, Fingerprint]  # by place, in the order in which they got their first value
+Block = dict[str, ValueFingerprint]  # by place, in the order in which they got their first value
 
 
 @dataclass(frozen=True)
@@ -117,11 +117,11 @@ def short_reads(states: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _blocks(data: Data) -> list[Block]:
-    return [{key: Fingerprint(**own) for key, own in block.items()} for block in data["fingerprints"]]
+    return [{key: ValueFingerprint(**own) for key, own in block.items()} for block in data["fingerprints"]]
 
 
 @dataclass(frozen=True)
-class Trace:
+class WorkloadTrace:
     blocks: list[list[int]]  # of rows: the first, and the one after the last
     fingerprints: list[Block]  # those of loading, and then those of each block
     setting: Setting
@@ -131,7 +131,7 @@ class Trace:
     assigned_if: dict[str, list[str]]
 
     @classmethod
-    def of(cls, data: Data, reads: Mapping[str, Any]) -> "Trace":
+    def of(cls, data: Data, reads: Mapping[str, Any]) -> "WorkloadTrace":
         return cls(
             data["blocks"],
             _blocks(data),

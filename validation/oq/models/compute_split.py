@@ -37,9 +37,9 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
     strays = []
     for place, names in operators.items():
         allowed = criterion["allow_on_cpu"] if place in HOST else ()
-        found = [f"{name} × {count}" for name, count in sorted(names.items()) if name not in allowed]
-        if found and place not in data["intended"]:
-            strays.append(f"On {place}, not {' or '.join(data['intended'])}: {listed(found)}.")
+        counts = [f"{name} × {count}" for name, count in sorted(names.items()) if name not in allowed]
+        if counts and place not in data["intended"]:
+            strays.append(f"On {place}, not {' or '.join(data['intended'])}: {listed(counts)}.")
     if not strays and not operators.keys() & set(data["intended"]):
         return inconclusive(Reason.NOT_MEASURED, f"No operator was seen on {' or '.join(data['intended'])}.")
     return decided(not strays, actual, " ".join(strays))

@@ -36,7 +36,8 @@ class BatchInvarianceTest(ModelTest):
         )
         for size in self.batch_sizes:
             expected = f"Relative error at most {exactly(limit)} between batches of {size} and single samples"
-            expected += ", measured as against the reference outputs" * ("allowance" in own)
+            if "allowance" in own:
+                expected += ", measured as against the reference outputs"
             expected += f", on the first {self.samples:,} samples" if self.samples else ""
             title = titled(self, f"batches of {size}")
             yield CaseDraft({"size": size, "limit": limit}, expected, asked, f"batch-{size}", title)

@@ -128,11 +128,11 @@ def _against_reference(metric: str, limit: float, prompts: list[Data]) -> Judgem
 
 
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
-    found = _judge(criterion, data)
+    judgement = _judge(criterion, data)
     if names := data.get("not_greedy"):
-        actual = f"{found.actual}; decoded, like its reference, with the model's own {', '.join(names)}"
-        return found.model_copy(update={"actual": actual})
-    return found
+        actual = f"{judgement.actual}; decoded, like its reference, with the model's own {', '.join(names)}"
+        return judgement.model_copy(update={"actual": actual})
+    return judgement
 
 
 def _judge(criterion: Data, data: Data) -> Judgement:

@@ -71,10 +71,10 @@ class OutputsTest(WorkloadTest):
         yield CaseDraft(criterion, expected, request)
 
 
-def _result(found: Data, tolerance: float) -> Literal["identical", "equivalent", "changed"]:
-    if found["changed"] or not float(found["largest"]) <= tolerance:
+def _result(counts: Data, tolerance: float) -> Literal["identical", "equivalent", "changed"]:
+    if counts["changed"] or not float(counts["largest"]) <= tolerance:
         return "changed"
-    return "identical" if found["identical"] == found["samples"] else "equivalent"
+    return "identical" if counts["identical"] == counts["samples"] else "equivalent"
 
 
 def outputs_changed(request: Request, observation: Observation) -> bool:
@@ -85,25 +85,27 @@ def outputs_changed(request: Request, observation: Observation) -> bool:
     return bool(comparison.get("changed")) and not comparison.get("unmatched")
 
 
-def sentence(found: Data, tolerance: float) -> str:
+def sentence(counts: Data, tolerance: float) -> str:
     """What a comparison found, to follow a colon."""
-    count, result = found["samples"], _result(found, tolerance)
+    count, result = counts["samples"], _result(counts, tolerance)
     if not count:
         return "no sample is in both, so nothing could be compared"
     if result == "identical":
         said = f"all {count:,} outputs are identical"
     elif result == "equivalent":
         said = f"all {count:,} outputs are equivalent, the largest difference is "
-        last_digit = not float(found["largest"]) and not found.get("ties")
-        said += "a rounded last digit" if last_digit else f"{float(found['largest']):.2g}"
-        said += f" (tolerance {tolerance:g})" + f", and {found.get('ties')} changed class at a tie" * bool(
-            found.get("ties")
-        )
+        last_digit = not float(counts["largest"]) and not counts.get("ties")
+        said += "a rounded last digit" if last_digit else f"{float(counts['largest']):.2g}"
+        said += f" (tolerance {tolerance:g})"
+        if counts.get("ties"):
+            said += f", and {counts['ties']} changed class at a tie"
     else:
-        said = f"of {count:,} outputs, {found['changed']:,} changed"
-        if (flipped := found.get("decisions_changed")) is not None:
+        said = f"of {count:,} outputs, {counts['changed']:,} changed"
+        if (flipped := counts.get("decisions_changed")) is not None:
             said += f", {f'{flipped:,}' if flipped else 'none'} of them to another class"
-    return said + f"; {found['unmatched']:,} samples are not in both" * bool(found["unmatched"])
+    if counts["unmatched"]:
+        said += f"; {counts['unmatched']:,} samples are not in both"
+    return said
 
 
 def replacement(criterion: Data) -> str:
@@ -114,31 +116,30 @@ def replacement(criterion: Data) -> str:
     )
 
 
-def rows_in_words(found: Data, unit: str) -> str:
+def rows_in_words(counts: Data, unit: str) -> str:
     def named(key: str, count: int) -> str:
-        rows = found[key][:20]
-        return f"{unit}{'s' * (count > 1)} {listed(rows, 20)}" + f" and {count - len(rows):,} more" * (
-            count > len(rows)
-        )
+        rows = counts[key][:20]
+        words = f"{unit}s {listed(rows, 20)}" if count > 1 else f"{unit} {listed(rows)}"
+        return f"{words} and {count - len(rows):,} more" if count > len(rows) else words
 
-    said = f"Changed: {named('rows', found['changed'])}." if found["changed"] else ""
-    if flipped := found.get("decisions_changed"):
+    said = f"Changed: {named('rows', counts['changed'])}." if counts["changed"] else ""
+    if flipped := counts.get("decisions_changed"):
         said += f" To another class: {named('flipped_rows', flipped)}."
-    if 0 < (largest := float(found["largest"])) < 1e100:
+    if 0 < (largest := float(counts["largest"])) < 1e100:
         said += f" The largest relative difference is {shown(largest, 0)}."
     return said.strip()
 
 
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
-    found, tolerance, name = data["reference"], criterion["tolerance"], criterion["workload"]
-    if found["unmatched"] or found["samples"] != criterion["samples"]:
+    counts, tolerance, name = data["reference"], criterion["tolerance"], criterion["workload"]
+    if counts["unmatched"] or counts["samples"] != criterion["samples"]:
         return inconclusive(
             Reason.NOT_MEASURED,
-            f"The reference is of other samples than the data now holds ({sentence(found, tolerance)}).",
+            f"The reference is of other samples than the data now holds ({sentence(counts, tolerance)}).",
             "Restore the data, or propose a new reference: `qualify reference`.",
         )
-    result, said = _result(found, tolerance), sentence(found, tolerance)
-    if data["distinct"] < found["samples"]:
+    result, said = _result(counts, tolerance), sentence(counts, tolerance)
+    if data["distinct"] < counts["samples"]:
         said += f" (only {data['distinct']:,} of the samples differ from each other)"
     first = (
         f"{name}, against its first reference: {sentence(data['first'], tolerance)}." if data["first"] else ""
@@ -150,12 +151,12 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
         workload=name,
         result=result,
         sentence=f"{name}: {said}.",
-        samples=found["samples"],
-        changed=found["changed"],
-        decisions_changed=found.get("decisions_changed", 0),
+        samples=counts["samples"],
+        changed=counts["changed"],
+        decisions_changed=counts.get("decisions_changed", 0),
         unit=data["unit"],
-        rows=found["rows"],
-        classes=found.get("pairs", ()),
+        rows=counts["rows"],
+        classes=counts.get("pairs", ()),
         warnings=data["warnings"],
         first=first,
         cause=cause,
@@ -164,8 +165,8 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
     return Judgement(
         verdict=Verdict.FAIL if changed else Verdict.PASS,
         actual=said[0].upper() + said[1:],
-        detail=f"{rows_in_words(found, data['unit'])} {cause}" if changed else "",
-        margin=None if changed else 1 - float(found["largest"]) / tolerance if tolerance else None,
+        detail=f"{rows_in_words(counts, data['unit'])} {cause}" if changed else "",
+        margin=None if changed else 1 - float(counts["largest"]) / tolerance if tolerance else None,
         outputs=comparison,
     )
 
@@ -187,15 +188,15 @@ def _by_class(rows: list[list[Any]], against: str) -> Table:
     )
 
 
-def tables(found: Data, unit: str, against: str) -> Iterator[Table]:
+def tables(counts: Data, unit: str, against: str) -> Iterator[Table]:
     """Where outputs changed: which, from what class to what, and how often wrongly."""
-    if not found["changed"]:
+    if not counts["changed"]:
         return
-    pairs = [(before, after or "none", f"{count:,}") for before, after, count in found.get("pairs", ())]
+    pairs = [(before, after or "none", f"{count:,}") for before, after, count in counts.get("pairs", ())]
     header = ("Class before", "Class after", "Outputs") if pairs else ()
-    yield Table(f"Outputs that changed, against {against}", header, pairs, rows_in_words(found, unit))
-    if found.get("by_class"):
-        yield _by_class(found["by_class"], against)
+    yield Table(f"Outputs that changed, against {against}", header, pairs, rows_in_words(counts, unit))
+    if counts.get("by_class"):
+        yield _by_class(counts["by_class"], against)
 
 
 def exhibits(criterion: Data, data: Data, baselines: dict[str, Data]) -> Iterator[Exhibit]:

@@ -62,7 +62,8 @@ class ReadsTest(OutputsTest):
         freeze(self.approved)
         passes, states = self._list.targets.values(), dict[str, list[State]]()
         for fact, state in (pair for each in passes for pair in each.own.items()):
-            states[fact] = [*states.get(fact, []), *[state] * (state not in states.get(fact, []))]
+            if state not in states.setdefault(fact, []):
+                states[fact].append(state)
         packages = {name for each in passes for name in each.packages if name.startswith("package.")}
         criterion: Data = {
             "workload": self.workload,
@@ -83,7 +84,8 @@ def unapproved(approved: dict[str, list[State]], seen: dict[str, State]) -> Iter
     present = {path_in(fact) for fact, states in approved.items() if ABSENT not in states}
     for fact, state in seen.items():
         if state == ABSENT:
-            yield from [f"{path_in(fact)} (now absent)"] * (path_in(fact) in present)
+            if path_in(fact) in present:
+                yield f"{path_in(fact)} (now absent)"
         elif fact not in approved or approved[fact] == [ABSENT]:
             yield f"{path_in(fact)} (new)"
         elif state not in approved[fact]:
@@ -123,7 +125,9 @@ def for_approval(criterion: Data) -> Iterator[Table]:
         if fact.startswith(family) and folders.get(fact) not in many
     ]
     rows += [("Reads", f"{folder}/", f"{count:,} files, each by hash") for folder, count in many.items()]
-    note = f"{len(rows) - MOST_ROWS:,} more rows are in this document's data. " * (len(rows) > MOST_ROWS)
+    note = (
+        f"{len(rows) - MOST_ROWS:,} more rows are in this document's data. " if len(rows) > MOST_ROWS else ""
+    )
     if absent := len(criterion["reads"]) - len(reads):
         note += f"It looks for {absent:,} more files, and finds none. "
     note += (
@@ -132,7 +136,7 @@ def for_approval(criterion: Data) -> Iterator[Table]:
     )
     rows = rows[:MOST_ROWS] or [("Reads", "Nothing else", "")]
     yield Table(
-        (f"What {criterion['workload']} reads beside its frozen files"),
+        f"What {criterion['workload']} reads beside its frozen files",
         ("It", "What", "Which is"),
         rows,
         note,

@@ -18,7 +18,7 @@ from validation.agent.models.recording import Recording, read_recording, read_tr
 from validation.judging.verdicts import MALFORMED
 from validation.oq.cause.finding import FindingWriter, not_known
 from validation.oq.cause.origins import OriginSearch
-from validation.oq.cause.traces import Setting, StoredTrace, Trace, short_reads
+from validation.oq.cause.traces import Setting, StoredTrace, WorkloadTrace, short_reads
 from validation.portable.errors import FAULT, NotMeasuredError
 from validation.portable.fact_names import path_in, unnamed
 from validation.portable.trace_format import FORMAT
@@ -45,7 +45,7 @@ def _is_python_script(words: Sequence[str]) -> bool:
 
 @dataclass(frozen=True)
 class TracedPass:
-    trace: Trace
+    trace: WorkloadTrace
     outputs: Recording  # of the traced rows, block after block
 
     @property
@@ -82,7 +82,9 @@ class TraceRunner:
             if not (seen.data and seen.sound):
                 said = str(seen.data[FAULT] if seen.data else seen.message).rstrip(".")
                 raise UntraceableError(f"it did not run while it was traced ({said})")
-            return TracedPass(Trace.of(seen.data, self.reads), read_recording(file, "the traced outputs"))
+            return TracedPass(
+                WorkloadTrace.of(seen.data, self.reads), read_recording(file, "the traced outputs")
+            )
 
 
 def trace_for_reference(runner: TraceRunner, yardstick: Yardstick) -> str:
