@@ -1,15 +1,12 @@
 # Each test crosses its lists: kernel × shape × arguments × values × precision × oracle.
 # Within a case, every entry point of the kernel meets every layout, and every size that `n` lists.
+# The cases that current releases of torch fail stand in oq-open-faults, as does what `without` leaves out.
 id: OQ-001
 kind: oq
 title: Arithmetic of the compute stack
 purpose: >-
   Show that the stack's kernels give right answers, in the precision that they declare, on each device:
   against known answers, float64 error bounds, precision probes and the last qualified run.
-  Five shortfalls of current releases are tested apart, by the library's oq-open-faults. On a CPU:
-  16-bit gradients of layer normalisation over many rows, channels-last group normalisation of offset values,
-  and infinity in a 16-bit convolution of an odd number of channels.
-  On CUDA, in fp32: recurrent layers, and the eigenvalues of a matrix of order 32 to 512.
 tests:
   # Matrix products
 
@@ -1999,3 +1996,1126 @@ tests:
     shape: 9x35
     values: *far
     arguments: {dim: -1}
+
+  # Variations: each size at 0 and 1, special values and other strides in each operand, masks with structure
+
+  - id: OQ-A01
+    title: Variations of arithmetic and comparisons
+    type: variations
+    kernel: [add, sub, mul, div, maximum, minimum, addcmul, addcdiv, lerp, remainder, fmod, atan2,
+      logaddexp, eq, ne, lt, le, gt, ge, where, masked_fill]
+    precision: &varied [fp32, bf16]
+    shape: &block 2x3x19
+    gradients: true
+
+  - id: OQ-A02
+    title: Variations of activations and elementary functions
+    type: variations
+    kernel: [relu, gelu, silu, sigmoid, tanh, mish, elu, selu, celu, softplus, logsigmoid, leaky_relu, relu6,
+      hardtanh, hardsigmoid, hardswish, hardshrink, softsign, exp, expm1, exp2, sin, cos, tan, atan, asin, acos,
+      sinh, cosh, asinh, atanh, erf, erfc, reciprocal, square, neg, abs, floor, ceil, trunc, round, isnan, isfinite]
+    precision: *varied
+    shape: &rows 5x19
+    gradients: true
+
+  - id: OQ-A03
+    title: Variations of logarithms and roots
+    type: variations
+    kernel: [log, log1p, log2, log10, sqrt, rsqrt]
+    precision: *varied
+    shape: *rows
+    values: positive
+    gradients: true
+
+  - id: OQ-A04
+    title: Variations of gated and parametric activations
+    type: variations
+    kernel: [glu, prelu]
+    precision: *varied
+    shape: 5x18
+    gradients: true
+
+  - id: OQ-A05
+    title: Variations of GELU in its tanh form
+    type: variations
+    kernel: gelu
+    precision: *varied
+    shape: *rows
+    arguments: {approximate: tanh}
+    gradients: true
+
+  - id: OQ-A06
+    title: Variations of powers
+    type: variations
+    kernel: pow
+    precision: *varied
+    shape: *rows
+    values: positive
+    arguments: [{exponent: 2}, {exponent: 3}, {exponent: -1}, {exponent: 1.7}]
+    gradients: true
+
+  - id: OQ-A07
+    title: Variations of clamps
+    type: variations
+    kernel: clamp
+    precision: *varied
+    shape: *rows
+    arguments: [{min: -0.5, max: 0.5}, {min: 0}, {max: 0}]
+    gradients: true
+
+  - id: OQ-A08
+    title: Variations of arithmetic with a multiplier
+    type: variations
+    kernel: add_scaled
+    precision: *varied
+    shape: *rows
+    arguments: {alpha: -0.3}
+    gradients: true
+
+  - id: OQ-A09
+    title: Variations of arithmetic with a scalar
+    type: variations
+    kernel: with_scalar
+    precision: *varied
+    shape: *rows
+    arguments: {scalar: 3}
+
+  - id: OQ-A10
+    title: Variations of matrix products
+    type: variations
+    kernel: [matmul, linear]
+    precision: [fp32, tf32, bf16, fp16]
+    shape: [3x7x5, 19x35x18]
+    gradients: true
+
+  - id: OQ-A11
+    title: Variations of fused products
+    type: variations
+    kernel: addmm
+    precision: *varied
+    shape: [3x7x5, 19x35x18]
+    arguments: &scalings [{beta: 0}, {beta: 2, alpha: -1}]
+    gradients: true
+
+  - id: OQ-A12
+    title: Variations of batched and fused products
+    type: variations
+    kernel: baddbmm
+    precision: *varied
+    shape: &batches [2x3x7x5, 2x19x35x18]
+    arguments: *scalings
+    gradients: true
+
+  - id: OQ-A13
+    title: Variations of batched products and contractions
+    type: variations
+    kernel: [bmm, tensordot, linear]
+    precision: *varied
+    shape: *batches
+    gradients: true
+
+  - id: OQ-A14
+    title: Variations of products that broadcast
+    type: variations
+    kernel: matmul_broadcast
+    precision: *varied
+    shape: 2x3x5x19x7
+    gradients: true
+
+  - id: OQ-A15
+    title: Variations of matrix-vector and outer products
+    type: variations
+    kernel: [mv, outer, gram]
+    precision: *varied
+    shape: 19x35
+    gradients: true
+
+  - id: OQ-A16
+    title: Variations of fused matrix-vector products
+    type: variations
+    kernel: addmv
+    precision: *varied
+    shape: 19x35
+    arguments: *scalings
+    gradients: true
+
+  - id: OQ-A17
+    title: Variations of dot products
+    type: variations
+    kernel: dot
+    precision: *varied
+    shape: 67
+    gradients: true
+
+  - id: OQ-A18
+    title: Variations of floor division
+    type: variations
+    kernel: floor_divide
+    shape: *block
+
+  - id: OQ-A20
+    title: Variations of 1-D convolutions
+    type: variations
+    kernel: [conv1d, conv_transpose1d]
+    precision: *varied
+    shape: 2x4x9x6x3
+    arguments: [{}, {stride: 2, dilation: 2, groups: 2}]
+    vary: &finite [empty, single, zero, layout]
+    without: &no_channels shape 2x0x*
+    gradients: true
+
+  - id: OQ-A21
+    title: Variations of 2-D convolutions
+    type: variations
+    kernel: [conv2d, conv_transpose2d]
+    precision: *varied
+    shape: 2x4x6x7x6x3x2
+    vary: *finite
+    without: *no_channels
+    gradients: true
+
+  - id: OQ-A22
+    title: Variations of depthwise convolutions
+    type: variations
+    kernel: conv2d
+    precision: *varied
+    shape: 2x8x6x7x8x3x3
+    arguments: {groups: 8, padding: same}
+    vary: *finite
+    without: *no_channels
+    gradients: true
+
+  - id: OQ-A23
+    title: Variations of 3-D convolutions
+    type: variations
+    kernel: [conv3d, conv_transpose3d]
+    precision: *varied
+    shape: 2x2x3x4x5x4x2x2x3
+    vary: *finite
+    without: *no_channels
+    gradients: true
+
+  # A GPU may convolve by a transform, which spreads NaN. Padding times infinity has no agreed value.
+  - id: OQ-A24
+    title: Special values in each operand of a convolution on the CPU
+    type: variations
+    kernel: conv2d
+    precision: *varied
+    shape: 2x4x6x7x6x3x2
+    arguments: [{}, {stride: 2, groups: 2}]
+    vary: [nan, infinity]
+    when: {device.type: cpu}
+
+  # In bf16 these stand in oq-open-faults.
+  - id: OQ-A25
+    title: Variations of padded 1-D convolutions
+    type: variations
+    kernel: [conv1d, conv_transpose1d]
+    shape: 2x4x9x6x3
+    arguments: {stride: 2, padding: 1}
+    vary: *finite
+    without: *no_channels
+    gradients: true
+
+  - id: OQ-A26
+    title: Variations of padded 2-D convolutions
+    type: variations
+    kernel: [conv2d, conv_transpose2d]
+    shape: 2x4x6x7x6x3x2
+    arguments: {stride: 2, padding: 1}
+    vary: *finite
+    without: *no_channels
+    gradients: true
+
+  - id: OQ-A27
+    title: Variations of padded 3-D convolutions
+    type: variations
+    kernel: [conv3d, conv_transpose3d]
+    shape: 2x2x3x4x5x4x2x2x3
+    arguments: {stride: 2, padding: 1}
+    vary: *finite
+    without: *no_channels
+    gradients: true
+
+  - id: OQ-A28
+    title: Variations of strided, dilated and grouped 2-D convolutions
+    type: variations
+    kernel: [conv2d, conv_transpose2d]
+    precision: *varied
+    shape: 2x4x6x7x6x3x2
+    arguments: {stride: 2, dilation: 2, groups: 2}
+    vary: *finite
+    without: [*no_channels, shape 2x4x6x7x6x3x1]
+    gradients: true
+
+  - id: OQ-A30
+    title: Variations of attention
+    type: variations
+    kernel: attention
+    precision: *usual
+    shape: 2x2x5x19x8
+    arguments: [{}, {is_causal: true}, {mask: boolean}, {mask: additive}]
+    vary: *finite
+    gradients: true
+    when: *recent
+
+  - id: OQ-A31
+    title: NaN in each operand of attention
+    type: variations
+    kernel: attention
+    precision: *usual
+    shape: 2x2x5x19x8
+    vary: nan
+
+  - id: OQ-A32
+    title: Attention under masks with structure, over more keys than a kernel's block
+    type: variations
+    kernel: attention
+    shape: &beyond 1x1x35x1100x8
+    arguments: &structured [{mask: boolean}, {mask: additive}, {mask: lowest}]
+    vary: mask
+    gradients: true
+
+  - id: OQ-A33
+    title: Attention under masks with structure, in 16 bits
+    type: variations
+    kernel: attention
+    precision: [bf16, fp16]
+    shape: *beyond
+    arguments: *structured
+    vary: mask
+    when: *recent
+
+  - id: OQ-A34
+    title: Attention under masks with structure, over more queries than a kernel's block
+    type: variations
+    kernel: attention
+    shape: 1x1x800x35x8
+    arguments: {mask: boolean}
+    vary: mask
+    gradients: true
+
+  - id: OQ-A35
+    title: Softmax under masks with structure
+    type: variations
+    kernel: [softmax, log_softmax, logsumexp]
+    precision: *varied
+    shape: [3x4099, 1100x3]
+    values: masked
+    arguments: {dim: -1}
+    vary: mask
+
+  - id: OQ-A36
+    title: Selection under masks with structure
+    type: variations
+    kernel: [where, masked_fill, masked_select]
+    shape: 5x8209
+    vary: mask
+
+  - id: OQ-A37
+    title: Variations of multi-head attention layers
+    type: variations
+    kernel: multi_head_attention
+    shape: 2x5x16
+    arguments: {heads: 2}
+    vary: *finite
+    gradients: true
+
+  - id: OQ-A38
+    title: Variations of recurrent layers on the CPU
+    type: variations
+    kernel: [lstm, gru]
+    shape: 2x3x5x4
+    when: {device.type: cpu}
+
+  - id: OQ-A40
+    title: Variations of softmax, reductions and scans along an axis
+    type: variations
+    kernel: [softmax, log_softmax, logsumexp, sum, nansum, mean, var, std, norm, cumsum, cumprod, prod, normalize,
+      cosine_similarity, var_mean, logcumsumexp]
+    precision: *varied
+    shape: *block
+    arguments: &sides [{dim: 0}, {dim: -1}]
+    gradients: true
+
+  - id: OQ-A41
+    title: Variations of whole reductions
+    type: variations
+    kernel: [sum, mean, var, norm, max, min, amax, argmax, count_nonzero]
+    precision: *varied
+    shape: *rows
+
+  - id: OQ-A42
+    title: Variations of extremes, orders and counts along an axis
+    type: variations
+    kernel: [max, min, amax, amin, argmax, argmin, stable_sort, argsort, sort, cummax, cummin, any, all,
+      count_nonzero]
+    precision: *varied
+    shape: *rows
+    arguments: *sides
+
+  - id: OQ-A43
+    title: Variations of the k-th and the top k elements
+    type: variations
+    kernel: [topk, kthvalue]
+    precision: *varied
+    shape: *rows
+    arguments: [{k: 1, dim: 0}, {k: 3, dim: 1}]
+
+  - id: OQ-A44
+    title: Variations of layer normalisation
+    type: variations
+    kernel: layer_norm
+    precision: *varied
+    shape: &planes 2x4x5x7
+    arguments: [{}, {affine: false}]
+    gradients: true
+
+  - id: OQ-A45
+    title: Variations of batch normalisation
+    type: variations
+    kernel: batch_norm
+    precision: *varied
+    shape: *planes
+    arguments: [{}, {training: true}]
+    without: [shape 1x4x5x7, shape 2x4x5x1]
+    gradients: true
+
+  - id: OQ-A46
+    title: Variations of group normalisation
+    type: variations
+    kernel: group_norm
+    precision: *varied
+    shape: *planes
+    arguments: {groups: 2}
+    without: [shape 2x4x0x7, shape 2x4x5x0]
+    gradients: true
+
+  - id: OQ-A47
+    title: Variations of RMS normalisation
+    type: variations
+    kernel: rms_norm
+    precision: *varied
+    shape: *block
+    arguments: {eps: 1e-6}
+    gradients: true
+    when: {torch.version: ">=2.4"}
+
+  - id: OQ-A48
+    title: Variations of classification losses
+    type: variations
+    kernel: [cross_entropy, nll_loss]
+    precision: *varied
+    shape: *rows
+    arguments: &classified [{reduction: none}, {reduction: sum, weighted: true}, {ignore_index: -100}]
+    gradients: true
+
+  - id: OQ-A49
+    title: Variations of regression losses
+    type: variations
+    kernel: [mse_loss, l1_loss, huber_loss, smooth_l1_loss, bce_with_logits, soft_cross_entropy]
+    precision: *varied
+    shape: *rows
+    arguments: [{reduction: none}, {}]
+    gradients: true
+
+  - id: OQ-A50
+    title: Variations of losses of probabilities
+    type: variations
+    kernel: [bce, kl_div]
+    precision: *varied
+    shape: *rows
+    arguments: [{reduction: none}, {reduction: sum}]
+    vary: &shaped [empty, single, layout, out]
+    gradients: true
+
+  - id: OQ-A51
+    title: Variations of cross entropy over images
+    type: variations
+    kernel: cross_entropy
+    shape: 2x5x4x3
+    arguments: *classified
+    gradients: true
+
+  - id: OQ-A52
+    title: Variations of instance normalisation
+    type: variations
+    kernel: instance_norm
+    precision: *varied
+    shape: *planes
+    arguments: [{}, {affine: false}]
+    without: shape 1x4x5x7
+    gradients: true
+
+  - id: OQ-A53
+    title: Variations of batch normalisation of rows
+    type: variations
+    kernel: batch_norm
+    precision: *varied
+    shape: *rows
+    arguments: [{}, {training: true}]
+    without: [each layout of operand 2, stride 0 * operand 2]
+    gradients: true
+
+  - id: OQ-A54
+    title: Variations of medians
+    type: variations
+    kernel: median
+    precision: *varied
+    shape: *rows
+    arguments: *sides
+    without: stride 0 *
+
+  - id: OQ-A60
+    title: Variations of 2-D pooling
+    type: variations
+    kernel: [max_pool2d, avg_pool2d]
+    precision: *varied
+    shape: &pictures 2x9x5x7
+    arguments: &pooled [{kernel_size: 2}, {kernel_size: 3, stride: 2, padding: 1, ceil_mode: true}]
+    gradients: true
+
+  - id: OQ-A61
+    title: Variations of 1-D pooling
+    type: variations
+    kernel: [max_pool1d, avg_pool1d]
+    shape: *block
+    arguments: *pooled
+    gradients: true
+
+  - id: OQ-A62
+    title: Variations of 3-D pooling
+    type: variations
+    kernel: [max_pool3d, avg_pool3d]
+    shape: &volumes 2x3x3x4x5
+    arguments: {kernel_size: 2}
+    gradients: true
+
+  - id: OQ-A63
+    title: Variations of adaptive pooling
+    type: variations
+    kernel: [adaptive_avg_pool2d, adaptive_max_pool2d]
+    precision: *varied
+    shape: *pictures
+    arguments: [{output_size: 1}, {output_size: [3, 4]}]
+    gradients: true
+
+  - id: OQ-A64
+    title: Variations of adaptive pooling of sequences
+    type: variations
+    kernel: [adaptive_avg_pool1d, adaptive_max_pool1d]
+    shape: *block
+    arguments: {output_size: 4}
+    gradients: true
+
+  - id: OQ-A65
+    title: Variations of adaptive pooling of volumes
+    type: variations
+    kernel: [adaptive_avg_pool3d, adaptive_max_pool3d]
+    shape: *volumes
+    arguments: {output_size: 2}
+    gradients: true
+
+  - id: OQ-A66
+    title: Variations of resizing
+    type: variations
+    kernel: interpolate
+    precision: *varied
+    shape: *pictures
+    arguments:
+      - {size: [8, 3]}
+      - {size: [8, 3], mode: nearest-exact}
+      - {size: [8, 3], mode: bilinear}
+      - {size: [1, 9], mode: bilinear, align_corners: true}
+      - {size: [8, 3], mode: bicubic}
+    vary: *finite
+    gradients: true
+
+  - id: OQ-A67
+    title: Variations of resizing with antialiasing
+    type: variations
+    kernel: interpolate
+    shape: *pictures
+    arguments: {size: [3, 4], mode: bilinear, antialias: true}
+    vary: *finite
+
+  - id: OQ-A68
+    title: Variations of padding
+    type: variations
+    kernel: pad
+    precision: *varied
+    shape: *planes
+    arguments:
+      - {pad: [1, 2, 1, 0], value: 2}
+      - {pad: [1, 2, 1, 0], mode: reflect}
+      - {pad: [1, 2, 1, 0], mode: replicate}
+      - {pad: [1, 2, 1, 0], mode: circular}
+    gradients: true
+
+  - id: OQ-A69
+    title: Variations of sampling on a grid
+    type: variations
+    kernel: grid_sample
+    shape: 2x3x5x7
+    arguments: [{align_corners: false}, {align_corners: true, padding_mode: border}]
+    vary: *finite
+    gradients: true
+
+  - id: OQ-A70
+    title: Variations of unfolding
+    type: variations
+    kernel: unfold
+    shape: *planes
+    arguments: {kernel_size: 3, stride: 2, padding: 1}
+    gradients: true
+
+  - id: OQ-A71
+    title: Variations of shuffling channels into pixels
+    type: variations
+    kernel: pixel_shuffle
+    shape: *planes
+    arguments: {upscale_factor: 2}
+    gradients: true
+
+  - id: OQ-A80
+    title: Variations of indexing and scatter
+    type: variations
+    kernel: [index_select, gather, embedding, index_add, scatter, scatter_max, index_fill]
+    precision: *varied
+    shape: &tables [5x3x4, 7x35x19]
+    gradients: true
+
+  - id: OQ-A81
+    title: Variations of bags of embeddings
+    type: variations
+    kernel: embedding_bag
+    shape: 7x19x3
+    arguments: [{mode: sum}, {mode: mean}]
+    gradients: true
+
+  - id: OQ-A82
+    title: Variations of selections, rearrangements and copies
+    type: variations
+    kernel: [masked_select, nonzero, cat, stack, flip, roll, repeat, repeat_interleave, tril, triu, copy]
+    precision: *varied
+    shape: *block
+    gradients: true
+
+  - id: OQ-A83
+    title: Variations of joining along an inner axis
+    type: variations
+    kernel: [cat, stack]
+    shape: *planes
+    arguments: [{dim: 1}, {dim: -1}]
+    gradients: true
+
+  - id: OQ-A84
+    title: Variations of casts
+    type: variations
+    kernel: cast
+    precision: *usual
+    shape: *block
+    arguments: [{to: fp32}, {to: bf16}, {to: fp16}]
+
+  - id: OQ-A85
+    title: Variations of searching and counting
+    type: variations
+    kernel: [unique, searchsorted, sign, bincount, one_hot]
+    shape: *rows
+    vary: *shaped
+
+  # torch has no gradient for an index that is smaller than the source.
+  - id: OQ-A86
+    title: Variations of accumulating scatter
+    type: variations
+    kernel: scatter_add
+    precision: *varied
+    shape: *tables
+
+  - id: OQ-A90
+    title: Variations of Fourier transforms
+    type: variations
+    kernel: [fft, ifft, rfft, irfft, fft2]
+    shape: 3x5x12
+    vary: *finite
+
+  - id: OQ-A91
+    title: Variations of linear systems and factorisations
+    type: variations
+    kernel: [solve, inv, cholesky, cholesky_solve, lstsq, slogdet, det, svd, svdvals, qr, eigh, eigvalsh, cdist]
+    shape: 2x5x3
+    vary: *shaped
+    gradients: true
+
+  - id: OQ-A92
+    title: Variations of triangular systems
+    type: variations
+    kernel: solve_triangular
+    shape: 2x5x3
+    arguments: [{upper: true}, {upper: false}]
+    vary: *shaped
+    gradients: true
+
+  - id: OQ-A93
+    title: Variations of optimiser steps
+    type: variations
+    kernel: [sgd, adam, adamw, rmsprop, adagrad]
+    shape: *rows
+    arguments: {lr: 0.1}
+    vary: [empty, single, nan, layout]
+
+  # Each remaining argument, in each layout of each operand
+
+  - id: OQ-B01
+    title: Layouts of linear layers without a bias
+    type: variations
+    kernel: linear
+    shape: 2x5x19x7
+    arguments: {bias: false}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B02
+    title: Layouts of 1-D convolutions without a bias
+    type: variations
+    kernel: [conv1d, conv_transpose1d]
+    shape: 2x4x9x6x3
+    arguments: {bias: false}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B03
+    title: Layouts of 2-D convolutions without a bias
+    type: variations
+    kernel: [conv2d, conv_transpose2d]
+    shape: 2x4x6x7x6x3x2
+    arguments: {bias: false}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B04
+    title: Layouts of strided, dilated and grouped 3-D convolutions
+    type: variations
+    kernel: [conv3d, conv_transpose3d]
+    shape: 2x4x3x4x5x4x2x2x3
+    arguments: {stride: 2, dilation: 2, padding: 1, groups: 2, bias: false}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B05
+    title: Layouts of transposed 1-D convolutions with a padded output
+    type: variations
+    kernel: conv_transpose1d
+    shape: 2x4x9x6x3
+    arguments: &padded_output {stride: 2, output_padding: 1}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B06
+    title: Layouts of transposed 2-D convolutions with a padded output
+    type: variations
+    kernel: conv_transpose2d
+    shape: 2x4x6x7x6x3x2
+    arguments: *padded_output
+    vary: layout
+    gradients: true
+
+  - id: OQ-B07
+    title: Layouts of transposed 3-D convolutions with a padded output
+    type: variations
+    kernel: conv_transpose3d
+    shape: 2x2x3x4x5x4x2x2x3
+    arguments: *padded_output
+    vary: layout
+    gradients: true
+
+  - id: OQ-B10
+    title: Layouts of attention with a scale, shared keys or padding
+    type: variations
+    kernel: attention
+    shape: 2x4x5x19x8
+    arguments: [{scale: 0.5, key_heads: 2}, {backend: math, mask: padding}]
+    vary: layout
+    gradients: true
+    when: *recent
+
+  - id: OQ-B11
+    title: Layouts of layer normalisation over two axes
+    type: variations
+    kernel: layer_norm
+    shape: *planes
+    arguments: {axes: 2, eps: 0.1}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B12
+    title: Layouts of batch normalisation without weights
+    type: variations
+    kernel: batch_norm
+    shape: *planes
+    arguments: {training: true, momentum: 0.5, eps: 0.1, affine: false}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B13
+    title: Layouts of group normalisation without weights
+    type: variations
+    kernel: group_norm
+    shape: *planes
+    arguments: {groups: 2, eps: 0.1, affine: false}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B14
+    title: Layouts of normalisations with a large epsilon
+    type: variations
+    kernel: [instance_norm, normalize]
+    shape: *planes
+    arguments: {eps: 0.1}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B15
+    title: Layouts of cross entropy with smoothing
+    type: variations
+    kernel: cross_entropy
+    shape: *rows
+    arguments: {label_smoothing: 0.2}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B16
+    title: Layouts of the Huber loss with a threshold
+    type: variations
+    kernel: huber_loss
+    shape: *rows
+    arguments: {delta: 0.5, reduction: sum}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B17
+    title: Layouts of the smooth L1 loss with a threshold
+    type: variations
+    kernel: smooth_l1_loss
+    shape: *rows
+    arguments: {beta: 0.5, reduction: sum}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B20
+    title: Layouts of arithmetic with a broadcast operand
+    type: variations
+    kernel: [add, sub, mul, div]
+    shape: *block
+    arguments: {other: [3, 1]}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B21
+    title: Layouts of scaled products and quotients
+    type: variations
+    kernel: [addcmul, addcdiv]
+    shape: *rows
+    arguments: {value: -0.5}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B22
+    title: Layouts of exponential linear units with a scale
+    type: variations
+    kernel: [elu, celu]
+    shape: *rows
+    arguments: {alpha: 0.5}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B23
+    title: Layouts of softplus with a slope and a threshold
+    type: variations
+    kernel: softplus
+    shape: *rows
+    arguments: {beta: 2, threshold: 3}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B24
+    title: Layouts of the leaky rectifier with a slope
+    type: variations
+    kernel: leaky_relu
+    shape: *rows
+    arguments: {negative_slope: 0.25}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B25
+    title: Layouts of gating along the first axis
+    type: variations
+    kernel: glu
+    shape: 4x19
+    arguments: {dim: 0}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B26
+    title: Layouts of filling with a number
+    type: variations
+    kernel: masked_fill
+    shape: *rows
+    arguments: {value: 1000}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B27
+    title: Layouts of triangles off the diagonal
+    type: variations
+    kernel: [tril, triu]
+    shape: *block
+    arguments: [{diagonal: 1}, {diagonal: -1}]
+    vary: layout
+    gradients: true
+
+  - id: OQ-B28
+    title: Layouts of casts of midpoints, and to fp64
+    type: variations
+    kernel: cast
+    shape: *block
+    arguments: [{to: bf16, midpoints: true}, {to: fp64}]
+    vary: layout
+
+  - id: OQ-B29
+    title: Layouts of embeddings with a padding row
+    type: variations
+    kernel: embedding
+    shape: 7x19x5
+    arguments: {padding_idx: 0}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B30
+    title: Layouts of reductions that keep their axis
+    type: variations
+    kernel: [sum, nansum, mean, var, std, logsumexp, max, min, amax, amin, argmax, argmin, any, all]
+    shape: *block
+    arguments: {dim: 1, keepdim: true}
+    vary: layout
+
+  - id: OQ-B31
+    title: Layouts of variances without Bessel's correction
+    type: variations
+    kernel: [var, std]
+    shape: *block
+    arguments: {dim: 1, correction: 0}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B32
+    title: Layouts of other norms
+    type: variations
+    kernel: norm
+    shape: *block
+    arguments: [{ord: 1, dim: 1}, {ord: 3, dim: -1}]
+    vary: layout
+    gradients: true
+
+  - id: OQ-B33
+    title: Layouts of descending orders
+    type: variations
+    kernel: [sort, stable_sort, argsort]
+    shape: *block
+    arguments: {descending: true}
+    vary: layout
+
+  - id: OQ-B34
+    title: Layouts of the smallest elements
+    type: variations
+    kernel: topk
+    shape: *block
+    arguments: {k: 3, largest: false}
+    vary: layout
+
+  - id: OQ-B35
+    title: Layouts of searching from the right
+    type: variations
+    kernel: searchsorted
+    shape: *rows
+    arguments: {right: true}
+    vary: layout
+
+  - id: OQ-B40
+    title: Layouts of dilated 1-D maximum pooling, with indices
+    type: variations
+    kernel: max_pool1d
+    shape: *block
+    arguments: &dilated {kernel_size: 2, stride: 2, padding: 1, dilation: 2, ceil_mode: true, return_indices: true}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B41
+    title: Layouts of dilated 2-D maximum pooling, with indices
+    type: variations
+    kernel: max_pool2d
+    shape: *pictures
+    arguments: *dilated
+    vary: layout
+    gradients: true
+
+  - id: OQ-B42
+    title: Layouts of dilated 3-D maximum pooling, with indices
+    type: variations
+    kernel: max_pool3d
+    shape: *volumes
+    arguments: *dilated
+    vary: layout
+    gradients: true
+
+  - id: OQ-B43
+    title: Layouts of 1-D average pooling that leaves the padding out
+    type: variations
+    kernel: avg_pool1d
+    shape: *block
+    arguments: &unpadded {kernel_size: 3, stride: 2, padding: 1, ceil_mode: true, count_include_pad: false}
+    vary: layout
+    gradients: true
+
+  - id: OQ-B44
+    title: Layouts of 2-D average pooling that leaves the padding out
+    type: variations
+    kernel: avg_pool2d
+    shape: *pictures
+    arguments: *unpadded
+    vary: layout
+    gradients: true
+
+  - id: OQ-B45
+    title: Layouts of 3-D average pooling that leaves the padding out
+    type: variations
+    kernel: avg_pool3d
+    shape: *volumes
+    arguments: *unpadded
+    vary: layout
+    gradients: true
+
+  - id: OQ-B46
+    title: Layouts of resized sequences
+    type: variations
+    kernel: interpolate
+    shape: *block
+    arguments: [{scale_factor: 2}, {size: 8, mode: nearest-exact}, {size: 8, mode: linear}]
+    vary: layout
+    gradients: true
+
+  - id: OQ-B47
+    title: Layouts of images resized by a factor
+    type: variations
+    kernel: interpolate
+    shape: *pictures
+    arguments: [{scale_factor: 2, mode: bilinear}, {scale_factor: 2, mode: bicubic}]
+    vary: layout
+    gradients: true
+
+  - id: OQ-B48
+    title: Layouts of resized volumes
+    type: variations
+    kernel: interpolate
+    shape: *volumes
+    arguments: [{scale_factor: 2}, {size: 4, mode: nearest-exact}, {scale_factor: 2, mode: trilinear}]
+    vary: layout
+    gradients: true
+
+  - id: OQ-B49
+    title: Layouts of padded sequences
+    type: variations
+    kernel: pad
+    shape: *block
+    arguments: [{pad: [2, 1], mode: reflect}, {pad: [2, 1], mode: replicate}]
+    vary: layout
+    gradients: true
+
+  - id: OQ-B50
+    title: Layouts of padded volumes
+    type: variations
+    kernel: pad
+    shape: *volumes
+    arguments: [{pad: [2, 1, 1, 0, 0, 1], mode: reflect}, {pad: [2, 1, 1, 0, 0, 1], mode: replicate}]
+    vary: layout
+    gradients: true
+
+  - id: OQ-B60
+    title: Layouts of padded and scaled Fourier transforms
+    type: variations
+    kernel: [fft, ifft, rfft]
+    shape: 3x5x12
+    arguments: {n: 16, norm: forward}
+    vary: layout
+
+  - id: OQ-B61
+    title: Layouts of orthonormal Fourier transforms
+    type: variations
+    kernel: [irfft, fft2]
+    shape: 3x5x12
+    arguments: {norm: ortho}
+    vary: layout
+
+  - id: OQ-B62
+    title: Layouts of complex matrix products
+    type: variations
+    kernel: complex_matmul
+    shape: 3x7x5
+    vary: layout
+
+  - id: OQ-B63
+    title: Layouts of upper Cholesky factors
+    type: variations
+    kernel: cholesky
+    shape: 2x5x3
+    arguments: {upper: true}
+    vary: layout
+
+  - id: OQ-B70
+    title: Layouts of gradient descent with momentum
+    type: variations
+    kernel: sgd
+    shape: *rows
+    arguments: [{lr: 0.1, momentum: 0.9, dampening: 0.2, weight_decay: 0.1}, {lr: 0.1, momentum: 0.9, nesterov: true}]
+    vary: layout
+
+  - id: OQ-B71
+    title: Layouts of Adam with every setting
+    type: variations
+    kernel: [adam, adamw]
+    shape: *rows
+    arguments: {lr: 0.1, betas: [0.8, 0.5], eps: 0.001, weight_decay: 0.2, amsgrad: true}
+    vary: layout
+
+  - id: OQ-B72
+    title: Layouts of fused optimisers
+    type: variations
+    kernel: [sgd, adam, adamw]
+    shape: *rows
+    arguments: {lr: 0.1, fused: true}
+    vary: layout
+    when: {torch.version: ">=2.4"}
+
+  - id: OQ-B73
+    title: Layouts of RMSprop with momentum
+    type: variations
+    kernel: rmsprop
+    shape: *rows
+    arguments: {lr: 0.1, alpha: 0.9, eps: 0.1, momentum: 0.5}
+    vary: layout
+
+  - id: OQ-B74
+    title: Layouts of Adagrad with a large epsilon
+    type: variations
+    kernel: adagrad
+    shape: *rows
+    arguments: {lr: 0.1, eps: 0.1}
+    vary: layout
+
+  - id: OQ-B75
+    title: Layouts of clipped gradients
+    type: variations
+    kernel: clip_grad_norm
+    shape: *rows
+    arguments: {max_norm: 1}
+    vary: layout

@@ -25,14 +25,15 @@ from validation.target.inventory import take_inventory
 from validation.target.session import Session
 
 DEVICE = os.environ.get("CAMPAIGN_DEVICE", "cpu")
+ORDER = {"kernel": 0, "variations": 2}  # the other types come between them
 
 
 @functools.cache
 def cases():
-    facts = take_inventory(Session(Target(device=DEVICE)), []).facts
-    found = [x.case for x in plan(Protocol(locate("oq")).freeze(), facts, [DEVICE]) if x.step]
-    random.Random(0).shuffle(found)  # neighbours are alike, so a failure comes sooner this way
-    return sorted(found, key=lambda case: not case.judge.startswith("kernel/"))
+    facts = take_inventory(Session(Target(device=DEVICE)), hashing=False).facts
+    applying = [x.case for x in plan(Protocol(locate("oq")).freeze(), facts, [DEVICE]) if x.step]
+    random.Random(0).shuffle(applying)  # neighbours are alike, so a failure comes sooner this way
+    return sorted(applying, key=lambda case: ORDER.get(case.judge.partition("/")[0], 1))
 
 
 def reaches(case, fault):
@@ -49,7 +50,8 @@ def judged(case, context):
 def attempt(fault, context):
     """A fault that only raises does not count as caught, nor does a case that fails without it."""
     raised = None
-    for case in (case for case in cases() if reaches(case, fault)):
+    reached = [case for case in cases() if reaches(case, fault)]
+    for case in sorted(reached, key=lambda case: case.test != fault.likely_test):
         with faults.installed(fault):
             judgement = judged(case, context)
         if isinstance(judgement, str):

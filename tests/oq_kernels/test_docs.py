@@ -12,6 +12,7 @@ from validation.agent.kernels.catalogue import KERNELS
 from validation.agent.kernels.formats import FORMATS
 from validation.agent.kernels.inputs import VALUES
 from validation.agent.kernels.layouts import LAYOUTS
+from validation.agent.kernels.variations import KINDS
 from validation.schema.protocol import KnownLimitation
 from validation.suite.protocol_file import Protocol, locate
 
@@ -28,7 +29,7 @@ def blocks(page, language="yaml"):
 def test_the_examples_pass(tmp_path):
     (tmp_path / "model.py").write_text(blocks(MODEL_PAGE, "python")[0])
     np.savez(tmp_path / "samples.npz", inputs=np.random.default_rng(0).normal(size=(9, 20)))
-    pages = (yaml.safe_load(blocks(page)[0]) for page in (KERNEL_PAGE, MODEL_PAGE))
+    pages = (yaml.safe_load(text) for text in (blocks(KERNEL_PAGE)[1], blocks(MODEL_PAGE)[0]))
     tests = {f"{page['id']}.{test.pop('id')}": test for page in pages for test in page["tests"]}
     results = Run(write_protocol(tmp_path, tests))
     assert {result.test for result in results.values()} == set(tests)
@@ -39,9 +40,11 @@ def test_the_other_examples_are_well_formed(tmp_path):
     _, language, imported = blocks(MODEL_PAGE)
     (tmp_path / "protocol.yaml").write_text(language + "  " + imported)
     assert Protocol(tmp_path / "protocol.yaml").id == "OQ-021"
-    assert KnownLimitation(**yaml.safe_load(blocks(KERNEL_PAGE)[1])["known_limitations"][0]).cases
+    assert KnownLimitation(**yaml.safe_load(blocks(KERNEL_PAGE)[0])["known_limitations"][0]).cases
 
 
 def test_every_name_is_listed_and_every_kernel_is_in_the_library():
-    assert [name for name in (*KERNELS, *FORMATS, *VALUES, *LAYOUTS) if f"`{name}`" not in KERNEL_PAGE] == []
+    assert [
+        name for name in (*KERNELS, *FORMATS, *VALUES, *LAYOUTS, *KINDS) if f"`{name}`" not in KERNEL_PAGE
+    ] == []
     assert set(KERNELS) - set(re.findall(r"\w+", locate("oq").read_text())) == set()

@@ -1,4 +1,4 @@
-"""How many wrong kernels the library's oq catches. docs/oq.md publishes these counts."""
+"""How many wrong kernels the library's oq catches. docs/benchmarks.md publishes these counts."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from tests.oq_models.support import ONE_THREAD
 from tests.support.command import qualify
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs/oq.md").read_text()
+PAGE = (ROOT / "docs/benchmarks.md").read_text()
 
 
 def campaign(*words):
@@ -32,6 +32,8 @@ def written():
 def test_a_written_fault_is_caught_and_located(written, name):
     assert written[name]["caught_by"], written[name]
     assert written[name]["detail"]
+    # The variations are tried last, so these faults pass every other case.
+    assert written[name]["detail"].startswith("With ") == (faults.FAULTS[name].kind == "variation")
 
 
 def test_the_published_count_is_the_sets_size():

@@ -1,5 +1,8 @@
 """The library's oq through the command: it passes this stack, and says where a faulty one is wrong."""
 
+import hashlib
+import json
+import re
 import shlex
 import subprocess
 import sys
@@ -8,6 +11,7 @@ import pytest
 
 from tests.oq_kernels import faults
 from tests.support.command import qualify
+from validation.suite.protocol_file import Protocol, locate
 
 PROTOCOL = """\
 id: OQ-001
@@ -22,11 +26,26 @@ def not_passed(ran):
     return [f"{t['id']}: {t['actual']} {t['detail']}" for t in ran.json["tests"] if t["verdict"] != "pass"]
 
 
-def test_a_sound_stack_passes_every_case():
+@pytest.fixture(scope="module")
+def frozen():
+    return Protocol(locate("oq")).freeze()
+
+
+def test_the_first_releases_tests_expand_to_the_cases_that_it_froze(frozen):
+    """The digest was computed by that release. Users' copies of these tests must keep their meaning."""
+    cases = [case for case in frozen.cases if re.fullmatch(r"OQ-\d+", case.test)]
+    dumped = [case.model_dump(mode="json") for case in cases if case.request.op.startswith("kernels.")]
+    rows = [[case[key] for key in ("id", "request", "criterion", "when")] for case in dumped]
+    digest = hashlib.sha256(json.dumps(rows, sort_keys=True).encode()).hexdigest()
+    assert digest == "055c537af731c43f642e4a2687423251337ab29399cb99500270c78a1d791ae7"
+
+
+def test_a_sound_stack_passes_every_case(frozen, monkeypatch):
+    monkeypatch.setattr(Protocol, "freeze", lambda self: frozen)  # spares the seconds of doing it again
     ran = qualify("check", "oq", "--device", "cpu", "--json")
     assert not_passed(ran) == []
     assert ran.status == 0
-    assert len(ran.json["tests"]) > 5000
+    assert len(ran.json["tests"]) > 5900
     assert all(case["reason"] for case in ran.json["not_applicable"])
 
 
@@ -47,7 +66,7 @@ def test_a_failure_says_where_and_by_how_much_and_its_command_repeats_it(tmp_pat
 
 def test_freezing_and_judging_need_no_torch():
     script = (
-        "import sys; from validation.suite.loading import Protocol, locate;"
+        "import sys; from validation.suite.protocol_file import Protocol, locate;"
         "Protocol(locate('oq-quick')).freeze(); sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

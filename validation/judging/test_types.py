@@ -2,7 +2,7 @@
 
 from validation.iq import fact
 from validation.oq.kernels import memory
-from validation.oq.kernels.judges import generators, huge, kernel, precision, repeatability, soak
+from validation.oq.kernels.judges import generators, huge, kernel, precision, repeatability, soak, variations
 from validation.oq.models import compute_split, invariance, junit, language, outputs, own_check, parity, reads
 from validation.pq.fabric import collective, links, scaling, traffic
 from validation.pq.types import device, endpoint, generation, inference, manual, pipeline, training
@@ -11,7 +11,7 @@ from validation.regression.leaks import independence
 from validation.regression.production import test_type as production
 from validation.schema.protocol import Case, Phase, TestType
 
-_KERNELS = (kernel, precision, repeatability, soak, memory, huge, generators)
+_KERNELS = (kernel, variations, precision, repeatability, soak, memory, huge, generators)
 _MODELS = (
     parity,
     outputs,

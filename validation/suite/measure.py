@@ -11,6 +11,7 @@ from validation.schema.errors import InputError
 from validation.schema.facts import Facts
 from validation.schema.protocol import FrozenProtocol, Request
 from validation.schema.results import Observation, Reason
+from validation.suite.parallel import run_shares, shares_of
 from validation.suite.rehearsal import rehearse, services_in, untimed
 from validation.target.ranks import is_spread
 from validation.target.session import Session, Step
@@ -26,7 +27,14 @@ def steps_of(
     }
 
 
-def measure(session: Session, steps: dict[str, Step]) -> Iterator[tuple[str, Observation]]:
+def measure(
+    session: Session, steps: dict[str, Step], facts: Facts | None = None
+) -> Iterator[tuple[str, Observation]]:
+    """The target's `facts` tell how many agents it has room for."""
+    # A launcher may send each further agent to another machine, or to a queue.
+    shares = [] if session.target.is_indirect else shares_of(steps, facts or {})
+    yield from run_shares(session, shares)
+    steps = {name: step for name, step in steps.items() if not any(name in share for share in shares)}
     single = [name for name, step in steps.items() if not (step.request.local or step.request.each)]
     # Steps that can share a process go first, together: each new process pays for importing torch.
     single.sort(key=lambda name: steps[name].request.fresh)

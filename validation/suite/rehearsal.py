@@ -33,12 +33,15 @@ def only_calls(request: Request, model: dict[str, Any]) -> bool:
     return request.op in _ONLY_CALL and all(own == model for own in models_in(request))
 
 
+def is_built_in(request: Request) -> bool:
+    """Whether it runs only the library's own kernels or models."""
+    models = models_in(request)
+    return request.op.startswith("kernels.") or bool(models and all("builtin" in model for model in models))
+
+
 def rehearsals(request: Request) -> list[Request]:
     """The library's own tests share one. A timed test runs each sample once, and any other as it is."""
-    models = models_in(request)
-    if request.op.startswith("kernels.") or (models and all("builtin" in model for model in models)):
-        return [_STACK]
-    return untimed(request)
+    return [_STACK] if is_built_in(request) else untimed(request)
 
 
 def untimed(request: Request) -> list[Request]:

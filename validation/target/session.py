@@ -4,7 +4,7 @@ import base64
 import json
 import os
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, takewhile
@@ -64,7 +64,7 @@ class Session:
         seen = list(own.run([replace(step, name="watched") for step in steps]))
         return seen, (own.used.get("watched") or [ProcessUsage()])[-1]
 
-    def run(self, steps: Sequence[Step]) -> Iterator[Observation]:
+    def run(self, steps: Sequence[Step]) -> Generator[Observation, None, None]:
         """Exactly one observation for each step, in order."""
         done = 0
         while done < len(steps):

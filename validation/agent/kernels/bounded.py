@@ -158,7 +158,7 @@ class Value:
 
     def mean(self, axis: Any = None, keepdims: bool = False) -> Value:
         total = self.sum(axis, keepdims)
-        return total / (self.v.size // total.v.size)
+        return total / terms_of(self, total)
 
     def reshape(self, *shape: int) -> Value:
         return self.moved(lambda x: x.reshape(shape), lambda g: g.reshape(*self.shape))
@@ -191,11 +191,16 @@ class Value:
         terms = self.v.ravel()
         v, parent = add(terms), (self, lambda g: g.take(places))
         if not rules.work:
-            note_sums(rules, v, int(add(None).max()), terms)
+            note_sums(rules, v, int(add(None).max(initial=0)), terms)
             return Value(rules, v, None, parent)
         partial = np.abs(v) + 2 * np.sqrt(add(terms * terms))
         e = np.sqrt(np.maximum(add(terms != 0) - 1, 0)) * (partial * rules.store + rules.store_floor)
         return Value(rules, v, e if self.e is None else e + add(self.e.ravel()), parent)
+
+
+def terms_of(x: Value, reduced: Value) -> int:
+    """How many elements went into each result. With no result, any number serves."""
+    return int(x.v.size // reduced.v.size) if reduced.v.size else 2
 
 
 def product(a: Array, b: Array) -> Array:
@@ -227,13 +232,13 @@ def gradients(output: Value, seed: Array, leaves: Sequence[Value]) -> list[Value
     for order in sorted(nodes):
         if any(parent.order in wanted for parent, _ in nodes[order].parents):
             wanted.add(order)
-    found = {output.order: output.lift(seed)}
+    totals = {output.order: output.lift(seed)}
     for order in sorted(wanted & nodes.keys(), reverse=True):
         for parent, back in nodes[order].parents:
             if parent.order in wanted:
-                part = _unbroadcast(back(found[order]), parent.shape).detached()
-                found[parent.order] = found[parent.order] + part if parent.order in found else part
-    return [found[leaf.order] for leaf in leaves]
+                part = _unbroadcast(back(totals[order]), parent.shape).detached()
+                totals[parent.order] = totals[parent.order] + part if parent.order in totals else part
+    return [totals[leaf.order] for leaf in leaves]
 
 
 def _unbroadcast(gradient: Value, shape: tuple[int, ...]) -> Value:
@@ -246,7 +251,7 @@ def _unbroadcast(gradient: Value, shape: tuple[int, ...]) -> Value:
         gradient = gradient.sum(axes)
     if axes and rules.step > rules.work:
         # A parameter's gradient is gathered sample by sample, or thread by thread, in memory.
-        parts = min(terms.size // gradient.v.size - 1, STORED_PARTS)
+        parts = min(max(terms.size // max(gradient.v.size, 1) - 1, 0), STORED_PARTS)
         partial = np.abs(gradient.v) + np.sqrt((terms * terms).sum(axes))
         gradient = gradient.widened(partial * (rules.step * math.sqrt(parts) / 2))
     return gradient.reshape(*shape)

@@ -5,15 +5,16 @@ from __future__ import annotations
 import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
 from ..devices import identity
 from .catalogue.kernel import in_place, schedule
+from .layouts import layout_of
 from .problem import Problem
-from .tensors import Bits, Placed
+from .tensors import Bits, PlacedTensor
 from .threads import quiet_reference
 
 
@@ -23,6 +24,7 @@ class Answer:
     arrays: list[Bits]
     call: str  # the first call that gave these bits
     count: int = 1
+    layouts: list[str] = field(default_factory=list)  # of every call that gave them
 
     @classmethod
     def kept(cls, part: str, arrays: list[Bits], call: str) -> Answer:
@@ -36,7 +38,8 @@ class Caller:
         self.problem, self.device = problem, device
         dtype = problem.form.dtype
         self._operands = [None if x is None else Bits.of(x, dtype) for x in problem.operands]
-        self._placed: dict[str, list[Placed | None]] = {}
+        self._placed: dict[tuple[int, str], PlacedTensor | None] = {}  # by operand and layout
+        self._layout = ""
         self._seeds: dict[Any, Bits] = {}
         self._passed, self._leaves = problem.passed, problem.differentiable
         self.overwrote: str | None = None  # the first call that wrote where it must not
@@ -47,11 +50,15 @@ class Caller:
         return [identity(device) for device in sorted(self._devices, key=str)]
 
     def _tensors(self, layout: str) -> list[Any]:
-        if layout not in self._placed:
-            self._placed = {
-                layout: [x and Placed(x, self.device, layout, n) for n, x in enumerate(self._operands)]
-            }
-        return [x and x.tensor for x in self._placed[layout]]
+        if layout != self._layout:
+            wanted = [(n, layout_of(f"operand {n + 1}", layout)) for n in range(len(self._operands))]
+            self._layout = layout
+            self._placed = {key: self._placed.get(key) or self._place(*key) for key in wanted}
+        return [x and x.tensor for x in self._placed.values()]
+
+    def _place(self, number: int, layout: str) -> PlacedTensor | None:
+        bits = self._operands[number]
+        return bits and PlacedTensor(bits, self.device, layout, number)
 
     def _note(self, intact: bool, what: str) -> None:
         if not intact and self.overwrote is None:
@@ -62,20 +69,18 @@ class Caller:
         return [Bits.read(tensor) for tensor in tensors]
 
     def call(self, entry: str, layout: str, backward: bool) -> Iterator[tuple[str, list[Bits]]]:
-        problem, tensors = self.problem, self._tensors(layout)
+        tensors = self._tensors(layout)
         own = None
         if in_place(entry) and (first := self._operands[0]):
-            own = Placed(Bits(first.dtype, first.array), self.device, layout)
+            own = PlacedTensor(Bits(first.dtype, first.array), self.device, layout_of("operand 1", layout))
             tensors[0] = own.tensor
         leaves = self._leaves if backward else []
         for number in leaves:
             tensors[number] = tensors[number].detach().requires_grad_()
-        try:
-            with torch.enable_grad() if backward else contextlib.nullcontext():
-                answer = problem.definition.entries[entry](torch, *tensors, **self._passed)
-        except Exception as cause:
-            raise RuntimeError(f"{entry}, {layout}: {type(cause).__name__}: {cause}") from cause
-        outputs = list(answer) if isinstance(answer, (tuple, list)) else [answer]
+        with torch.enable_grad() if backward else contextlib.nullcontext():
+            outputs = self._outputs(entry, layout, tensors)
+        if layout.endswith(" out"):
+            outputs = self._written_to_out(entry, layout, tensors, outputs)
         if own:
             self._note(own.intact(written=True), f"{entry}, {layout}: the memory around operand 1")
         yield "output", self._read(tensors[:1] if own else outputs)
@@ -83,24 +88,53 @@ class Caller:
             outputs[0].backward(self._seed(outputs[0], layout))
             yield "gradient", self._read([tensors[number].grad for number in leaves])
 
+    def _outputs(self, entry: str, layout: str, tensors: list[Any], **out: Any) -> list[Any]:
+        try:
+            answer = self.problem.definition.entries[entry](torch, *tensors, **self._passed, **out)
+        except Exception as cause:
+            raise RuntimeError(f"{entry}, {layout}: {type(cause).__name__}: {cause}") from cause
+        return list(answer) if isinstance(answer, (tuple, list)) else [answer]
+
+    def _written_to_out(self, entry: str, layout: str, tensors: list[Any], like: list[Any]) -> list[Any]:
+        """The tensors given as `out` start as NaN, so that it shows if a kernel reads or skips any."""
+        stale = (Bits.read(tensor).stale() for tensor in like)
+        placed = [PlacedTensor(bits, self.device, layout_of("out", layout)) for bits in stale]
+        outputs = [x.tensor for x in placed]
+        self._outputs(entry, layout, tensors, out=tuple(outputs) if len(outputs) > 1 else outputs[0])
+        self._note(all(x.intact(written=True) for x in placed), f"{entry}, {layout}: the memory around out")
+        return outputs
+
     def _seed(self, output: Any, layout: str) -> Any:
         form = tuple(output.shape), str(output.dtype)[len("torch.") :]
         if form not in self._seeds:
             self._seeds[form] = Bits.of(self.problem.seed(form[0]), form[1])
-        return self._seeds[form].tensor(self.device, layout)
+        return self._seeds[form].tensor(self.device, layout_of("gradient", layout))
 
-    def distinct(self, layouts: Sequence[str], swept: bool = False) -> list[Answer]:
+    def distinct(self, layouts: Sequence[str], swept: bool = False, may_refuse: bool = False) -> list[Answer]:
         """Most calls give the same bits, which then need examining only once."""
-        seen: list[tuple[Any, Answer]] = []
+        answers: list[tuple[Any, Answer]] = []  # a list, since hashing large results costs more
         calls = schedule(self.problem.entries, layouts, self.problem.gradients, swept)
         for layout, some in itertools.groupby(calls, lambda call: call[1]):
             for entry, _, backward in some:
-                for part, arrays in self.call(entry, layout, backward):
+                for part, arrays in self._results(entry, layout, backward, may_refuse):
                     key = part, [bits.key for bits in arrays]
-                    if same := next((answer for other, answer in seen if other == key), None):
-                        same.count += 1
+                    for other, answer in answers:
+                        if other == key:
+                            answer.count += 1
+                            break
                     else:
-                        seen.append((key, Answer.kept(part, arrays, f"{entry}, {layout}")))
-            for number, placed in enumerate(self._placed[layout], 1):
+                        answer = Answer.kept(part, arrays, f"{entry}, {layout}")
+                        answers.append((key, answer))
+                    answer.layouts.append(layout)
+            for number, placed in enumerate(self._placed.values(), 1):
                 self._note(not placed or placed.intact(), f"{layout}: operand {number}")
-        return [answer for _, answer in seen]
+        return [answer for _, answer in answers]
+
+    def _results(
+        self, entry: str, layout: str, backward: bool, may_refuse: bool
+    ) -> Iterator[tuple[str, list[Bits]]]:
+        try:
+            yield from self.call(entry, layout, backward)
+        except RuntimeError:
+            if not may_refuse:
+                raise

@@ -42,9 +42,9 @@ class Bound:
 
 
 def mismatch(arrays: list[tuple[str, Array]], expected: list[Expected]) -> str | None:
-    found = [f"{dtype}{list(values.shape)}" for dtype, values in arrays]
+    actual = [f"{dtype}{list(values.shape)}" for dtype, values in arrays]
     wanted = [f"{x.dtype}{list(np.shape(x.v))}" for x in expected]
-    return None if found == wanted else f"{' '.join(found)} in place of {' '.join(wanted)}"
+    return None if actual == wanted else f"{' '.join(actual)} in place of {' '.join(wanted)}"
 
 
 def locate(shares: Array, values: Array, expected: Expected) -> dict[str, Any]:

@@ -124,7 +124,7 @@ def total(x: Value, axis: Any = None, keepdims: bool = False) -> Value:
 
 
 def _shifted(x: Value, axis: Any) -> tuple[Value, Array]:
-    top = x.v.max(axis, keepdims=True)
+    top = x.v.max(axis, keepdims=True, initial=-np.inf)
     return x.detached() - top, top
 
 
@@ -137,8 +137,8 @@ def softmax(x: Value, axis: int) -> Value:
         saved, rules = y.stored(), x.rules
         # torch on CUDA stores these products, and then subtracts each one's share of their sum.
         products = g * saved
-        found = saved * (g - products.stored().sum(axis, keepdims=True))
-        return found.widened(np.abs(products.v) * rules.store + rules.store_floor)
+        gradient = saved * (g - products.stored().sum(axis, keepdims=True))
+        return gradient.widened(np.abs(products.v) * rules.store + rules.store_floor)
 
     return Value(x.rules, y.v, y.e, (x, back))
 

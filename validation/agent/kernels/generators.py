@@ -22,7 +22,7 @@ def draws(context: Context, distribution: str, precision: str, count: int) -> di
     like = torch.empty(count, dtype=getattr(torch, form.dtype), device=device)
     states = torch.random if device == "cpu" else torch.cuda
     where = () if device == "cpu" else (device,)
-    found, outputs = {}, []
+    scores, outputs = {}, []
     with torch.random.fork_rng([] if device == "cpu" else range(torch.cuda.device_count())):
         for name, entry in chosen.entries.items():
 
@@ -37,7 +37,7 @@ def draws(context: Context, distribution: str, precision: str, count: int) -> di
             second = draw()
             states.set_rng_state(state, *where)
             resumed, again, other = draw(), draw(SEED), draw(SEED + 1)
-            found[name] = {
+            scores[name] = {
                 "same": bool(np.array_equal(first, again) and np.array_equal(second, resumed)),
                 "count": min(first.size, second.size, other.size),
                 **statistics(chosen, np.stack([first, second, other]), form.unit if form.bits < 24 else 0),
@@ -46,6 +46,6 @@ def draws(context: Context, distribution: str, precision: str, count: int) -> di
         name: {
             k: math.ceil(v * 100) / 100 if isinstance(v, float) and v < 1e300 else v for k, v in seen.items()
         }
-        for name, seen in found.items()
+        for name, seen in scores.items()
     }
     return {"ran_on": ran_on(*outputs), "entries": rounded}

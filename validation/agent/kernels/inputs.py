@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from .formats import Array, Format
+from .masks import patterned, with_one_per_row
 
 POOL = 524_287  # a prime, so that no row or tile of a larger input repeats another
 MAX_ELEMENTS = 1 << 26
@@ -28,15 +29,18 @@ def _pool() -> Array:
 class Draw:
     """The operands of one case. `spread` asks for whole numbers up to it, or below 1 for that share of ±1."""
 
-    def __init__(self, label: str, form: Format, values: str, spread: float, broadcast: bool) -> None:
+    def __init__(
+        self, label: str, form: Format, values: str, spread: float, broadcast: bool, pattern: str = ""
+    ) -> None:
         self.form, self.values, self.spread, self.broadcast = form, values, spread, broadcast
+        self.pattern = pattern  # of every mask; none: at random
         self._place = int.from_bytes(hashlib.shake_128(label.encode()).digest(8), "little") % POOL
 
     def uniform(self, *shape: int) -> Array:
         """In [0, 1)."""
         count = math.prod(shape)
         if count > MAX_ELEMENTS:
-            raise ValueError(f"an operand has more than {MAX_ELEMENTS:,} elements; use type huge_tensor")
+            raise ValueError(f"an operand has more than {MAX_ELEMENTS:,} elements. Use `type: huge_tensor`")
         start, pool = self._place, _pool()
         self._place = (start + count + 7919) % POOL
         if start + count <= POOL:
@@ -48,6 +52,8 @@ class Draw:
         return np.asarray(self.uniform(*shape) * limit).astype(np.int64)
 
     def mask(self, *shape: int) -> Array:
+        if self.pattern:
+            return patterned(self.pattern, shape)
         return np.asarray(self.uniform(*shape) < 0.7)
 
     def between(self, low: float, high: float, *shape: int) -> Array:
@@ -118,7 +124,9 @@ class Draw:
         """A few special values, one of them last; most rows stay clean, and must stay so."""
         drawn = np.array(self.other(*shape))
         flat = drawn.reshape(-1)
-        if self.values == "masked":
+        if self.values == "masked" and self.pattern:
+            drawn[~with_one_per_row(self.mask(*shape))] = -np.inf
+        elif self.values == "masked":
             flat[1:][self.uniform(flat.size - 1) < 0.3] = -np.inf
         else:
             flat[self.index(flat.size, 2)] = np.nan if self.values == "nan" else -np.inf

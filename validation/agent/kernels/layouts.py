@@ -8,6 +8,14 @@ LAYOUTS = (
     *("contiguous", "transposed", "first_transposed", "second_transposed", "channels_last", "heads_last"),
     *("sliced", "padded", "offset", "broadcast"),
 )
+# As an image's `permute(2, 0, 1)[None]` leaves it: an axis of one has the stride of the axes after it.
+UNSQUEEZED = "unsqueezed_channels_last"
+
+
+def layout_of(owner: str, layout: str) -> str:
+    """A layout such as "sliced operand 2" or "sliced gradient" leaves every other tensor contiguous."""
+    name, _, only = layout.partition(" ")
+    return name if only in ("", owner) else "contiguous"
 
 
 def arrange(layout: str, number: int, shape: Sequence[int]) -> tuple[list[int], int]:
@@ -20,12 +28,15 @@ def arrange(layout: str, number: int, shape: Sequence[int]) -> tuple[list[int], 
     )
     if swapped and rank >= 2:
         order[-2:] = order[-1], order[-2]
-    elif layout == "channels_last" and rank >= 3:
+    elif layout in ("channels_last", UNSQUEEZED) and rank >= 3:
         order.append(order.pop(1))
     elif layout == "heads_last" and rank >= 3:
         order[-3:-1] = order[-2], order[-3]
     strides, stride = [0] * rank, 2 if layout == "sliced" else 1
     for axis in reversed(order):
         strides[axis] = stride
-        stride *= shape[axis] + (8 if layout == "padded" and axis == rank - 1 else 0)
+        stride *= max(shape[axis], 1) + (8 if layout == "padded" and axis == rank - 1 else 0)
+    if layout == UNSQUEEZED:
+        for axis in reversed([axis for axis in range(rank) if shape[axis] == 1]):
+            strides[axis] = shape[axis + 1] * strides[axis + 1] if axis + 1 < rank else 1
     return strides, 1 if layout == "offset" else 0

@@ -123,12 +123,12 @@ def huge(context: Context, axis: int, periods: int, hint: dict[str, str], **case
         transform = problem.definition.transform
         wrong = [start for start, run in _periods(output, axis, periods) if _differs(run, first, transform)]
         values = whole(problem, Answer("output", [Bits.read(first.squeeze(axis))], entry))
-        found = digest(values)
-        data = {"flags": flags, "ran_on": ran_on(output), "sha256": found, "wrong_runs": len(wrong)}
+        sha256 = digest(values)
+        data = {"flags": flags, "ran_on": ran_on(output), "sha256": sha256, "wrong_runs": len(wrong)}
         data |= {"elements": tensors[0].numel(), "first_wrong_period": wrong[0] if wrong else None}
     finally:
         tensors, output, first = [], None, None
         _release(device)
-    if not found.startswith(hint["output"]):
+    if not sha256.startswith(hint["output"]):
         data["where"] = {"call": entry, "part": "output", **difference(values, problem.exact()[0]["output"])}
     return data

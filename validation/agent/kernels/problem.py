@@ -42,6 +42,8 @@ class Problem:
     broadcast: bool = False
     spread: float = 0
     only: list[str] = field(default_factory=list)  # entry points; none: all
+    pattern: str = ""  # of its masks; none: at random
+    broadcast_gradient: bool = False  # one number flows back into every element, as after a sum
 
     @property
     def entries(self) -> list[str]:
@@ -64,7 +66,7 @@ class Problem:
 
     def _draw(self, purpose: str, values: str) -> Draw:
         label = f"{purpose} {self.kernel} {'x'.join(map(str, self.shape))}"
-        return Draw(label, self.form, values, self.spread, self.broadcast)
+        return Draw(label, self.form, values, self.spread, self.broadcast, self.pattern)
 
     @cached_property
     def operands(self) -> list[Array]:
@@ -83,6 +85,9 @@ class Problem:
 
     def seed(self, shape: tuple[int, ...]) -> Array:
         """The gradient that flows into the first output."""
+        if self.broadcast_gradient:
+            # A short number: the roundings of equal terms share a sign, which the bound does not allow for.
+            return np.broadcast_to(0.75, shape)
         if shape not in self._seeds:
             with np.errstate(all="ignore"):
                 self._seeds[shape] = self._draw("gradient", "plain").other(*shape)
@@ -107,8 +112,8 @@ class Problem:
         parts = {"output": [_expected(output, form) for output in outputs]}
         if backward:
             leaves = [operands[number] for number in self.differentiable]
-            found = gradients(outputs[0], self.seed(outputs[0].shape), leaves)
-            parts["gradient"] = [_expected(gradient, self.form) for gradient in found]
+            derivatives = gradients(outputs[0], self.seed(outputs[0].shape), leaves)
+            parts["gradient"] = [_expected(gradient, self.form) for gradient in derivatives]
         return parts
 
     def bounded(self) -> Parts:

@@ -90,14 +90,14 @@ def soak(context: Context, repeats: int, seconds: float, hint: dict[str, str], *
                     counts[right[1]] += 1
                     continue
                 values = whole(problem, Answer("output", arrays, entry))
-                found = digest(values)
-                if found.startswith(hint["output"]):
-                    right = key, found
+                sha256 = digest(values)
+                if sha256.startswith(hint["output"]):
+                    right = key, sha256
                 elif "where" not in data:
                     place = difference(values, problem.exact()[0]["output"])
                     data["where"] = {"call": f"{entry}, call {rounds}", "part": "output", **place}
                 elif len(counts) > 8:
-                    found = "others"  # a broken device could give a new digest each time
-                counts[found] += 1
+                    sha256 = "others"  # a broken device could give a new digest each time
+                counts[sha256] += 1
     elapsed = math.floor((time.monotonic() - started) * 1000) / 1000
     return {"flags": flags, "ran_on": caller.ran_on, "output": counts, "seconds": elapsed, **data}

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import ctypes
 import functools
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +16,18 @@ from .layouts import arrange
 
 GUARD = 16  # elements after an operand, which a kernel must neither read nor write
 _CARRIERS = {"bfloat16": torch.int16, "float8_e4m3fn": torch.uint8, "float8_e5m2": torch.uint8}
+_M_PERTURB = -6  # glibc's option to fill what malloc hands out
+
+
+@contextlib.contextmanager
+def dirty_memory() -> Iterator[None]:
+    """New host memory holds vast numbers meanwhile, so that it shows if a kernel reads it unwritten."""
+    mallopt = getattr(ctypes.CDLL(None), "mallopt", lambda option, value: None)
+    mallopt(_M_PERTURB, 0xA5)
+    try:
+        yield
+    finally:
+        mallopt(_M_PERTURB, 0)
 
 
 @functools.cache
@@ -29,6 +44,7 @@ class Bits(NamedTuple):
     def of(cls, values: Array, dtype: str) -> Bits:
         values = np.asarray(values)
         repeated = tuple(n for n, stride in enumerate(values.strides) if not stride and values.shape[n] > 1)
+        repeated = repeated if values.size else ()
         if values.dtype.kind != "f":
             return cls(values.dtype.name, values, repeated)
         return cls(dtype, encode(values, dtype), repeated)
@@ -48,11 +64,17 @@ class Bits(NamedTuple):
         """Equal for equal bits."""
         return self.dtype, self.array.shape, self.array.tobytes()
 
+    def stale(self) -> Bits:
+        """Of the same type and shape, with every bit set: NaN, -1 or true."""
+        array = np.empty(self.array.shape, self.array.dtype)
+        array.reshape(-1).view(np.uint8).fill(1 if self.dtype == "bool" else 0xFF)
+        return Bits(self.dtype, array)
+
     def tensor(self, device: str, layout: str = "contiguous") -> Any:
-        return Placed(self, device, layout).tensor
+        return PlacedTensor(self, device, layout).tensor
 
 
-class Placed:
+class PlacedTensor:
     """An operand in a device's memory, with the gaps that its layout leaves."""
 
     def __init__(self, bits: Bits, device: str, layout: str, number: int = 0) -> None:
@@ -61,7 +83,8 @@ class Placed:
         strides, offset = arrange(layout, number, held)
         for axis in bits.repeated:
             strides[axis] = 0
-        count = offset + 1 + sum((length - 1) * stride for length, stride in zip(shape, strides)) + GUARD
+        span = sum((length - 1) * stride for length, stride in zip(shape, strides) if length)
+        count = offset + 1 + span + GUARD
         self._view = shape, bits.array.dtype, offset * size, [n * size for n in strides]
         # torch's allocator aligns as a user's tensors are aligned.
         carrier = _CARRIERS.get(bits.dtype) or getattr(torch, bits.dtype)

@@ -31,9 +31,9 @@ def flags_for(precision: str) -> list[str]:
 def wrong_flags(criterion: dict[str, Any], data: dict[str, Any]) -> Judgement | None:
     if data["flags"] == criterion["flags"]:
         return None
-    found, wanted = (", ".join(side["flags"]) or "none" for side in (data, criterion))
+    in_force, declared = (", ".join(side["flags"]) or "none" for side in (data, criterion))
     detail = "torch did not take the case's precision flags. Look for an override in its environment."
-    return decided(False, f"Relaxations in force: {found}; declared: {wanted}", detail)
+    return decided(False, f"Relaxations in force: {in_force}; declared: {declared}", detail)
 
 
 def where(data: dict[str, Any]) -> str:
@@ -41,12 +41,14 @@ def where(data: dict[str, Any]) -> str:
     if not place:
         return ""
     start = (f"n = {place['n']}, " if "n" in place else "") + f"{place['call']}: {place['part']}"
+    if "variation" in place:
+        start = f"With {place['variation']}, {start}"
     if "form" in place:
         return f"{start} is {place['form']}."
     if "at" not in place:
         return f"{start} agrees with the target's NumPy but not with the protocol. Check NumPy too."
-    found, reference = float(place["found"]), float(place["reference"])
+    actual, reference = float(place["found"]), float(place["reference"])
     return (
-        f"{start} {place['tensor'] + 1} at {place['at']} is {found!r}, not {reference!r} "
-        f"(off by {abs(found - reference):.3g}); {place['wrong']:,} of {place['of']:,} elements are wrong."
+        f"{start} {place['tensor'] + 1} at {place['at']} is {actual!r}, not {reference!r} "
+        f"(off by {abs(actual - reference):.3g}); {place['wrong']:,} of {place['of']:,} elements are wrong."
     )

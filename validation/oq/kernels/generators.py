@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from validation.oq.kernels.judges.generators import SOUND
-from validation.oq.kernels.matrix import Names, condition, known
+from validation.oq.kernels.matrix import Names, check_names, condition
 from validation.schema.inputs import Freeze
 from validation.schema.protocol import CaseDraft, Request, Test
 
@@ -22,8 +22,8 @@ class RandomTest(Test):
     def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         from validation.agent.kernels.distributions import DISTRIBUTIONS
 
-        known("distribution", self.distribution, DISTRIBUTIONS)
-        known("precision", self.precision, ("fp64", "fp32", "bf16", "fp16"))
+        check_names("distribution", self.distribution, DISTRIBUTIONS)
+        check_names("precision", self.precision, ("fp64", "fp32", "bf16", "fp16"))
         for name, precision in itertools.product(self.distribution, self.precision):
             yield CaseDraft(
                 name=f"{name}-{precision}",

@@ -15,8 +15,9 @@ from validation.oq.kernels.matrix import (
     MAX_PROBLEMS,
     Matrix,
     Names,
+    check_has_bound,
+    check_names,
     condition,
-    known,
     name_of,
     request_arguments,
     solved,
@@ -39,7 +40,7 @@ class KernelTest(Matrix):
     def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         from validation.agent.kernels.layouts import LAYOUTS
 
-        known("layout", self.layout, LAYOUTS)
+        check_names("layout", self.layout, LAYOUTS)
         layouts = [name for name in dict.fromkeys(self.layout) if name != "broadcast"]
         if self.n and "known_answer" in self.oracle:
             raise ValueError("a test with `n` is judged by the error bound. Remove `oracle`.")
@@ -93,8 +94,7 @@ def _known_answer(problem: "Problem", layouts: list[str]) -> CaseDraft:
 
 
 def _error_bound(problem: "Problem", layouts: list[str], ranges: tuple[str, ...]) -> CaseDraft:
-    if problem.form.integer or problem.form.bits < 8:
-        raise ValueError(f"{problem.precision} has no error bound. Use `oracle: known_answer`.")
+    check_has_bound(problem)
     sweep = _sizes(ranges)
     results = sum(_results(problem, layouts).values()) * (len(sweep) or 1)
     how = {"layouts": layouts} | ({"sweep": sweep} if sweep else {})
@@ -103,6 +103,6 @@ def _error_bound(problem: "Problem", layouts: list[str], ranges: tuple[str, ...]
         request=Request(op="kernels.measure:error_bound", args=request_arguments(problem) | how),
         criterion={"worst": 1, "typical": 1, "results": results, "flags": flags_for(problem.precision)},
         expected=f"Worst and typical error ≤ 1 × bound in {results_in_words(results)}"
-        + f", for n = {', '.join(ranges)}" * bool(ranges),
+        + (f", for n = {', '.join(ranges)}" if ranges else ""),
         when=condition(problem.precision, problem.kernel),
     )

@@ -15,10 +15,11 @@ from validation.schema.fields import FreeForm, OneOrMore
 from validation.schema.protocol import Condition, Test
 
 if TYPE_CHECKING:
-    from validation.agent.kernels.problem import Problem
+    from validation.agent.kernels.problem import Parts, Problem
 
 Names = Annotated[tuple[Text, ...], OneOrMore, Field(min_length=1)]
 MAX_PROBLEMS = 100_000  # in one test, each size of a sweep included
+NO_ANSWER = (ArithmeticError, LookupError, MemoryError, TypeError, ValueError)  # as a reference raises it
 SPREADS = (15, 3, 1, 1 / 4, 1 / 16, 1 / 64, 1 / 256)
 # The torch releases from which these kernels exist in 16 bits on a CPU.
 CPU_SINCE: dict[str, dict[str, tuple[str, ...]]] = {
@@ -31,7 +32,7 @@ CPU_SINCE: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 
-def known(what: str, names: Iterable[str], choices: Iterable[str]) -> None:
+def check_names(what: str, names: Iterable[str], choices: Iterable[str]) -> None:
     choices = list(choices)
     for name in names:
         if name not in choices:
@@ -82,9 +83,9 @@ class Matrix(Test):
         from validation.agent.kernels.inputs import VALUES
         from validation.agent.kernels.problem import Problem
 
-        known("kernel", self.kernel, KERNELS)
-        known("precision", self.precision, FORMATS)
-        known("values", self.values, VALUES)
+        check_names("kernel", self.kernel, KERNELS)
+        check_names("precision", self.precision, FORMATS)
+        check_names("values", self.values, VALUES)
         axes = self.kernel, self.shape, self.arguments, self.values, self.precision
         if (count := math.prod(map(len, axes)) * (swept or 1)) > MAX_PROBLEMS:
             raise ValueError(
@@ -101,8 +102,8 @@ class Matrix(Test):
 
 def _check(problem: "Problem") -> None:
     kernel, name = problem.definition, problem.kernel
-    known(f"argument of {name}:", problem.arguments, kernel.arguments)
-    known(f"entry point of {name}:", problem.only, kernel.entries)
+    check_names(f"argument of {name}:", problem.arguments, kernel.arguments)
+    check_names(f"entry point of {name}:", problem.only, kernel.entries)
     if missing := [
         key for key, needed in kernel.arguments.items() if needed and key not in problem.arguments
     ]:
@@ -125,7 +126,10 @@ def _shape(problem: "Problem") -> str:
 def name_of(problem: "Problem", *more: str) -> str:
     """Safe to paste into a shell."""
     words = [problem.kernel, problem.precision, _shape(problem)]
-    words += [problem.values] * (problem.values != "plain") + ["broadcast"] * problem.broadcast
+    if problem.values != "plain":
+        words.append(problem.values)
+    if problem.broadcast:
+        words.append("broadcast")
     words += [f"{key}={_word(value)}" for key, value in problem.arguments.items()]
     return re.sub(r"[^\w.=+-]", "_", "-".join([*words, *more]))
 
@@ -137,6 +141,20 @@ def request_arguments(problem: "Problem") -> dict[str, Any]:
     return {name: value for name, value in given.items() if value and value != defaults.get(name)}
 
 
+def check_has_bound(problem: "Problem") -> None:
+    if problem.form.integer or problem.form.bits < 8:
+        raise ValueError(
+            f"{problem.precision} has no error bound. Use `type: kernel` with `oracle: known_answer`."
+        )
+
+
+def exact_answer(problem: "Problem") -> tuple["Parts", float]:
+    try:
+        return problem.exact()
+    except NO_ANSWER as cause:
+        raise ValueError(f"{name_of(problem)} cannot be computed: {cause}. Correct the test.") from cause
+
+
 def solved(problem: "Problem") -> tuple["Problem", dict[str, str]]:
     """The problem with inputs on which every order of summation is exact, and its digests."""
     from validation.agent.kernels.problem import digest
@@ -146,7 +164,7 @@ def solved(problem: "Problem") -> tuple["Problem", dict[str, str]]:
         raise ValueError(f"{problem.kernel} has no known answer. Use `oracle: error_bound`.")
     spreads: tuple[float, ...] = (0,)
     if kernel.exact == "integers":
-        known(
+        check_names(
             "values for a known answer:", [problem.values], ("plain", "positive", "ones", "nan", "infinity")
         )
         spreads = SPREADS[0 if form.bits > 11 and not kernel.transform else 1 :]
@@ -154,10 +172,7 @@ def solved(problem: "Problem") -> tuple["Problem", dict[str, str]]:
     limit = 2.0 ** (11 if form.bits < 7 else form.bits)
     while spreads:
         trial = replace(problem, spread=spreads[0])
-        try:
-            parts, reach = trial.exact()
-        except (ArithmeticError, LookupError, MemoryError, TypeError, ValueError) as cause:
-            raise ValueError(f"{name_of(problem)} cannot be computed: {cause}. Correct the test.") from cause
+        parts, reach = exact_answer(trial)
         if not trial.spread or reach <= limit:
             return trial, {name: digest((x.dtype, x.v) for x in part) for name, part in parts.items()}
         # A sum shrinks at most with the square of the spread, so some steps cannot be enough.

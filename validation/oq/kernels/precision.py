@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from validation.oq.kernels.common import flags_for
-from validation.oq.kernels.matrix import Names, condition, known, sizes_of
+from validation.oq.kernels.matrix import Names, check_names, condition, sizes_of
 from validation.schema.inputs import Freeze
 from validation.schema.protocol import CaseDraft, Request, Test
 
@@ -27,8 +27,8 @@ class PrecisionTest(Test):
     shape: Names = ("128x64x128",)
 
     def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
-        known("kernel for a precision probe:", self.kernel, PROBED)
-        known("precision", self.precision, DECLARED)
+        check_names("kernel for a precision probe:", self.kernel, PROBED)
+        check_names("precision", self.precision, DECLARED)
         for kernel, shape, precision in itertools.product(self.kernel, self.shape, self.precision):
             sizes = sizes_of(shape)
             if len(sizes) != 3 or min(sizes[0], sizes[2]) < LEAST_ROWS or sizes[1] < 3 or max(sizes) > 8192:
@@ -50,6 +50,6 @@ class PrecisionTest(Test):
                     "flags": flags_for(precision),
                 },
                 expected=f"Fraction bits: factors ≥ {factor}, sums ≥ {summed}"
-                + "; rounds to nearest" * nearest,
+                + ("; rounds to nearest" if nearest else ""),
                 when=condition(precision),
             )

@@ -37,7 +37,7 @@ def observe(
     if steps:
         progress.stage(f"Measuring {specification.id}", len(steps))
     seen, session.progress = {}, progress
-    for name, observation in measure(session, steps):
+    for name, observation in measure(session, steps, inventory.facts):
         seen[name] = mask.observation(observation)
         if keep:
             keep(name, seen[name])

@@ -76,9 +76,10 @@ def _convolve(
     places = in_planes(
         windows(sizes, kernel, stride, padding, dilation, counts), batch * channels, math.prod(sizes)
     )
-    columns = _spreading_back(x).take(places.reshape(batch, groups, -1, math.prod(counts)))
-    y = _spreading_back(weight).reshape(groups, filters // groups, -1) @ columns
-    return _biased(y.reshape(batch, filters, *counts), bias, weight.v.size // filters)
+    taps = math.prod(weight.shape[1:])
+    columns = _spreading_back(x).take(places.reshape(batch, groups, taps, math.prod(counts)))
+    y = _spreading_back(weight).reshape(groups, filters // groups, taps) @ columns
+    return _biased(y.reshape(batch, filters, *counts), bias, taps)
 
 
 def _transposed(
@@ -97,24 +98,26 @@ def _transposed(
         counts, kernel, *(per_axis(v, len(counts)) for v in (stride, padding, output_padding, dilation))
     )
     sizes = [(n - 1) * s - 2 * p + d * (k - 1) + extra + 1 for n, k, s, p, extra, d in axes]
+    if min(sizes) < 1 or min(counts) < 1:
+        raise ValueError("the padding leaves no output")
     filters = _spreading_back(weight).reshape(groups, channels // groups, -1).swap()
-    columns = filters @ _spreading_back(x).reshape(batch, groups, channels // groups, -1)
+    columns = filters @ _spreading_back(x).reshape(batch, groups, channels // groups, math.prod(counts))
     places = windows(sizes, kernel, stride, padding, dilation, counts)
     places = in_planes(places, batch * groups * per_group, math.prod(sizes)).reshape(columns.shape)
     y = columns.stored().scatter(places, (batch, groups * per_group, *sizes))
     return _biased(y, bias, weight.v.size // y.shape[1])
 
 
-def _operands(transposed: bool, d: Any, s: Any, a: Any) -> list[Any]:
-    rank, groups = (len(s) - 3) // 2, a.get("groups", 1)
-    channels, filters, kernel = s[1], s[2 + rank], s[3 + rank :]
+def _operands(transposed: bool, draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    rank, groups = (len(sizes) - 3) // 2, arguments.get("groups", 1)
+    channels, filters, kernel = sizes[1], sizes[2 + rank], sizes[3 + rank :]
     if channels % groups or filters % groups:
         raise ValueError("groups must divide the numbers of channels and filters")
     weight = (channels, filters // groups) if transposed else (filters, channels // groups)
     return [
-        d.main(*s[: 2 + rank]),
-        d.other(*weight, *kernel),
-        d.other(filters) if a.get("bias", True) else None,
+        draw.main(*sizes[: 2 + rank]),
+        draw.other(*weight, *kernel),
+        draw.other(filters) if arguments.get("bias", True) else None,
     ]
 
 

@@ -13,29 +13,31 @@ from ..bounded import Value
 from .kernel import Kernel, named, one, two, usual
 
 
-def _pair(d: Any, s: Any, a: Any) -> list[Any]:
+def _pair(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
     """`other` is the second operand's shape, where it is broadcast."""
-    return [d.main(*s), d.other(*a.get("other", s))]
+    return [draw.main(*sizes), draw.other(*arguments.get("other", sizes))]
 
 
-def _divisible(d: Any, s: Any, a: Any) -> list[Any]:
-    x, y = _pair(d, s, a)
+def _divisible(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    x, y = _pair(draw, sizes, arguments)
     return [x, np.where(np.abs(y) < 2.0**-6, 1.0, y)]
 
 
-def _off_kinks(d: Any, s: Any, a: Any) -> list[Any]:
+def _off_kinks(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
     """At a kink the gradient is a convention, which releases have changed."""
-    x = d.main(*s)
+    x = draw.main(*sizes)
     return [np.where(np.isin(np.abs(x), (0, 0.5, 1, 2, 3, 6)), 0.75, x)]
 
 
-def _three(d: Any, s: Any, a: Any) -> list[Any]:
-    return [d.main(*s), d.other(*s), d.between(0.25, 1, *s)]
+def _three(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    return [draw.main(*sizes), draw.other(*sizes), draw.between(0.25, 1, *sizes)]
 
 
 def _binary(name: str, symbol: str, reference: Any, operands: Any = _pair) -> Kernel:
     entries = usual(name, f"operator.{symbol} Tensor.{name}_ operator.i{symbol} torch.{name}(out=)")
-    return Kernel("any", operands, reference, entries, exact="always", fused="never", options=("other",))
+    return Kernel(
+        "any", operands, reference, entries, exact="always", fused="never", options=("other",), narrow=(0, 1)
+    )
 
 
 def _unary(name: str, reference: Any, more: str = "", exact: str | None = None) -> Kernel:
@@ -53,12 +55,20 @@ def _activation(name: str, module: str, reference: Any, in_place: bool = True, o
 
 
 def _compared(name: str) -> Kernel:
-    def operands(d: Any, s: Any, a: Any) -> list[Any]:
-        x = d.main(*s)
-        return [x, np.where(d.mask(*s), d.main(*s), x)]
+    def operands(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+        x = draw.main(*sizes)
+        return [x, np.where(draw.mask(*sizes), draw.main(*sizes), x)]
 
     entries, compare = usual(name, f"operator.{name}"), getattr(operator, name)
-    return Kernel("any", operands, lambda a, b: compare(a.v, b.v), entries, exact="always", differentiable=0)
+    return Kernel(
+        "any",
+        operands,
+        lambda a, b: compare(a.v, b.v),
+        entries,
+        exact="always",
+        differentiable=0,
+        narrow=(0, 1),
+    )
 
 
 def _extreme(a: Value, b: Value, wins: Any) -> Value:
@@ -88,11 +98,13 @@ def _hardsigmoid(x: Value) -> Value:
 
 
 def _glu(x: Value, *, dim: int = -1) -> Value:
+    if x.shape[dim] % 2:
+        raise ValueError("the axis cannot be halved")
     x, half = x.swap(dim, -1), x.shape[dim] // 2
     return (x[..., :half] * f.sigmoid(x[..., half:])).swap(dim, -1)
 
 
-def _with_scalar(t: Any, x: Any, *, scalar: float) -> Any:
+def _with_scalar(torch: Any, x: Any, *, scalar: float) -> Any:
     return x + scalar, scalar - x, x * scalar, x / scalar
 
 
@@ -105,7 +117,12 @@ def _remainder(a: Value, b: Value) -> Value:
 
 
 def _inside(name: str, reference: Any) -> Kernel:
-    return Kernel("any", lambda d, s, a: [d.between(-0.97, 0.97, *s)], lambda x: reference(x), usual(name))
+    return Kernel(
+        "any",
+        lambda draw, sizes, arguments: [draw.between(-0.97, 0.97, *sizes)],
+        lambda x: reference(x),
+        usual(name),
+    )
 
 
 def _atan2(a: Value, b: Value) -> Value:
@@ -129,7 +146,12 @@ KERNELS = {
     "mul": _binary("mul", "mul", lambda a, b: a * b),
     "div": _binary("div", "truediv", lambda a, b: a / b, _divisible),
     "add_scaled": Kernel(
-        "any", two, lambda a, b, *, alpha: a + b * alpha, usual("add", "Tensor.add_"), fused="never"
+        "any",
+        two,
+        lambda a, b, *, alpha: a + b * alpha,
+        usual("add", "Tensor.add_"),
+        fused="never",
+        narrow=(0, 1),
     ),
     "with_scalar": Kernel(
         "any",
@@ -143,6 +165,7 @@ KERNELS = {
         _three,
         lambda a, b, c, *, value=1: a + b * value * c,
         usual("addcmul", "Tensor.addcmul_"),
+        narrow=(0, 1, 2),
         fused="never",
     ),
     "addcdiv": Kernel(
@@ -150,23 +173,41 @@ KERNELS = {
         _three,
         lambda a, b, c, *, value=1: a + b * value / c,
         usual("addcdiv", "Tensor.addcdiv_"),
+        narrow=(0, 1, 2),
         fused="never",
     ),
-    "lerp": Kernel("any", _three, _lerp, usual("lerp", "Tensor.lerp_"), fused="never"),
+    "lerp": Kernel("any", _three, _lerp, usual("lerp", "Tensor.lerp_"), fused="never", narrow=(0, 1, 2)),
     "maximum": Kernel(
-        "any", two, lambda a, b: _extreme(a, b, np.greater), usual("maximum", "torch.max"), exact="always"
+        "any",
+        two,
+        lambda a, b: _extreme(a, b, np.greater),
+        usual("maximum", "torch.max"),
+        exact="always",
+        narrow=(0, 1),
     ),
     "minimum": Kernel(
-        "any", two, lambda a, b: _extreme(a, b, np.less), usual("minimum", "torch.min"), exact="always"
+        "any",
+        two,
+        lambda a, b: _extreme(a, b, np.less),
+        usual("minimum", "torch.min"),
+        exact="always",
+        narrow=(0, 1),
     ),
     "remainder": Kernel(
-        "any", _divisible, _remainder, usual("remainder", "operator.mod"), exact="always", differentiable=0
+        "any",
+        _divisible,
+        _remainder,
+        usual("remainder", "operator.mod"),
+        exact="always",
+        differentiable=0,
+        narrow=(0, 1),
     ),
     "floor_divide": Kernel(
         "any",
         _divisible,
         lambda a, b: a.lift(a.v // b.v),
         usual("floor_divide", "operator.floordiv"),
+        narrow=(0, 1),
         exact="always",
         differentiable=0,
     ),
@@ -193,7 +234,7 @@ KERNELS = {
     "log10": _unary("log10", f.elementary(np.log10, lambda x, y: 1 / (x * math.log(10)))),
     "tan": Kernel(
         "any",
-        lambda d, s, a: [d.between(-1.5, 1.5, *s)],
+        lambda draw, sizes, arguments: [draw.between(-1.5, 1.5, *sizes)],
         f.elementary(np.tan, lambda x, y: 1 + y * y),
         usual("tan"),
     ),
@@ -204,15 +245,22 @@ KERNELS = {
     "acos": _inside("acos", f.elementary(np.arccos, lambda x, y: -1 / f.sqrt(1 - x * x))),
     "atanh": _inside("atanh", f.elementary(np.arctanh, lambda x, y: 1 / (1 - x * x))),
     "erfc": _unary("erfc", lambda x: 1 - f.erf(x)),
-    "atan2": Kernel("any", _divisible, _atan2, usual("atan2"), differentiable=0),
+    "atan2": Kernel("any", _divisible, _atan2, usual("atan2"), differentiable=0, narrow=(0, 1)),
     "logaddexp": Kernel(
-        "any", two, lambda a, b: b + f.softplus(a - b), usual("logaddexp"), fused="never", differentiable=0
+        "any",
+        two,
+        lambda a, b: b + f.softplus(a - b),
+        usual("logaddexp"),
+        fused="never",
+        differentiable=0,
+        narrow=(0, 1),
     ),
     "fmod": Kernel(
         "any",
         _divisible,
         lambda a, b: a.lift(np.fmod(a.v, b.v)),
         usual("fmod"),
+        narrow=(0, 1),
         exact="always",
         differentiable=0,
     ),
@@ -221,7 +269,7 @@ KERNELS = {
         "any",
         one,
         lambda x: x * x,
-        {**usual("square"), "x * x": lambda t, x: x * x, "x.mul_": lambda t, x: x.mul_(x)},
+        {**usual("square"), "x * x": lambda torch, x: x * x, "x.mul_": lambda torch, x: x.mul_(x)},
         exact="always",
         fused="never",
     ),
@@ -237,7 +285,7 @@ KERNELS = {
         "any",
         one,
         lambda x, *, exponent: f.power(x, exponent),
-        {**usual("pow", "Tensor.pow_"), "**": lambda t, x, exponent: x**exponent},
+        {**usual("pow", "Tensor.pow_"), "**": lambda torch, x, exponent: x**exponent},
         fused="never",
     ),
     "tanh": _unary("tanh", f.tanh, "nn.Tanh F.tanh"),
@@ -262,7 +310,7 @@ KERNELS = {
     "glu": Kernel("any", one, _glu, named("F.glu nn.GLU")),
     "prelu": Kernel(
         "NxC",
-        lambda d, s, a: [d.main(*s), d.other(s[1])],
+        lambda draw, sizes, arguments: [draw.main(*sizes), draw.other(sizes[1])],
         lambda x, weight: f.where(x.v > 0, x, x * weight),
         named("F.prelu"),
     ),

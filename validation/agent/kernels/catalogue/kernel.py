@@ -30,6 +30,8 @@ class Kernel:
     options: tuple[str, ...] = ()  # arguments that only shape the operands
     transform: bool = False  # may be computed by FFT or Winograd, which are not exact on whole numbers
     masks: bool = False  # the reference uses infinities of its own
+    narrow: tuple[int, ...] = ()  # the operands that may have a size of 1 where the others have more
+    structured: tuple[int, ...] = ()  # those whose rows cannot repeat: regular matrices, permutations
     result: Callable[[str, Arguments], str] = field(default=lambda precision, arguments: precision)
 
     @functools.cached_property
@@ -77,6 +79,10 @@ def named(names: str) -> dict[str, Entry]:
     return {name: functools.partial(_call, name) for name in names.split()}
 
 
+def is_named(entry: Entry) -> bool:
+    return isinstance(entry, functools.partial) and entry.func is _call
+
+
 def usual(name: str, more: str = "") -> dict[str, Entry]:
     return named(f"torch.{name} Tensor.{name} {more}")
 
@@ -91,6 +97,11 @@ def two(draw: Draw, shape: Sequence[int], arguments: Arguments) -> list[Any]:
 
 def per_axis(value: Any, count: int) -> list[int]:
     return list(value) if isinstance(value, (list, tuple)) else [value] * count
+
+
+def result_count(calls: Sequence[tuple[str, str, bool]]) -> int:
+    """Each call gives an output, and one that goes backward gives gradients too."""
+    return len(calls) + sum(backward for _, _, backward in calls)
 
 
 def schedule(

@@ -16,7 +16,7 @@ from .kernel import Kernel, named, two
 def _cascade(losses: Value) -> Value:
     """A sum in levels, each of which may be kept in the case's format."""
     y = f.total(losses)
-    return y.widened(losses.rules.store * np.abs(losses.v).sum() * math.sqrt(math.log2(losses.v.size)))
+    return y.widened(losses.rules.store * np.abs(losses.v).sum() * math.sqrt(math.log2(losses.v.size or 1)))
 
 
 def _reduced(losses: Value, reduction: str, count: Any = None) -> Value:
@@ -32,7 +32,9 @@ def _picked(
     weight = scores.lift(np.ones(classes)) if weight is None else weight
     labels = np.where(counted, target, 0)
     weights = f.where(counted, weight[labels], 0)
-    losses = -scores.take(np.take_along_axis(scores.places, labels[:, None], 1)[:, 0]) * weights
+    # An ignored sample is not read, so its NaN must not show.
+    places = np.take_along_axis(scores.places, labels[:, None], 1)[:, 0]
+    losses = -scores.take(np.where(counted, places, -1)) * weights
     if smoothing:
         spread = -(scores * weight.reshape(-1, *[1] * (target.ndim - 1))).sum(1)
         losses = losses * (1 - smoothing) + f.where(counted, spread, 0) * (smoothing / classes)
@@ -51,19 +53,25 @@ def _cross_entropy(
     return _picked(f.log_softmax(x, 1), target, weight, ignore_index, label_smoothing, reduction)
 
 
+def _soft_cross_entropy(x: Value, y: Value, *, reduction: str = "mean") -> Value:
+    if not x.shape[1]:
+        raise ValueError("there is no class")
+    return _reduced(-(f.log_softmax(x, 1) * y).sum(1), reduction)
+
+
 def _nll(x: Value, target: Array, weight: Any, *, ignore_index: int = -100, reduction: str = "mean") -> Value:
     return _picked(x, target, weight, ignore_index, 0, reduction)
 
 
-def _labelled(d: Any, s: Any, a: Any) -> list[Any]:
-    x, target = d.main(*s), d.index(s[1], s[0], *s[2:])
-    if "ignore_index" in a:
-        target.reshape(-1)[1::3] = a["ignore_index"]
-    return [x, target, d.between(0.5, 2, s[1]) if a.get("weighted") else None]
+def _labelled(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    x, target = draw.main(*sizes), draw.index(sizes[1], sizes[0], *sizes[2:])
+    if "ignore_index" in arguments:
+        target.reshape(-1)[1::3] = arguments["ignore_index"]
+    return [x, target, draw.between(0.5, 2, sizes[1]) if arguments.get("weighted") else None]
 
 
-def _probabilities(d: Any, s: Any, a: Any) -> list[Any]:
-    return [d.main(*s), d.between(0.03, 0.97, *s)]
+def _probabilities(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    return [draw.main(*sizes), draw.between(0.03, 0.97, *sizes)]
 
 
 def _huber(x: Value, y: Value, *, delta: float = 1.0, reduction: str = "mean") -> Value:
@@ -92,7 +100,9 @@ def _loss(name: str, module: str, operands: Any, reference: Any, differentiable:
 def _classification(name: str, module: str, reference: Any) -> Kernel:
     entries = {
         **named(f"F.{name}"),
-        f"nn.{module}": lambda t, x, target, weight, **a: getattr(t.nn, module)(weight, **a)(x, target),
+        f"nn.{module}": lambda torch, x, target, weight, **arguments: getattr(torch.nn, module)(
+            weight, **arguments
+        )(x, target),
     }
     return Kernel(
         "Nx...", _labelled, reference, entries, fused="never", differentiable=1, options=("weighted",)
@@ -106,7 +116,7 @@ KERNELS = {
         "cross_entropy",
         "CrossEntropyLoss",
         _probabilities,
-        lambda x, y, *, reduction="mean": _reduced(-(f.log_softmax(x, 1) * y).sum(1), reduction),
+        _soft_cross_entropy,
     ),
     "mse_loss": _loss(
         "mse_loss",
@@ -129,7 +139,10 @@ KERNELS = {
         "binary_cross_entropy_with_logits", "BCEWithLogitsLoss", _probabilities, _with_logits
     ),
     "bce": _loss(
-        "binary_cross_entropy", "BCELoss", lambda d, s, a: [d.between(0.03, 0.97, *s) for _ in "py"], _binary
+        "binary_cross_entropy",
+        "BCELoss",
+        lambda draw, sizes, arguments: [draw.between(0.03, 0.97, *sizes) for _ in "py"],
+        _binary,
     ),
     "kl_div": _loss("kl_div", "KLDivLoss", _probabilities, _kl),
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -43,11 +44,17 @@ def _rms_norm(x: Value, weight: Value, *, eps: float) -> Value:
 
 
 def _group_norm(x: Value, weight: Any, bias: Any, *, groups: int, eps: float = 1e-5) -> Value:
-    grouped = x.reshape(x.shape[0], groups, -1)
+    grouped = x.reshape(x.shape[0], groups, math.prod(x.shape[1:]) // groups)
     _, mean, variance = _standard(grouped, (2,), eps)
     # CUDA's kernel holds the mean and the reciprocal deviation in the case's format.
     y = _centred(grouped, mean.stored()) * (1 / f.sqrt(variance + eps)).stored()
     return _affine(y.reshape(*x.shape), weight, bias, _per_channel(x))
+
+
+def _instance_norm(x: Value, weight: Any, bias: Any, *, eps: float = 1e-5) -> Value:
+    if math.prod(x.shape[2:]) == 1:
+        raise ValueError("one element has no variance")
+    return _group_norm(x, weight, bias, groups=x.shape[1], eps=eps)
 
 
 def _batch_norm(
@@ -72,17 +79,23 @@ def _batch_norm(
     return _affine(y, weight, bias, shape), mean, variance
 
 
-def _call_batch_norm(t: Any, x: Any, weight: Any, bias: Any, mean: Any, variance: Any, **a: Any) -> Any:
+def _call_batch_norm(
+    torch: Any, x: Any, weight: Any, bias: Any, mean: Any, variance: Any, **arguments: Any
+) -> Any:
     mean, variance = mean.clone(), variance.clone()
-    return t.nn.functional.batch_norm(x, mean, variance, weight, bias, **a), mean, variance
+    return torch.nn.functional.batch_norm(x, mean, variance, weight, bias, **arguments), mean, variance
 
 
-def _parameters(d: Any, shape: Any, a: Any) -> list[Any]:
-    return [d.between(0.5, 1.5, *shape), d.other(*shape)] if a.get("affine", True) else [None, None]
+def _parameters(draw: Any, shape: Any, arguments: Any) -> list[Any]:
+    return (
+        [draw.between(0.5, 1.5, *shape), draw.other(*shape)]
+        if arguments.get("affine", True)
+        else [None, None]
+    )
 
 
-def _channel_operands(d: Any, s: Any, a: Any) -> list[Any]:
-    return [d.main(*s), *_parameters(d, s[1:2], a)]
+def _channel_operands(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    return [draw.main(*sizes), *_parameters(draw, sizes[1:2], arguments)]
 
 
 def _length(x: Value, dim: int, eps: float) -> Value:
@@ -112,46 +125,63 @@ KERNELS = {
     ),
     "layer_norm": Kernel(
         "any",
-        lambda d, s, a: [d.main(*s), *_parameters(d, s[-a.get("axes", 1) :], a)],
+        lambda draw, sizes, arguments: [
+            draw.main(*sizes),
+            *_parameters(draw, sizes[-arguments.get("axes", 1) :], arguments),
+        ],
         _layer_norm,
         {
-            "F.layer_norm": lambda t, x, w, b, axes=1, **a: t.nn.functional.layer_norm(
-                x, x.shape[-axes:], w, b, **a
+            "F.layer_norm": lambda torch, x, w, b, axes=1, **arguments: torch.nn.functional.layer_norm(
+                x, x.shape[-axes:], w, b, **arguments
             ),
-            "torch.layer_norm": lambda t, x, w, b, axes=1, **a: t.layer_norm(x, x.shape[-axes:], w, b, **a),
-            "nn.LayerNorm": lambda t, x, w, b, axes=1, **a: with_parameters(
-                t.nn.LayerNorm(x.shape[-axes:], elementwise_affine=False, **a), weight=w, bias=b
+            "torch.layer_norm": lambda torch, x, w, b, axes=1, **arguments: torch.layer_norm(
+                x, x.shape[-axes:], w, b, **arguments
+            ),
+            "nn.LayerNorm": lambda torch, x, w, b, axes=1, **arguments: with_parameters(
+                torch.nn.LayerNorm(x.shape[-axes:], elementwise_affine=False, **arguments), weight=w, bias=b
             )(x),
         },
         options=("affine",),
     ),
     "rms_norm": Kernel(
         "any",
-        lambda d, s, a: [d.main(*s), d.between(0.5, 1.5, s[-1])],
+        lambda draw, sizes, arguments: [draw.main(*sizes), draw.between(0.5, 1.5, sizes[-1])],
         _rms_norm,
-        {"F.rms_norm": lambda t, x, w, eps: t.nn.functional.rms_norm(x, x.shape[-1:], w, eps)},
+        {"F.rms_norm": lambda torch, x, w, eps: torch.nn.functional.rms_norm(x, x.shape[-1:], w, eps)},
     ),
     "group_norm": Kernel(
         "NxCx...",
         _channel_operands,
         _group_norm,
         {
-            "F.group_norm": lambda t, x, w, b, groups, **a: t.nn.functional.group_norm(x, groups, w, b, **a),
-            "torch.group_norm": lambda t, x, w, b, groups, **a: t.group_norm(x, groups, w, b, **a),
+            "F.group_norm": lambda torch, x, w, b, groups, **arguments: torch.nn.functional.group_norm(
+                x, groups, w, b, **arguments
+            ),
+            "torch.group_norm": lambda torch, x, w, b, groups, **arguments: torch.group_norm(
+                x, groups, w, b, **arguments
+            ),
         },
         options=("affine",),
     ),
     "instance_norm": Kernel(
         "NxCx...",
         _channel_operands,
-        lambda x, weight, bias, *, eps=1e-5: _group_norm(x, weight, bias, groups=x.shape[1], eps=eps),
-        {"F.instance_norm": lambda t, x, w, b, **a: t.nn.functional.instance_norm(x, weight=w, bias=b, **a)},
+        _instance_norm,
+        {
+            "F.instance_norm": lambda torch, x, w, b, **arguments: torch.nn.functional.instance_norm(
+                x, weight=w, bias=b, **arguments
+            )
+        },
         fused="never",
         options=("affine",),
     ),
     "batch_norm": Kernel(
         "...xC",
-        lambda d, s, a: [*_channel_operands(d, s, a), d.other(s[1]), d.between(2.0**-10, 2, s[1])],
+        lambda draw, sizes, arguments: [
+            *_channel_operands(draw, sizes, arguments),
+            draw.other(sizes[1]),
+            draw.between(2.0**-10, 2, sizes[1]),
+        ],
         _batch_norm,
         {"F.batch_norm": _call_batch_norm},
         fused="never",
@@ -173,6 +203,9 @@ KERNELS = {
         fused="never",
     ),
     "cdist": Kernel(
-        "MxKxN", lambda d, s, a: [d.main(*s[:2]), d.other(s[2], s[1])], _cdist, named("torch.cdist")
+        "MxKxN",
+        lambda draw, sizes, arguments: [draw.main(*sizes[:2]), draw.other(sizes[2], sizes[1])],
+        _cdist,
+        named("torch.cdist"),
     ),
 }

@@ -13,9 +13,9 @@ from .kernel import Kernel
 STEPS = 4
 
 
-def _operands(d: Any, s: Any, a: Any) -> list[Any]:
+def _operands(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
     """The values are the gradients'. They shrink, so that a running maximum differs from the latest."""
-    return [d.other(*s), *(d.form.round(d.main(*s) / 2**step) for step in range(STEPS))]
+    return [draw.other(*sizes), *(draw.form.round(draw.main(*sizes) / 2**step) for step in range(STEPS))]
 
 
 def _sgd(
@@ -82,12 +82,12 @@ def _adagrad(p: Value, *gradients: Value, lr: float, eps: float = 1e-10) -> Valu
 
 def _optimiser(name: str, reference: Any) -> Kernel:
     def entry(foreach: bool | None) -> Any:
-        def call(t: Any, p: Any, *gradients: Any, **arguments: Any) -> Any:
-            p = t.nn.Parameter(p.clone())
+        def call(torch: Any, p: Any, *gradients: Any, **arguments: Any) -> Any:
+            p = torch.nn.Parameter(p.clone())
             how = {} if arguments.get("fused") else {"foreach": foreach}
-            optimiser = getattr(t.optim, name)([p], **arguments, **how)
+            optimiser = getattr(torch.optim, name)([p], **arguments, **how)
             for gradient in gradients:
-                p.grad = t.empty_like(p).copy_(gradient)
+                p.grad = torch.empty_like(p).copy_(gradient)
                 optimiser.step()
             return p
 
@@ -101,10 +101,10 @@ def _clip(p: Value, g: Value, *others: Value, max_norm: float) -> Value:
     return g * f.clamp(max_norm / (f.sqrt((g * g).sum()) + 1e-6), None, 1)
 
 
-def _call_clip(t: Any, p: Any, g: Any, *others: Any, max_norm: float) -> Any:
-    p = t.nn.Parameter(p.clone())
-    p.grad = t.empty_like(p).copy_(g)
-    t.nn.utils.clip_grad_norm_([p], max_norm)
+def _call_clip(torch: Any, p: Any, g: Any, *others: Any, max_norm: float) -> Any:
+    p = torch.nn.Parameter(p.clone())
+    p.grad = torch.empty_like(p).copy_(g)
+    torch.nn.utils.clip_grad_norm_([p], max_norm)
     return p.grad
 
 

@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from .. import functions as f
 from ..bounded import Value
 from .kernel import Kernel, named, one, usual
 
 
-def _factors(d: Any, s: Any, a: Any) -> list[Any]:
-    *batch, m, k, n = s
-    return [d.main(*batch, m, k), d.other(*batch, k, n)]
+def _factors(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    *batch, m, k, n = sizes
+    return [draw.main(*batch, m, k), draw.other(*batch, k, n)]
 
 
-def _with_addend(d: Any, s: Any, a: Any) -> list[Any]:
-    return [d.other(*s[:-2], s[-1]), *_factors(d, s, a)]
+def _with_addend(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    return [draw.other(*sizes[:-2], sizes[-1]), *_factors(draw, sizes, arguments)]
 
 
 def _matmul(a: Value, b: Value) -> Value:
@@ -31,16 +32,22 @@ def onto(start: Value, sums: Value, length: int) -> Value:
 
 
 def _fused(c: Value, a: Value, b: Value, *, beta: float = 1, alpha: float = 1) -> Value:
-    return onto(c * beta, (a @ b) * alpha, a.shape[-1])
+    # With a beta of 0 the addend is not read, so its NaN must not show.
+    addend = c * beta if beta else f.where(np.zeros(c.shape, bool), c, 0)
+    return onto(addend, (a @ b) * alpha, a.shape[-1])
 
 
 def _linear(x: Value, weight: Value, bias: Value | None) -> Value:
-    y = x.reshape(-1, x.shape[-1]) @ weight.swap()
-    return (y if bias is None else onto(bias, y, x.shape[-1])).reshape(*x.shape[:-1], -1)
+    y = x.reshape(math.prod(x.shape[:-1]), x.shape[-1]) @ weight.swap()
+    return (y if bias is None else onto(bias, y, x.shape[-1])).reshape(*x.shape[:-1], weight.shape[0])
 
 
-def _linear_operands(d: Any, s: Any, a: Any) -> list[Any]:
-    return [d.main(*s[:-1]), d.other(s[-1], s[-2]), d.other(s[-1]) if a.get("bias", True) else None]
+def _linear_operands(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    return [
+        draw.main(*sizes[:-1]),
+        draw.other(sizes[-1], sizes[-2]),
+        draw.other(sizes[-1]) if arguments.get("bias", True) else None,
+    ]
 
 
 def with_parameters(module: Any, **tensors: Any) -> Any:
@@ -51,22 +58,22 @@ def with_parameters(module: Any, **tensors: Any) -> Any:
     return module
 
 
-def _scaled_mm(t: Any, a: Any, b: Any, *, scale_a: float = 1, scale_b: float = 1) -> Any:
-    scales = [t.tensor(float(scale), device=a.device) for scale in (scale_a, scale_b)]
-    return t._scaled_mm(a, b, *scales, out_dtype=t.float32)
+def _scaled_mm(torch: Any, a: Any, b: Any, *, scale_a: float = 1, scale_b: float = 1) -> Any:
+    scales = [torch.tensor(float(scale), device=a.device) for scale in (scale_a, scale_b)]
+    return torch._scaled_mm(a, b, *scales, out_dtype=torch.float32)
 
 
 def _scaled(a: Value, b: Value, *, scale_a: float = 1, scale_b: float = 1) -> Value:
     return (a @ b) * scale_a * scale_b
 
 
-def _int8_factors(d: Any, s: Any, a: Any) -> list[Any]:
-    limit = 2 ** (a.get("bits", 8) - 1)
-    return [d.index(2 * limit, *shape) - float(limit) for shape in (s[:2], s[1:])]
+def _int8_factors(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    limit = 2 ** (arguments.get("bits", 8) - 1)
+    return [draw.index(2 * limit, *shape) - float(limit) for shape in (sizes[:2], sizes[1:])]
 
 
-def _complex_product(t: Any, a: Any, b: Any, i: Any, j: Any) -> Any:
-    return t.view_as_real(t.matmul(t.complex(a, i), t.complex(b, j))).unbind(-1)
+def _complex_product(torch: Any, a: Any, b: Any, i: Any, j: Any) -> Any:
+    return torch.view_as_real(torch.matmul(torch.complex(a, i), torch.complex(b, j))).unbind(-1)
 
 
 _MATMUL = usual("matmul", "operator.matmul")
@@ -79,7 +86,7 @@ KERNELS = {
         {
             **_MATMUL,
             **usual("mm", "torch.mm(out=)"),
-            "torch.einsum": lambda t, a, b: t.einsum("ik,kj->ij", a, b),
+            "torch.einsum": lambda torch, a, b: torch.einsum("ik,kj->ij", a, b),
         },
         exact="integers",
     ),
@@ -87,12 +94,12 @@ KERNELS = {
         "BxMxKxN",
         _factors,
         _matmul,
-        {**usual("bmm"), **_MATMUL, "torch.einsum": lambda t, a, b: t.einsum("bik,bkj->bij", a, b)},
+        {**usual("bmm"), **_MATMUL, "torch.einsum": lambda torch, a, b: torch.einsum("bik,bkj->bij", a, b)},
         exact="integers",
     ),
     "matmul_broadcast": Kernel(
         "AxBxMxKxN",
-        lambda d, s, a: [d.main(*s[:4]), d.other(s[1], s[3], s[4])],
+        lambda draw, sizes, arguments: [draw.main(*sizes[:4]), draw.other(sizes[1], sizes[3], sizes[4])],
         lambda a, b: a @ b,
         _MATMUL,
         exact="integers",
@@ -101,12 +108,15 @@ KERNELS = {
         "MxK",
         one,
         lambda a: a @ a.swap(),
-        {"x @ x.T": lambda t, a: a @ a.T, "F.linear(x, x)": lambda t, a: t.nn.functional.linear(a, a)},
+        {
+            "x @ x.T": lambda torch, a: a @ a.T,
+            "F.linear(x, x)": lambda torch, a: torch.nn.functional.linear(a, a),
+        },
         differentiable=0,
     ),
     "complex_matmul": Kernel(
         "MxKxN",
-        lambda d, s, a: [*_factors(d, s, a), *_factors(d, s, a)],
+        lambda draw, sizes, arguments: [*_factors(draw, sizes, arguments), *_factors(draw, sizes, arguments)],
         lambda a, b, i, j: (a @ b - i @ j, a @ j + i @ b),
         {"torch.matmul": _complex_product},
         exact="integers",
@@ -114,31 +124,32 @@ KERNELS = {
     ),
     "addmv": Kernel(
         "MxK",
-        lambda d, s, a: [d.other(s[0]), d.main(*s), d.other(s[1])],
+        lambda draw, sizes, arguments: [draw.other(sizes[0]), draw.main(*sizes), draw.other(sizes[1])],
         lambda c, a, b, *, beta=1, alpha=1: _fused(
             c.reshape(-1, 1), a, b.reshape(-1, 1), beta=beta, alpha=alpha
         ).reshape(-1),
         usual("addmv", "Tensor.addmv_"),
+        narrow=(0,),
         exact="integers",
         fused="never",
     ),
     "mv": Kernel(
         "MxK",
-        lambda d, s, a: [d.main(*s), d.other(s[1])],
+        lambda draw, sizes, arguments: [draw.main(*sizes), draw.other(sizes[1])],
         lambda a, b: (a @ b.reshape(-1, 1)).reshape(-1),
         {**usual("mv"), **_MATMUL},
         exact="integers",
     ),
     "dot": Kernel(
         "K",
-        lambda d, s, a: [d.main(*s), d.other(*s)],
+        lambda draw, sizes, arguments: [draw.main(*sizes), draw.other(*sizes)],
         lambda a, b: (a.reshape(1, -1) @ b.reshape(-1, 1)).reshape(),
         {**usual("dot", "torch.inner"), **_MATMUL},
         exact="integers",
     ),
     "outer": Kernel(
         "MxN",
-        lambda d, s, a: [d.main(s[0]), d.other(s[1])],
+        lambda draw, sizes, arguments: [draw.main(sizes[0]), draw.other(sizes[1])],
         lambda a, b: a.reshape(-1, 1) * b,
         usual("outer"),
         exact="integers",
@@ -146,16 +157,30 @@ KERNELS = {
     ),
     "tensordot": Kernel(
         "MxKxLxN",
-        lambda d, s, a: [d.main(*s[:3]), d.other(*s[1:])],
-        lambda a, b: a.reshape(a.shape[0], -1) @ b.reshape(-1, b.shape[-1]),
-        {**named("torch.tensordot"), "torch.einsum": lambda t, a, b: t.einsum("ikl,klj->ij", a, b)},
+        lambda draw, sizes, arguments: [draw.main(*sizes[:3]), draw.other(*sizes[1:])],
+        lambda a, b: (
+            a.reshape(a.shape[0], math.prod(a.shape[1:])) @ b.reshape(math.prod(a.shape[1:]), b.shape[-1])
+        ),
+        {**named("torch.tensordot"), "torch.einsum": lambda torch, a, b: torch.einsum("ikl,klj->ij", a, b)},
         exact="integers",
     ),
     "addmm": Kernel(
-        "MxKxN", _with_addend, _fused, usual("addmm", "Tensor.addmm_"), exact="integers", fused="never"
+        "MxKxN",
+        _with_addend,
+        _fused,
+        usual("addmm", "Tensor.addmm_"),
+        exact="integers",
+        fused="never",
+        narrow=(0,),
     ),
     "baddbmm": Kernel(
-        "BxMxKxN", _with_addend, _fused, usual("baddbmm", "Tensor.baddbmm_"), exact="integers", fused="never"
+        "BxMxKxN",
+        _with_addend,
+        _fused,
+        usual("baddbmm", "Tensor.baddbmm_"),
+        exact="integers",
+        fused="never",
+        narrow=(0,),
     ),
     "linear": Kernel(
         "...xKxN",
@@ -163,7 +188,7 @@ KERNELS = {
         _linear,
         {
             **named("F.linear"),
-            "nn.Linear": lambda t, x, w, b: with_parameters(t.nn.Linear(1, 1), weight=w, bias=b)(x),
+            "nn.Linear": lambda torch, x, w, b: with_parameters(torch.nn.Linear(1, 1), weight=w, bias=b)(x),
         },
         exact="integers",
         options=("bias",),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import functions as f
-from ..bounded import Value
+from ..bounded import Value, terms_of
 from ..formats import FORMATS, Array
 from .kernel import Kernel, named, one, usual
 
@@ -21,19 +21,23 @@ def _dropped(x: Value, dim: Any, keepdim: bool) -> Value:
     return x if keepdim else x.reshape(*x.v.squeeze(_axes(dim)).shape)
 
 
+def _kept(reduced: Array, dim: Any, keepdim: bool) -> Array:
+    return np.expand_dims(reduced, dim) if keepdim else reduced
+
+
 def _sum(x: Value, *, dim: Any = None, keepdim: bool = False) -> Value:
     return f.total(x, _axes(dim), keepdim)
 
 
 def _mean(x: Value, *, dim: Any = None, keepdim: bool = False) -> Value:
     y = _sum(x, dim=dim, keepdim=keepdim)
-    return y.stored() / (x.v.size // y.v.size)
+    return y.stored() / terms_of(x, y)
 
 
 def _var(x: Value, *, dim: Any = None, correction: int = 1, keepdim: bool = False) -> Value:
     centred = x - x.mean(_axes(dim), keepdims=True)
     squares = (centred * centred).sum(_axes(dim), keepdim)
-    return squares / (x.v.size // squares.v.size - correction)
+    return squares / max(terms_of(x, squares) - correction, 0)
 
 
 def _norm(x: Value, *, ord: float = 2, dim: Any = None) -> Value:
@@ -46,23 +50,23 @@ def _along(x: Value, indices: Array, dim: int) -> Value:
     return x.take(np.take_along_axis(x.places, indices, dim))
 
 
-def _extreme(find: Any) -> Any:
-    def reference(x: Value, *, dim: int | None = None) -> Any:
+def _extreme(place_of: Any) -> Any:
+    def reference(x: Value, *, dim: int | None = None, keepdim: bool = False) -> Any:
         if dim is None:
-            return x.take(np.asarray(find(x.v)))
-        indices = np.expand_dims(find(x.v, dim), dim)
-        return _dropped(_along(x, indices, dim), dim, False), indices.squeeze(dim)
+            return x.take(np.asarray(place_of(x.v)))
+        indices = np.expand_dims(place_of(x.v, dim), dim)
+        return _dropped(_along(x, indices, dim), dim, keepdim), indices if keepdim else indices.squeeze(dim)
 
     return reference
 
 
-def _near_one(d: Any, s: Any, a: Any) -> list[Any]:
-    return [d.between(0.75, 1.25, *s) * np.where(d.mask(*s), 1, -1)]
+def _near_one(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    return [draw.between(0.75, 1.25, *sizes) * np.where(draw.mask(*sizes), 1, -1)]
 
 
 def _cumprod(x: Value, *, dim: int) -> Value:
-    v = np.cumprod(x.v, dim)
-    steps = np.cumsum(np.ones(x.shape), dim)
+    v = np.cumprod(x.v, dim).reshape(x.shape)
+    steps = np.cumsum(np.ones(x.shape), dim).reshape(x.shape)
     y = x.result(v, [np.abs(v) * np.sqrt(steps) * x.rules.step])
     return Value(x.rules, v, y.e, (x, lambda g: f.flip(f.cumsum(f.flip(g * y, dim), dim), dim) / x))
 
@@ -76,7 +80,7 @@ def _logcumsumexp(x: Value, *, dim: int) -> Value:
 def _order(x: Value, dim: int, descending: bool) -> Array:
     """Stable, with NaN as the largest value."""
     if not descending:
-        return np.argsort(x.v, dim, kind="stable")
+        return np.argsort(x.v, dim, kind="stable").reshape(x.shape)
     return x.shape[dim] - 1 - np.flip(np.argsort(np.flip(x.v, dim), dim, kind="stable"), dim)
 
 
@@ -102,7 +106,9 @@ def _any_order(x: Value, *, dim: int = -1, descending: bool = False) -> tuple[An
 
 
 def _indexed(name: str, call: Any) -> dict[str, Any]:
-    return {name: lambda t, x, **a: _chosen(x, a.get("dim", -1), *call(t, x, **a))}
+    return {
+        name: lambda torch, x, **arguments: _chosen(x, arguments.get("dim", -1), *call(torch, x, **arguments))
+    }
 
 
 def _median(x: Value, *, dim: int) -> Value:
@@ -123,8 +129,8 @@ def _exact(reference: Any, entries: Any, operands: Any = one) -> Kernel:
     return Kernel("any", operands, reference, entries, exact="always", differentiable=0)
 
 
-def _sorted_and_probes(d: Any, s: Any, a: Any) -> list[Any]:
-    return [np.sort(d.main(math.prod(s))), d.main(*s)]
+def _sorted_and_probes(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    return [np.sort(draw.main(math.prod(sizes))), draw.main(*sizes)]
 
 
 KERNELS = {
@@ -132,7 +138,7 @@ KERNELS = {
     "nansum": Kernel(
         "any",
         one,
-        lambda x, *, dim=None: _sum(f.where(np.isnan(x.v), 0, x), dim=dim),
+        lambda x, *, dim=None, keepdim=False: _sum(f.where(np.isnan(x.v), 0, x), dim=dim, keepdim=keepdim),
         usual("nansum"),
         exact="integers",
     ),
@@ -141,7 +147,9 @@ KERNELS = {
     "std": Kernel(
         "any",
         one,
-        lambda x, *, dim=None, correction=1: f.sqrt(_var(x, dim=dim, correction=correction)),
+        lambda x, *, dim=None, correction=1, keepdim=False: f.sqrt(
+            _var(x, dim=dim, correction=correction, keepdim=keepdim)
+        ),
         usual("std"),
     ),
     "norm": Kernel(
@@ -150,14 +158,14 @@ KERNELS = {
         _norm,
         {
             **named("torch.linalg.vector_norm"),
-            "torch.norm": lambda t, x, ord=2, dim=None: t.norm(x, ord, dim),
-            "Tensor.norm": lambda t, x, ord=2, dim=None: x.norm(ord, dim),
+            "torch.norm": lambda torch, x, ord=2, dim=None: torch.norm(x, ord, dim),
+            "Tensor.norm": lambda torch, x, ord=2, dim=None: x.norm(ord, dim),
         },
     ),
     "logsumexp": Kernel(
         "any",
         one,
-        lambda x, *, dim: _dropped(f.logsumexp(x, _axes(dim)), dim, False),
+        lambda x, *, dim, keepdim=False: _dropped(f.logsumexp(x, _axes(dim)), dim, keepdim),
         usual("logsumexp"),
         fused="never",
     ),
@@ -180,11 +188,11 @@ KERNELS = {
     "cumprod": Kernel("any", _near_one, _cumprod, usual("cumprod"), fused="never"),
     "cummax": _exact(
         lambda x, *, dim: x.lift(np.maximum.accumulate(x.v, dim)),
-        {"torch.cummax": lambda t, x, dim: t.cummax(x, dim).values},
+        {"torch.cummax": lambda torch, x, dim: torch.cummax(x, dim).values},
     ),
     "cummin": _exact(
         lambda x, *, dim: x.lift(np.minimum.accumulate(x.v, dim)),
-        {"torch.cummin": lambda t, x, dim: t.cummin(x, dim).values},
+        {"torch.cummin": lambda torch, x, dim: torch.cummin(x, dim).values},
     ),
     "logcumsumexp": Kernel("any", one, _logcumsumexp, usual("logcumsumexp"), fused="never", differentiable=0),
     "var_mean": Kernel(
@@ -196,57 +204,65 @@ KERNELS = {
     ),
     "max": Kernel("any", one, _extreme(np.argmax), usual("max"), exact="always"),
     "min": Kernel("any", one, _extreme(np.argmin), usual("min"), exact="always"),
-    "amax": _exact(lambda x, *, dim=None: x.lift(x.v.max(_axes(dim))), usual("amax")),
-    "amin": _exact(lambda x, *, dim=None: x.lift(x.v.min(_axes(dim))), usual("amin")),
-    "argmax": _exact(lambda x, *, dim=None: x.v.argmax(dim), usual("argmax")),
-    "argmin": _exact(lambda x, *, dim=None: x.v.argmin(dim), usual("argmin")),
+    "amax": _exact(
+        lambda x, *, dim=None, keepdim=False: x.lift(x.v.max(_axes(dim), keepdims=keepdim)), usual("amax")
+    ),
+    "amin": _exact(
+        lambda x, *, dim=None, keepdim=False: x.lift(x.v.min(_axes(dim), keepdims=keepdim)), usual("amin")
+    ),
+    "argmax": _exact(
+        lambda x, *, dim=None, keepdim=False: _kept(x.v.argmax(dim), dim, keepdim), usual("argmax")
+    ),
+    "argmin": _exact(
+        lambda x, *, dim=None, keepdim=False: _kept(x.v.argmin(dim), dim, keepdim), usual("argmin")
+    ),
     "count_nonzero": _exact(lambda x, *, dim=None: np.count_nonzero(x.v, dim), usual("count_nonzero")),
-    "any": _exact(lambda x, *, dim: x.v.any(dim), usual("any")),
-    "all": _exact(lambda x, *, dim: x.v.all(dim), usual("all")),
+    "any": _exact(lambda x, *, dim, keepdim=False: x.v.any(dim, keepdims=keepdim), usual("any")),
+    "all": _exact(lambda x, *, dim, keepdim=False: x.v.all(dim, keepdims=keepdim), usual("all")),
     "stable_sort": Kernel(
         "any",
         one,
         _sort,
         {
-            "torch.sort": lambda t, x, **a: t.sort(x, stable=True, **a),
-            "Tensor.sort": lambda t, x, **a: x.sort(stable=True, **a),
+            "torch.sort": lambda torch, x, **arguments: torch.sort(x, stable=True, **arguments),
+            "Tensor.sort": lambda torch, x, **arguments: x.sort(stable=True, **arguments),
         },
         exact="always",
     ),
     "argsort": _exact(
         lambda x, *, dim=-1, descending=False: _order(x, dim, descending),
         {
-            "torch.argsort": lambda t, x, **a: t.argsort(x, stable=True, **a),
-            "Tensor.argsort": lambda t, x, **a: x.argsort(stable=True, **a),
+            "torch.argsort": lambda torch, x, **arguments: torch.argsort(x, stable=True, **arguments),
+            "Tensor.argsort": lambda torch, x, **arguments: x.argsort(stable=True, **arguments),
         },
     ),
     "sort": _exact(
         _any_order,
         {
-            **_indexed("torch.sort", lambda t, x, **a: t.sort(x, **a)),
-            **_indexed("Tensor.sort", lambda t, x, **a: x.sort(**a)),
+            **_indexed("torch.sort", lambda torch, x, **arguments: torch.sort(x, **arguments)),
+            **_indexed("Tensor.sort", lambda torch, x, **arguments: x.sort(**arguments)),
         },
     ),
     "topk": _exact(
         _topk,
         {
-            **_indexed("torch.topk", lambda t, x, **a: t.topk(x, **a)),
-            **_indexed("Tensor.topk", lambda t, x, **a: x.topk(**a)),
+            **_indexed("torch.topk", lambda torch, x, **arguments: torch.topk(x, **arguments)),
+            **_indexed("Tensor.topk", lambda torch, x, **arguments: x.topk(**arguments)),
         },
     ),
-    "median": _exact(_median, {"torch.median": lambda t, x, dim: t.median(x, dim).values}),
+    "median": _exact(_median, {"torch.median": lambda torch, x, dim: torch.median(x, dim).values}),
     "kthvalue": _exact(
         lambda x, *, k, dim: x.lift(np.take(np.sort(x.v, dim), k - 1, dim)),
-        {"torch.kthvalue": lambda t, x, k, dim: t.kthvalue(x, k, dim).values},
+        {"torch.kthvalue": lambda torch, x, k, dim: torch.kthvalue(x, k, dim).values},
     ),
     "unique": _exact(
-        _unique, {"torch.unique": lambda t, x: t.unique(x, return_inverse=True, return_counts=True)}
+        _unique, {"torch.unique": lambda torch, x: torch.unique(x, return_inverse=True, return_counts=True)}
     ),
     "searchsorted": _exact(
         lambda edges, x, *, right=False: np.searchsorted(edges.v, x.v, "right" if right else "left"),
         {
             **named("torch.searchsorted"),
-            "torch.bucketize": lambda t, edges, x, **a: t.bucketize(x, edges, **a),
+            "torch.bucketize": lambda torch, edges, x, **arguments: torch.bucketize(x, edges, **arguments),
         },
         _sorted_and_probes,
     ),

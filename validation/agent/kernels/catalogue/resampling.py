@@ -16,6 +16,8 @@ from .kernel import Kernel, named, one, per_axis
 
 def _count(size: int, span: int, stride: int, padding: int, ceil_mode: bool) -> int:
     count = (size + 2 * padding - span + (stride - 1 if ceil_mode else 0)) // stride + 1
+    if count < 1:
+        raise ValueError("the window is larger than the padded input")
     return count - 1 if (count - 1) * stride >= size + padding else count
 
 
@@ -75,6 +77,8 @@ def _avg_pool(
 
 
 def _adaptive_spans(size: int, count: int) -> tuple[Array, Array]:
+    if not size:
+        raise ValueError("an empty axis cannot be pooled")
     return np.arange(count) * size // count, -(-np.arange(1, count + 1) * size // count)
 
 
@@ -156,6 +160,9 @@ def _grid_sample(x: Value, grid: Value, *, align_corners: bool, padding_mode: st
 
 def _pad(x: Value, *, pad: list[int], mode: str = "constant", value: float = 0) -> Value:
     widths = [(0, 0)] * (x.v.ndim - len(pad) // 2) + list(zip(pad[::2], pad[1::2]))[::-1]
+    widest = {"reflect": -1, "circular": 0}
+    if mode in widest and any(max(pair) > max(size + widest[mode], 0) for pair, size in zip(widths, x.shape)):
+        raise ValueError("the padding is wider than the input")
     how: Any = {"replicate": "edge", "circular": "wrap"}.get(mode, mode)
     places = np.pad(x.places + 1, widths, how) - 1
     return f.where(places < 0, value, x.take(places))
@@ -165,14 +172,13 @@ def _unfold(x: Value, *, kernel_size: int, stride: int = 1, padding: int = 0) ->
     counts = [_count(size, kernel_size, stride, padding, False) for size in x.shape[2:]]
     places = windows(x.shape[2:], kernel_size, stride, padding, 1, counts)
     places = in_planes(places, x.shape[0] * x.shape[1], math.prod(x.shape[2:]))
-    return x.take(places.reshape(x.shape[0], -1, math.prod(counts)))
+    return x.take(places.reshape(x.shape[0], x.shape[1] * places.shape[1], math.prod(counts)))
 
 
 def _pixel_shuffle(x: Value, *, upscale_factor: int) -> Value:
-    (n, _, h, w), r = x.shape, upscale_factor
-    return x.take(
-        x.places.reshape(n, -1, r, r, h, w).transpose(0, 1, 4, 2, 5, 3).reshape(n, -1, h * r, w * r)
-    )
+    (n, channels, h, w), r = x.shape, upscale_factor
+    c = channels // r**2
+    return x.take(x.places.reshape(n, c, r, r, h, w).transpose(0, 1, 4, 2, 5, 3).reshape(n, c, h * r, w * r))
 
 
 def _pools(name: str, module: str, reference: Any, **more: Any) -> dict[str, Kernel]:
@@ -196,7 +202,7 @@ KERNELS = {
     "interpolate": Kernel("NxCx...", one, _interpolate, named("F.interpolate"), fused="never"),
     "grid_sample": Kernel(
         "NxCxHxW",
-        lambda d, s, a: [d.main(*s), d.between(-1.25, 1.25, s[0], 9, 11, 2)],
+        lambda draw, sizes, arguments: [draw.main(*sizes), draw.between(-1.25, 1.25, sizes[0], 9, 11, 2)],
         _grid_sample,
         named("F.grid_sample"),
         fused="never",

@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import functions as f
 from ..bounded import Value
+from ..masks import with_one_per_row
 from .kernel import Kernel
 
 BACKENDS = {
@@ -21,25 +22,35 @@ BACKENDS = {
 }
 
 
-def _mask(d: Any, kind: str | None, batch: int, heads: int, queries: int, keys: int) -> Any:
+def _mask(draw: Any, kind: str | None, batch: int, heads: int, queries: int, keys: int) -> Any:
     """Every query keeps a key, since releases disagree about a row with none."""
     if kind is None:
         return None
     if kind == "padding":
-        return np.arange(keys) <= d.index(keys, batch, 1, 1, 1)
-    if kind not in ("boolean", "additive"):
-        raise ValueError("mask is boolean, additive or padding")
-    allowed = d.mask(batch, heads, queries, keys) | (
-        np.arange(keys) == d.index(keys, batch, heads, queries, 1)
-    )
-    return allowed if kind == "boolean" else np.where(allowed, d.other(*allowed.shape), -np.inf)
+        return np.arange(keys) <= draw.index(keys, batch, 1, 1, 1)
+    if kind not in ("boolean", "additive", "lowest"):
+        raise ValueError(f"'{kind}' is no mask; there are boolean, additive, lowest and padding")
+    allowed = draw.mask(batch, heads, queries, keys)
+    if draw.pattern:
+        allowed = with_one_per_row(allowed)
+    else:
+        allowed |= np.arange(keys) == draw.index(keys, batch, heads, queries, 1)
+    if kind == "lowest":
+        # Half of it, so that no score overflows when it is added.
+        return np.where(allowed, 0.0, -draw.form.largest / 2)
+    return allowed if kind == "boolean" else np.where(allowed, draw.other(*allowed.shape), -np.inf)
 
 
-def _operands(d: Any, s: Any, a: Any) -> list[Any]:
-    batch, heads, queries, keys, width = s
-    shared = batch, a.get("key_heads", heads), keys, width
-    query = d.main(batch, heads, queries, width)
-    return [query, d.other(*shared), d.other(*shared), _mask(d, a.get("mask"), batch, heads, queries, keys)]
+def _operands(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    batch, heads, queries, keys, width = sizes
+    shared = batch, arguments.get("key_heads", heads), keys, width
+    query = draw.main(batch, heads, queries, width)
+    return [
+        query,
+        draw.other(*shared),
+        draw.other(*shared),
+        _mask(draw, arguments.get("mask"), batch, heads, queries, keys),
+    ]
 
 
 def _attention(
@@ -52,6 +63,10 @@ def _attention(
     scale: float | None = None,
     backend: str = "",
 ) -> Value:
+    if not q.shape[1]:
+        raise ValueError("attention has at least one head")
+    if mask is not None and len(mask.shape) < 2:
+        raise ValueError("a mask has an axis for the queries and one for the keys")
     if k.shape[1] != q.shape[1]:
         group = np.arange(q.shape[1]) // (q.shape[1] // k.shape[1])
         k, v = k[:, group].stored(), v[:, group].stored()
@@ -64,7 +79,9 @@ def _attention(
     return f.softmax(scores, -1).stored() @ v
 
 
-def _call_attention(t: Any, q: Any, k: Any, v: Any, mask: Any, backend: str = "", **arguments: Any) -> Any:
+def _call_attention(
+    torch: Any, q: Any, k: Any, v: Any, mask: Any, backend: str = "", **arguments: Any
+) -> Any:
     chosen: Any = contextlib.nullcontext()
     if backend:
         attention = importlib.import_module("torch.nn.attention")
@@ -72,16 +89,16 @@ def _call_attention(t: Any, q: Any, k: Any, v: Any, mask: Any, backend: str = ""
     if k.shape[1] != q.shape[1]:
         arguments["enable_gqa"] = True
     with chosen:
-        return t.nn.functional.scaled_dot_product_attention(q, k, v, attn_mask=mask, **arguments)
+        return torch.nn.functional.scaled_dot_product_attention(q, k, v, attn_mask=mask, **arguments)
 
 
-def _weights(d: Any, *shapes: tuple[int, ...]) -> list[Any]:
-    return [d.between(-(shape[-1] ** -0.5), shape[-1] ** -0.5, *shape) for shape in shapes]
+def _weights(draw: Any, *shapes: tuple[int, ...]) -> list[Any]:
+    return [draw.between(-(shape[-1] ** -0.5), shape[-1] ** -0.5, *shape) for shape in shapes]
 
 
 def _multi_head(x: Value, w_in: Value, b_in: Value, w_out: Value, b_out: Value, *, heads: int) -> Value:
     batch, length, width = x.shape
-    projected = (x @ w_in.swap() + b_in).reshape(batch, length, 3, heads, -1)
+    projected = (x @ w_in.swap() + b_in).reshape(batch, length, 3, heads, width // heads)
     q, k, v = (projected[:, :, part].swap(1, 2) for part in range(3))
     return _attention(q, k, v, None).swap(1, 2).reshape(batch, length, width) @ w_out.swap() + b_out
 
@@ -94,17 +111,17 @@ def _holding(module: Any, tensors: Any) -> Any:
 
 
 def _call_multi_head(weights: bool, training: bool) -> Any:
-    def call(t: Any, x: Any, *parameters: Any, heads: int) -> Any:
-        module = _holding(t.nn.MultiheadAttention(x.shape[-1], heads, batch_first=True), parameters)
+    def call(torch: Any, x: Any, *parameters: Any, heads: int) -> Any:
+        module = _holding(torch.nn.MultiheadAttention(x.shape[-1], heads, batch_first=True), parameters)
         return module.train(training)(x, x, x, need_weights=weights)[0]
 
     return call
 
 
 def _recurrent(name: str, gates: int, step: Any) -> Kernel:
-    def operands(d: Any, s: Any, a: Any) -> list[Any]:
-        rows = gates * s[3]
-        return [d.main(*s[:3]), *_weights(d, (rows, s[2]), (rows, s[3]), (rows,), (rows,))]
+    def operands(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+        rows = gates * sizes[3]
+        return [draw.main(*sizes[:3]), *_weights(draw, (rows, sizes[2]), (rows, sizes[3]), (rows,), (rows,))]
 
     def reference(x: Value, w_x: Value, w_h: Value, b_x: Value, b_h: Value) -> Value:
         size = w_h.shape[1]
@@ -117,8 +134,8 @@ def _recurrent(name: str, gates: int, step: Any) -> Kernel:
             outputs.append(state.reshape(1, *state.shape))
         return f.joined(outputs, 0)
 
-    def call(t: Any, x: Any, *parameters: Any) -> Any:
-        layer = getattr(t.nn, name)(x.shape[-1], parameters[1].shape[1])
+    def call(torch: Any, x: Any, *parameters: Any) -> Any:
+        layer = getattr(torch.nn, name)(x.shape[-1], parameters[1].shape[1])
         return _holding(layer, parameters)(x)[0]
 
     return Kernel("TxNxInxHidden", operands, reference, {f"nn.{name}": call}, fused="never")
@@ -146,10 +163,14 @@ KERNELS = {
         differentiable=3,
         options=("mask", "key_heads"),
         masks=True,
+        narrow=(3,),
     ),
     "multi_head_attention": Kernel(
         "BxLxE",
-        lambda d, s, a: [d.main(*s), *_weights(d, (3 * s[2], s[2]), (3 * s[2],), (s[2], s[2]), (s[2],))],
+        lambda draw, sizes, arguments: [
+            draw.main(*sizes),
+            *_weights(draw, (3 * sizes[2], sizes[2]), (3 * sizes[2],), (sizes[2], sizes[2]), (sizes[2],)),
+        ],
         _multi_head,
         {
             "nn.MultiheadAttention": _call_multi_head(False, True),

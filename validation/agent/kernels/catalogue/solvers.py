@@ -12,27 +12,27 @@ from ..formats import Array
 from .kernel import Kernel, named
 
 
-def _general(d: Any, s: Any, a: Any) -> list[Any]:
+def _general(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
     """Well conditioned, with the large entries off the diagonal so that pivoting matters."""
-    batch, order, sides = s
+    batch, order, sides = sizes
     heavy = np.roll(np.eye(order), 1, 0) * math.ceil(2 * math.sqrt(order))
-    light = d.other(batch, order, order) * (1 - np.eye(order) * (order > 1))
-    return [d.form.round(light + heavy), d.main(batch, order, sides)]
+    light = draw.other(batch, order, order) * (1 - np.eye(order) * (order > 1))
+    return [draw.form.round(light + heavy), draw.main(batch, order, sides)]
 
 
-def _definite(d: Any, s: Any, a: Any) -> list[Any]:
-    batch, order, sides = s
-    half = d.other(batch, order, order)
+def _definite(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    batch, order, sides = sizes
+    half = draw.other(batch, order, order)
     matrix = half + half.swapaxes(1, 2) + np.eye(order) * math.ceil(3 * math.sqrt(order))
-    return [d.form.round(matrix), d.main(batch, order, sides)]
+    return [draw.form.round(matrix), draw.main(batch, order, sides)]
 
 
-def _tall(d: Any, s: Any, a: Any) -> list[Any]:
-    return [d.other(s[0], 3 * s[1], s[1]), d.main(s[0], 3 * s[1], s[2])]
+def _tall(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    return [draw.other(sizes[0], 3 * sizes[1], sizes[1]), draw.main(sizes[0], 3 * sizes[1], sizes[2])]
 
 
 def _only_matrix(operands: Any) -> Any:
-    return lambda d, s, a: operands(d, s, a)[:1]
+    return lambda draw, sizes, arguments: operands(draw, sizes, arguments)[:1]
 
 
 def _stable(a: Value, v: Array, scale: Array, *parents: Any) -> Value:
@@ -74,6 +74,8 @@ def _slogdet(a: Value) -> tuple[Value, Value]:
 
 
 def _norm(a: Value) -> Array:
+    if 0 in a.shape[1:]:  # as NumPy's releases differ
+        raise ValueError("an empty matrix has no norm")
     return np.linalg.norm(a.v, 2, axis=(1, 2))[:, None]
 
 
@@ -90,27 +92,27 @@ def _spectrum(a: Value, values: Array) -> tuple[Value, ...]:
     return _stable(a, values, scale), _stable(a, a.v, scale[:, None]), _stable(a, identity, sweeps)
 
 
-def _call_svd(t: Any, a: Any) -> Any:
-    u, s, vh = t.linalg.svd(a, full_matrices=False)
+def _call_svd(torch: Any, a: Any) -> Any:
+    u, s, vh = torch.linalg.svd(a, full_matrices=False)
     return s, (u * s[:, None]) @ vh, u.mT @ u
 
 
-def _call_eigh(t: Any, a: Any) -> Any:
-    w, q = t.linalg.eigh(a)
+def _call_eigh(torch: Any, a: Any) -> Any:
+    w, q = torch.linalg.eigh(a)
     return w, (q * w[:, None]) @ q.mT, q.mT @ q
 
 
-def _call_qr(t: Any, a: Any) -> Any:
-    q, r = t.linalg.qr(a)
+def _call_qr(torch: Any, a: Any) -> Any:
+    q, r = torch.linalg.qr(a)
     return r.diagonal(dim1=1, dim2=2).abs(), q @ r.triu(), q.mT @ q
 
 
 def _qr_diagonal(a: Value) -> Array:
-    return np.abs([np.linalg.qr(matrix)[1].diagonal() for matrix in a.v])
+    return np.abs([np.linalg.qr(matrix)[1].diagonal() for matrix in a.v]).reshape(len(a.v), a.shape[2])
 
 
 def _kernel(operands: Any, reference: Any, entries: Any, differentiable: int | None = 0) -> Kernel:
-    return Kernel("BxNxK", operands, reference, entries, differentiable=differentiable)
+    return Kernel("BxNxK", operands, reference, entries, differentiable=differentiable, structured=(0,))
 
 
 KERNELS = {
@@ -119,7 +121,7 @@ KERNELS = {
         _solve,
         {
             **named("torch.linalg.solve"),
-            "torch.linalg.lu_solve": lambda t, a, b: t.linalg.lu_solve(*t.linalg.lu_factor(a), b),
+            "torch.linalg.lu_solve": lambda torch, a, b: torch.linalg.lu_solve(*torch.linalg.lu_factor(a), b),
         },
         None,
     ),
@@ -132,21 +134,23 @@ KERNELS = {
     "solve_triangular": _kernel(_definite, _triangular, named("torch.linalg.solve_triangular"), None),
     "cholesky": _kernel(_only_matrix(_definite), _cholesky, named("torch.linalg.cholesky")),
     "cholesky_solve": _kernel(
-        _definite, _solve, {"torch.cholesky_solve": lambda t, a, b: t.cholesky_solve(b, t.linalg.cholesky(a))}
+        _definite,
+        _solve,
+        {"torch.cholesky_solve": lambda torch, a, b: torch.cholesky_solve(b, torch.linalg.cholesky(a))},
     ),
     "lstsq": _kernel(
         _tall,
         _least_squares,
         {
-            "torch.linalg.lstsq": lambda t, a, b: t.linalg.lstsq(a, b).solution,
-            "torch.linalg.pinv": lambda t, a, b: t.linalg.pinv(a) @ b,
+            "torch.linalg.lstsq": lambda torch, a, b: torch.linalg.lstsq(a, b).solution,
+            "torch.linalg.pinv": lambda torch, a, b: torch.linalg.pinv(a) @ b,
         },
     ),
     "slogdet": _kernel(
         _only_matrix(_general),
         _slogdet,
         {
-            "torch.linalg.slogdet": lambda t, a: tuple(t.linalg.slogdet(a))[::-1],
+            "torch.linalg.slogdet": lambda torch, a: tuple(torch.linalg.slogdet(a))[::-1],
         },
     ),
     "det": _kernel(

@@ -39,6 +39,8 @@ def _rfft(x: Value, *, n: int | None = None, norm: str = "backward") -> Value:
 
 
 def _irfft(z: Value, *, norm: str = "backward") -> Value:
+    if z.shape[-2] < 2:
+        raise ValueError("half a spectrum has at least two frequencies")
     mirrored = z[..., -2:0:-1, :] * np.array([1.0, -1.0])
     return _transform(f.joined([z, mirrored], -2), True, None, norm)[..., 0]
 
@@ -47,20 +49,22 @@ def _fft2(z: Value, *, norm: str = "backward") -> Value:
     return _transform(_transform(z, False, None, norm).swap(-2, -3), False, None, norm).swap(-2, -3)
 
 
-def _pairs(d: Any, s: Any, a: Any) -> list[Any]:
-    return [d.main(*s, 2)]
+def _pairs(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    return [draw.main(*sizes, 2)]
 
 
-def _half_spectrum(d: Any, s: Any, a: Any) -> list[Any]:
-    z = np.array(d.main(*s, 2))
+def _half_spectrum(draw: Any, sizes: Any, arguments: Any) -> list[Any]:
+    z = np.array(draw.main(*sizes, 2))
     z[..., [0, -1], 1] = 0  # as in the transform of any real signal
     return [z]
 
 
 def _kernel(name: str, operands: Any, reference: Any, shape: str = "any") -> Kernel:
-    def call(t: Any, x: Any, **arguments: Any) -> Any:
-        y = getattr(t.fft, name)(x if operands is one else t.complex(x[..., 0], x[..., 1]), **arguments)
-        return t.view_as_real(y.resolve_conj()) if y.is_complex() else y
+    def call(torch: Any, x: Any, **arguments: Any) -> Any:
+        y = getattr(torch.fft, name)(
+            x if operands is one else torch.complex(x[..., 0], x[..., 1]), **arguments
+        )
+        return torch.view_as_real(y.resolve_conj()) if y.is_complex() else y
 
     return Kernel(shape, operands, reference, {f"torch.fft.{name}": call})
 

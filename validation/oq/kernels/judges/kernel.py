@@ -21,14 +21,14 @@ def known_answer_in_words(digests: dict[str, str], results: int) -> str:
     return f"The known answer in {results_in_words(results)} ({digests_in_words(digests)})"
 
 
-def _incomplete(found: object, wanted: object) -> Judgement:
-    return inconclusive(Reason.NOT_MEASURED, f"Results measured: {found}; required: {wanted}")
+def _incomplete(measured: object, wanted: object) -> Judgement:
+    return inconclusive(Reason.NOT_MEASURED, f"Results measured: {measured}; required: {wanted}")
 
 
 def _judge_digests(criterion: dict[str, Any], data: dict[str, Any]) -> Judgement:
     wanted, total = criterion["sha256"], sum(criterion["results"].values())
-    wrong = {part: [found for found in data[part] if found != wanted[part]] for part in wanted}
-    if count := sum(data[part][found] for part in wanted for found in wrong[part]):
+    wrong = {part: [sha256 for sha256 in data[part] if sha256 != wanted[part]] for part in wanted}
+    if count := sum(data[part][sha256] for part in wanted for sha256 in wrong[part]):
         shown = {part: (wrong[part] or [wanted[part]])[0] for part in wanted}
         actual = f"{count} of {total} results differ from the known answer ({digests_in_words(shown)})"
         return decided(False, actual, where(data))
