@@ -15,7 +15,7 @@ record:
     Site's number: "{{ reference }}"
     Conclusion: >-
       {% if conclusion %}{{ conclusion }} ({{ author }}){% elif released %}See the author's signature.{% endif %}
-change: "{{ fact }} from {{ before }} to {{ after }}"
+change: "{{ fact }}{% if plain %} from {{ before }} to {{ after }}{% endif %}"
 outputs:
   changed: Outputs changed.
   none: No test compares outputs with a reference.

@@ -51,7 +51,9 @@ def line_of(records: Records, entry: LedgerEntry) -> TrailLine:
         old, new = _values(records, entry)
     except (InputError, DamagedError) as cause:  # one lost file must not cost the whole trail
         old, new = [], [f"Its values cannot be read here. {cause}"]
-    first, second = ("\n".join(filter(None, (own, *_lines(more)))) for own, more in ((line.old, old), (line.new, new)))
+    first, second = (
+        "\n".join(filter(None, (own, *_lines(more)))) for own, more in ((line.old, old), (line.new, new))
+    )
     return replace(line, old=first, new=second)
 
 

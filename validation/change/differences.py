@@ -63,7 +63,9 @@ def _value(value: Any) -> str | list[str] | None:
         return "yes" if value else "no"
     if isinstance(value, list | tuple):
         return [str(item) for item in value]
-    return None if value is None else str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return (
+        None if value is None else str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    )
 
 
 def _spelt_out(leaves: Leaves) -> tuple[str, str]:
@@ -116,7 +118,9 @@ def _of_limits(old: Case, new: Case) -> Difference | None:
     if not leaves and not measured:
         return None
     effects = {path: effect_on_limit(path, *pair, old.expected) for path, pair in leaves.items()}
-    effect = _overall([*effects.values(), *(effect_on_limit(path, *pair, "") for path, pair in measured.items())])
+    effect = _overall(
+        [*effects.values(), *(effect_on_limit(path, *pair, "") for path, pair in measured.items())]
+    )
     criterion = new.criterion
     for path in (path for path in leaves if effects[path] == effect):
         criterion = _with(criterion, path, leaves[path][0])
@@ -124,7 +128,7 @@ def _of_limits(old: Case, new: Case) -> Difference | None:
     judgeable = criterion != new.criterion and old.judge == new.judge and not lists_reads(new)
     judgeable &= effect == "loosened" or not measured
     words = _without_what_stays(old.expected, new.expected)
-    if old.expected == new.expected or not leaves and compares_outputs(new) or lists_reads(new):
+    if old.expected == new.expected or (not leaves and compares_outputs(new)) or lists_reads(new):
         words = _spelt_out(leaves | measured)
     as_before = (new.model_copy(update={"criterion": criterion}),) if judgeable else ()
     return Difference(new.id, *words, effect, new.test, (new.id,), as_before)
@@ -171,7 +175,9 @@ def _of_test(test: str, old: Sequence[Case], new: Sequence[Case]) -> Iterator[Di
     before, after = ({case.id: case for case in cases} for cases in (old, new))
     if lost := [case for case in old if case.id not in after]:
         subject = lost[0].id if len(lost) == 1 else test
-        yield Difference(subject, _cases_in_words(lost), NOT_TESTED, "removed", test, tuple(c.id for c in lost))
+        yield Difference(
+            subject, _cases_in_words(lost), NOT_TESTED, "removed", test, tuple(c.id for c in lost)
+        )
     if gained := [case for case in new if case.id not in before]:
         subject = gained[0].id if len(gained) == 1 else test
         yield Difference(subject, NOT_TESTED, _cases_in_words(gained), "added", test)
@@ -185,7 +191,9 @@ def _of_test(test: str, old: Sequence[Case], new: Sequence[Case]) -> Iterator[Di
         yield replace(first, subject=test if others else first.subject, cases=cases, as_before=as_before)
     for field, words in (("verifies", "Verifies"), ("depends_on", "Depends on")):
         if old and new and (was := getattr(old[0], field)) != (now := getattr(new[0], field)):
-            yield Difference(test, *(f"{words} {', '.join(each) or 'nothing'}" for each in (was, now)), "changed")
+            yield Difference(
+                test, *(f"{words} {', '.join(each) or 'nothing'}" for each in (was, now)), "changed"
+            )
     if len(old) == len(new) == 1 and old[0].title != new[0].title:
         yield Difference(f"The title of {test}", old[0].title, new[0].title, "changed")
 
@@ -211,7 +219,10 @@ def _of_limitations(old: FrozenProtocol, new: FrozenProtocol) -> Iterator[Differ
     for one, other in ((new, old), (old, new)):
         for limitation in (each for each in one.limitations if each not in other.limitations):
             versions = ", ".join(f"{fact} {version}" for fact, version in limitation.versions.items())
-            subject, accepted = listed(limitation.cases, 3), f"A failure is accepted on {versions}: {limitation.reason}"
+            subject, accepted = (
+                listed(limitation.cases, 3),
+                f"A failure is accepted on {versions}: {limitation.reason}",
+            )
             if one is new:
                 own = tuple(cases[name] for name in limitation.cases)
                 yield Difference(subject, counts, accepted, "loosened", own[0].test, limitation.cases, own)
@@ -225,7 +236,9 @@ def _of_files(old: FrozenProtocol, new: FrozenProtocol) -> Iterator[Difference]:
         case.criterion["files"]["reference"] for case in (*old.cases, *new.cases) if compares_outputs(case)
     }
     for name in before | after:
-        if before.get(name) != after.get(name) and not (name in references and (name in before) != (name in after)):
+        if before.get(name) != after.get(name) and not (
+            name in references and (name in before) != (name in after)
+        ):
             change = Change(fact=name, before=before.get(name), after=after.get(name))
             yield Difference(f"The file {name.removeprefix('../')}", *sides(change), "changed")
 
@@ -239,7 +252,9 @@ def _of_heading(old: FrozenProtocol, new: FrozenProtocol) -> Iterator[Difference
     if probes := _differing(old.probes, new.probes):
         yield Difference("What the inventory reads", *_spelt_out(probes), "changed")
     if rule := _differing(*(each.outliers.model_dump() if each.outliers else {} for each in (old, new))):
-        wider = any(after is None or (before is not None and after > before) for before, after in rule.values())
+        wider = any(
+            after is None or (before is not None and after > before) for before, after in rule.values()
+        )
         yield Difference("The rule for outliers", *_spelt_out(rule), "loosened" if wider else "tightened")
 
 
@@ -257,7 +272,9 @@ def between_protocols(old: FrozenProtocol, new: FrozenProtocol) -> list[Differen
         for difference in _of_test(test, before.get(test, ()), after.get(test, ()))
     )
     requirements = _of_requirements(old.requirements, new.requirements)
-    return _ordered([*tests, *_of_limitations(old, new), *requirements, *_of_files(old, new), *_of_heading(old, new)])
+    return _ordered(
+        [*tests, *_of_limitations(old, new), *requirements, *_of_files(old, new), *_of_heading(old, new)]
+    )
 
 
 def _effect_on_rule(old: ChangeRule, new: ChangeRule) -> Effect:
@@ -279,13 +296,20 @@ def between_rules(old: ChangeRules, new: ChangeRules) -> list[Difference]:
     for name in before | after:
         if (was := before.get(name)) != (now := after.get(name)):
             both = was and now
-            stated = (rule.model_dump(exclude={"id"}, exclude_defaults=not both) if rule else {} for rule in (was, now))
+            stated = (
+                rule.model_dump(exclude={"id"}, exclude_defaults=not both) if rule else {}
+                for rule in (was, now)
+            )
             words = _spelt_out(_differing(*stated))
             effect = _effect_on_rule(was, now) if was and now else "added" if now else "changed"
-            differences.append(Difference(f"Rule {name}", words[0] if was else NONE, words[1] if now else NONE, effect))
+            differences.append(
+                Difference(f"Rule {name}", words[0] if was else NONE, words[1] if now else NONE, effect)
+            )
     orders = [[name for name in one if name in other] for one, other in ((before, after), (after, before))]
     if orders[0] != orders[1]:
-        differences.append(Difference("The order of the rules", ", ".join(orders[0]), ", ".join(orders[1]), "changed"))
+        differences.append(
+            Difference("The order of the rules", ", ".join(orders[0]), ", ".join(orders[1]), "changed")
+        )
     for (key,), (was, now) in _differing(old.schedule.model_dump(), new.schedule.model_dump()).items():
         first, second = (f"Every {days} days" if days else "Not scheduled" for days in (was, now))
         effect = "loosened" if now is None or (was and now > was) else "tightened"
@@ -314,9 +338,13 @@ def between_sections(old: Sequence[Section], new: Sequence[Section]) -> list[Dif
     differences: dict[tuple[str, str, str], Difference] = {}
     for section, row in before | after:
         was, now = before.get((section, row), []), after.get((section, row), [])
-        lost, gained = ([cell for cell in one if cell and cell not in other] for one, other in ((was, now), (now, was)))
+        lost, gained = (
+            [cell for cell in one if cell and cell not in other] for one, other in ((was, now), (now, was))
+        )
         if lost or gained:
             first, second = "; ".join(lost) or NONE, "; ".join(gained) or NONE
             subject = f"{section}: {row}" if row else section
-            differences.setdefault((row, first, second), Difference(subject, first, second, "changed" if was else "added"))
+            differences.setdefault(
+                (row, first, second), Difference(subject, first, second, "changed" if was else "added")
+            )
     return _ordered(list(differences.values()))

@@ -75,7 +75,9 @@ def _as_before(records: Records, run: Run, differences: Sequence[Difference]) ->
             baselines = observed_in(records, run.event.baselines)
     except InputError:
         return None
-    return judge(old, run.event.devices, records.parsed(entry, "inventory", Inventory), observed, baselines).results
+    return judge(
+        old, run.event.devices, records.parsed(entry, "inventory", Inventory), observed, baselines
+    ).results
 
 
 def _judged(records: Records, runs: Sequence[Run], weakening: Weakening) -> Weakening:
@@ -93,7 +95,7 @@ def _judged(records: Records, runs: Sequence[Run], weakening: Weakening) -> Weak
                 said = f"The result, {_short(own.actual)}, would not have passed before ({result.verdict})."
                 return replace(weakening, outcome=said, decisive=True)
     if not all(judged) or not all(each.as_before for each in differences):
-        return replace(weakening, outcome="Whether the result would have passed before cannot be told from this run.")
+        return replace(weakening, outcome="This run cannot show whether it would have passed before.")
     if all(result.verdict == Verdict.PASS for results in judged for result in results or ()):
         return replace(weakening, outcome="The result would have passed before too.")
     return replace(weakening, outcome="The result passes neither.")
@@ -107,7 +109,11 @@ def _last_results(records: Records, runs: Sequence[Run], weakening: Weakening) -
     for target in dict.fromkeys(run.event.target for run in runs):
         attempts = reversed(view.attempts(version.event.id, target))
         last = next((r for r in attempts if r.protocol.entry.index < version.entry.index and r.endings), None)
-        results = [each for each in RecordedRun(records, last).results.results if each.case in cases] if last else []
+        results = (
+            [each for each in RecordedRun(records, last).results.results if each.case in cases]
+            if last
+            else []
+        )
         seen |= bool(results)
         if last and (unpassed := [each for each in results if each.verdict != Verdict.PASS]):
             said = f"{unpassed[0].id} did not pass when it last ran, in {view.label(last)} ({unpassed[0].verdict})."
@@ -115,22 +121,27 @@ def _last_results(records: Records, runs: Sequence[Run], weakening: Weakening) -
     return replace(weakening, outcome="It passed when it last ran." if seen else "It had no result here.")
 
 
-def _sentence(view: View, weakening: Weakening) -> str:
+def in_words(difference: Difference, where: str = "this version") -> str:
+    old, new = _short(difference.old), _short(difference.new)
+    how = f", “{old}”" if difference.effect == "removed" else f" from “{old}” to “{new}”"
+    return f"{difference.effect.capitalize()} in {where}: {difference.subject}{how}."
+
+
+def _sentence(view: View, weakening: Weakening, protocol: str = "") -> str:
     first, *others = weakening.differences
-    where = "this version"
+    where = f"the new version of {protocol}"
     if version := weakening.version:
         said = f"{version.entry.actor}, {version.entry.time[:10]}: {_short(version.event.reason)}"
         where = f"{view.label(version)} ({said})"
-    if first.effect == "removed":
-        subjects = listed((each.subject for each in weakening.differences), 4)
-        told = f"Removed in {where}: {subjects}." if others else f"Removed in {where}: {subjects}, “{_short(first.old)}”."
-    else:
-        more = f" Likewise {listed((each.subject for each in others), 3)}." if others else ""
-        told = f"{first.effect.capitalize()} in {where}: {first.subject} from “{_short(first.old)}” to “{_short(first.new)}”.{more}"
+    told = in_words(first, where)
+    if others:
+        told += f" Likewise {listed((each.subject for each in others), 3)}."
     return f"{told} {weakening.outcome}".strip()
 
 
-def _changed_since_release(records: Records, runs: Sequence[Run], versions: Sequence[Document]) -> Iterator[Weakening]:
+def _changed_since_release(
+    records: Records, runs: Sequence[Run], versions: Sequence[Document]
+) -> Iterator[Weakening]:
     """A change that is not plainly a loosening is told once, and only if the result needed it."""
     previous = runs[0].event.baselines.get("previous")
     released = records.ledger.state.runs[previous].protocol if previous else versions[0]
@@ -149,14 +160,18 @@ def _withdrawn(records: Records, target: str) -> Iterator[str]:
             continue
         withdrawals = [each.entry for each in view.state.withdrawals.get(name, ()) if view.approval(each)]
         entry = later.entry if (later := view.approved(name)) else next(reversed(withdrawals), None)
-        reason = entry.event.reason if entry and isinstance(entry.event, WithdrawalProposed) else "other targets"
+        reason = (
+            entry.event.reason if entry and isinstance(entry.event, WithdrawalProposed) else "other targets"
+        )
         said = f" ({entry.actor}, {entry.time[:10]}: {_short(reason)})" if entry else ""
         last = next(filter(view.completion, reversed(view.attempts(name, target))), None)
         outcome = "It had no result here."
         if last and last.endings[-1].event.outcome == Verdict.PASS:
             outcome = "It passed when it last ran."
         elif last:
-            outcome = f"It did not pass when it last ran, in {view.label(last)} ({last.endings[-1].event.outcome})."
+            outcome = (
+                f"It did not pass when it last ran, in {view.label(last)} ({last.endings[-1].event.outcome})."
+            )
         yield f"Removed{said}: all the tests of {name}. {outcome}"
 
 
@@ -166,10 +181,12 @@ def weakenings(records: Records, runs: Sequence[Run], target: str | None = None)
     With `target`, for its summary: also the protocols that it is no longer tested by.
     """
     view, by_protocol, found = records.view, dict[Document, list[Run]](), list[Weakening]()
-    for run in (run for run in runs if run.endings):
+    for run in (run for run in runs if run.endings and run.endings[-1].entry.evidence("inventory")):
         by_protocol.setdefault(run.protocol, []).append(run)
     for protocol, own in by_protocol.items():
-        versions = [v for v in _approved_versions(view, protocol.event.id) if v.entry.index <= protocol.entry.index]
+        versions = [
+            v for v in _approved_versions(view, protocol.event.id) if v.entry.index <= protocol.entry.index
+        ]
         if len(versions) > 1:
             holding = _still_holding(records, versions, records.specification(protocol))
             found += [_judged(records, own, weakening) for weakening in holding]
@@ -177,7 +194,11 @@ def weakenings(records: Records, runs: Sequence[Run], target: str | None = None)
     found.sort(key=lambda each: (not each.decisive, -each.version.entry.index if each.version else 0))
     sentences = [_sentence(view, weakening) for weakening in found]
     decisive = sum(each.decisive for each in found)
-    return [*sentences[:decisive], *(sorted(_withdrawn(records, target)) if target else ()), *sentences[decisive:]]
+    return [
+        *sentences[:decisive],
+        *(sorted(_withdrawn(records, target)) if target else ()),
+        *sentences[decisive:],
+    ]
 
 
 def weakenings_of_draft(records: Records, draft: FrozenProtocol) -> list[str]:
@@ -186,4 +207,7 @@ def weakenings_of_draft(records: Records, draft: FrozenProtocol) -> list[str]:
     if not (versions := _approved_versions(view, draft.id)):
         return []
     own = [each for each in between_protocols(records.specification(versions[-1]), draft) if each.weakens]
-    return [_sentence(view, each) for each in (*_grouped(None, own), *_still_holding(records, versions, draft))]
+    return [
+        _sentence(view, each, draft.id)
+        for each in (*_grouped(None, own), *_still_holding(records, versions, draft))
+    ]

@@ -66,6 +66,9 @@ def log(
     who: Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's entries.")] = None,
     types: Annotated[list[str] | None, typer.Option("--type", help="Such as signed or run_ended.")] = None,
     item: Annotated[str | None, typer.Option(help="A document ID, a run or a request.")] = None,
+    search: Annotated[
+        str, typer.Option(metavar="TEXT", help="Such as a limit, a version or the site's change number.")
+    ] = "",
     since: Day = None,
     until: Day = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Export for a spreadsheet.")] = None,
@@ -77,7 +80,13 @@ def log(
     place = workspace()
     first, last = (day.date() if day else None for day in (since, until))
     lines = history.selected(
-        history.audit_trail(place), who=who, types=types or (), item=item, since=first, until=last
+        history.audit_trail(place),
+        who=who,
+        types=types or (),
+        item=item,
+        since=first,
+        until=last,
+        search=search,
     )
     if out:
         history.export(place, lines, out)

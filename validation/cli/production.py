@@ -37,6 +37,13 @@ class ProductionOutcome:
     checked: ProductionCheck | None = None
     refusal: QualifyError | None = None
 
+    @property
+    def trouble(self) -> str:
+        """What somebody must hear of."""
+        if self.refusal:
+            return f"Production was not judged. {self.refusal}"
+        return self.checked.message if self.checked and self.checked.results.verdict != "pass" else ""
+
     def as_data(self) -> dict[str, Any]:
         if self.refusal:
             return {"production": None, "error": str(self.refusal)}
@@ -59,7 +66,7 @@ class ProductionOutcome:
         from validation.schema.results import conclude
 
         if self.refusal:
-            say(f"Production was not judged. {self.refusal}", aside=True)
+            say(self.trouble, aside=True)
             raise typer.Exit(1 if verdict == "fail" else self.refusal.exit_status)
         finish(conclude([verdict, *([self.checked.results.verdict] if self.checked else [])]))
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from validation.cli import fleet, production, results
+from validation.cli import fleet, production, results, unattended
 from validation.cli.common import (
     AsJson,
     Device,
@@ -121,39 +121,53 @@ def status(
 def monitor(
     log: production.Log = None,
     workload: production.WorkloadName = None,
+    requalify: unattended.Requalify = False,
+    notify: unattended.Notify = None,
     target: TargetName = None,
     name: As = None,
     passphrase_file: PassphraseFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Record a check of each target, and repeat the protocols that the schedule says are due."""
+    from validation.workflow.fleet import requalification
     from validation.workflow.operation import monitoring, status
 
     place, gathered = workspace(), fleet.Gathered(as_json)
-    actor, view = identify(place, name, passphrase_file).unlock(), place.records().view
-    in_use = [each for each in place.system.targets if view.release(each) and not view.retired(each)]
-    # First, so that the state shows a drift. A log that cannot be judged must not cost the target its check.
-    checked = production.check(place, actor, [target] if target else in_use, log, workload)
-    found: list[tuple[FleetNodes | None, Sequence[TargetStatus]]] = []
-    runs: list[RunResult] = []
-    for each in [target] if target else in_use or list(place.system.targets):
-        if members := fleet.members_of(place, each):
-            found.append((members, fleet.monitor(place, actor, members, gathered)))
-            continue
-        monitored = monitoring.monitor(place, actor, *place.target(each))
-        found.append((None, [monitored.status]))
-        runs += monitored.runs
-        if not as_json:
-            results.show_runs(monitored.runs, each)
+    night = unattended.Unattended(place, notify, target)
+    with night.telling_of_errors():
+        actor, view = identify(place, name, passphrase_file).unlock(), place.records().view
+        in_use = [each for each in place.system.targets if view.release(each) and not view.retired(each)]
+        # First, so that the state shows a drift. A log that cannot be judged costs the target no check.
+        checked = production.check(place, actor, [target] if target else in_use, log, workload)
+        found: list[tuple[FleetNodes | None, Sequence[TargetStatus]]] = []
+        runs: list[RunResult] = []
+        for each in [target] if target else in_use or list(place.system.targets):
+            if members := fleet.members_of(place, each):
+                statuses = fleet.monitor(place, actor, members, gathered)
+                if requalify and any(node.state == "changed" for node in statuses):
+                    night.steps[each] = requalification.requalify(
+                        place, members, lambda: actor, gathered, lambda: ""
+                    )
+                found.append((members, statuses))
+                continue
+            monitored = monitoring.monitor(place, actor, *place.target(each), requalifies=requalify)
+            if monitored.step:
+                night.steps[each] = monitored.step
+            found.append((None, [monitored.status]))
+            runs += monitored.runs
+            if not as_json:
+                results.show_runs(monitored.runs, each)
     every = [each for _, own in found for each in own]
     state = status.worst([each.state for each in every if each.state != "retired"] or ["retired"])
+    night.tell(every, checked.trouble)
     if as_json:
         own, of_fleets = results.runs_as_data(runs), gathered.data()
         of_runs = {key: own[key] + of_fleets.get(key, []) for key in own}
-        emit({"state": state, "targets": every} | of_runs | checked.as_data())
+        emit({"state": state, "targets": every} | of_runs | checked.as_data() | night.as_data())
     else:
         checked.show()
         _show(found)
+        night.show()
     checked.finish(status.verdict_of(state))
 
 

@@ -54,8 +54,24 @@ def trail(view: View) -> Iterator[TrailLine]:
 
 def line_of(view: View, entry: LedgerEntry) -> TrailLine:
     told = vars(_tell(view, entry))
+    if number := _sites_number(view, entry):
+        told["why"] = f"{told['why']} (Site's number: {number})".lstrip()
     common = entry.sequence, entry.time, entry.actor, entry.event.type
     return TrailLine(*common, **told, entry=entry.hash, counts=view.counts(entry))
+
+
+def _sites_number(view: View, entry: LedgerEntry) -> str:
+    """Of the change or deviation that an entry writes, signs or runs under."""
+    event, name = entry.event, entry.hash
+    if isinstance(event, events.Signed):
+        name = event.item
+    elif isinstance(event, events.RunStarted):
+        name = event.change or ""
+    document = view.state.items.get(name)
+    if not isinstance(document, Document):
+        return ""
+    change = view.change_of(document)
+    return document.event.reference or (change.event.reference if change else "")
 
 
 def ended_by(view: View, item: SignableItem) -> EndOfValidity | None:

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from validation.change.differences import between_protocols
 from validation.documents.content import change_control, releases, workloads
 from validation.documents.content.inputs import ReportedRun
 from validation.documents.content.wording import Wording
@@ -43,6 +44,7 @@ class Requalification:
     remarks: AuthorsRemarks
     conclusion: str
     author: str
+    weakenings: Sequence[str]  # loosened limits and removed tests
     system: System
 
     @property
@@ -99,8 +101,9 @@ def _main_changes(changes: Sequence[Change]) -> list[str]:
     for change in changes[:MOST_NAMED]:
         if not main or change.fact.startswith("package."):
             before, after = (_brief(side, 40) for side in sides(change))
-            fact = _brief(change.fact.removeprefix("package."), 80)
-            main.append(WORDS.text("change", fact=fact, before=before, after=after))
+            fact = _brief(change.fact.removeprefix("package.").removeprefix("input.../"), 80)
+            plain = not before.startswith("SHA-256")
+            main.append(WORDS.text("change", fact=fact, before=before, after=after, plain=plain))
     return main
 
 
@@ -148,7 +151,8 @@ def _earlier_versions(record: Requalification) -> Iterator[str]:
 
 def _points(record: Requalification) -> list[str]:
     view, assessment = record.view, record.assessment
-    points = workloads.uncompared(record.specifications) + _some(_new_references(record), 2)
+    points = [*record.weakenings, *workloads.uncompared(record.specifications)]
+    points += _some(_new_references(record), 2)
     deviations = [
         f"{view.deviation_label(run)}: {releases.disposition(view, report)}."
         for run, report in record.deviations.items()
@@ -166,11 +170,21 @@ def _points(record: Requalification) -> list[str]:
 
 def _what_changed(record: Requalification, changes: Sequence[Change]) -> Section:
     pins, assessment, rows = {pin.fact: pin for pin in record.claims.pins}, record.assessment, []
-    for change in changes:
+    revised, revisions = set(), []
+    for protocol in record.specifications:
+        tested = record.release.tested.get(protocol.id)
+        for each in between_protocols(tested.specification, protocol) if tested else ():
+            revised.add(f"protocol.{protocol.id}")
+            if each.effect != "version moved" and not each.subject.startswith("The file "):  # those are facts
+                revisions.append(
+                    (f"{protocol.id}: {each.subject}", each.old, each.new, each.effect.capitalize())
+                )
+    for change in (change for change in changes if change.fact not in revised):
         remark = "" if change.note == "changed" else change.note.capitalize()
         if change.fact in pins:
             remark = WORDS.text("pin_follows", pin=pins[change.fact])
         rows.append((change.fact, *(_brief(side, 70) for side in sides(change)), remark))
+    rows[MOST_ROWS:MOST_ROWS] = revisions
     return WORDS.section(
         "what_changed",
         _cut(WORDS.table("changes", rows, cut=len(rows) > MOST_CHANGES), MOST_CHANGES),

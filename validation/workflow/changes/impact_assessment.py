@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from validation.change import plans, timeline
 from validation.change.impact import Uses, assess, subjects
+from validation.change.weakenings import weakenings_of_draft
 from validation.judging.planning import plan
 from validation.ledger.documents.change import ChangeRecord
 from validation.ledger.documents.protocol import ProtocolVersion
@@ -136,11 +137,17 @@ def _record(
     reference: str,
     requests: Sequence[Document] = (),
     inventory: Inventory | None = None,
-    repinned: Sequence[Draft] | None = None,
+    drafts: Sequence[Draft] = (),
+    *,
+    one_step: bool = False,
 ) -> Document:
-    from validation.documents.content import change_control
+    from validation.documents.content import change_control, revisions
 
-    sources = [path for draft in repinned or () for path in draft.sources]
+    repinned = drafts if one_step else ()
+    sources = [path for draft in repinned for path in draft.sources]
+    protocols = [each for each in intended(workspace, drafts) if applies_to(each.targets, release.target)]
+    revised = revisions.since_release(release, protocols)
+    weakened = [point for protocol in protocols for point in weakenings_of_draft(release.records, protocol)]
     with signed_transaction(workspace, actor, *sources) as transaction:
         view, rules = transaction.view, transaction.view.rules()
         facts = [
@@ -154,7 +161,13 @@ def _record(
             workspace.requirements,
             facts,
             [*map(view.label, requests)],
-            one_step=repinned is not None,
+            one_step=one_step,
+        )
+        [what_changed, *others] = record.sections
+        record = replace(
+            record,
+            points=[*revisions.fitted(weakened), *record.points],
+            sections=[what_changed, *revised, *others],
         )
         change = write_record(
             workspace,
@@ -170,10 +183,10 @@ def _record(
                 inventory=inventory,
                 requests=requests,
                 reference=reference,
-                one_step=repinned is not None,
+                one_step=one_step,
             ),
         )
-        for draft in repinned or ():
+        for draft in repinned:
             in_force = view.approved(draft.id)
             assert in_force and isinstance(draft.document, ProtocolVersion)
             version = replace(draft.document, change=change, signed=view.as_signed(in_force))
@@ -312,5 +325,7 @@ def record_assessment(
         earlier=tuple(_ruled(view, approval) for approval in rulings),
     )
     name = earlier.event.id if earlier else _next_id(release)
-    number, repinned = next(filter(None, numbers), ""), drafts if one_step else None
-    return _record(workspace, actor, release, name, assessment, number, [*requests], inventory, repinned)
+    number = next(filter(None, numbers), "")
+    return _record(
+        workspace, actor, release, name, assessment, number, [*requests], inventory, drafts, one_step=one_step
+    )

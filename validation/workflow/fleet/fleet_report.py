@@ -1,9 +1,10 @@
 """Drafts the fleet report. Approving it releases the nodes that it names."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from validation.change import plans, timeline
-from validation.documents.content import change_control, fleet_figures, fleets
+from validation.documents.content import change_control, fleet_figures, fleets, revisions
 from validation.documents.content.wording import Wording
 from validation.ledger import clock
 from validation.ledger.documents.fleet_report import FleetReport
@@ -119,7 +120,7 @@ def summarise(
             transaction,
             actor,
             fleet_id(fleet),
-            record,
+            replace(record, points=[*revisions.first_page(records, runs), *record.points]),
             f"Results up to {view.label(max(runs, key=lambda run: run.entry.index))}",
             FleetReport(
                 roster=list(members.hosts),

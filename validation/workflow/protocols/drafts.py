@@ -3,19 +3,25 @@
 import json
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from validation.change.differences import between_protocols
+from validation.change.revisions import Revision, against_text, version_before
+from validation.change.weakenings import in_words, weakenings_of_draft
 from validation.ledger.documents.base import DocumentType
 from validation.ledger.documents.change_rules import RulesVersion
+from validation.ledger.documents.lifecycle import LifecycleDocument
 from validation.ledger.documents.protocol import ProtocolVersion
 from validation.ledger.documents.registry import ID_PREFIXES
 from validation.ledger.policy import Policy, default_policy
+from validation.ledger.records import Records
 from validation.ledger.rules.signatures import closed
 from validation.ledger.state import RULES, Document, View
 from validation.ledger.transaction import Actor, Transaction
+from validation.oq.models.common import listed
 from validation.readers.yamlfile import read_yaml
 from validation.schema.base import canonical, sha256
 from validation.schema.change_rules import ChangeRules
@@ -97,7 +103,20 @@ def content_draft(
     asked: bool,
 ) -> Draft | None:
     """For a kind whose `source` is a digest of all that it says. None if no new version is due."""
-    view = workspace.records().view
+    records = workspace.records()
+    view = records.view
+
+    def render(control: "DocumentHeader") -> RenderedDocument:
+        from validation.documents.content import revisions
+
+        if not (earlier := version_before(view, name)):
+            return render_record(workspace, control, content)
+        rules = document.rules if isinstance(document, RulesVersion | LifecycleDocument) else None
+        revision = Revision(earlier, against_text(records, earlier, content, rules))
+        section = revisions.section(view, revision, control.history[-1].author, control.history[-1].reason)
+        points = revisions.fitted([in_words(each) for each in revision.differences if each.weakens])
+        shown = replace(content, points=[*points, *content.points], sections=[section, *content.sections])
+        return render_record(workspace, control, shown)
 
     def differs(version: Document) -> str | None:
         if version.event.source != document.fields()["source"]:
@@ -107,7 +126,6 @@ def content_draft(
         return None
 
     reason = due(view, name, differs, asked)
-    render = partial(render_record, workspace, record=content)
     return Draft(name, content.title, reason, sources, render, document) if reason else None
 
 
@@ -148,6 +166,23 @@ def draft_of(workspace: Workspace, protocol: "Protocol", *, asked: bool = False)
     return _protocol_draft(workspace, protocol, reason) if reason else None
 
 
+def render_protocol(
+    records: Records, control: "DocumentHeader", frozen: FrozenProtocol, templates: Path
+) -> RenderedDocument:
+    """Beside the version before it, as `records` stand."""
+    from validation.documents.content import revisions
+    from validation.documents.render.word import protocol_document
+
+    sections = []
+    if earlier := version_before(records.view, frozen.id):
+        revision = Revision(earlier, between_protocols(records.specification(earlier), frozen))
+        sections = [
+            revisions.section(records.view, revision, control.history[-1].author, control.history[-1].reason)
+        ]
+    points = revisions.fitted(weakenings_of_draft(records, frozen))
+    return RenderedDocument(protocol_document(control, frozen, templates, points, sections))
+
+
 def _protocol_draft(workspace: Workspace, protocol: "Protocol", reason: str) -> Draft:
     frozen = protocol.freeze(protocol.traced(workspace.requirements))
     code, sources = {}, [protocol.path]
@@ -157,11 +192,13 @@ def _protocol_draft(workspace: Workspace, protocol: "Protocol", reason: str) -> 
         if sha256(code[item.name]) != item.sha256:
             raise InputError(f"{item.name} changed while it was being read. Try again.")
 
-    def render(control: "DocumentHeader") -> RenderedDocument:
-        from validation.documents.render.word import protocol_document
-
-        return RenderedDocument(protocol_document(control, frozen, workspace.templates))
-
+    records = workspace.records()
+    if earlier := version_before(records.view, frozen.id):
+        differences = between_protocols(records.specification(earlier), frozen)
+        for effect in ("loosened", "removed"):
+            if subjects := [each.subject for each in differences if each.effect == effect]:
+                reason += f"; {listed(subjects, 3)} {effect}"
+    render = partial(render_protocol, records, frozen=frozen, templates=workspace.templates)
     references = (protocol.path_of(item.name) for item in frozen.inputs if not item.on_target)
     sources += [
         path for path in map(Path, map(os.path.normpath, references)) if path.parent == workspace.references

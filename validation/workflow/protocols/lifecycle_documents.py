@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from validation.change.audit_trail import trail
 from validation.documents.content import extracts, lifecycle, plan, regulations
 from validation.documents.content.inputs import SummaryContent
 from validation.documents.content.wording import Wording
 from validation.ledger.documents.extract import Extract
 from validation.ledger.documents.lifecycle import LifecycleDocument
 from validation.ledger.state import Document, View
-from validation.ledger.trail import trail
 from validation.ledger.transaction import Actor, Transaction
 from validation.schema.content import DocumentContent, Section
 from validation.schema.protocol import FrozenProtocol
@@ -90,7 +90,7 @@ def write_extracts(
 
 
 def _write_trail(workspace: Workspace, transaction: Transaction, actor: Actor) -> Document:
-    lines = list(trail(transaction.view))
+    lines = list(trail(transaction.records))
     reason = f"Up to entry {lines[-1].sequence}"
     return write_record(
         workspace, transaction, actor, PAPERS["audit-trail"], extracts.audit_trail(lines), reason, Extract()

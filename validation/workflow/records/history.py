@@ -6,9 +6,10 @@ from datetime import date
 from pathlib import Path
 from typing import get_args
 
+from validation.change.audit_trail import trail
 from validation.ledger.events import Event
 from validation.ledger.state import Run, name_key
-from validation.ledger.trail import TrailLine, trail
+from validation.ledger.trail import TrailLine
 from validation.readers.spreadsheets import csv_bytes
 from validation.schema.errors import InputError
 from validation.schema.facts import Inventory
@@ -78,6 +79,7 @@ def selected(
     item: str | None = None,
     since: date | None = None,
     until: date | None = None,
+    search: str = "",
 ) -> list[TrailLine]:
     known = [event.model_fields["type"].default for event in get_args(get_args(Event)[0])]
     if unknown := [name for name in types if name not in known]:
@@ -90,11 +92,13 @@ def selected(
         and (item is None or name_key(item) in (name_key(line.item), name_key(line.item.rpartition(" v")[0])))
         and (since is None or line.time[:10] >= since.isoformat())
         and (until is None or line.time[:10] <= until.isoformat())
+        and name_key(search)
+        in name_key(" ".join((line.who, line.item, line.what, line.old, line.new, line.why)))
     ]
 
 
 def audit_trail(workspace: Workspace) -> list[TrailLine]:
-    return [*trail(workspace.records().view), *unrecorded(workspace)]
+    return [*trail(workspace.records()), *unrecorded(workspace)]
 
 
 def export(workspace: Workspace, lines: Sequence[TrailLine], path: Path) -> None:

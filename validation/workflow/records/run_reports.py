@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from validation.documents.content import inputs, model_evidence
+from validation.documents.content import inputs, model_evidence, revisions
 from validation.documents.content.change_control import before_and_after
 from validation.judging.runs import observed_in
 from validation.ledger.documents.report import RunReport
@@ -103,7 +103,8 @@ def for_deviation(records: Records, run: Run) -> inputs.ReportedRun:
 def for_report(records: Records, run: Run) -> inputs.ReportedRun:
     shown = described(records, run)
     sections = [*_about_models(records, shown), *_beside_release(records, run, shown)]
-    return replace(shown, figures=_figures(records, run, shown), sections=sections)
+    points = [*revisions.first_page(records, [run]), *shown.points]
+    return replace(shown, figures=_figures(records, run, shown), sections=sections, points=points)
 
 
 def write_report(workspace: Workspace, transaction: Transaction, actor: Actor, run: Run) -> Document:

@@ -1,9 +1,9 @@
 """Writes up the deviation that a run opened by not passing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from validation.documents.content import releases
+from validation.documents.content import releases, revisions
 from validation.ledger.documents.deviation import DeviationReport, Investigation, first_retest, reviewer_of
 from validation.ledger.records import Records
 from validation.ledger.state import Document, Run, View
@@ -139,12 +139,13 @@ def write_up(
             [for_deviation(records, run) for run in runs],
             [described(records, run) for run in retests],
         )
+        content = releases.deviation(found, shown, later, facts, reviewer)
         return write_record(
             workspace,
             transaction,
             actor,
             name,
-            releases.deviation(found, shown, later, facts, reviewer),
+            replace(content, points=[*revisions.first_page(records, retests or runs), *content.points]),
             f"Investigation of {', '.join(map(view.label, runs))}",
             DeviationReport(
                 runs=runs, retests=retests, investigation=found, reviewer=reviewer, reference=reference

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from validation.documents.content import requalification
+from validation.documents.content import requalification, revisions
 from validation.ledger.documents.base import hashes
 from validation.ledger.documents.summary import SummaryReport
 from validation.ledger.records import Records
@@ -81,6 +81,7 @@ def draft_record(
                 remarks=remarks,
                 conclusion=conclusion,
                 author=actor.name,
+                weakenings=revisions.first_page(records, evidence.runs, target),
                 system=workspace.system,
             )
         )

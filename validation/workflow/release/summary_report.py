@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from validation.documents.content import change_control, inputs, releases, workloads
+from validation.documents.content import change_control, inputs, releases, revisions, workloads
 from validation.ledger import clock
 from validation.ledger.documents.change import holds_up_tests
 from validation.ledger.documents.summary import SummaryReport
@@ -162,10 +162,11 @@ def summarise(
         view, cited = transaction.view, list(dict.fromkeys(filter(None, (change, *deviations.values()))))
         sections = _changed(records, change, runs, shown, workspace) if change else []
         specifications = [run.specification for run in shown]
+        sections += revisions.since_release(before, specifications) if before else []
         sections += workloads.systems(specifications, (r for run in shown for r in run.results.results))
         points = releases.points(view, change, deviations, last, released)
         points[1:1] = assessment_in(records, change).earlier if change else ()
-        points[:0] = workloads.uncompared(specifications)
+        points[:0] = revisions.first_page(records, runs, target) + workloads.uncompared(specifications)
         if before:
             known = workloads.references_in(each.specification for each in before.tested.values())
             # The last point says what it supersedes.

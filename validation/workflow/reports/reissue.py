@@ -7,6 +7,7 @@ from typing import cast
 
 from pydantic import TypeAdapter
 
+from validation.documents.content import revisions
 from validation.documents.content.inputs import DocumentHeader, SummaryContent
 from validation.documents.render import word
 from validation.ledger.documents.base import RECORDS_AN_EVENT, Fields, hashes
@@ -18,6 +19,7 @@ from validation.ooxml.sealing import content_digest
 from validation.schema.content import DocumentContent
 from validation.schema.errors import InputError
 from validation.schema.requalification import RequalificationClaims
+from validation.workflow.protocols.drafts import render_protocol
 from validation.workflow.records.run_reports import described, for_report
 from validation.workflow.records.transaction import signed_transaction
 from validation.workflow.records.versions import (
@@ -38,7 +40,7 @@ def _render(
     view = then.view
     if kind == "protocol":
         specification = records.specification(document)
-        return RenderedDocument(word.protocol_document(control, specification, templates))
+        return render_protocol(then, control, specification, templates)
     if kind == "report":
         return RenderedDocument(
             word.report_document(control, for_report(then, view.run_of(document)), templates)
@@ -56,7 +58,9 @@ def _render(
     if anew:
         points = summary.points
         if records.view.approval(document):  # what it said of other documents may no longer hold
-            points = [] if document.event.released else points[:1]
+            target = document.event.targets[0]
+            weakened = revisions.first_page(then, view.released_on(document, target), target)
+            points = weakened if document.event.released else points[: len(weakened) + 1]
         summary = replace(summary, points=[*points, f"It is {view.label(document)}, issued again."])
     runs = [described(then, view.run_of(report)) for report in view.basis(document)]
     return with_content(word.summary_document(control, replace(summary, runs=runs), templates), summary)
