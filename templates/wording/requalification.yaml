@@ -29,6 +29,7 @@ not_printed: "{{ count|number }} more are not printed."
 sent_back: "{{ name }} sent {{ record }} back to repeat {{ tests|some(3) }}."
 rejected: "{{ name }} rejected {{ record }}: {{ comment }}"
 unplanned: "Not as requested beforehand: {{ facts|some(3) }}."
+unpublished: The start of {{ runs|some(3) }} did not reach the Git remote before measuring.
 pins: "Approval accepts as the pinned version: {{ versions|some(5) }}."
 decision_due: QA must decide on the work done since {{ time }}.
 
@@ -49,6 +50,7 @@ retested:
       {% if unmet %}Requirements without passing results: {{ unmet|some(8) }}.{% else %}Every requirement has
       passing results.{% endif %}{% if limitations %} Results that failed as approved known limitations:
       {{ limitations|number }}.{% endif %} Every result is in this document's data.
+    - "{% if attempts %}Earlier runs since the last release: {{ attempts|some(8) }}.{% endif %}"
 protocols:
   header: [Protocol, Tests repeated, Run, Result]
 protocol:

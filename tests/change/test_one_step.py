@@ -219,3 +219,37 @@ def test_a_limit_cannot_pass_for_a_moved_pin(lab, monkeypatch):
     assert "IQ-001 v2 differs from IQ-001 v1 in more than the versions" in lab.problems()
     with pytest.raises(DamagedError, match="in more than the versions"):
         lab.conclude()
+
+
+@pytest.mark.slow
+def test_the_rounds_that_earlier_tutorials_gave_still_end_in_a_release(lab):
+    engineer, qa, decided = lab.credentials(ENGINEER), lab.credentials(QA), ("--decision", "No batch ran.")
+
+    def run(*words, expect=0):
+        qualify("-C", lab.root, *words, expect=expect)
+
+    def signed(*decision):
+        run("sign", "--pending", *engineer)
+        run("sign", "--pending", *decision, *qa)
+
+    install(lab.python, "calc", "1.11", CALC)
+    run("requalify", "--reason", "Nightly update", "--reference", "CC-0042", *engineer, expect=3)
+    signed()
+    run("requalify", "--conclusion", "The results are unchanged.", *engineer, expect=3)
+    signed(*decided)
+    run("status")
+    assert "CC-0042" in lab.text("SUM-main")
+
+    install(lab.python, "calc", "1.12", BROKEN)
+    run("requalify", "--reason", "Nightly update", *engineer, expect=1)
+    signed(*decided)
+    run("requalify", *engineer, expect=1)
+    install(lab.python, "calc", "1.11", CALC)
+    run("requalify", "--reason", "Rolled back", *engineer, expect=3)
+    signed(*decided)
+    run("requalify", *engineer, expect=3)
+    lab.write_up("DEV-0007")
+    run("requalify", "--conclusion", "As qualified.", *engineer, expect=3)
+    signed()
+    run("status")
+    run("verify")

@@ -55,7 +55,7 @@ def test_the_tutorial(tmp_path):
     assert "package.pandas from 2.1.4 to 2.2.3" in said
     assert said.count("predict: all 284 outputs are identical.") == 3
     assert "predict: of 284 outputs, 284 changed" in said and "InconsistentVersionWarning" in said
-    assert [*tmp_path.glob("lab/records/documents/SUM-main-v3-*")]
+    assert [*tmp_path.glob("lab/records/documents/SUM-main-v5-*")]
 
 
 @pytest.mark.slow
@@ -65,13 +65,10 @@ def test_a_stack_without_a_workload_is_requalified(tmp_path):
     _, first, update, *rest = blocks("docs/tutorial.md", "sh")
     first = re.sub(r" --command .*|\nsed .*", "", first)
     update = re.sub(r"\.\./env/bin/pip .*", "../env/bin/python -m pip install --quiet numpy==2.4.6", update)
-    said = follow(
-        "env/bin/python -m pip install --quiet numpy==2.3.5\n" + first + update + "".join(rest[:2]), tmp_path
-    )
+    said = follow("env/bin/python -m pip install --quiet numpy==2.3.5\n" + first + update + rest[0], tmp_path)
     assert "package.numpy from 2.3.5 to 2.4.6" in said
     revised = {path.name.partition("-v2-")[0] for path in tmp_path.glob("lab/records/documents/*-v2-*")}
-    reports = {f"{family}-001-R-main" for family in ("IQ", "OQ", "PQ")}
-    assert revised == {"IQ-001", "SUM-main", "TRACE-main", *reports}
+    assert revised == {"SUM-main"}
 
 
 def test_the_examples_of_policy_and_targets_are_accepted(tmp_path):

@@ -158,6 +158,9 @@ def _points(record: Requalification) -> list[str]:
         for run, report in record.deviations.items()
     ]
     points += _some(deviations[::-1]) + _some([*_earlier_versions(record)][::-1], 2)
+    measured = [run for run in record.runs if record.claims.retested[run.specification.id]]
+    if unpublished := [run.label for run in measured if run.published is False]:
+        points.append(WORDS.text("unpublished", runs=unpublished))
     if assessment.unplanned:
         points.append(WORDS.text("unplanned", facts=assessment.unplanned))
     if record.released and (pins := record.claims.pins):
@@ -201,6 +204,17 @@ def _outputs(record: Requalification) -> Section:
     return Section(WORDS.text("moved_outputs"), text + causes[:1] or [_outputs_in_brief(record)])
 
 
+def _other_attempts(record: Requalification) -> list[str]:
+    """No run since the last release may vanish, though only each protocol's latest counts."""
+    view, latest, since = record.view, {run.label for run in record.runs}, record.release.summary.entry
+    runs = (run for each in record.specifications for run in view.attempts(each.id, record.newest.target))
+    return [
+        f"{view.label(run)} ({run.endings[-1].event.outcome if run.endings else 'unfinished'})"
+        for run in sorted(runs, key=lambda run: -run.entry.index)
+        if not run.entry.within(since.past) and view.label(run) not in latest
+    ]
+
+
 def _retested(record: Requalification) -> Section:
     rows = []
     for run in sorted(record.runs, key=lambda run: run.results.verdict == Verdict.PASS):
@@ -218,6 +232,7 @@ def _retested(record: Requalification) -> Section:
         "retested",
         _cut(WORDS.table("protocols", rows), MOST_PROTOCOLS) + _moved(record),
         unmet=[each.requirement.id for each in traced if each.verdict != Verdict.PASS],
+        attempts=_other_attempts(record),
         limitations=sum(bool(result.limitation) for own in results.values() for result in own.results),
     )
 

@@ -187,7 +187,9 @@ def drafts_in(workspace: Workspace) -> list[Draft]:
 def draft_task(view: View, draft: Draft) -> SigningTask:
     name = draft.id
     version = 1 + max((document.event.version for document in view.state.documents.get(name, ())), default=0)
-    return SigningTask(f"{name} v{version}", f"{draft.title} ({draft.reason.lower()})", "authored", draft)
+    first, space, rest = draft.reason.partition(" ")
+    reason = (first.lower() if first.isalpha() else first) + space + rest  # a file or an ID keeps its case
+    return SigningTask(f"{name} v{version}", f"{draft.title} ({reason})", "authored", draft)
 
 
 def _authors(place: RecordStore, person: Person) -> Workspace | None:
