@@ -172,9 +172,7 @@ def test_a_loosened_limit_stands_on_the_first_page_of_what_relies_on_it(lab):
     lab.sign_all()
     assert lab.run("PQ-002")[0].results.verdict == "inconclusive"
     lab.edit("protocols/timed.yaml", "0.9", "0.85")
-    assert "timed.yaml changed; PQ-9/accuracy loosened" in lab.tasks(ENGINEER, "PQ-002")[0].title.replace(
-        "pq-9", "PQ-9"
-    )
+    assert "timed.yaml changed; PQ-9/accuracy loosened" in lab.tasks(ENGINEER, "PQ-002")[0].title
     lab.sign(ENGINEER, "PQ-002", comment="Agreed with the pathologist")
     lab.sign_all()
     assert lab.requalify(reference="CC-0042").stage == "deviation"
@@ -203,9 +201,8 @@ def test_what_was_loosened_or_removed_is_told_until_it_is_put_back(lab):
         lab.release()
         return first_page(lab.text("SUM-main"))
 
-    second = "  - {id: OQ-2, verifies: URS-02, type: python, check: {entry: 'checks.py:plain'}, expected: It holds}\n"
     lab.edit("protocols/IQ-001.yaml", ">=3.9", ">=3.8")
-    lab.edit("protocols/oq.yaml", second, "")
+    lab.edit("protocols/oq.yaml", "  - {id: OQ-2", "# - {id: OQ-2")
     lab.edit("protocols/oq.yaml", "verifies: URS-02", "verifies: [URS-02, URS-03]")
     people.propose(lab.workspace, actor(ENGINEER), WithdrawalProposed(protocol="PQ-001", reason="Not served"))
     page = release()

@@ -14,7 +14,11 @@ from validation.workflow.operation.notification import Message, command_of, noti
 from validation.workflow.signing.sign_items import ApprovalDecisions
 
 TIMER = "Nightly check"
-MAIL = "import os, sys; open(sys.argv[1], 'a').write(os.environ['QUALIFY_SUBJECT'] + '|' + sys.stdin.read() + '\\f')"
+MAIL = """
+import os, sys
+with open(sys.argv[1], "a") as file:
+    file.write(os.environ["QUALIFY_SUBJECT"] + "|" + sys.stdin.read() + "\\f")
+"""
 
 
 class Mailbox:

@@ -116,7 +116,8 @@ def _last_results(records: Records, runs: Sequence[Run], weakening: Weakening) -
         )
         seen |= bool(results)
         if last and (unpassed := [each for each in results if each.verdict != Verdict.PASS]):
-            said = f"{unpassed[0].id} did not pass when it last ran, in {view.label(last)} ({unpassed[0].verdict})."
+            first = unpassed[0]
+            said = f"{first.id} did not pass when it last ran, in {view.label(last)} ({first.verdict})."
             return replace(weakening, outcome=said, decisive=True)
     return replace(weakening, outcome="It passed when it last ran." if seen else "It had no result here.")
 
