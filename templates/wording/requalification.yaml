@@ -15,7 +15,9 @@ record:
     Site's number: "{{ reference }}"
     Conclusion: >-
       {% if conclusion %}{{ conclusion }} ({{ author }}){% elif released %}See the author's signature.{% endif %}
-change: "{{ fact }}{% if plain %} from {{ before }} to {{ after }}{% endif %}"
+change: >-
+  {{ fact }}{% if how in ('added', 'removed') %} was {{ how }}{% elif plain %} from {{ before }} to
+  {{ after }}{% endif %}
 outputs:
   changed: Outputs changed.
   none: No test compares outputs with a reference.

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.command import qualify
+from tests.support.environments import lean_python
 from tests.support.lab import ENGINEER, actor
 from validation.change.audit_trail import trail
 from validation.change.differences import between_protocols, between_rules
@@ -167,15 +168,20 @@ def first_page(text):
     return text.partition("Signatures")[0]
 
 
+@pytest.mark.slow
 def test_a_loosened_limit_stands_on_the_first_page_of_what_relies_on_it(lab):
+    lean_python(lab.python.parents[1], "numpy")
     write_timed(lab.root / "protocols")
     lab.sign_all()
-    assert lab.run("PQ-002")[0].results.verdict == "inconclusive"
+    accuracy = lab.run("PQ-002")[0].results.results[0]
+    assert (accuracy.verdict, accuracy.actual[:4]) == ("inconclusive", "0.93")
     lab.edit("protocols/timed.yaml", "0.9", "0.85")
     assert "timed.yaml changed; PQ-9/accuracy loosened" in lab.tasks(ENGINEER, "PQ-002")[0].title
     lab.sign(ENGINEER, "PQ-002", comment="Agreed with the pathologist")
     lab.sign_all()
-    assert lab.requalify(reference="CC-0042").stage == "deviation"
+    assert lab.requalify(reference="CC-0042").stage == "approval"  # of a comparison of the model's outputs
+    lab.approve(decision="It stands.")
+    assert lab.requalify().stage == "deviation"
     lab.write_up("DEV-0004")
     assert lab.requalify("Fit.").stage == "signature"
     lab.approve()
@@ -183,10 +189,10 @@ def test_a_loosened_limit_stands_on_the_first_page_of_what_relies_on_it(lab):
     loosened = "PQ-9/accuracy from “Accuracy at least 0.9” to “Accuracy at least 0.85”"
     assert loosened in first_page(lab.text("PQ-002"))
     assert f"Revised by {ENGINEER}. Reason: Agreed with the pathologist" in lab.text("PQ-002")
-    for name in ("SUM-main", "DEV-0004"):
+    for name in ("CHG-main-001", "SUM-main", "DEV-0004"):
         page = first_page(lab.text(name))
         assert loosened in page and "Agreed with the pathologist" in page
-        assert "would not have passed before (inconclusive)" in page
+        assert ("would not have passed before (inconclusive)" in page) == (name != "CHG-main-001")
     for words, item in (("at least 0.85", "PQ-002 v2"), ("cc-0042", "SUM-main v3"), ("0.93", "RUN-0004")):
         found = qualify("-C", lab.root, "log", "--search", words, "--json", expect=0).json["entries"]
         assert item in {line["item"] for line in found} and "IQ-001 v1" not in {
@@ -194,7 +200,6 @@ def test_a_loosened_limit_stands_on_the_first_page_of_what_relies_on_it(lab):
         }
 
 
-@pytest.mark.slow
 def test_what_was_loosened_or_removed_is_told_until_it_is_put_back(lab):
     def release():
         lab.sign_all()

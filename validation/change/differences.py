@@ -191,9 +191,8 @@ def _of_test(test: str, old: Sequence[Case], new: Sequence[Case]) -> Iterator[Di
         yield replace(first, subject=test if others else first.subject, cases=cases, as_before=as_before)
     for field, words in (("verifies", "Verifies"), ("depends_on", "Depends on")):
         if old and new and (was := getattr(old[0], field)) != (now := getattr(new[0], field)):
-            yield Difference(
-                test, *(f"{words} {', '.join(each) or 'nothing'}" for each in (was, now)), "changed"
-            )
+            said = [f"{words} {', '.join(each) or 'nothing'}" for each in (was, now)]
+            yield Difference(test, said[0], said[1], "changed")
     if len(old) == len(new) == 1 and old[0].title != new[0].title:
         yield Difference(f"The title of {test}", old[0].title, new[0].title, "changed")
 
@@ -248,7 +247,8 @@ def _of_heading(old: FrozenProtocol, new: FrozenProtocol) -> Iterator[Difference
         if (was := getattr(old, field)) != (now := getattr(new, field)):
             yield Difference(f"The {field}", was or NONE, now or NONE, "changed")
     if old.targets != new.targets:
-        yield Difference("The targets", *(", ".join(each.targets) or "All" for each in (old, new)), "changed")
+        first, second = (", ".join(each.targets) or "All" for each in (old, new))
+        yield Difference("The targets", first, second, "changed")
     if probes := _differing(old.probes, new.probes):
         yield Difference("What the inventory reads", *_spelt_out(probes), "changed")
     if rule := _differing(*(each.outliers.model_dump() if each.outliers else {} for each in (old, new))):

@@ -92,6 +92,8 @@ def effect_on_fact(name: str, old: Any, new: Any) -> Direction:
     values = _trial_values(name, [before.each, after.each])
     for fact in (None, *(Fact(value=value, unit=entry.unit, source="") for value in values)):
         with suppress(ValueError):
-            outcomes.add(tuple(holds(clause.each, fact, entry.form, {}.get) for clause in (before, after)))
+            outcomes.add(
+                tuple(holds(clause.each, fact, entry.form, lambda _: None) for clause in (before, after))
+            )
     admits, excludes = (False, True) in outcomes, (True, False) in outcomes
     return "changed" if admits == excludes else "loosened" if admits else "tightened"

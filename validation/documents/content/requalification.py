@@ -103,7 +103,9 @@ def _main_changes(changes: Sequence[Change]) -> list[str]:
             before, after = (_brief(side, 40) for side in sides(change))
             fact = _brief(change.fact.removeprefix("package.").removeprefix("input.../"), 80)
             plain = not before.startswith("SHA-256")
-            main.append(WORDS.text("change", fact=fact, before=before, after=after, plain=plain))
+            main.append(
+                WORDS.text("change", fact=fact, before=before, after=after, plain=plain, how=change.note)
+            )
     return main
 
 

@@ -45,7 +45,10 @@ def _requalified(workspace: Workspace, actor: Actor, target: Target, before: Tar
 
 
 def message_about(
-    workspace: Workspace, statuses: Sequence[TargetStatus], steps: Mapping[str, RequalificationStep], of_production: str
+    workspace: Workspace,
+    statuses: Sequence[TargetStatus],
+    steps: Mapping[str, RequalificationStep],
+    of_production: str,
 ) -> Message | None:
     """None if all is well. `steps` are by target or fleet."""
     amiss = [each for each in statuses if each.state not in ("qualified", "retired")]
