@@ -35,7 +35,7 @@ def _test_type(name: str, schema: type[Test], method: str, verdicts: str = VERDI
         judge=lambda criterion, data, facts: late("judge")(criterion, data),
         method=f"{method} {verdicts}",
         depends_on=STACK_FACTS,
-        compare=late("compare") if schema is schemas.ErrorRates else None,
+        compare=late("compare") if schema is schemas.ErrorRatesTest else None,
         read=late("read"),
         exhibits=late("exhibits"),
     )
@@ -44,16 +44,18 @@ def _test_type(name: str, schema: type[Test], method: str, verdicts: str = VERDI
 TEST_TYPES = (
     _test_type(
         "error-rates",
-        schemas.ErrorRates,
+        schemas.ErrorRatesTest,
         "Errors are counted by class and condition, each rate with the interval that the test names. AUROC "
         "takes the wider of DeLong's and Newcombe's intervals, and mean errors take Student's t. Earlier "
         "runs are those that the target was qualified on. A subgroup is one value of one column, over all "
         f"classes. The process that the model replaces is compared on the same samples. {LOSS}",
     ),
-    _test_type("before-after", schemas.BeforeAfter, f"{LOSS} A new class is judged against its own target."),
+    _test_type(
+        "before-after", schemas.BeforeAfterTest, f"{LOSS} A new class is judged against its own target."
+    ),
     _test_type(
         "repeated-runs",
-        schemas.RepeatedRuns,
+        schemas.RepeatedRunsTest,
         "Each run is a fresh process, or is imported. The probability that a run before beats a run after is "
         "Mann-Whitney's U over the number of pairs. Levene's test and Cohen's d are reported beside it.",
         "It passes if Newcombe's whole interval is below the bar. It fails if it reaches the bar and the "
@@ -61,7 +63,7 @@ TEST_TYPES = (
     ),
     _test_type(
         "noise-floor",
-        schemas.NoiseFloor,
+        schemas.NoiseFloorTest,
         f"One configuration runs several times, in fresh processes. {FLIPS}",
     ),
     _test_type(
@@ -71,7 +73,7 @@ TEST_TYPES = (
     ),
     _test_type(
         "attribution",
-        schemas.Attribution,
+        schemas.AttributionTest,
         "The baseline is repeated for its noise floor; then each change runs alone, and all run together. A "
         "cause is a change, or the interaction, whose joint interval lies above the noise floor. The verdict "
         f"is on the combined run. {LOSS}",

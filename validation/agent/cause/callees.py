@@ -11,6 +11,7 @@ from typing import Any
 
 from ..models.running import is_module
 from ..remarks import kind as name_of_class
+from ..watching.hooks import in_site
 from .sites import TRACER
 
 _STALE_MEMORY = ("empty", "empty_like", "new_empty")
@@ -41,7 +42,7 @@ def _is_rewritten(function: Any) -> bool:
 def _module_holding(function: Any, name: str) -> str:
     """Some native functions, such as OpenCV's, do not say where they are from."""
     for module_name, module in list(sys.modules.items()):
-        is_public = "." not in module_name and "-packages/" in str(getattr(module, "__file__", ""))
+        is_public = "." not in module_name and in_site(str(getattr(module, "__file__", "")))
         if is_public and vars(module).get(name) is function:
             return module_name
     return ""

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from ...portable.trace_format import FEWEST_NUMBERS, Gap
+from ..watching.hooks import in_site
 
 PERIOD = 4093  # a prime, so that it lines up with no array's rows
 FOLD_FROM = 1 << 16  # numbers in an array, from which it is first summed into PERIOD numbers
@@ -33,7 +34,7 @@ _CODE = (type, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, 
 def is_installed(module_name: Any) -> bool:
     """Whether a module is of a package, and neither of Python nor of the user."""
     module = sys.modules.get(str(module_name).partition(".")[0])
-    return "-packages/" in str(getattr(module, "__file__", ""))
+    return in_site(str(getattr(module, "__file__", "")))
 
 
 def _instance(value: Any, module: str, name: str) -> bool:

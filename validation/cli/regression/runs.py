@@ -26,7 +26,7 @@ def predict(
     as_json: common.AsJson = False,
 ) -> None:
     """Write a target's predictions and facts to a table, to compare with another target's."""
-    from validation.regression.schemas.plan import Precision
+    from validation.regression.schemas.configurations import Precision
     from validation.storage.disk import replace_file
     from validation.suite.protocol_file import Protocol
     from validation.workflow.reports.run_tables import check_new

@@ -9,7 +9,8 @@ from pydantic import Field, PrivateAttr
 
 from validation.regression import wording
 from validation.regression.leaks.independence import leaked_rows
-from validation.regression.schemas.plan import Names, Share
+from validation.regression.schemas.configurations import Names
+from validation.regression.schemas.limits import Share
 from validation.schema.base import Model, Text
 from validation.schema.exhibits import Exhibit, Table
 from validation.schema.facts import Facts

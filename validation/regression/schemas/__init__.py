@@ -1,15 +1,15 @@
 """What a protocol says about each kind of regression test."""
 
-from validation.regression.schemas.changes import Attribution, BeforeAfter, RepeatedRuns
-from validation.regression.schemas.grids import GridTest, NoiseFloor
-from validation.regression.schemas.rates import ErrorRates, FleetRatesTest
+from validation.regression.schemas.changes import AttributionTest, BeforeAfterTest, RepeatedRunsTest
+from validation.regression.schemas.grids import GridTest, NoiseFloorTest
+from validation.regression.schemas.rates import ErrorRatesTest, FleetRatesTest
 
 __all__ = [
-    "Attribution",
-    "BeforeAfter",
-    "ErrorRates",
+    "AttributionTest",
+    "BeforeAfterTest",
+    "ErrorRatesTest",
     "FleetRatesTest",
     "GridTest",
-    "NoiseFloor",
-    "RepeatedRuns",
+    "NoiseFloorTest",
+    "RepeatedRunsTest",
 ]

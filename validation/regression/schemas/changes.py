@@ -7,32 +7,22 @@ from pydantic import Field
 
 from validation.regression import wording
 from validation.regression.data.factors import covered
-from validation.regression.schemas.limits import PAIRED, feasible, sentence
-from validation.regression.schemas.plan import (
-    MAX_RUNS,
-    Configuration,
-    Count,
-    Data,
-    Margin,
-    Names,
-    RegressionTest,
-    RunSource,
-    Share,
-    runs_of,
-)
+from validation.regression.schemas.configurations import Count, Names, RunConfiguration, RunSource, runs_of
+from validation.regression.schemas.limits import PAIRED, Data, Margin, Share, feasible, sentence
+from validation.regression.schemas.plan import MAX_RUNS, RegressionTest
 from validation.regression.wording import PLAIN, POINTS
 from validation.schema.base import Text
 from validation.schema.inputs import Freeze
 from validation.schema.protocol import CaseDraft, Request
 
 
-class ChangedFactor(Configuration):
+class ChangedFactor(RunConfiguration):
     varies: Names = ()  # the facts that it changes; for the agent, by default, the keys that it gives
 
-    def facts(self, base: Configuration, default: Sequence[str] = ()) -> list[str]:
-        own = [key for key, value in self.given().items() if value != getattr(base, key)]
-        found = ["data" if key == "prompts" else key for key in own if key not in ("predictions", "frozen")]
-        return list(self.varies or found or default)
+    def facts(self, base: RunConfiguration, default: Sequence[str] = ()) -> list[str]:
+        keys = [key for key, value in self.given().items() if value != getattr(base, key)]
+        facts = ["data" if key == "prompts" else key for key in keys if key not in ("predictions", "frozen")]
+        return list(self.varies or facts or default)
 
 
 class ComparisonTest(RegressionTest):
@@ -56,7 +46,7 @@ class ComparisonTest(RegressionTest):
 
 
 def two_sides(
-    test: RegressionTest, before: Configuration, after: ChangedFactor, count: int
+    test: RegressionTest, before: RunConfiguration, after: ChangedFactor, count: int
 ) -> tuple[list[RunSource], Data]:
     """The runs before and after, and the factors that tell them apart."""
     old, new = test.changed(before), test.changed(before, after)
@@ -69,13 +59,13 @@ def two_sides(
         raise ValueError(
             "`after` equals `before`, so it could never fail. Change a key, or test the noise-floor."
         )
-    sides = (("before", old), ("after", new))
-    runs = [run for name, own in sides for run in runs_of(name, own, count, dict.fromkeys(varies, name))]
+    runs = runs_of("before", old, count, dict.fromkeys(varies, "before"))
+    runs += runs_of("after", new, count, dict.fromkeys(varies, "after"))
     return runs, {name: [name] for name in varies}
 
 
-class BeforeAfter(ComparisonTest):
-    before: Configuration = Field(default_factory=Configuration)
+class BeforeAfterTest(ComparisonTest):
+    before: RunConfiguration = Field(default_factory=RunConfiguration)
     after: ChangedFactor
 
     def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
@@ -84,10 +74,10 @@ class BeforeAfter(ComparisonTest):
         yield from self.cases(runs, rules, freeze, self.words(), factors)
 
 
-class RepeatedRuns(RegressionTest):
+class RepeatedRunsTest(RegressionTest):
     samples_per_class: Count = 1
     runs: Annotated[int, Field(ge=2, le=MAX_RUNS // 2)]
-    before: Configuration = Field(default_factory=Configuration)
+    before: RunConfiguration = Field(default_factory=RunConfiguration)
     after: ChangedFactor = Field(default_factory=ChangedFactor)
     scores: Text | None = None  # a table with a row a run, in place of predictions
     higher_is_better: bool = True
@@ -99,25 +89,28 @@ class RepeatedRuns(RegressionTest):
         from validation.regression.analyses.feasibility import check_runs
 
         own = self.model_dump(include={"runs", "higher_is_better", "margin", "bar", "per_class"})
+        scope = ", in each class and overall" if self.per_class and self.classes else ""
         words = (
             f"Of {self.runs} runs each, one before beats one after by more than "
             f"{wording.limit(self.margin, PLAIN)} with a probability of at most "
-            f"{wording.limit(self.bar, PLAIN)}"
-            f"{', in each class and overall' * bool(self.per_class and self.classes)}. "
+            f"{wording.limit(self.bar, PLAIN)}{scope}. "
         )
         if self.scores is None:
             self.need_labels()
             if self.margin >= 1 or not self.higher_is_better:
                 raise ValueError(
-                    "the score is accuracy: higher is better, and a margin of 1 could never fail."
+                    "the score is accuracy: higher is better, and a margin of 1 could never fail. "
+                    "Remove `higher_is_better`, and write the margin as a share: 0.02 is 2 points."
                 )
             runs, factors = two_sides(self, self.before, self.after, self.runs)
-            check_runs(rules := self.rules(runs, self.reading(), {}, **own))
+            rules = self.rules(runs, self.reading(), {}, **own)
+            check_runs(rules)
             yield from self.cases(runs, rules, freeze, words + self.sampling("Newcombe"), factors)
             return
         if self.before.given() or self.after.given() or self.given().keys() - {"frozen"}:
             raise ValueError("`scores` stand in place of predictions. Remove the one or the other.")
-        check_runs(rules := self.rules([], self.reading(), {}, **own))
+        rules = self.rules([], self.reading(), {}, **own)
+        check_runs(rules)
         args = {"scores": self.scores, "reading": rules["reading"]}
         inputs = (freeze(self.scores),) if self.frozen else ()
         request = Request(op=str(self.type), args=args, inputs=inputs, local=True, per_device=False)
@@ -125,29 +118,30 @@ class RepeatedRuns(RegressionTest):
         yield self.check(rules, request, f"{words}; {wording.limit(self.confidence)} confidence")
 
 
-class Attribution(ComparisonTest):
-    baseline: Configuration = Field(default_factory=Configuration)
+class AttributionTest(ComparisonTest):
+    baseline: RunConfiguration = Field(default_factory=RunConfiguration)
     repeats: Annotated[int, Field(ge=2)] = 3
     changes: Annotated[dict[Text, ChangedFactor], Field(min_length=2)]
-    combined: Configuration | None = None  # for the agent, by default, all changes at once
+    combined: RunConfiguration | None = None  # for the agent, by default, all changes at once
 
     def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         base = self.changed(self.baseline)
         if reserved := {"baseline", "combined", "interaction"} & self.changes.keys():
             raise ValueError(f"a change cannot be called '{reserved.pop()}'. Rename it.")
         factors = {name: change.facts(base, [name]) for name, change in self.changes.items()}
-        facts = [fact for own in factors.values() for fact in set(covered(own))]
+        facts = [fact for varied in factors.values() for fact in set(covered(varied))]
         if shared := [fact for fact in facts if facts.count(fact) > 1]:
             raise ValueError(f"two changes both vary {shared[0]}, so neither could be blamed. Separate them.")
         if base.predictions and self.combined is None:
             raise ValueError("name the predictions with every change at once in `combined`.")
-        start, levels = self.changed() if base.predictions else base, dict.fromkeys(factors, "before")
+        start = self.changed() if base.predictions else base  # a baseline's files are its own
+        levels = dict.fromkeys(factors, "before")
         runs = runs_of("baseline", base, self.repeats, levels)
         for name, change in self.changes.items():
             runs += runs_of(name, start.changed(change), 1, levels | {name: "after"})
         combined = start.changed(*([self.combined] if self.combined else self.changes.values()))
         runs += runs_of("combined", combined, 1, dict.fromkeys(factors, "after"))
-        data = [name for name, own in factors.items() if "data" in own]
+        data = [name for name, varied in factors.items() if "data" in varied]
         other_data = [at for at, run in enumerate(runs) if any(run.levels[name] == "after" for name in data)]
         shape = {"repeats": self.repeats, "other_data": other_data}
         rules = feasible(self.rules(runs, self.reading(joined=True), shape, **self.targets()))

@@ -3,94 +3,40 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr
 
 from validation.regression import wording
 from validation.regression.data import spelling
 from validation.regression.data.columns import PredictionColumns
 from validation.regression.data.factors import covered
 from validation.regression.leaks.independence import leaked_rows
+from validation.regression.schemas.configurations import Count, Names, RunConfiguration, RunSource
+from validation.regression.schemas.limits import Data
 from validation.schema.base import Model, Text
-from validation.schema.fields import OneOrMore
-from validation.schema.inputs import DataSet, FileRef, Freeze
+from validation.schema.inputs import DataSet, Freeze
 from validation.schema.protocol import CaseDraft, Request
-from validation.schema.workload import ModelSource, Positive, Workload
+from validation.schema.workload import Positive, Workload
 from validation.schema.workload_tests import WorkloadTest
 
-Data = dict[str, Any]
-Names = Annotated[tuple[Text, ...], OneOrMore]
-Count = Annotated[int, Field(ge=1)]
 Method = Literal["agresti-coull", "wilson", "clopper-pearson"]
-Precision = Literal[
-    "as-loaded", "fp32", "tf32", "bf16", "fp16", "autocast-bf16", "autocast-fp16", "compile", "int8", "int4"
-]
 MAX_RUNS = 200
-
-
-def _inside(share: float) -> float:
-    if not 0 < share < 1:
-        raise ValueError(
-            f"{share:g} could never pass, or never fail. Write a share between 0 and 1: 0.02 is 2%."
-        )
-    return share
 
 
 def _ranges(names: Any) -> Any:
     """`0..9` stands for ten classes."""
-    found: list[Any] = []
+    classes: list[Any] = []
     for name in names if isinstance(names, list | tuple) else [names]:
-        span = re.fullmatch(r"(\d{1,5})\.\.(\d{1,5})", str(name))
-        found += map(str, range(int(span[1]), int(span[2]) + 1)) if span else [name]
-    return found
+        if span := re.fullmatch(r"(\d{1,5})\.\.(\d{1,5})", str(name)):
+            classes += map(str, range(int(span[1]), int(span[2]) + 1))
+        else:
+            classes.append(name)
+    return classes
 
 
-Share = Annotated[float, AfterValidator(_inside)]
-
-
-class LimitBound(Model):
-    """A limit for every class, and others `for` some. A bare number is the former."""
-
-    side: ClassVar[str]
-    own: dict[Text, Share] = Field(default_factory=dict, alias="for")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare(cls, value: Any) -> Any:
-        return value if isinstance(value, dict) else {cls.side: value}
-
-    def frozen(self) -> Data:
-        return {"limit": getattr(self, self.side), "for": self.own}
-
-    def words(self, unit: str = wording.PERCENT) -> str:
-        general = getattr(self, self.side)
-        parts = [wording.limit(general, unit)] if general else []
-        parts += [f"{wording.limit(limit, unit)} for {name}" for name, limit in self.own.items()]
-        return f"{self.side.replace('_', ' ')} {', '.join(parts)}"
-
-
-class Ceiling(LimitBound):
-    side = "at_most"
-    at_most: Share | None = None
-
-
-class Floor(LimitBound):
-    side = "at_least"
-    at_least: Share | None = None
-
-
-class Margin(Ceiling):
-    at_most: Share
-
-
-class Size(Ceiling):
-    at_most: Positive
-
-
-class Columns(Model):
+class ColumnNames(Model):
     """What a table calls its columns, or an .npz file its arrays."""
 
     id: Names = ()
@@ -98,50 +44,7 @@ class Columns(Model):
     prediction: Text = "prediction"
 
 
-class Configuration(Model):
-    """Files of predictions made elsewhere, or a model and its samples for the agent to run."""
-
-    predictions: Names = ()
-    frozen: bool = False  # the files exist now, and approval fixes their hashes
-    model: ModelSource | None = None
-    data: FileRef | None = None
-    prompts: FileRef | None = None
-    precision: Precision = "as-loaded"
-    batch_size: Count | None = None
-
-    def given(self) -> Data:
-        return {key: getattr(self, key) for key in Configuration.model_fields if key in self.model_fields_set}
-
-    def changed(self, *others: "Configuration") -> "Configuration":
-        return Configuration(**{key: value for own in (self, *others) for key, value in own.given().items()})
-
-
-@dataclass(frozen=True)
-class RunSource:
-    name: str
-    configuration: Configuration
-    files: tuple[str, ...] = ()
-    levels: Mapping[str, str] = field(default_factory=dict)  # of each factor that the test varies
-
-
-def runs_of(
-    name: str, configuration: Configuration, count: int, levels: Mapping[str, str]
-) -> list[RunSource]:
-    """Imported repeats are a list of files, or one name with `{repeat}` for 1, 2 and so on."""
-    files = list(configuration.predictions)
-    if len(files) == 1 and "{repeat}" in files[0]:
-        files = [files[0].replace("{repeat}", str(number)) for number in range(1, count + 1)]
-    if files and len(files) != count:
-        raise ValueError(f"{name} needs {wording.counted(count, 'file')} of predictions, not {len(files)}.")
-    return [
-        RunSource(
-            f"{name}, run {at + 1}" if count > 1 else name, configuration, tuple(files[at : at + 1]), levels
-        )
-        for at in range(count)
-    ]
-
-
-class RegressionTest(WorkloadTest, Configuration):
+class RegressionTest(WorkloadTest, RunConfiguration):
     """The keys of a configuration, given here, hold for every configuration of the test."""
 
     SPELT_OUT = ("model", "data", "inputs", "predictions", "prompts", "sheet")
@@ -156,7 +59,7 @@ class RegressionTest(WorkloadTest, Configuration):
     max_missing: Annotated[int, Field(ge=0)] = 0
     tolerance: Positive | None = None
     threshold: float | None = None
-    columns: Columns = Field(default_factory=Columns)
+    columns: ColumnNames = Field(default_factory=ColumnNames)
     exact_labels: bool = False
     sheet: Text | None = None
     inputs: Names = ()
@@ -202,7 +105,8 @@ class RegressionTest(WorkloadTest, Configuration):
     def need_labels(self) -> None:
         if not self.classes and self.tolerance is None:
             raise ValueError(
-                "a class that is missing could go unnoticed. List the `classes`, or give `tolerance`."
+                "no `classes` are listed, so one without samples could go unnoticed. List them or, for "
+                "numeric outputs, give a `tolerance`."
             )
 
     def rules(
@@ -219,11 +123,8 @@ class RegressionTest(WorkloadTest, Configuration):
         if len(runs) > MAX_RUNS:
             raise ValueError(f"that makes {len(runs):,} runs; {MAX_RUNS} is the most. Split the test.")
         own = {"limits": {}} | own
-        for name, bound in (
-            *own["limits"].items(),
-            ("margin", own.get("margin")),
-            *own.get("drift", {}).items(),
-        ):
+        bounds = own["limits"] | {"margin": own.get("margin")} | own.get("drift", {})
+        for name, bound in bounds.items():
             if isinstance(bound, dict):
                 self._check_bound(name, bound, keys)
         fixed = {
@@ -242,14 +143,16 @@ class RegressionTest(WorkloadTest, Configuration):
     def _check_bound(self, name: str, bound: Data, keys: Iterable[str]) -> None:
         if bound["limit"] is None and not bound["for"]:
             raise ValueError(f"{name} has no limit. Give one.")
-        if unknown := [own for own in bound["for"] if spelling.key(own, self.exact_labels) not in keys]:
+        if unknown := [label for label in bound["for"] if spelling.key(label, self.exact_labels) not in keys]:
             raise ValueError(f"{name} is set for '{unknown[0]}', which is not in `classes`. Correct it.")
 
     def request(self, runs: Sequence[RunSource], rules: Data, freeze: Freeze) -> Request:
         """It holds no limit, so that a revised limit keeps its baselines."""
         for run in runs:
             if bool(run.files) == bool(run.configuration.model):
-                raise ValueError(f"{run.name} needs either `predictions`, or a `model` and its samples.")
+                raise ValueError(
+                    f"{run.name} needs either `predictions`, or a `model` and its samples. Give one."
+                )
         if all(run.files for run in runs):
             return self._imported(runs, rules, freeze)
         if any(run.files for run in runs):
@@ -259,24 +162,22 @@ class RegressionTest(WorkloadTest, Configuration):
         if len({bool(run.configuration.prompts) for run in runs}) > 1:
             raise ValueError("`prompts` and `data` do not mix. Use one of them.")
         each, inputs = zip(*(self._measured(run.configuration, freeze) for run in runs), strict=True)
-        generative = runs[0].configuration.prompts
+        if runs[0].configuration.prompts:
+            op, plan = "predictions.generate:measure", self.model_dump(include={"max_new_tokens", "chat"})
+        else:
+            op, plan = "predictions.predict:measure", self._arrays(rules)
         return Request(
-            op=f"predictions.{'generate' if generative else 'predict'}:measure",
-            args={
-                "plan": self.model_dump(include={"max_new_tokens", "chat"})
-                if generative
-                else self._arrays(rules)
-            },
-            inputs=tuple(dict.fromkeys(name for own in inputs for name in own)),
+            op=op,
+            args={"plan": plan},
+            inputs=tuple(dict.fromkeys(name for of_run in inputs for name in of_run)),
             timeout_s=self.timeout_s,
             per_device=all(run.configuration.model and run.configuration.model.in_process for run in runs),
             each=each,
         )
 
     def _imported(self, runs: Sequence[RunSource], rules: Data, freeze: Freeze) -> Request:
-        if twice := [
-            name for name, count in Counter(f for run in runs for f in run.files).items() if count > 1
-        ]:
+        files = Counter(name for run in runs for name in run.files)
+        if twice := [name for name, count in files.items() if count > 1]:
             raise ValueError(
                 f"{twice[0]} is named twice, and would be compared with itself. Name each run's own."
             )
@@ -291,7 +192,7 @@ class RegressionTest(WorkloadTest, Configuration):
         }
         return Request(op=str(self.type), args=args, inputs=frozen, local=True, per_device=False)
 
-    def _measured(self, configuration: Configuration, freeze: Freeze) -> tuple[Data, tuple[str, ...]]:
+    def _measured(self, configuration: RunConfiguration, freeze: Freeze) -> tuple[Data, tuple[str, ...]]:
         source, samples = configuration.model, configuration.data or configuration.prompts
         assert source is not None
         if source.builtin:
@@ -301,11 +202,12 @@ class RegressionTest(WorkloadTest, Configuration):
         labelled = self.classes or self.tolerance or self.cluster
         if configuration.prompts and (labelled or not (source.huggingface or source.entry)):
             raise ValueError(
-                "`prompts` need a `huggingface` or `entry` model, and have no classes or clusters."
+                "`prompts` need a `huggingface` or `entry` model, and have no classes or clusters. "
+                "Name such a model and remove `classes`, `tolerance` and `cluster`, or give `data`."
             )
         if not source.in_torch and configuration.precision != "as-loaded":
             what = "an ONNX model" if source.onnx else "this model"
-            raise ValueError(f"{what} has its precision built in. Name one model for each.")
+            raise ValueError(f"{what} has its precision built in. Name one model for each precision.")
         model, files = source.frozen(freeze)
         size = configuration.batch_size or (1 if configuration.prompts else 32)
         data = freeze(DataSet(samples, self.sheet, self.inputs) if configuration.data else samples)
@@ -357,7 +259,7 @@ class RegressionTest(WorkloadTest, Configuration):
             words += f"; an output is wrong beyond ± {wording.limit(self.tolerance, wording.PLAIN)}"
         if self.max_missing:
             words += f"; up to {self.max_missing:,} may lack a label or a prediction"
-        level = f"{'joint ' * self.joint}{wording.limit(self.confidence)}"
+        level = f"joint {wording.limit(self.confidence)}" if self.joint else wording.limit(self.confidence)
         return f"{words}; {level} intervals ({method or wording.METHODS[self.interval]})"
 
     def cases(
@@ -378,10 +280,9 @@ class RegressionTest(WorkloadTest, Configuration):
             "ignore": covered(self.ignore),
             "named": list(named),
         }
-        words = (
-            f"The runs differ in {', '.join(factors)}, and in no other"
-            if factors
-            else "The runs differ in no"
-        )
-        words += " recorded fact" + (f", apart from {', '.join(self.ignore)}" if self.ignore else "")
+        words = "The runs differ in no recorded fact"
+        if factors:
+            words = f"The runs differ in {', '.join(factors)}, and in no other recorded fact"
+        if self.ignore:
+            words += f", apart from {', '.join(self.ignore)}"
         yield self.check(rules | {"design": design}, request, words, "factors", "what differed")

@@ -8,19 +8,21 @@ from pydantic import Field
 
 from validation.regression import wording
 from validation.regression.data import spelling
-from validation.regression.schemas.limits import NUMERIC, RegressionLimits, feasible, sentence
-from validation.regression.schemas.plan import (
+from validation.regression.schemas.configurations import Names, RunSource
+from validation.regression.schemas.limits import (
+    NUMERIC,
     Ceiling,
     Data,
     Floor,
     LimitBound,
+    MagnitudeCeiling,
     Margin,
-    Names,
-    RegressionTest,
-    RunSource,
+    RegressionLimits,
     Share,
-    Size,
+    feasible,
+    sentence,
 )
+from validation.regression.schemas.plan import RegressionTest
 from validation.regression.wording import POINTS
 from validation.schema.base import Model, Text
 from validation.schema.inputs import Freeze
@@ -36,12 +38,12 @@ class RateLimits(RegressionLimits):
     specificity: Floor | None = None
     precision: Floor | None = None
     auroc: Floor | None = None
-    mae: Size | None = None
-    rmse: Size | None = None
-    bias: Size | None = None
+    mae: MagnitudeCeiling | None = None
+    rmse: MagnitudeCeiling | None = None
+    bias: MagnitudeCeiling | None = None
 
 
-class Drift(Model):
+class DriftMargins(Model):
     previous: Margin
     launch: Margin
 
@@ -51,14 +53,14 @@ class ReplacedProcess(Model):
     margin: Margin
 
 
-class Undecided(Model):
+class UndecidedLimits(Model):
     below: Share  # a confidence
     share: Margin
     error_rate: Margin  # among the samples that were decided
     column: Text = "confidence"  # of imported predictions
 
 
-class Grouped(RegressionTest):
+class GroupedTest(RegressionTest):
     by: Names = ()
     expected: dict[Text, Names] = Field(default_factory=dict)  # the values that each of `by` must show
 
@@ -67,22 +69,22 @@ class Grouped(RegressionTest):
         if (self.columns.label or "label").casefold() in map(str.casefold, self.by):
             raise ValueError("rates are always by class. Remove the label from `by`.")
         if unknown := sorted(self.expected.keys() - set(self.by)):
-            raise ValueError(f"'{unknown[0]}' is expected, and not in `by`. Add it there.")
+            raise ValueError(f"'{unknown[0]}' is under `expected`, and not in `by`. Add it there.")
         return {name: list(values) for name, values in self.expected.items()}
 
     def conditions(self) -> str:
         named = [
             f"{n} ({wording.listed(self.expected[n], 30)})" if n in self.expected else n for n in self.by
         ]
-        return f"; by {', '.join(named)}" * bool(named)
+        return f"; by {', '.join(named)}" if named else ""
 
 
-class ErrorRates(Grouped):
+class ErrorRatesTest(GroupedTest):
     limits: RateLimits
     prevalence: dict[Text, Share] = Field(default_factory=dict)
-    drift: Drift | None = None
+    drift: DriftMargins | None = None
     replaced: ReplacedProcess | None = None
-    undecided: Undecided | None = None
+    undecided: UndecidedLimits | None = None
 
     def _other_columns(self) -> set[str]:
         names = (*self.inputs, self.columns.label or "label", self.columns.prediction)
@@ -105,7 +107,7 @@ class ErrorRates(Grouped):
         )
         return bound.frozen()
 
-    def _sensible(self, limits: Mapping[str, LimitBound]) -> None:
+    def _check_consistent(self, limits: Mapping[str, LimitBound]) -> None:
         if not limits:
             raise ValueError(
                 "there is no limit, so it could never fail. Add one of: "
@@ -139,12 +141,15 @@ class ErrorRates(Grouped):
 
     def checks(self, freeze: Freeze) -> Iterator[CaseDraft]:
         expected, limits, auroc = self.grouping(), self.limits.bounds(), self.limits.auroc
-        self._sensible(limits)
+        self._check_consistent(limits)
+        scored: tuple[str, ...] = ()
+        if auroc:
+            scored = self.classes if auroc.at_least else tuple(auroc.own)
         reading = self.reading(
             by=self.by,
             prevalence=tuple(self.prevalence.items()),
             metrics=bool({"sensitivity", "specificity", "precision"} & limits.keys()),
-            scores=() if auroc is None else self.classes if auroc.at_least else tuple(auroc.own),
+            scores=scored,
         )
         runs = [RunSource("predictions", self.changed(), self.predictions)]
         drift = {name: margin.frozen() for name, margin in self.drift or ()}
@@ -153,7 +158,7 @@ class ErrorRates(Grouped):
         request = self.request(runs, rules, freeze)
         shares = ", ".join(f"{name} {wording.limit(share)}" for name, share in self.prevalence.items())
         words = sentence(self.limits.words(), self.sampling()) + self.conditions()
-        yield self.check(rules, request, words + f"; reweighted to {shares}" * bool(shares))
+        yield self.check(rules, request, f"{words}; reweighted to {shares}" if shares else words)
         if self.drift:
             words = (
                 f"Loss of accuracy in each class {self.drift.previous.words(POINTS)} since the previous "
@@ -183,7 +188,7 @@ class FleetLimits(RegressionLimits):
     error_rate: Margin
 
 
-class FleetRatesTest(Grouped):
+class FleetRatesTest(GroupedTest):
     by: Annotated[Names, Field(min_length=1)]
     limits: FleetLimits
     installed: Text | None = None  # a table of the combinations that exist
