@@ -235,7 +235,7 @@
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if accepted %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Known limitations</w:t></w:r></w:p>
-<w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:t>These cases did not pass. The approved protocol accepts each as a known fault of the installed versions, so they do not decide the outcome.</w:t></w:r></w:p>
+<w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:t>These cases did not pass. The approved protocol accepts each as a known fault of the installed versions, or as one outside the intended use, so they do not decide the outcome.</w:t></w:r></w:p>
 <w:tbl><w:tblPr><w:tblStyle w:val="Record"/><w:tblW w:w="5000" w:type="pct"/><w:tblLayout w:type="fixed"/></w:tblPr>
   <w:tblGrid><w:gridCol w:w="2000"/><w:gridCol w:w="2100"/><w:gridCol w:w="2240"/><w:gridCol w:w="2100"/><w:gridCol w:w="1200"/></w:tblGrid>
   <w:tr><w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>

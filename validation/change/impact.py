@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from validation.judging.carry_forward import by_test, unchanged
+from validation.judging.intended_use import judged_together
 from validation.judging.test_types import compares_outputs, lists_reads, type_of
 from validation.portable.fact_names import path_in
 from validation.schema.assessment import Impact, ScopeDecision
@@ -202,10 +203,13 @@ def _completed(tests: list[ScopeDecision], before: RecordedRun | None) -> list[S
     if before is None or all(test.action == "omit" for test in tests):
         return tests
     unpassed = {result.test for result in before.results.unpassed}
+    together = judged_together(before.specification, before.results)
     probes = {probe for test in tests for probe in test.probes}
     return [
         _as(test, "repeat", "It did not pass last time.", required=True)
         if test.id in unpassed and not test.required
+        else _as(test, "repeat", "Faults are judged by the calls that are seen beside them.", required=True)
+        if test.id in together and not test.required
         else _as(test, "repeat", "It is a probe for other tests.")
         if test.action != "repeat" and any(probe.covers(test.id) for probe in probes)
         else test

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -40,7 +41,7 @@ def show_result(result: Result, where: str = "") -> None:
     say(f"{result.verdict.upper()}{reason}  {where}{result.id}  {result.title}")
     say(f"  expected: {result.expected}\n  actual:   {result.actual}")
     if result.detail:
-        say(f"  {result.detail}")
+        say(textwrap.indent(result.detail, "  "))
     if result.limitation:
         say(f"  known limitation: {result.limitation}")
 
@@ -61,10 +62,28 @@ def show_comparison(result: Result, where: str = "") -> None:
         say(line)
 
 
+def show_operators(results: Results) -> None:
+    """What was audited, and the faults that no workload can reach."""
+    for audit in filter(None, (result.operators for result in results.results)):
+        say(f"{audit.workload}: audited {audit.sentence}.")
+        for part in audit.not_audited[:MAX_SHOWN]:
+            say(f"  Not audited: {part}.")
+    excused = {result.test: result for result in reversed(results.results) if result.outside_use}
+    for result in list(reversed(excused.values()))[:MAX_SHOWN]:
+        say(f"FAULT  {result.test}  {result.title}\n  {result.limitation}")
+
+
+def _outcome(result: Result) -> str:
+    if result.outside_use:
+        return "outside the intended use"
+    return "known limitation" if result.limitation else result.verdict.value
+
+
 def show(label: str, results: Results, observed: Observations, printed: str, again: Sequence[str]) -> None:
     """`again` is the command that repeats the protocol as a dry run."""
     exceptions = sorted(
-        (r for r in results.results if r.verdict != "pass"), key=lambda r: r.verdict != "fail"
+        (r for r in results.results if r.verdict != "pass" and not r.outside_use),
+        key=lambda r: r.verdict != "fail",
     )
     for result in exceptions[:MAX_SHOWN]:
         show_result(result)
@@ -79,7 +98,8 @@ def show(label: str, results: Results, observed: Observations, printed: str, aga
         say(f"The target printed to standard output: {printed.strip()[:200]}")
     for result in results.comparisons:
         show_comparison(result)
-    counts = Counter("known limitation" if r.limitation else r.verdict.value for r in results.results)
+    show_operators(results)
+    counts = Counter(map(_outcome, results.results))
     counts["of them carried forward"] = sum(bool(result.carried) for result in results.results)
     counts["not applicable"] = len(results.not_applicable)
     devices = ", ".join(dict.fromkeys(result.device for result in results.results if result.device))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from validation.judging.intended_use import with_excuses
 from validation.judging.planning import PlannedCase, device_facts, plan
 from validation.judging.test_types import type_of
 from validation.portable.errors import FAULT
@@ -42,7 +43,7 @@ def judge(
     facts = inventory.facts
     inventory_digest = inventory_digest or digest_of(inventory)
     accepted = _accepted(specification, facts)
-    results, excluded = [], []
+    judged, excluded = [], []
     for planned in plan(specification, facts, devices):
         case = planned.case
         if planned.excluded and not observed.lost:
@@ -55,24 +56,21 @@ def judge(
         if observed.moved and judgement.verdict == Verdict.PASS:
             moved = ", ".join(change.fact for change in observed.moved[:3])
             judgement = inconclusive(Reason.STACK_CHANGED, f"The stack changed during the run: {moved}.")
-        # Only a wrong or refused computation is a known fault; what was not measured is never accepted.
-        faulty = judgement.verdict == Verdict.FAIL or judgement.reason in (Reason.RAISED, Reason.CRASHED)
-        results.append(
-            Result(
-                **dict(judgement),
-                id=planned.id,
-                case=case.id,
-                test=case.test,
-                title=case.title,
-                verifies=case.verifies,
-                expected=case.expected,
-                device=planned.device,
-                evidence=digest_of(observation) if observation else inventory_digest,
-                origin=_origin(planned),
-                limitation=accepted.get(case.id) if faulty else None,
-            )
+        result = Result(
+            **dict(judgement),
+            id=planned.id,
+            case=case.id,
+            test=case.test,
+            title=case.title,
+            verifies=case.verifies,
+            expected=case.expected,
+            device=planned.device,
+            evidence=digest_of(observation) if observation else inventory_digest,
+            origin=_origin(planned),
+            limitation=accepted.get(case.id) if judgement.is_fault else None,
         )
-    return Results(results=tuple(results), not_applicable=tuple(excluded))
+        judged.append((planned, result))
+    return Results(results=tuple(with_excuses(judged, observed.steps)), not_applicable=tuple(excluded))
 
 
 def earlier_data(baselines: Mapping[str, Observations], planned: PlannedCase) -> dict[str, dict[str, Any]]:

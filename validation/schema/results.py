@@ -81,6 +81,18 @@ class Comparison(Model):
     libraries: tuple[str, ...]  # the main ones that it loads, with their versions
 
 
+class OperatorCoverage(Model):
+    """How much of a workload's calls the audit checked."""
+
+    workload: str
+    sentence: str
+    operators: int
+    audited: int  # the operators of which every distinct call was checked
+    distinct_calls: int  # that were checked
+    precisions: tuple[str, ...]
+    not_audited: tuple[str, ...]  # open points
+
+
 class Judgement(Model):
     verdict: Verdict
     actual: str  # what was seen, in words and units; never rounded so as to contradict the verdict
@@ -89,6 +101,12 @@ class Judgement(Model):
     margin: float | None = None  # the share of a numeric limit that was left unused
     figure: Figure | None = None
     outputs: Comparison | None = later(None)
+    operators: OperatorCoverage | None = later(None)
+
+    @property
+    def is_fault(self) -> bool:
+        """A wrong or refused computation. Only that can be accepted, and never what was not measured."""
+        return self.verdict == Verdict.FAIL or self.reason in (Reason.RAISED, Reason.CRASHED)
 
 
 def decided(passed: bool, actual: str, detail: str = "", margin: float | None = None) -> Judgement:
@@ -113,6 +131,7 @@ class Result(Judgement):
     origin: str = "measured"
     limitation: str | None = None  # the approved reason why this failure does not block
     carried: str | None = None  # the earlier run that measured it
+    outside_use: bool = later(False)  # the limitation is that no workload calls the kernel in this way
 
 
 class NotApplicable(Model):

@@ -36,7 +36,7 @@ class WorkloadTest(Test):
 
 
 class ModelTest(WorkloadTest):
-    SPELT_OUT = ("model", "data", "inputs")
+    SPELT_OUT: ClassVar[tuple[str, ...]] = ("model", "data", "inputs")
 
     model: ModelSource | None = None
     data: FileRef | None = None

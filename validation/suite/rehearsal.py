@@ -11,6 +11,7 @@ from validation.target.session import Session, Step
 _ONLY_CALL = (
     *("models.reference:measure", "models.measure:invariance", "models.measure:compute_split"),
     *("predictions.predict:measure", "performance.inference:measure"),
+    *("operators.measure:audit", "operators.measure:survey"),
 )
 _STACK = Request(op="usage:stack", fresh=True)
 
@@ -30,7 +31,8 @@ def services_in(request: Request) -> list[dict[str, Any]]:
 
 def only_calls(request: Request, model: dict[str, Any]) -> bool:
     """Whether a spot check of that model shows what this request would load."""
-    return request.op in _ONLY_CALL and all(own == model for own in models_in(request))
+    as_it_is = "trainer" not in request.args and request.args.get("mode", "as-loaded") == "as-loaded"
+    return request.op in _ONLY_CALL and as_it_is and all(own == model for own in models_in(request))
 
 
 def is_built_in(request: Request) -> bool:

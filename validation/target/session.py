@@ -34,7 +34,7 @@ class Step:
 
 HASHING_S = 4 * 3600
 MAX_ASIDE = 20_000
-_WATCH_THEMSELVES = "models.reference:"  # their reads are part of their result
+_WATCH_THEMSELVES = ("models.reference:", "operators.first_pass:")  # their reads are part of their result
 
 
 @dataclass

@@ -8,7 +8,7 @@ import math
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -229,7 +229,14 @@ def _usual_size(source: Source, samples: Samples) -> int:
     return source.fixed_size or (1 if source.generates else 32)
 
 
-def record(context: Context, model: Data, data: Data, batch_size: int | None, survey: bool) -> Data:
+def record(
+    context: Context,
+    model: Data,
+    data: Data,
+    batch_size: int | None,
+    survey: bool,
+    also: Callable[[Source, Samples, int], Data] | None = None,
+) -> Data:
     """Sends the recording ahead of its result. With `survey`, it also finds what a draft needs to know."""
     samples, heard = load_samples(context, data, stored=True), HeardWarnings(context)
     with heard.listening():
@@ -267,6 +274,7 @@ def record(context: Context, model: Data, data: Data, batch_size: int | None, su
         }
         recording.about["fraction_bits"] = FRACTION_BITS[found["precision"]]
         found |= _alone(context, source, samples, recording)
+        found |= also(source, samples, size) if also else {}
     context.code_folders.clear()  # what it imports is reported, and then frozen
     send_recording(context, recording, narrow)
     return found | {"narrow": narrow}

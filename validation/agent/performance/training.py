@@ -101,7 +101,7 @@ class Curve:
         return not (self.reached or self.not_finite) and self.asked < self.goal["max_steps"]
 
 
-def _samples(context: Context, data: Data, classes: bool) -> Samples:
+def training_samples(context: Context, data: Data, classes: bool) -> Samples:
     if classes:
         return numbered(load_samples(context, data), data)
     # Read as a reference, labels may have any shape: pixels, tokens or real numbers.
@@ -120,7 +120,9 @@ def measure(
     plan: Data,
     repeat: int = 1,
 ) -> Data:
-    samples, held = (_samples(context, part, goal["metric"] == "accuracy") for part in (data, held_out))
+    samples, held = (
+        training_samples(context, part, goal["metric"] == "accuracy") for part in (data, held_out)
+    )
     entry, size = bound_entry(context, trainer), plan["scenarios"][0]["size"]
     harness.expect(context, plan, 0, plan["warmup_s"] + plan["window_s"])
     # On a model of its own, so that warm-up does none of the timed training.

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from types import SimpleNamespace as View
 from typing import Any
 
-from validation.documents.content import fact_views, matrix, workloads
+from validation.documents.content import fact_views, matrix, operators, workloads
 from validation.documents.content.inputs import DocumentHeader, ReportedRun, SummaryContent
 from validation.documents.content.wording import Wording
 from validation.ooxml.text import moment
@@ -327,7 +327,7 @@ def _run(run: ReportedRun) -> View:
         ended=moment(run.ended),
         published=run.published,
         notices=list(run.notices),
-        outputs=workloads.sentences(run.results.results),
+        outputs=workloads.sentences(run.results.results) + operators.coverage(run.results.results),
         approval=View(**vars(approval) | {"time": moment(approval.time)}),
         attempts=[
             View(**vars(item) | {"started": moment(item.started), "outcome": item.outcome.upper()})

@@ -13,7 +13,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from lxml import etree
 from markupsafe import Markup
 
-from validation.documents.content import views
+from validation.documents.content import operators, views
 from validation.documents.content.inputs import DocumentHeader, ReportedRun, SummaryContent
 from validation.documents.content.wording import FILTERS, Wording
 from validation.documents.render import layout, template
@@ -56,7 +56,7 @@ def protocol_document(
     leading = gallery.sections(sections)
     frozen = gallery.sections([WORDS.section("frozen", tables)] if tables else [])
     fields = views.protocol(protocol) | {
-        "points": list(points),
+        "points": [*points, *operators.rules(protocol)],
         "leading": leading,
         "sections": leading + frozen,
     }
@@ -67,7 +67,7 @@ def report_document(header: DocumentHeader, run: ReportedRun, templates: Path | 
     title = f"{views.FAMILIES[run.specification.kind]} report"
     gallery = Gallery()
     fields: views.Fields = views.report(run) | {
-        "points": list(run.points),
+        "points": [*run.points, *operators.open_points(run.results.results)],
         "figures": gallery.sections(run.figures),
         "sections": gallery.sections(run.sections),
     }

@@ -21,7 +21,7 @@ from validation.verifier.releases.release import (
     is_documentary,
     newest,
 )
-from validation.verifier.releases.summary import acceptable, facts_of
+from validation.verifier.releases.summary import acceptable, facts_of, unlisted_workload
 
 # The first two may be used.
 Word = Literal[
@@ -116,6 +116,9 @@ class NodeJudge:
             return "inconclusive", f"No test of {gaps[0].requirement.id} passed."
         if not acceptable(self.requirements, list(results.values())):
             return "inconclusive", "A case was not measured, which no deviation can accept."
+        excused = any(result.outside_use for own in results.values() for result in own.results)
+        if excused and (unlisted := unlisted_workload(self.records, results)):
+            return "blocked", unlisted
         return None
 
     def _stale(self, standing: NodeStanding) -> tuple[Word, str] | None:

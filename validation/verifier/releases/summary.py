@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from validation.judging.carry_forward import by_test, unchanged
+from validation.judging.intended_use import judged_together, unlisted_use
 from validation.judging.test_types import compares_outputs
 from validation.ledger.events import Performed
 from validation.ledger.records import Records
@@ -47,6 +48,7 @@ def may_carry(
         return {}
     same = unchanged(before.specification, tested.specification)
     same -= {result.test for result in before.results.unpassed}
+    same -= judged_together(before.specification, before.results)
     same -= {n.event.case.partition("/")[0] for n in tested.run.performed if isinstance(n.event, Performed)}
     return {
         test.id: test
@@ -95,6 +97,14 @@ def unforeseen(records: Records, change: Document, runs: Iterable[Run]) -> set[s
     return found
 
 
+def unlisted_workload(records: Records, runs: Iterable[Run]) -> str | None:
+    """Why a fault that was taken to lie outside the intended use may not."""
+    tested = [RecordedRun(records, run) for run in runs]
+    if not any(result.outside_use for own in tested for result in own.results.results):
+        return None
+    return unlisted_use([(own.specification, own.results) for own in tested])
+
+
 def release_mismatches(
     view: View, records: Records, runs: Sequence[Run], facts: Facts, others: Facts
 ) -> Iterator[str]:
@@ -102,6 +112,8 @@ def release_mismatches(
     target = runs[0].event.target
     summary, change = view.release(target), view.open_change(target)
     release = Release(records, summary, target) if summary else None
+    if unlisted := unlisted_workload(records, runs):
+        yield unlisted
     if unsteady := [name for name, fact in others.items() if fact.value == UNSTEADY]:
         yield (
             f"{path_in(unsteady[0])} changed while the tests ran. If it does so by itself, "

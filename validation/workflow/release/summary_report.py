@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from validation.documents.content import change_control, inputs, releases, revisions, workloads
+from validation.documents.content import change_control, inputs, operators, releases, revisions, workloads
 from validation.ledger import clock
 from validation.ledger.documents.change import holds_up_tests
 from validation.ledger.documents.summary import SummaryReport
@@ -167,6 +167,7 @@ def summarise(
         points = releases.points(view, change, deviations, last, released)
         points[1:1] = assessment_in(records, change).earlier if change else ()
         points[:0] = revisions.first_page(records, runs, target) + workloads.uncompared(specifications)
+        points[:0] = operators.open_points([result for run in shown for result in run.results.results])
         if before:
             known = workloads.references_in(each.specification for each in before.tested.values())
             # The last point says what it supersedes.

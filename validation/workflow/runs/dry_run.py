@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from validation.judging.intended_use import may_be_excused
 from validation.judging.planning import default_device
+from validation.judging.test_types import lists_use
 from validation.judging.verdicts import judge
 from validation.ledger.events import Noticed
 from validation.ledger.times import Times
@@ -97,6 +99,8 @@ def _selected(specification: FrozenProtocol, only: Sequence[str]) -> FrozenProto
         raise InputError(
             f"{specification.id} has no case {', '.join(only)}. Give a test id, a case id or a pattern."
         )
+    if any(map(may_be_excused, cases)):  # so that a fault is judged as the whole protocol would
+        cases += tuple(case for case in specification.cases if lists_use(case) and case not in cases)
     return specification.model_copy(update={"cases": cases})
 
 

@@ -28,7 +28,7 @@ from validation.storage.disk import replace_file
 from validation.suite.protocol_file import Protocol
 from validation.target.session import Session
 from validation.workflow.protocols import editor_schemas
-from validation.workflow.setup import reads_list, workload_tests
+from validation.workflow.setup import operator_tests, reads_list, workload_tests
 from validation.workflow.setup.model_questions import NO_QUESTIONS
 from validation.workflow.setup.model_tests import further_tests
 from validation.workflow.setup.new_workspace import first_node
@@ -96,7 +96,9 @@ def _tests(workspace: Workspace) -> Iterator[tuple[Protocol, WorkloadTest]]:
         yield from ((protocol, test) for test in protocol.tests if isinstance(test, WorkloadTest))
 
 
-def _draft_comparison(workspace: Workspace, name: str, verifies: list[str], targets: list[str]) -> None:
+def _draft_comparison(
+    workspace: Workspace, name: str, recorded: ReferenceRun, verifies: list[str], targets: list[str]
+) -> None:
     folder, taken = (
         workspace.root / "protocols",
         {*workspace.protocols, *workspace.records().view.state.documents},
@@ -108,6 +110,7 @@ def _draft_comparison(workspace: Workspace, name: str, verifies: list[str], targ
     )
     further = further_tests(name, workspace.system.workloads[name], NO_QUESTIONS)
     tests = [workload_tests.outputs_test(name), reads_list.test_of(name), *further]
+    tests += operator_tests.audit(name, recorded)
     data = workload_tests.protocol(f"OQ-WORKLOAD{suffix}", name, tests, verifies)
     data = {**data, "targets": targets, "tests": data.pop("tests")} if targets else data
     file = f"protocols/workload{suffix}.yaml"
@@ -219,7 +222,7 @@ def propose(
     _list_reads(workspace, name, target_name, recorded.passes)
     if not any(isinstance(test, outputs.OutputsTest) for test in own):
         verifies = [each for test in own for each in test.verifies][:1] or [workspace.requirements[-1].id]
-        _draft_comparison(workspace, name, verifies, [])
+        _draft_comparison(workspace, name, recorded, verifies, [])
     if recorded.tolerance != proposed.tolerance:
         workspace.progress.warn(
             f"The tolerance stays {proposed.tolerance:g}. "
@@ -279,7 +282,7 @@ def draft_missing(workspace: Workspace, target_name: str, target: Target) -> lis
             path = workload_tests.save_reference(recorded, name, workspace.root, workspace.store)
         _write(workspace, name, workload_tests.named(recorded, path))
         _list_reads(workspace, name, target_name, recorded.passes)
-        _draft_comparison(workspace, name, [*test.verifies], [*protocol.targets])
+        _draft_comparison(workspace, name, recorded, [*test.verifies], [*protocol.targets])
         told.append(
             f"system.yaml and protocols/: a comparison of every output of {name}. Its reference was recorded "
             "now, so it guards against later changes, and cannot show whether this one moved any output"

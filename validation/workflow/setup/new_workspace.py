@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,7 +31,7 @@ from validation.target.fleet import Fleet
 from validation.target.nodes import on_node
 from validation.target.session import Session
 from validation.workflow.protocols import editor_schemas
-from validation.workflow.setup import reads_list
+from validation.workflow.setup import operator_tests, reads_list
 from validation.workflow.setup import workload_tests as own_tests
 from validation.workflow.setup.model_questions import NO_QUESTIONS, ModelQuestions, with_subgroups_as_inputs
 from validation.workflow.setup.model_tests import check_answerable
@@ -214,6 +215,8 @@ def create(
             "OQ-WORKLOAD", name, own_tests.oq_tests(name, recorded, found.questions), [urs["outputs"]]
         )
         protocols["workload"] = _SET_LIMITS + dumped(own)
+        if torch and oq == "oq" and (use := operator_tests.intended_use(name, recorded, urs["arithmetic"])):
+            protocols["oq"] += _following_use(found, use, urs["arithmetic"])
     if pq_test or torch:
         protocols["pq"] = _pq(found, urs["performance"], pq_test)
     described = _system(folder, found, system or {}, workloads)
@@ -306,6 +309,17 @@ def _library(found: TargetSurvey, name: str, identifier: str, requirement: str, 
     head, tests = _tests_of(name, requirement, lambda test: not (on_cpu and needs_gpu(test.get("when", {}))))
     more += "device: cpu  # the tests and cases that only a GPU can run are left out\n" * on_cpu
     return re.sub(r"(?m)^id: .*", f"id: {identifier}", head) + f"{more}tests:\n{tests}"
+
+
+def _following_use(survey: TargetSurvey, use: Data, requirement: str) -> str:
+    """The end of an OQ that follows the intended use."""
+    open_faults = _library(survey, "oq-open-faults", "", requirement).partition("\ntests:\n")[2]
+    return (
+        "\n  # The workload's calls. A fault above or below blocks only if one of them can meet it.\n"
+        + textwrap.indent(yaml.safe_dump([use], sort_keys=False), "  ")
+        + "\n  # Open faults of current torch releases. Expect some of these cases to fail.\n"
+        + open_faults
+    )
 
 
 def _iq(found: TargetSurvey, intact: str, pinned: Sequence[Mapping[str, Any]]) -> str:

@@ -71,7 +71,7 @@ def _step(session: Session, workload: Workload, device: str, *, first: bool) -> 
         raise InputError(str(cause)) from cause
     size = workload.batch_size if "batch_size" in workload.model_fields_set else None
     request = Request(
-        op="models.reference:record",
+        op="operators.first_pass:record" if first else "models.reference:record",
         args=args | {"batch_size": size, "survey": first},
         inputs=names,
         timeout_s=COMMAND_S if workload.model.command else SILENCE_S + (workload.model.call_timeout_s or 0),

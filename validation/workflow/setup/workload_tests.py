@@ -12,7 +12,7 @@ from validation.schema.errors import InputError
 from validation.schema.workload import Workload
 from validation.stats.claims import smallest
 from validation.stats.intervals import agresti_coull
-from validation.workflow.setup import model_tests, reads_list
+from validation.workflow.setup import model_tests, operator_tests, reads_list
 from validation.workflow.setup.model_questions import NO_QUESTIONS, ModelQuestions
 from validation.workflow.setup.reference_run import ReferenceRun, relative_to, rounded_up
 from validation.workflow.workspace import Workspace
@@ -117,7 +117,8 @@ def oq_tests(name: str, recorded: ReferenceRun, questions: ModelQuestions = NO_Q
         samples = min(len(recorded.recording), 2 * size if workload.model.in_process else size)
         own = {"workload": name, "batch_sizes": [size], "samples": samples}
         tests.append({"type": "batch-invariance", "title": "A sample's neighbours do not matter", **own})
-    return [*tests, reads_list.test_of(name), *model_tests.further_tests(name, workload, questions)]
+    tests += [reads_list.test_of(name), *model_tests.further_tests(name, workload, questions)]
+    return [*tests, *operator_tests.audit(name, recorded)]
 
 
 def protocol(identifier: str, name: str, tests: Sequence[Data], verifies: Sequence[str]) -> Data:
@@ -212,6 +213,7 @@ def warnings(recorded: ReferenceRun, questions: ModelQuestions = NO_QUESTIONS) -
         yield f"The command loads {file}, which is not the target's. Name its interpreter with --python."
     yield from model_tests.warnings(recorded, questions, _needed(CLASS_ERROR_RATE))
     yield from reads_list.warnings(recorded.passes)
+    yield from operator_tests.warnings(recorded)
     yield from (f"The workload raised {text}" for text in seen["warnings"])
 
 
