@@ -1,5 +1,6 @@
 """Where the values first differ. Each test records a reference, changes one thing, and reads the finding."""
 
+import ast
 import json
 import re
 import textwrap
@@ -15,8 +16,13 @@ from tests.support.environments import install, lean_python
 from tests.workload.support import Drafted, samples, write_table
 from tests.workload.tracing import FINDING, NOT_KNOWN, System
 from validation.agent.cause.fingerprint import FingerprintBuilder
+from validation.agent.cause.sites import TRACER, SourceRewriter
+from validation.agent.cause.tracer import Tracer
 from validation.agent.models.recording import read_recording, read_trace
 from validation.oq.cause.traces import ValueFingerprint
+from validation.schema.protocol import Request
+from validation.target.session import Step
+from validation.workflow.targets.cause import TraceRunner, trace_for_reference
 
 LIBRARY = """\
 import numpy as np
@@ -341,6 +347,8 @@ def test_an_older_reference_and_a_trace_that_crashes_leave_the_verdict(python):
     recorded = system(python)
     update(python, WRONG_SCALE)
     assert recorded.finding(CRASH="1").startswith(f"{NOT_KNOWN}it did not run while it was traced (")
+    write_table("data.csv", samples()[::-1])
+    assert recorded.finding().startswith(f"{NOT_KNOWN}the samples are in another order")
     read_recording(recorded.reference, "").save(recorded.reference)
     assert recorded.finding().startswith(f"{NOT_KNOWN}the reference holds no trace")
 
@@ -367,6 +375,71 @@ def test_check_prints_the_finding_and_the_reference_holds_no_value(python):
     update(python, WRONG_SCALE)
     said = qualify("check", "OQ-WORKLOAD", "--only", "WL-01", cwd=site.root, expect=1).out
     assert f"{FINDING}at {place}, toolkit.scale; toolkit 1.0 → 2.0." in " ".join(said.split())
+
+
+SYNTAX = '''
+"""A docstring."""
+import dataclasses, enum, functools
+
+class Kind(enum.Enum):
+    ONE = 1 + 0
+
+@dataclasses.dataclass
+class Base:
+    items: list = dataclasses.field(default_factory=list)
+
+class Child(Base):
+    def __init__(self, *first, last=-1, **more):
+        "Another."
+        super().__init__()
+        self.__hidden = [*first, last]
+        self.__hidden.append(more)
+        self.items += self.__hidden[::-1]
+
+@functools.cache
+def factorial(n):
+    return n * factorial(n - 1) if n else 1
+
+def counted():
+    total = 0
+    def add(step):
+        nonlocal total
+        total += step
+    while (got := (yield total)) is not None:
+        add(got)
+
+def matched(value):
+    match value:
+        case {"kind": Kind.ONE, **rest} if rest:
+            return f"{rest!r:>{len(rest) + 12}} {value['kind'].name=}"
+    try:
+        return 1 / value
+    except ZeroDivisionError as error:
+        return type(error).__name__
+
+counter = counted()
+next(counter)
+RESULT = [
+    __doc__, Child.__init__.__doc__, Child(1, 2, x=3).items, factorial(5), counter.send(2), counter.send(3),
+    matched({"kind": Kind.ONE, "a": 1}), matched(0), {x: [x * y for y in range(x) if y] for x in range(4)},
+    (lambda x, *, by=2: x * by)(4), sum(x for x in range(4)),
+]
+'''
+
+
+def test_rewritten_code_does_what_it_did():
+    tracer = Tracer()
+    plain, traced = {"__name__": __name__}, {"__name__": __name__, TRACER: tracer}
+    exec(SYNTAX, plain)
+    exec(compile(SourceRewriter(tracer.table, "a.py").rewrite(ast.parse(SYNTAX)), "a.py", "exec"), traced)
+    assert traced["RESULT"] == plain["RESULT"]
+    assert "factorial" in str(tracer.graph()["places"])
+
+
+def test_a_service_is_not_traced():
+    step = Step(Request(op="", args={"model": {"endpoint": {}}, "data": {}}))
+    stored = trace_for_reference(TraceRunner(None, step, {}, 32, 1e-4), None)
+    assert json.loads(stored)["untraced"] == "the work is done in a service"
 
 
 def difference(before, now, tolerance=1e-4):
