@@ -26,7 +26,8 @@ _INCIDENTAL = re.compile(
 _DISPENSABLE = re.compile(r"(^|/)(tests?|idle_test|docs?|man|info|include)/|^\.\./|\.(a|exe|pyi|h)$")
 # A Linux distribution patches and splits packages after RECORD is written, and keeps its own hashes.
 _REPACKAGED = re.compile(r"/usr/lib(64)?/python")
-_NOT_LIBRARY = {"site-packages", "dist-packages", "__pycache__", "test", "tests", "idlelib", "ensurepip"}
+SITE_FOLDERS = {"site-packages", "dist-packages"}
+_NOT_LIBRARY = {*SITE_FOLDERS, "__pycache__", "test", "tests", "idlelib", "ensurepip"}
 
 Digests = Mapping[str, "str | OSError"]
 

@@ -8,10 +8,9 @@ import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from ..watching.hooks import in_site
 from . import hashing, libraries
 from .distributions import installed
-from .integrity import NOT_HASHED, listed, matches, standard_library
+from .integrity import NOT_HASHED, SITE_FOLDERS, listed, matches, standard_library
 from .managers import conda_claims, system_claims
 from .report import FactReporter, UnreadableError, place
 from .supervisor import ProbeResults
@@ -59,7 +58,8 @@ def _of_interpreter(path: str, folders: list[str]) -> bool:
         Path(path).name.startswith("libpython3") and path.startswith(os.path.realpath(sys.base_prefix))
     ):
         return True
-    return not in_site(path) and path.startswith(tuple(f"{folder}/" for folder in folders))
+    is_package = SITE_FOLDERS.intersection(Path(path).parts)
+    return not is_package and path.startswith(tuple(f"{folder}/" for folder in folders))
 
 
 def probe(report: FactReporter, findings: ProbeResults, hashing_wanted: bool) -> None:

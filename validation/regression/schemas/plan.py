@@ -105,8 +105,8 @@ class RegressionTest(WorkloadTest, RunConfiguration):
     def need_labels(self) -> None:
         if not self.classes and self.tolerance is None:
             raise ValueError(
-                "no `classes` are listed, so one without samples could go unnoticed. List them or, for "
-                "numeric outputs, give a `tolerance`."
+                "a class that has no samples could go unnoticed. List the `classes` or, for numeric outputs, "
+                "give a `tolerance`."
             )
 
     def rules(
