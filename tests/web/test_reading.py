@@ -332,3 +332,30 @@ def test_long_sections_are_folded_and_lose_nothing():
     *unfolded, long = word.folded([*outcome, *short, word.Paragraph("Tests", "heading"), *tests])
     assert unfolded == outcome + short and (long.heading.text, long.lines) == ("Tests", 237 * 21)
     assert [block for each in long.blocks for block in (each.heading, *each.blocks)] == tests
+
+
+def test_a_loosened_limit_shows_on_its_protocol_change_run_and_in_the_trail(site, reader):
+    site.edit("protocols/IQ-001.yaml", ">=3.9", ">=3.8")
+    site.sign(ENGINEER, "IQ-001", comment="An older laboratory machine")
+    site.requalify(reference="CC-0042")
+    site.approve()
+    site.requalify()
+    protocol = reader.document("IQ-001")
+    for page, heading in (
+        (protocol, "What this version changes"),
+        (reader.document("CHG-main-001"), "IQ-001"),
+    ):
+        [(_, old, new, effect)] = page.rows(heading)
+        assert ("3.9" in old, "3.8" in new, effect) == (True, True, "Loosened")
+    assert f"Revised by {ENGINEER}. Reason: An older laboratory machine" in protocol.text
+    for page in (reader.get("/runs").click("RUN-0004"), reader.document("IQ-001-R-main")):
+        assert page.text.count("Loosened in IQ-001 v2") == 1
+    for words, item in (("at least 3.8", "IQ-001 v2"), ("CC-0042", "CHG-main-001 v1")):
+        rows = reader.get("/trail", query_string={"q": words}).rows("Audit trail")
+        assert item in [row[2] for row in rows]
+
+
+def test_a_revision_in_the_first_releases_records_shows_old_beside_new():
+    reader = Reader(PackageSource(FORMAT_1 / "cpu"))
+    [(_, old, new, _)] = reader.document("IQ-001").rows("What this version changes")
+    assert "numpy" in old and "2.4.6" in new and "2.4.6" not in old

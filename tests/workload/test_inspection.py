@@ -127,6 +127,8 @@ def test_from_the_report_to_a_drift_and_its_closure(here, lean):
     assert "a: mean went from" in said and "That opened DEV-0005" in said
     assert "BLOCKED. Open: DEV-0005 (a drift in production)" in status(1)
     assert "a drift in production" in Reader(WorkspaceSource(site.root)).get("/").text
+    page = Reader(WorkspaceSource(site.root)).get("/deviations").click("DEV-0005").click("Trends")
+    assert "DEV-0005" in page.text and "a: mean went from" in page.text and page.tree.xpath("//img")
     kept = git(site.root, "log", "-p") + "".join(path.read_text("latin-1") for path in site.files("**/*"))
     assert not any(secret in kept for secret in ("Patient-Zero", "4.3219876", "Secretville", "sample-5-"))
 

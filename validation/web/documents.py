@@ -24,7 +24,8 @@ from validation.schema.results import Result, Results
 from validation.verifier.releases.release import RecordedRun
 from validation.verifier.releases.scope import not_repeated
 from validation.verifier.signature_blocks import block_of
-from validation.web import page_support, word
+from validation.web import differences, page_support, word
+from validation.web.differences import ShownDifferences
 from validation.web.page_support import page, paged, render
 from validation.web.pages import awaiting
 from validation.web.server_state import Snapshot
@@ -132,6 +133,7 @@ class DocumentDetails:
     unpassed: list[tuple[Run, Results]] = field(default_factory=list)  # for a deviation
     change: change_progress.ChangeProgress | None = None
     not_repeated: list[ScopeDecision] = field(default_factory=list)  # what QA can add to the scope
+    differences: ShownDifferences = field(default_factory=ShownDifferences)
     absent: str = ""  # why some of it cannot be shown, and so cannot be signed here
 
 
@@ -160,6 +162,11 @@ def _details(snapshot: Snapshot, document: Document) -> DocumentDetails:
             details.not_repeated = not_repeated(records, document) if document.is_record else []
     except (InputError, DamagedError) as absent:
         details.absent = str(absent)
+    relied_on = view.released_on(document, event.targets[0]) if event.kind == "summary" else runs
+    if event.kind == "deviation":
+        relied_on = runs[len(event.basis) :] or runs  # its retests, or the results that it accepts
+    printed = "\n".join(block.text for block in blocks if isinstance(block, word.Paragraph))
+    details.differences = differences.of_document(records, document, relied_on, printed)
     return details
 
 

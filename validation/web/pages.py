@@ -8,11 +8,12 @@ from urllib.parse import quote
 from flask import Blueprint, g, make_response, render_template, request
 from werkzeug.exceptions import NotFound
 
+from validation.change.audit_trail import line_of
 from validation.ledger import certificates, clock, events
 from validation.ledger.graph import LedgerEntry
 from validation.ledger.records import Finding
 from validation.ledger.state import Document, View, name_key
-from validation.ledger.trail import TrailLine, line_of
+from validation.ledger.trail import TrailLine
 from validation.ooxml.text import moment
 from validation.schema.errors import DamagedError
 from validation.schema.system import fleet_of
@@ -201,7 +202,7 @@ def people(snapshot: Snapshot) -> str:
 @page()
 def audit_trail(snapshot: Snapshot) -> str:
     def told(row: LedgerEntry | TrailLine) -> TrailLine:
-        return row if isinstance(row, TrailLine) else line_of(snapshot.view, row)
+        return row if isinstance(row, TrailLine) else line_of(snapshot.records, row)
 
     def words(row: LedgerEntry | TrailLine) -> page_support.Words:
         line = told(row)
@@ -257,7 +258,7 @@ def address_of_subject(view: View, entry_hash: str) -> str | None:
 def ledger_entry(snapshot: Snapshot, name: str) -> str:
     if (entry := snapshot.view.state.graph.by_hash.get(name)) is None:
         raise NotFound("These records hold no such entry. Search the audit trail.")
-    return render(snapshot, "entry.html", entry=entry, line=line_of(snapshot.view, entry))
+    return render(snapshot, "entry.html", entry=entry, line=line_of(snapshot.records, entry))
 
 
 def verified_page(snapshot: Snapshot, missing: Sequence[Finding] = ()) -> str:

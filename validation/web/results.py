@@ -7,19 +7,23 @@ from dataclasses import dataclass
 from flask import Blueprint, request
 from werkzeug.exceptions import NotFound
 
-from validation.documents.render import trend_chart
+from validation.documents.content import production
+from validation.documents.render import charts, trend_chart
 from validation.ledger.documents.deviation import Investigation, first_retest, reviewer_of
 from validation.ledger.state import Run, View
 from validation.ooxml.text import moment
 from validation.schema.base import canonical
+from validation.schema.content import Section
 from validation.schema.errors import DamagedError, InputError
+from validation.schema.exhibits import Chart
 from validation.schema.results import Result, Results, Verdict
 from validation.schema.system import fleet_of
 from validation.verifier.releases.release import RecordedRun
-from validation.web import page_support
+from validation.web import differences, page_support
 from validation.web.page_support import page, paged, render
 from validation.web.pages import open_deviations, traced
 from validation.web.server_state import Snapshot
+from validation.workflow.operation.production_history import reviewed_checks
 from validation.workflow.reports import page_state, traceability, trends
 
 routes = Blueprint("results", __name__)
@@ -81,6 +85,9 @@ def run(snapshot: Snapshot, name: str) -> str:
         "run.html",
         run=shown,
         counts=counts,
+        differences=snapshot.once(
+            ("differences", shown), lambda: differences.of_run(snapshot.records, shown)
+        ),
         compared=results.comparisons,
         excluded=excluded,
         rows=paged(excluded) if verdict == "not applicable" else paged(rows),
@@ -176,6 +183,19 @@ def deviation(snapshot: Snapshot, name: str) -> str:
     )
 
 
+def _production(snapshot: Snapshot, target: str) -> Section | None:
+    try:
+        checks = reviewed_checks(snapshot.records, target)
+    except InputError as absent:
+        return Section("Production", [str(absent)])
+    return None if checks is None else production.section(checks)
+
+
+@routes.app_template_filter()
+def picture_of_chart(chart: Chart) -> str:
+    return page_support.picture(charts.png(chart))
+
+
 @routes.get("/trends/<path:name>")
 @page()
 def trends_of_target(snapshot: Snapshot, name: str) -> str:
@@ -195,4 +215,5 @@ def trends_of_target(snapshot: Snapshot, name: str) -> str:
         histories=paged(sorted(chosen, key=lambda history: not history.flags), 6),
         counts={"judged": len(judged), "unlimited": len(others)},
         picture_of=picture_of,
+        production=snapshot.once(("production", name), lambda: _production(snapshot, name)),
     )
