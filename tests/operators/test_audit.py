@@ -45,14 +45,32 @@ def test_one_element_inside_a_large_result_is_found(operator, work, place):
     assert (failure.errors.element.at, failure.errors.element.wrong) == (list(place), 1)
 
 
-def test_a_repeated_call_is_still_checked_at_its_edges(monkeypatch):
+def test_a_rare_fault_inside_a_repeated_call_is_found(monkeypatch):
     monkeypatch.setattr(auditing, "THOROUGH_REPEATS", 0)
     x, calls = torch.rand(300, 300), iter(range(5))
-    audit = audited(
-        lambda: [x.exp() for _ in range(5)], "exp", lambda y: next(calls) == 3 and nudged(-1, -1)(y)
-    )
+
+    def rarely(y):
+        if next(calls) == 3:
+            y[123, 211] += 0.01
+
+    audit = audited(lambda: [x.tanh_() for _ in range(5)], "tanh", rarely)
     [row] = audit.rows()
     assert (row["distinct"], row["calls"], row["checked"], row["failed"]) == (1, 5, 5, 1)
+    assert audit.failures[0].errors.element.at == [123, 211]
+
+
+def test_making_a_call_twice_changes_no_result_statistic_or_random_draw(monkeypatch):
+    monkeypatch.setattr(auditing, "THOROUGH_REPEATS", 0)
+
+    def trained():
+        torch.manual_seed(0)
+        layers = [nn.Sequential(nn.BatchNorm1d(4), nn.ReLU(True), nn.Dropout()) for _ in range(3)]
+        model = nn.Sequential(*layers)
+        return [model(torch.rand(9, 4)), *model.buffers()]
+
+    watched = []
+    assert wrong(audited(lambda: watched.extend(trained()))) == set()
+    assert all(map(torch.equal, watched, trained()))
 
 
 def test_strides_and_settings_make_a_call_distinct_and_a_samples_value_does_not():

@@ -14,7 +14,7 @@ from validation.agent.operators.calls import Call, name_of
 from validation.agent.operators.watcher import Watcher
 
 EACH = [(name, precision) for name in public_models.MODELS for precision in ("fp32", "bf16")]
-FAULTS, LEAST_CAUGHT, DRAWN = 200, 198, 150
+FAULTS, LEAST_CAUGHT, DRAWN = 200, 198, 250
 
 
 def audited(folder, name, precision, device):
@@ -52,6 +52,7 @@ class DrawnFault:
         when, self.applies = drawn_faults._trigger(generator, backward=False)
         effects = drawn_faults.EFFECTS | {"any element off": any_element_off(generator)}
         how, self.effect = generator.choice(list(effects.items()))
+        self.is_rare = when.startswith("one call in")
         self.words = f"{self.operator}, {when}: {how}"
 
     def is_triggered(self, call):
@@ -74,13 +75,6 @@ class DrawnFault:
         return not torch.equal(before, y)
 
 
-def copied(call):
-    """The same call, on copies of what it overwrites."""
-    arguments = [(p, v.clone() if p.written and v is not None else v) for p, v in call.arguments]
-    args, kwargs = [v for p, v in arguments if not p.keyword], {p.name: v for p, v in arguments if p.keyword}
-    return Call(call.operator, arguments), lambda: call.operator(*args, **kwargs)
-
-
 class Trial:
     """Plants each fault on a copy of each call that it strikes, until it is caught."""
 
@@ -88,18 +82,26 @@ class Trial:
         self.drawn, self.sound, self.struck, self.caught = drawn, Audit(), set(), set()
 
     def _catches(self, fault, call):
-        copy, run = copied(call)
+        class FaultyCall(Call):
+            def make(self):
+                """A fault that is not rare also strikes when the audit repeats the call."""
+                result = super().make()
+                if not fault.is_rare:
+                    fault.spoil(result)
+                return result
+
+        copy = call.copied()
         # As the audit stands at this call, so that a repeated call is checked no better than it would be.
         audit = Audit()
         audit._audited, audit._spent_on_repeats = dict(self.sound._audited), self.sound._spent_on_repeats
 
         def faulty():
-            result = run()
+            result = copy.make()
             if fault.spoil(result):
                 self.struck.add(fault)
             return result
 
-        audit(copy, faulty)
+        audit(FaultyCall(copy.operator, copy.arguments), faulty)
         return bool(audit.failures)
 
     def __call__(self, call, run):
@@ -125,7 +127,7 @@ def striking(work, seeds):
 
     def strike(call, run):
         for seed, fault in drawn.items():
-            if seed not in struck and fault.is_triggered(call) and fault.spoil(copied(call)[1]()):
+            if seed not in struck and fault.is_triggered(call) and fault.spoil(call.copied().make()):
                 struck.add(seed)
         return run()
 

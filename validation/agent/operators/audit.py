@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -58,7 +59,8 @@ class _Pending:
     signature: tuple[Any, ...]
     precision: Precision
     tally: OperatorTally
-    first: bool
+    first: bool  # of its signature
+    thorough: bool
     operands: Operands | None = None
 
 
@@ -69,6 +71,12 @@ def _reference(operator: Any) -> Any:
         return REFERENCES[kernel_of(operator)]
     draws = any("nondeterministic_seeded" in str(tag) for tag in operator.tags)
     raise NotAuditedError("it draws random numbers" if draws else "it has no reference")
+
+
+def _same_bits(one: Any, other: Any) -> bool:
+    """Of the main result. Others may hold padding that nothing wrote."""
+    pairs = zip(tensors_in(one), tensors_in(other))
+    return all(first.equal(second) for first, second in itertools.islice(pairs, 1))
 
 
 class Audit:
@@ -84,14 +92,24 @@ class Audit:
     def __call__(self, call: Call, run: Callable[[], Any]) -> Any:
         self._layers.note(call)
         pending = [self._prepared(own) for own in call.for_each_tensor()]
+        twin = call.copied().make() if self._needs_twin(pending) else None
         result = run()
         for number, own in enumerate(pending):
             returned = result[number : number + 1] if takes_lists(call.operator) and result else result
-            if own.operands:
-                self._check(own, own.operands, returned)
+            if twin is not None and not _same_bits(twin, returned):
+                own.thorough = True
+                self._check(own, twin)
+            own.tally.checked += self._check(own, returned)
         self.calls += 1
         self.elements += sum(tensor.numel() for tensor in tensors_in(result))
         return result
+
+    def _needs_twin(self, pending: list[_Pending]) -> bool:
+        """A brief check would miss one wrong element. So the call is made twice, which shows a rare fault."""
+        if len(pending) != 1 or pending[0].thorough or not pending[0].operands:
+            return False
+        operator = pending[0].call.operator
+        return not (takes_lists(operator) or kernel_of(operator) == "native_dropout")
 
     def _prepared(self, call: Call) -> _Pending:
         tensors, asked = call.tensors, {parameter.name: value for parameter, value in call.arguments}
@@ -103,7 +121,9 @@ class Audit:
         precision = precision_of(kernel_of(call.operator), dtypes, device)
         tally = self.tallies.setdefault((name_of(call.operator), precision, device), OperatorTally())
         signature = (*call.signature, precision)
-        pending = _Pending(call, signature, precision, tally, signature not in self._audited)
+        first = signature not in self._audited
+        thorough = first or self._spent_on_repeats < THOROUGH_REPEATS
+        pending = _Pending(call, signature, precision, tally, first, thorough)
         tally.calls, tally.distinct = tally.calls + 1, tally.distinct + pending.first
         self._repeats += not pending.first
         if self._audited.setdefault(signature, True) and (pending.first or self._repeats <= MAX_REPEATS):
@@ -115,29 +135,31 @@ class Audit:
         return pending
 
     def _unaudited(self, pending: _Pending, reason: str) -> None:
-        tally, self._audited[pending.signature] = pending.tally, False
+        tally, pending.operands, self._audited[pending.signature] = pending.tally, None, False
         tally.unaudited[reason] = tally.unaudited.get(reason, 0) + 1
         tally.layer = tally.layer or self._layers.of(pending.call)
 
-    def _check(self, pending: _Pending, operands: Operands, returned: Any) -> None:
-        call, tally, errors = pending.call, pending.tally, Errors()
-        thorough = pending.first or self._spent_on_repeats < THOROUGH_REPEATS
+    def _check(self, pending: _Pending, returned: Any) -> bool:
+        """Whether all its results had a reference."""
+        if not (operands := pending.operands):
+            return False
+        errors, reference = Errors(), _reference(pending.call.operator)
         try:
-            results = operands.results(returned)
-            for formula in _reference(call.operator)(results, *operands.args, **operands.kwargs):
-                compare(formula, pending.precision, thorough, self._generator, errors)
+            for formula in reference(operands.results(returned), *operands.args, **operands.kwargs):
+                compare(formula, pending.precision, pending.thorough, self._generator, errors)
         except NotAuditedError as cause:
             self._unaudited(pending, str(cause))
         except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError):
             self._unaudited(pending, "its reference does not take these arguments")
-        else:
-            tally.checked += 1
+        self._count(pending, errors)
+        return self._audited[pending.signature]
+
+    def _count(self, pending: _Pending, errors: Errors) -> None:
+        call, tally = pending.call, pending.tally
         tally.worst, tally.typical = max(tally.worst, errors.worst), max(tally.typical, errors.typical)
         if pending.first:
-            tally.elements, tally.compared = (
-                tally.elements + errors.elements,
-                tally.compared + errors.compared,
-            )
+            tally.elements += errors.elements
+            tally.compared += errors.compared
         else:
             self._spent_on_repeats += errors.work
         if errors.element:

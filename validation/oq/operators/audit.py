@@ -187,8 +187,9 @@ TEST_TYPE = TestType(
         "torch's flags declare for it. A call is distinct by its types, shapes, strides, device, settings "
         "and flags. The result of a distinct call is searched for the element that lies farthest from the "
         "reference. That element, the edges and a drawn sample are judged; a repeated call is judged on its "
-        "edges and a smaller sample. What has no reference, or cannot be seen, is named as an open point. "
-        "Only counts, shapes and shares of the bound leave the target."
+        "edges and a smaller sample, unless making it twice gives other bits. What has no reference, or "
+        "cannot be seen, is named as an open point. Only counts, shapes and shares of the bound leave the "
+        "target."
     ),
     depends_on=STACK_FACTS,
     exhibits=exhibits,
