@@ -9,22 +9,23 @@ from benchmarks.common import IMPORT_TORCH, QUALIFY, command, compare, medians, 
 from tests.operators import public_models
 
 BATCH, SAMPLES = 32, 256
+HAS_GPU = "import sys, torch; sys.exit(not torch.cuda.is_available())"
 FORWARD = """
 import sys, timeit, torch
 from tests.operators import public_models
-name, size = sys.argv[1], int(sys.argv[2])
-model = public_models.load("cpu", name, public_models.fetched(name), "fp32")
+name, size, device = sys.argv[1], int(sys.argv[2]), sys.argv[3]
+model = public_models.load(device, name, public_models.fetched(name), "fp32")
 with torch.no_grad():
-    print(min(timeit.repeat(lambda: model(torch.arange(size)), number=1, repeat=2)))
+    print(min(timeit.repeat(lambda: model(torch.arange(size)).cpu(), number=1, repeat=2)))
 """
 
 
-def audit(name: str, batch: int = BATCH, samples: int = SAMPLES, repeats: int = 3) -> bool:
-    plain = [sys.executable, "-c", FORWARD, name, str(batch)]
+def audit(name: str, device: str, batch: int = BATCH, samples: int = SAMPLES, repeats: int = 3) -> bool:
+    plain = [sys.executable, "-c", FORWARD, name, str(batch), device]
     forward = float(subprocess.run(plain, capture_output=True, check=True).stdout)
     with tempfile.TemporaryDirectory() as folder:
         protocol = public_models.write_protocol(folder, name, "fp32", batch, samples)
-        check = [*QUALIFY, "check", protocol, "--device", "cpu"]
+        check = [*QUALIFY, "check", protocol, "--device", device]
         [result] = json.loads(subprocess.run([*check, "--json"], capture_output=True).stdout)["tests"]
         print(f"{name}: {result['verdict']}, {result['actual']}")
         ours, importing = medians(command(check), command(IMPORT_TORCH), repeats=repeats)
@@ -39,4 +40,6 @@ def audit(name: str, batch: int = BATCH, samples: int = SAMPLES, repeats: int = 
 
 
 def audits() -> bool:
-    return all([audit("distilbert"), audit("resnet-50")])
+    has_gpu = subprocess.run([sys.executable, "-c", HAS_GPU]).returncode == 0
+    device = "cuda:0" if has_gpu else "cpu"
+    return all([audit("distilbert", device), audit("resnet-50", device)])

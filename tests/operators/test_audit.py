@@ -17,7 +17,9 @@ from validation.agent.main import plain
 from validation.agent.operators import audit as auditing
 from validation.agent.operators import precision
 from validation.agent.operators.reproduction import recorded
+from validation.agent.operators.survey import Survey
 from validation.agent.operators.unseen import PROCESSES, THREADS, UnseenWork
+from validation.agent.operators.watcher import Watcher
 
 
 @pytest.fixture(autouse=True)
@@ -229,3 +231,22 @@ def test_torchs_open_fault_in_group_normalisation_is_found_and_reproduced():
     [failure] = audited(lambda: F.group_norm(x, 2)).failures
     with pytest.raises(AssertionError):
         exec("\n".join(recorded(failure)["lines"]), {})
+
+
+def test_a_survey_lists_kernels_by_type_and_layout():
+    x, survey = torch.rand(2, 4, 5, 5), Survey()
+    last, wide, narrow = (
+        x.contiguous(memory_format=torch.channels_last),
+        torch.rand(4, 2, 3, 3),
+        torch.rand(4, 2, 3, 1),
+    )
+    with Watcher(survey).watching():
+        F.conv2d(x, wide, groups=2), F.conv2d(last, narrow, groups=2), x[:0].exp_(), x[:1].expand_as(x).sum()
+    assert not survey.gradients
+    assert {(kernel, layout) for kernel, _, layout in survey.ways} == {
+        ("grouped_convolution", "contiguous"),
+        ("grouped_narrow_convolution", "contiguous"),
+        ("grouped_narrow_convolution", "strided"),
+        ("exp", "empty"),
+        ("sum", "broadcast"),
+    }

@@ -35,7 +35,7 @@ ROW |= {
     "typical": 0.1,
     "unaudited": {},
 }
-WRONG = ON_CPU | {"flags": [], "worst": 9, "typical": 9, "results": 1}
+WRONG = ON_CPU | {"flags": [], "refused": {}, "worst": 9, "typical": 9, "results": 1}
 
 
 @pytest.fixture
@@ -107,6 +107,7 @@ def fault(*wrong, seen=None, **case):
 
 CALLED = "native_group_norm float32 contiguous"
 GROUPED = {"kernel": "conv2d", "shape": "1x4x5x5x4x3x3", "arguments": {"groups": 2}}
+NARROW = GROUPED | {"type": "variations", "vary": "shape 1x4x5x5x4x3x1"}
 RAISED = Observation(failure="raised", message="CUBLAS_STATUS_INVALID_VALUE")
 
 
@@ -121,7 +122,14 @@ RAISED = Observation(failure="raised", message="CUBLAS_STATUS_INVALID_VALUE")
         (use(CALLED), fault("empty output"), "no call of group_norm in fp32 on empty operands."),
         (use("convolution float32 strided"), fault(**GROUPED), "no call of grouped conv2d."),
         (use(CALLED), fault(layout="sliced"), "no call of group_norm in fp32 on strided operands."),
+        (
+            use("grouped_convolution float32 strided"),
+            fault(**NARROW),
+            "no call of grouped conv2d with a filter of width 1.",
+        ),
         # These block.
+        (use("grouped_narrow_convolution float32 strided"), fault(**NARROW), None),
+        (use("grouped_narrow_convolution float32 strided"), fault(**GROUPED), None),
         (use(CALLED), fault(), None),
         (use(CALLED), fault(seen=RAISED), None),
         (use(CALLED), fault("channels_last output", "contiguous output"), None),

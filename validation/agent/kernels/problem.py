@@ -93,7 +93,7 @@ class Problem:
                 self._seeds[shape] = self._draw("gradient", "plain").other(*shape)
         return self._seeds[shape]
 
-    def _rules(self, fused: bool) -> Rules:
+    def rules(self, fused: bool) -> Rules:
         form = self.form
         # In fp64 the reference errs as much as the kernel does.
         work, store = (2 * form.unit,) * 2 if form.bits > 24 else (2.0**-24, form.unit)
@@ -120,8 +120,8 @@ class Problem:
         fused = self.definition.fused
         with np.errstate(all="ignore"):
             if not (self.gradients and fused == "forward" and self.form.bits < 24):
-                return self._evaluate(self._rules(fused != "never"), self.gradients)
-            return {**self._evaluate(self._rules(False), True), **self._evaluate(self._rules(True), False)}
+                return self._evaluate(self.rules(fused != "never"), self.gradients)
+            return {**self._evaluate(self.rules(False), True), **self._evaluate(self._rules(True), False)}
 
     def exact(self) -> tuple[Parts, float]:
         """The known answer, and how large a partial sum may grow on the way to it."""

@@ -53,7 +53,7 @@ class Errors:
 
 def _rules(formula: Formula, precision: Precision) -> Rules:
     dtype = next((result.dtype for _, result, _ in formula.present if result.is_float), "float64")
-    rules = Problem("add", PRECISIONS[dtype], [])._rules(formula.fused)
+    rules = Problem("add", PRECISIONS[dtype], []).rules(formula.fused)
     rules = replace(rules, factor=precision.factor, work=max(rules.work, precision.accumulator))
     if rules.store > rules.work:
         rules.factor += rules.store * math.sqrt(max(formula.stored_parts, precision.stored_parts) - 1)

@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 
+from ..watching.hooks import in_site
 from .calls import Call, storage_of
 from .operands import is_plain
 
@@ -28,7 +29,7 @@ def _frames() -> Iterator[FrameType]:
 
 def _is_users(frame: FrameType) -> bool:
     file = frame.f_code.co_filename
-    library = "-packages/" in file or "/lib/python" in file
+    library = in_site(file) or "/lib/python" in file
     ours = str(frame.f_globals.get("__name__")).startswith(__name__.partition(".")[0])
     return file.endswith(".py") and not library and not ours
 

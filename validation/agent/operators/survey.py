@@ -23,6 +23,14 @@ def _layout(tensor: Any) -> str:
     return "broadcast" if repeats else "strided"
 
 
+def _of_convolution(kernel: str, call: Call) -> str:
+    """Its groups and the width of its filter are the model's own, whatever the samples."""
+    arguments = {parameter.name: value for parameter, value in call.arguments}
+    if arguments.get("groups", 1) == 1:
+        return kernel
+    return f"grouped_narrow_{kernel}" if arguments["weight"].shape[-1] == 1 else f"grouped_{kernel}"
+
+
 class Survey:
     def __init__(self) -> None:
         self.ways: set[tuple[str, str, str]] = set()  # kernel, dtype, and the layout of an operand
@@ -35,8 +43,7 @@ class Survey:
         result = run()
         tensors = [*given, *tensors_in(result)]
         dtypes = set(map(dtype_of, tensors))
-        grouped = any(parameter.name == "groups" and value > 1 for parameter, value in call.arguments)
-        name = f"grouped_{kernel}" if grouped and "convolution" in kernel else kernel
+        name = _of_convolution(kernel, call) if kernel.startswith("convolution") else kernel
         self.ways.update((name, dtype, layout) for dtype in dtypes for layout in layouts)
         device = next((tensor.device.type for tensor in tensors if tensor.device.type != "cpu"), "cpu")
         self.precisions.add(precision_of(kernel, dtypes, device).name)

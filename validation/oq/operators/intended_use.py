@@ -1,5 +1,6 @@
 """The `intended-use` type: the calls that a workload makes, and so the faults that cannot reach it."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -67,6 +68,17 @@ def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:
     return decided(True, f"It calls {len(operators):,} operators on {samples}, {gradients} gradients")
 
 
+def _kernel(request: Data) -> tuple[str, str]:
+    """A case's kernel as the table of operators names it, and in words."""
+    kernel = request.get("kernel") or request["distribution"]
+    if not kernel.startswith("conv") or request.get("arguments", {}).get("groups", 1) == 1:
+        return kernel, kernel
+    shapes = request.get("variations") or ["shape " + "x".join(map(str, request["shape"]))]
+    if all(re.fullmatch(r"shape [\dx]+x1", shape) for shape in shapes):
+        return "grouped_narrow", f"grouped {kernel} with a filter of width 1"
+    return "grouped", f"grouped {kernel}"
+
+
 @dataclass(frozen=True)
 class Use:
     """What the workloads of a protocol were seen to call, on one device."""
@@ -88,9 +100,7 @@ class Use:
 
     def _why_not(self, request: Data, layout: str, part: str) -> str | None:
         """Why a fault in one layout and part cannot reach the workloads."""
-        kernel = named = request.get("kernel") or request["distribution"]
-        if kernel.startswith("conv") and request.get("arguments", {}).get("groups", 1) > 1:
-            kernel, named = "grouped", f"grouped {kernel}"
+        kernel, named = _kernel(request)
         precision, dtypes = request["precision"], _DTYPES.get(request["precision"])
         if not self._calls(kernel, "output"):
             return f"no call of {named}"

@@ -16,6 +16,7 @@ _BY_PATTERNS = {
     "scaled_mm*": "fp8_matmul",
     "*convolution*": "conv1d conv2d conv3d conv_transpose1d conv_transpose2d conv_transpose3d",
     "grouped_*convolution*": "grouped",  # any of those, where a case has several groups
+    "grouped_narrow_*": "grouped_narrow",  # and a filter of width 1
     "*attention* safe_softmax": "attention",
     "*attention* *softmax transform_bias_rescale_qkv": "multi_head_attention",
     "*rnn* *lstm* *gru* sigmoid": "lstm gru",

@@ -48,7 +48,7 @@ def _spreading_back(x: Value) -> Value:
     return x.moved(lambda same: same, _spread)
 
 
-def _biased(y: Value, bias: Value | None, length: int) -> Value:
+def biased(y: Value, bias: Value | None, length: int) -> Value:
     y = _spread(y)
     return y if bias is None else onto(bias.reshape(-1, *[1] * (len(y.shape) - 2)), y, length)
 
@@ -79,7 +79,7 @@ def _convolve(
     taps = math.prod(weight.shape[1:])
     columns = _spreading_back(x).take(places.reshape(batch, groups, taps, math.prod(counts)))
     y = _spreading_back(weight).reshape(groups, filters // groups, taps) @ columns
-    return _biased(y.reshape(batch, filters, *counts), bias, taps)
+    return biased(y.reshape(batch, filters, *counts), bias, taps)
 
 
 def _transposed(
@@ -105,7 +105,7 @@ def _transposed(
     places = windows(sizes, kernel, stride, padding, dilation, counts)
     places = in_planes(places, batch * groups * per_group, math.prod(sizes)).reshape(columns.shape)
     y = columns.stored().scatter(places, (batch, groups * per_group, *sizes))
-    return _biased(y, bias, weight.v.size // y.shape[1])
+    return biased(y, bias, weight.v.size // y.shape[1])
 
 
 def _operands(transposed: bool, draw: Any, sizes: Any, arguments: Any) -> list[Any]:

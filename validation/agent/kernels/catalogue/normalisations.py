@@ -13,15 +13,15 @@ from .kernel import Kernel, named, one, two, usual
 from .products import with_parameters
 
 
-def _centred(x: Value, mean: Value) -> Value:
+def without_mean(x: Value, mean: Value) -> Value:
     """Kernels scale first and subtract afterwards, which rounds both terms."""
     return (x - mean).widened((np.abs(x.v) + np.abs(mean.v)) * 2 * x.rules.work)
 
 
-def _standard(x: Value, axes: tuple[int, ...], eps: float) -> tuple[Value, Value, Value]:
+def standardised(x: Value, axes: tuple[int, ...], eps: float) -> tuple[Value, Value, Value]:
     mean = x.mean(axes, keepdims=True)
     # The variance comes from an accumulator, whatever is stored afterwards.
-    centred = _centred(x, mean)
+    centred = without_mean(x, mean)
     variance = (centred * centred).mean(axes, keepdims=True)
     return centred / f.sqrt(variance + eps), mean, variance
 
@@ -36,7 +36,7 @@ def _per_channel(x: Value) -> tuple[int, ...]:
 
 
 def _layer_norm(x: Value, weight: Any, bias: Any, *, eps: float = 1e-5, axes: int = 1) -> Value:
-    return _affine(_standard(x, tuple(range(-axes, 0)), eps)[0], weight, bias, x.shape[-axes:])
+    return _affine(standardised(x, tuple(range(-axes, 0)), eps)[0], weight, bias, x.shape[-axes:])
 
 
 def _rms_norm(x: Value, weight: Value, *, eps: float) -> Value:
@@ -45,9 +45,9 @@ def _rms_norm(x: Value, weight: Value, *, eps: float) -> Value:
 
 def _group_norm(x: Value, weight: Any, bias: Any, *, groups: int, eps: float = 1e-5) -> Value:
     grouped = x.reshape(x.shape[0], groups, math.prod(x.shape[1:]) // groups)
-    _, mean, variance = _standard(grouped, (2,), eps)
+    _, mean, variance = standardised(grouped, (2,), eps)
     # CUDA's kernel holds the mean and the reciprocal deviation in the case's format.
-    y = _centred(grouped, mean.stored()) * (1 / f.sqrt(variance + eps)).stored()
+    y = without_mean(grouped, mean.stored()) * (1 / f.sqrt(variance + eps)).stored()
     return _affine(y.reshape(*x.shape), weight, bias, _per_channel(x))
 
 
@@ -70,12 +70,12 @@ def _batch_norm(
 ) -> tuple[Value, ...]:
     shape = _per_channel(x)
     if training:
-        y, seen_mean, seen_variance = _standard(x, (0, *range(2, x.v.ndim)), eps)
+        y, seen_mean, seen_variance = standardised(x, (0, *range(2, x.v.ndim)), eps)
         count = x.v.size // x.shape[1]
         mean = mean * (1 - momentum) + seen_mean.reshape(-1) * momentum
         variance = variance * (1 - momentum) + seen_variance.reshape(-1) * (momentum * count / (count - 1))
     else:
-        y = _centred(x, mean.reshape(*shape)) / f.sqrt(variance.reshape(*shape) + eps)
+        y = without_mean(x, mean.reshape(*shape)) / f.sqrt(variance.reshape(*shape) + eps)
     return _affine(y, weight, bias, shape), mean, variance
 
 

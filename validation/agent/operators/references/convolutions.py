@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ...kernels.bounded import STORED_PARTS, Value
-from ...kernels.catalogue.convolutions import _biased as biased
+from ...kernels.catalogue.convolutions import biased
 from ...kernels.formats import Array
 from ..formulas import Formula, Part, Reference
 from ..operands import MAX_PART, Index, NotAuditedError, Operand

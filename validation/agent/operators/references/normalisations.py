@@ -11,8 +11,7 @@ import numpy as np
 from ...kernels import functions as f
 from ...kernels.bounded import Value, gradients
 from ...kernels.catalogue import KERNELS
-from ...kernels.catalogue.normalisations import _centred as centred
-from ...kernels.catalogue.normalisations import _standard as standardised
+from ...kernels.catalogue.normalisations import standardised, without_mean
 from ..formulas import Formula, Part, Reference, letters
 from ..operands import Operand
 
@@ -31,7 +30,7 @@ def _of_input(gradient: Value, x: Value, mean: Value, scale: Value, axes: tuple[
 
 def _of_parameters(gradient: Value, x: Value, mean: Value, scale: Value, shape: Sequence[int]) -> Any:
     weight, bias = Value(x.rules, np.ones(shape)), Value(x.rules, np.zeros(shape))
-    return gradients(centred(x, mean) * scale * weight + bias, gradient, [weight, bias])
+    return gradients(without_mean(x, mean) * scale * weight + bias, gradient, [weight, bias])
 
 
 def _layer_norm(
