@@ -59,7 +59,9 @@ class YamlEditor:
         lines = self._text[start : item.end_mark.index].splitlines(keepends=True)
         while not lines[-1].strip() or lines[-1].lstrip().startswith("#"):
             lines.pop()
-        self._edits[start, self._line_end(start + len("".join(lines)) - 1)] = ""
+        end = self._line_end(start + len("".join(lines)) - 1)
+        between_empty_lines = self._text.endswith("\n\n", 0, start) and self._text.startswith("\n", end)
+        self._edits[start, end + 1 if between_empty_lines else end] = ""
 
     def text(self, below: str | None = None) -> str:
         """With the edits. `below` names a top-level key, up to whose line all is left out."""

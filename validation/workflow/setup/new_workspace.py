@@ -1,10 +1,9 @@
 """`init`: a new workspace, with requirements and protocols drafted from the target."""
 
 import json
-import re
 import shutil
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -33,6 +32,7 @@ from validation.target.session import Session
 from validation.workflow.protocols import editor_schemas
 from validation.workflow.setup import operator_tests, reads_list
 from validation.workflow.setup import workload_tests as own_tests
+from validation.workflow.setup.library_protocols import LibraryProtocol
 from validation.workflow.setup.model_questions import NO_QUESTIONS, ModelQuestions, with_subgroups_as_inputs
 from validation.workflow.setup.model_tests import check_answerable
 from validation.workflow.setup.reference_run import PROCESSES, ReferenceRun, record, relative_to
@@ -77,6 +77,7 @@ _REQUIREMENTS = {  # risk, text and hazard
     "outputs": own_tests.REQUIREMENT,
 }
 _OUTLIERS = "outliers: {deviations: 4, share: 0.15}  # a node this far below its peers is not released\n"
+_CPU_ONLY = "device: cpu  # the tests and cases that only a GPU can run are left out\n"
 _SET_LIMITS = "# Set each limit from what production needs, before signing.\n"
 _SYSTEM_NOTE = (
     "# Drafted from the target. The name, description and intended use are printed in every document.\n"
@@ -200,7 +201,9 @@ def create(
     pinned = [{"verifies": [urs[group]], **test} for group, tests in pins.items() for test in tests]
     protocols, workloads, kept = {"iq": _iq(found, urs["intact"], pinned)}, {}, list(also)
     if torch:
-        protocols["oq"] = _library(found, oq, "OQ-001", urs["arithmetic"])
+        protocols["oq"] = _library_oq(found, oq, urs["arithmetic"]).text(
+            "OQ-001", _CPU_ONLY if _on_cpu(found) else ""
+        )
     if recorded:
         name, privacy = name_for(recorded.workload.model), (system or {}).get("privacy")
         reference = own_tests.save_reference(
@@ -296,24 +299,20 @@ def _system(
     }
 
 
-def _tests_of(name: str, requirement: str, wanted: Callable[[Data], bool]) -> tuple[str, str]:
-    """A library protocol's text up to its tests, and that of the `wanted` ones, traced. Comments stay."""
-    text = (shipped("protocols") / f"{name}.yaml").read_text("utf-8")
-    head, lead, *tests = re.split(r"(?m)^(?=  - id: )|^tests:\n", text)
-    kept = (own for own, data in zip(tests, yaml.safe_load(text)["tests"], strict=True) if wanted(data))
-    return head, lead + "".join(own.replace("\n", f"\n    verifies: [{requirement}]\n", 1) for own in kept)
+def _on_cpu(survey: TargetSurvey) -> bool:
+    return set(survey.target.device) == {"cpu"}
 
 
-def _library(found: TargetSurvey, name: str, identifier: str, requirement: str, more: str = "") -> str:
-    on_cpu = set(found.target.device) == {"cpu"} and name != "pq"
-    head, tests = _tests_of(name, requirement, lambda test: not (on_cpu and needs_gpu(test.get("when", {}))))
-    more += "device: cpu  # the tests and cases that only a GPU can run are left out\n" * on_cpu
-    return re.sub(r"(?m)^id: .*", f"id: {identifier}", head) + f"{more}tests:\n{tests}"
+def _library_oq(survey: TargetSurvey, name: str, requirement: str) -> LibraryProtocol:
+    def can_run(test: Data) -> bool:
+        return not (_on_cpu(survey) and needs_gpu(test.get("when", {})))
+
+    return LibraryProtocol(name, requirement, can_run)
 
 
 def _following_use(survey: TargetSurvey, use: Data, requirement: str) -> str:
     """The end of an OQ that follows the intended use."""
-    open_faults = _library(survey, "oq-open-faults", "", requirement).partition("\ntests:\n")[2]
+    open_faults = _library_oq(survey, "oq-open-faults", requirement).tests_text()
     return (
         "\n  # The workload's calls. A fault above or below blocks only if one of them can meet it.\n"
         + textwrap.indent(yaml.safe_dump([use], sort_keys=False), "  ")
@@ -332,25 +331,26 @@ def _iq(found: TargetSurvey, intact: str, pinned: Sequence[Mapping[str, Any]]) -
     }
     # The library checks every package's files. A workspace holds only those that its workloads load to that.
     unwanted = ["packages.altered", *(f"{name}." for name in ("torch", "numpy") if not found.has(name))]
-    unwanted += ["packages."] * (not found.has("numpy"))
+    if not found.has("numpy"):
+        unwanted.append("packages.")
     drivers = {value_of(found.facts, f"{vendor}.status") for vendor in ("nvidia", "amd")}
-    if set(found.target.device) == {"cpu"} and drivers == {"no driver"}:
+    if _on_cpu(found) and drivers == {"no driver"}:
         unwanted += ["nvidia.", "amd.", "gpu.", "cuda.", "torch.device."]
 
     def wanted(test: Data) -> bool:
         return not any(fact.startswith(tuple(unwanted)) for fact in (test["fact"], *test.get("when", ())))
 
-    sound = _tests_of("iq", intact, wanted)[1]
+    library = LibraryProtocol("iq", intact, wanted)
     if not found.has("torch"):
-        sound = sound.replace("[numpy, torch]", "[numpy]").replace("torch or NumPy", "NumPy")
+        library.without_torch()
     note = "# Drafted from what is installed. Check each value against what should be, before signing.\n"
-    return f"{note}{dumped(header)}\n  # What holds on any sound stack.\n{sound}"
+    return f"{note}{dumped(header)}\n  # What holds on any sound stack.\n{library.tests_text()}"
 
 
 def _pq(found: TargetSurvey, requirement: str, test: Mapping[str, Any] | None) -> str:
-    outliers = _OUTLIERS * found.target.is_fleet
+    outliers = _OUTLIERS if found.target.is_fleet else ""
     if test is None:
-        return _library(found, "pq", "PQ-001", requirement, outliers)
+        return LibraryProtocol("pq", requirement, lambda test: True).text("PQ-001", outliers)
     header = {
         "id": "PQ-001",
         "kind": "pq",
