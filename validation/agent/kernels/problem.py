@@ -121,7 +121,7 @@ class Problem:
         with np.errstate(all="ignore"):
             if not (self.gradients and fused == "forward" and self.form.bits < 24):
                 return self._evaluate(self.rules(fused != "never"), self.gradients)
-            return {**self._evaluate(self.rules(False), True), **self._evaluate(self._rules(True), False)}
+            return {**self._evaluate(self.rules(False), True), **self._evaluate(self.rules(True), False)}
 
     def exact(self) -> tuple[Parts, float]:
         """The known answer, and how large a partial sum may grow on the way to it."""
