@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from benchmarks.common import QUALIFY, command, compare, medians
-from validation.agent.probes import distributions, hashing
+from validation.agent.probes import distributions, file_hashes
 
 
 def inventory() -> bool:
@@ -31,7 +31,7 @@ def file_hashing() -> bool:
         )
         theirs[:] = [line[:64].decode() for line in done.stdout.split(b"\0") if line]
 
-    times = medians(lambda: ours.update(hashing.digests(paths)), peer)
+    times = medians(lambda: ours.update(file_hashes.digests(paths)), peer)
     if [ours[path] for path in paths] != theirs:
         sys.exit("The digests differ from sha256sum's.")
     what = f"Hashing {len(paths):,} installed files, {sum(map(os.path.getsize, paths)) / 1e9:.1f} GB"

@@ -96,7 +96,7 @@ def _network(device: str) -> tuple[Any, Any, Callable[[], TimedModel], int]:
     import torch
     from torch import nn
 
-    from validation.agent.models.running import PythonModel
+    from validation.agent.models.source_base import PythonModel
 
     torch.manual_seed(0)
     layers, width = [nn.Conv2d(3, 64, 7, 2, 3), nn.ReLU(), nn.MaxPool2d(3, 2, 1)], 64

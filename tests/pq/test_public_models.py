@@ -21,7 +21,7 @@ sys.path.insert(0, "protocols/pq")
 import vision
 from benchmarks.pq_drivers import agree, side_by_side
 from validation.agent.models.data import Samples
-from validation.agent.models.running import PythonModel
+from validation.agent.models.source_base import PythonModel
 from validation.agent.performance.inference import TimedModel
 from validation.agent.performance.quality import Quality
 

@@ -115,7 +115,7 @@ def import_agent(memo):
     sources = json.loads(zlib.decompress(stdin.read(int(stdin.readline()))))
     sys.meta_path.insert(0, boot["MemoryImporter"](sources))
     package = boot["PACKAGE"] + ".agent"
-    hashing = importlib.import_module(f"{package}.probes.hashing")
+    hashing = importlib.import_module(f"{package}.probes.file_hashes")
     hashing.digest = memo.remembering_hashes(hashing.digest)
     managers = importlib.import_module(f"{package}.probes.managers")
     managers.system_claims = memo.remembering_owners(managers)

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from validation.agent.models import recording
-from validation.agent.models.comparing import compare
+from validation.agent.models.comparison import compare
 from validation.agent.models.outputs import outputs_from
 from validation.agent.models.passes import decided
 from validation.agent.models.recording import read_recording, recording_of
-from validation.agent.models.running import Source
+from validation.agent.models.source_base import Source
 from validation.portable.errors import FaultError, NotMeasuredError
 
 SCORES = np.random.RandomState(0).normal(size=(40, 3))

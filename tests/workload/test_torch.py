@@ -18,7 +18,7 @@ from validation.agent.context import Context
 from validation.agent.models import sources, training_mode
 from validation.agent.models.data import load_samples
 from validation.agent.models.passes import one_pass
-from validation.agent.models.running import PythonModel
+from validation.agent.models.source_base import PythonModel
 from validation.portable.errors import FaultError
 from validation.readers.inputs import frozen_input
 from validation.readers.sample_table import prepared

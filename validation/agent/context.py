@@ -42,7 +42,7 @@ class Context:
         self.unwatched: list[str] = []  # patterns of paths
         self.secrets: list[str] = []  # files that a protocol names as such
         self.services: list[dict[str, Any]] = []
-        self.sorted: Any = None  # what `watching.sorting` made of its reads
+        self.sorted: Any = None  # what `watching.sorted_reads` made of its reads
         self.device = "cpu"
         self.private = False  # once it has had a user's file, whatever it raises may quote that
         self.tell: Callable[[dict[str, Any]], None] = lambda message: None  # reaches the controller at once

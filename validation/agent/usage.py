@@ -15,7 +15,7 @@ from ..portable.files import file_digest, file_digests, members
 from .context import Context
 from .entry import FINDERS, PATH
 from .probes import libraries
-from .watching import environment, hooks, sorting
+from .watching import environment, hooks, sorted_reads
 from .watching.states import PathNames, short
 
 
@@ -35,7 +35,7 @@ def _module(name: str) -> str:
 
 def _loose(context: Context) -> set[str]:
     """The modules that no package owns, such as an editable install's, and those that were not found."""
-    found = sorting.sort(context)
+    found = sorted_reads.sort(context)
     places, files = PathNames(context.root), {path_in(fact) for fact in found.own | found.system}
     loose = {
         name.partition(".")[0] for file, name in libraries.modules().items() if places.name(file) in files
@@ -46,7 +46,7 @@ def _loose(context: Context) -> set[str]:
 
 def reads(context: Context) -> dict[str, Any]:
     """What a workload's approved list is held against."""
-    found = sorting.sort(context)
+    found = sorted_reads.sort(context)
     states = PathNames(context.root).states(found.own) | dict.fromkeys(found.unsteady & found.own, UNSTEADY)
     return {
         "own": dict(sorted(states.items())),
@@ -57,7 +57,7 @@ def reads(context: Context) -> dict[str, Any]:
 
 def seen(context: Context, known: Collection[str] = ()) -> dict[str, Any]:
     """The reads that are `known` are named, and not looked at: the same command does that."""
-    found, places, skipped = sorting.sort(context), PathNames(context.root), set(known)
+    found, places, skipped = sorted_reads.sort(context), PathNames(context.root), set(known)
     states = places.states((found.own | found.system | found.unwatched.keys()) - skipped)
     states |= dict.fromkeys(found.unsteady, UNSTEADY)
     read, others = environment.variables(context.environ, found.names[hooks.VARIABLE])

@@ -9,7 +9,7 @@ import types
 from dataclasses import dataclass
 from typing import Any
 
-from ..models.running import is_module
+from ..models.source_base import is_module
 from ..remarks import kind as name_of_class
 from ..watching.hooks import in_site
 from .sites import TRACER

@@ -25,7 +25,7 @@ from ..models.data import Batch, Samples, load_samples
 from ..models.outputs import Outputs
 from ..models.recording import Recorder
 from ..models.reference import send_recording
-from ..models.running import Source, StagedPipeline
+from ..models.source_base import Source, StagedPipeline
 from ..probes.distributions import installed
 from ..watching.states import short
 from .onnx_nodes import NodeTracer

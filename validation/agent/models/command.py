@@ -25,7 +25,7 @@ from ...portable.textfile import read_text
 from ..context import Context
 from ..entry import needs
 from .data import Batch, FileSamples, ListedBatch, TableSamples, size_of
-from .running import Source
+from .source_base import Source
 
 TIMEOUT_S = 3600
 _MARKED = re.compile(r"[-+]?(\d+[.,]\d+|\d{1,3}([.\s]\d{3})+(,\d+)?)([eE][-+]?\d+)?")

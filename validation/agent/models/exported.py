@@ -16,7 +16,7 @@ from ...portable.errors import NotMeasuredError
 from .. import remarks
 from ..context import Context
 from .data import Batch, size_of
-from .running import GraphModel, PythonModel, as_arrays
+from .source_base import GraphModel, PythonModel, as_arrays
 
 # Members of an exported archive that torch would unpickle unrestricted, or load as a library.
 UNSAFE_MEMBER = re.compile(r"custom_obj_|opaque_obj_|aotinductor/|\.so$")

@@ -13,7 +13,7 @@ from ...portable.textfile import read_text
 from ..context import Context
 from ..entry import needs
 from .data import Batch
-from .running import PythonModel
+from .source_base import PythonModel
 
 Data = dict[str, Any]
 SAFE = {"local_files_only": True, "trust_remote_code": False}

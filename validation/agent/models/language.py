@@ -14,8 +14,8 @@ from ..entry import call_entry
 from . import flags, huggingface, training_mode
 from .data import Batch
 from .prompts import FORMAT, Prompt, contains, read_prompts, read_reference
-from .running import Source, uses_gpu
-from .split import Split
+from .source_base import Source, uses_gpu
+from .split import DeviceSplit
 
 Data = dict[str, Any]
 # Of a model's generation settings, these say how an answer begins and ends, or how it is computed.
@@ -137,7 +137,7 @@ class GreedyGenerator(Source):
     def proof(self, *batches: Batch) -> Data:
         if self.device == "cpu" and not uses_gpu():
             return {"ran_on": [{"device": self.model.device.type}]}
-        split = Split()
+        split = DeviceSplit()
         # The prompt, and one step with the cache.
         split.watch(lambda: self.answers(self._prompts(batches[0])[:1], 2))
         return {**split.report(), "ran_on": split.ran_on(self.allow_on_cpu)}

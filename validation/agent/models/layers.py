@@ -12,7 +12,7 @@ import torch
 from ...portable.output_errors import errors, scales
 from .data import Batch, size_of
 from .outputs import first_part, on_host
-from .running import PythonModel
+from .source_base import PythonModel
 
 MASKED = 1e30  # attention masks hold a format's lowest number, which differs between formats
 

@@ -16,12 +16,12 @@ from ...portable.output_errors import errors, scales
 from .. import remarks
 from ..context import Context
 from . import flags, modes, sources
-from .comparing import Yardstick
+from .comparison import ReferenceComparer
 from .data import Samples, load_samples
 from .onnx_model import CPU, OnnxModel
 from .passes import decided, one_pass
 from .recording import Recording
-from .running import PythonModel, outputs_of
+from .source_base import PythonModel, outputs_of
 
 Data = dict[str, Any]
 
@@ -151,7 +151,7 @@ def _apart(batched: Recording, alone: Recording, allowance: Data | None) -> Data
     """By a workload's own `allowance`, or else by each sample's norm. Text must be the same either way."""
     rows = np.arange(len(alone))
     limits = allowance or {"tolerance": np.inf, "rounding": 0}
-    differences = Yardstick(alone, **limits).differences(batched, rows, rows)
+    differences = ReferenceComparer(alone, **limits).differences(batched, rows, rows)
     other = np.flatnonzero(differences.changed & (differences.relative <= limits["tolerance"]))
     if allowance is None and alone.lead and alone.width and alone.width == batched.width:
         worst = _worst(_first_numbers(batched), _usable(_first_numbers(alone)))

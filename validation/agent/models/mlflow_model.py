@@ -8,7 +8,7 @@ from typing import Any
 from ..context import Context
 from ..entry import needs
 from .data import Batch, FileSamples
-from .running import PythonModel, as_arrays
+from .source_base import PythonModel, as_arrays
 
 
 class MlflowModel(PythonModel):

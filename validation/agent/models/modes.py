@@ -9,7 +9,7 @@ from typing import Any
 from ...portable.errors import NotMeasuredError
 from ..entry import needs
 from .data import Batch
-from .running import PythonModel, is_module
+from .source_base import PythonModel, is_module
 
 DTYPES = {"fp32": "float32", "bf16": "bfloat16", "fp16": "float16"}
 Evidence = Callable[[Batch], dict[str, Any]]  # holds `applied`: how often the mode took effect

@@ -18,7 +18,7 @@ from ..context import Context
 from ..entry import needs
 from .data import Batch
 from .placement import HEAVY, PlacementTally
-from .running import GraphModel
+from .source_base import GraphModel
 
 CPU = "CPUExecutionProvider"
 GPUS = tuple(f"{name}ExecutionProvider" for name in ("CUDA", "Tensorrt", "NvTensorRTRTX", "ROCM", "MIGraphX"))

@@ -43,9 +43,9 @@ def run(context: Context, check: dict[str, Any], on_device: bool) -> dict[str, A
     import torch
 
     from ..devices import identity
-    from .split import Split
+    from .split import DeviceSplit
 
-    split = Split()
+    split = DeviceSplit()
     outcome = split.watch(lambda: _outcome(context, function))
     # A check may well compute its expected values on the host.
     places = sorted(set(split.operators) - {"cpu"}) or ["cpu"]

@@ -15,7 +15,7 @@ from ..context import Context
 from . import classes
 from .data import Batch, Samples
 from .recording import Recorder, Recording
-from .running import Source
+from .source_base import Source
 
 TELL_EVERY_S = 0.25
 SEARCH_S = 60  # for the samples to blame, among a batch that raised

@@ -22,16 +22,16 @@ from ..devices import peak_memory
 from ..entry import is_own, own_modules
 from ..probes.loaded import owners_among
 from ..remarks import HeardWarnings
-from ..watching import sorting
+from ..watching import sorted_reads
 from ..watching.hooks import in_site
 from ..watching.states import PathNames
 from . import classes, sources
 from .command import CommandSource
-from .comparing import Yardstick, compare
+from .comparison import ReferenceComparer, compare
 from .data import FileSamples, ListedSamples, Samples, load_samples
 from .passes import decided, one_pass, tell_names
 from .recording import Recording, read_recording
-from .running import Source
+from .source_base import Source
 
 Data = dict[str, Any]
 FEW = 8  # samples that run alone
@@ -55,10 +55,10 @@ def _labels(samples: Samples, data: Data) -> Any:
     return samples.label_column(data.get("labels")) if data.get("labels") or samples.usual("labels") else None
 
 
-def _numbered(found: Data, samples: Samples) -> Data:
+def _numbered(counts: Data, samples: Samples) -> Data:
     return {
         key: samples.numbers(value).tolist() if key.endswith("rows") else value
-        for key, value in found.items()
+        for key, value in counts.items()
     }
 
 
@@ -77,13 +77,13 @@ def measure(
     labels = _labels(samples, data) if approved.labels is not None else None
     decided(now, source, labels, approved.about["rule"])
     allowance = reference["tolerance"], reference["rounding"]
-    found = compare(now, approved, *allowance)
+    counts = compare(now, approved, *allowance)
     comparing_s = time.monotonic() - started
-    if found["rows"]:
-        tell_names(context, samples, found.get("flipped_rows") or found["rows"], "Outputs changed")
+    if counts["rows"]:
+        tell_names(context, samples, counts.get("flipped_rows") or counts["rows"], "Outputs changed")
     earlier = compare(now, read_recording(context.file(first), first), *allowance) if first else None
     return {
-        "reference": _numbered(found, samples),
+        "reference": _numbered(counts, samples),
         "first": earlier and _numbered(earlier, samples),
         "distinct": distinct,
         "unit": samples.unit,
@@ -139,26 +139,26 @@ def _classified(recording: Recording, source: Source, samples: Samples, labels: 
     if (codes == classes.NONE).any():
         place = samples.place(np.flatnonzero(codes == classes.NONE).tolist())
         raise NotMeasuredError(f"{samples.name} has no label at {place}. Label or remove those samples.")
-    found: Data = {"labelled": True}
+    facts: Data = {"labelled": True}
     numbered = all(map(classes.is_number, names)) and names != list(map(str, range(len(names))))
     if numbered and len(names) == recording.lead > 1 and not source.classes and not recording.stated.any():
-        found["assumed"] = source.classes = names  # such as three scores for the labels 1, 2 and 3
+        facts["assumed"] = source.classes = names  # such as three scores for the labels 1, 2 and 3
     decided(recording, source, labels)
     if recording.decisions is None and len(names) == 2 and recording.lead == 1 and recording.width:
         scores = classes.leading(recording)
-        found["threshold"] = source.threshold = 0.5 if ((scores >= 0) & (scores <= 1)).all() else 0.0
+        facts["threshold"] = source.threshold = 0.5 if ((scores >= 0) & (scores <= 1)).all() else 0.0
         decided(recording, source, labels)
     if recording.decisions is None:
-        return found
+        return facts
     rows = samples.distinct(codes)
     wrong = (recording.decisions != recording.labels)[rows]
     counts = zip(names, np.bincount(codes[rows]).tolist(), np.bincount(codes[rows], wrong).tolist())
-    found["classes"] = [[name, count, int(errors)] for name, count, errors in counts]
+    facts["classes"] = [[name, count, int(errors)] for name, count, errors in counts]
     rule, own = recording.about["rule"], {classes.class_key(name) for name in source.own_classes}
     by_name = rule["by"] == "text" or source.classes or own & set(map(classes.class_key, rule["classes"]))
     if not by_name and rule["classes"] == names != list(map(str, rule.get("numbers", range(len(names))))):
-        found["assumed"] = names
-    return found
+        facts["assumed"] = names
+    return facts
 
 
 def _precision(recording: Recording, source: Source, samples: Samples, narrow: bool) -> str:
@@ -199,13 +199,13 @@ def send_recording(context: Context, recording: Recording, narrow: bool) -> None
 
 def _loads(context: Context) -> Data:
     """The modules of the user's that it imports, and what else the draft needs to know of its reads."""
-    found, places = sorting.sort(context), PathNames(context.root)
-    files = [places.path(path_in(fact)) for fact in sorted(found.own) if fact.startswith(READ)]
+    reads, places = sorted_reads.sort(context), PathNames(context.root)
+    files = [places.path(path_in(fact)) for fact in sorted(reads.own) if fact.startswith(READ)]
     code = [file for file in files if file.endswith(".py") and "/lib/python3" not in file]
     at_start, _ = owners_among(
-        dict.fromkeys([*map(str, context.modules_at_start), *sorting.start_up_code()], ""), ()
+        dict.fromkeys([*map(str, context.modules_at_start), *sorted_reads.start_up_code()], ""), ()
     )
-    used = (name.removeprefix("package.") for name in found.packages if name.startswith("package."))
+    used = (name.removeprefix("package.") for name in reads.packages if name.startswith("package."))
     return {
         "packages": sorted(set(used) - set(at_start.values())),  # a .pth file is no workload's,
         "own": sorted(
@@ -255,29 +255,29 @@ def record(
         )
     labels = _labels(samples, data)
     source.generates = source.generates or (labels is None and _extracts(recording, samples))
-    found = _classified(recording, source, samples, labels)
+    observed = _classified(recording, source, samples, labels)
     with np.errstate(over="ignore"):
         narrow = all((v.astype(np.float32) == v).all() for v in map(recording.numbers, recording.chunks()))
-    found |= {"batch_size": size, "call_s": recording.longest_s, "seconds": recording.seconds}
+    observed |= {"batch_size": size, "call_s": recording.longest_s, "seconds": recording.seconds}
     recording.about["seconds"] = round(recording.seconds, 1)
-    found |= {"reads": usage.reads(context), "written": sorted(sorting.sort(context).written)}
-    found["rewritten"] = sorted(sorting.sort(context).rewritten)
+    observed |= {"reads": usage.reads(context), "written": sorted(sorted_reads.sort(context).written)}
+    observed["rewritten"] = sorted(sorted_reads.sort(context).rewritten)
     if survey:
-        found |= _loads(context)
-        found |= source.proof(samples.batch(0, size))
-        found["precision"] = _precision(recording, source, samples, narrow)
-        found |= {"rounding": _rounding(recording), "warnings": heard.warnings, "unit": samples.unit}
-        found |= {
+        observed |= _loads(context)
+        observed |= source.proof(samples.batch(0, size))
+        observed["precision"] = _precision(recording, source, samples, narrow)
+        observed |= {"rounding": _rounding(recording), "warnings": heard.warnings, "unit": samples.unit}
+        observed |= {
             "inputs": [_with_type(*named) for named in samples.inputs.items()],
             "skipped": samples.skipped() if isinstance(samples, FileSamples) else {},
             "named": bool(source.own_classes),
         }
-        recording.about["fraction_bits"] = FRACTION_BITS[found["precision"]]
-        found |= _alone(context, source, samples, recording)
-        found |= also(source, samples, size) if also else {}
+        recording.about["fraction_bits"] = FRACTION_BITS[observed["precision"]]
+        observed |= _alone(context, source, samples, recording)
+        observed |= also(source, samples, size) if also else {}
     context.code_folders.clear()  # what it imports is reported, and then frozen
     send_recording(context, recording, narrow)
-    return found | {"narrow": narrow}
+    return observed | {"narrow": narrow}
 
 
 def _alone(context: Context, source: Source, samples: Samples, recording: Recording) -> Data:
@@ -285,5 +285,8 @@ def _alone(context: Context, source: Source, samples: Samples, recording: Record
     rows, started = np.arange(min(FEW if source.in_process else 2, len(samples))), time.monotonic()
     alone = one_pass(context, source, samples, 1, range(len(rows)), share=0)
     seconds = (time.monotonic() - started) / len(rows)
-    found = Yardstick(recording, np.inf, _rounding(recording)).differences(alone, rows, rows)
-    return {"single_s": seconds, "alone": math.inf if found.changed.any() else float(found.relative.max())}
+    differences = ReferenceComparer(recording, np.inf, _rounding(recording)).differences(alone, rows, rows)
+    return {
+        "single_s": seconds,
+        "alone": math.inf if differences.changed.any() else float(differences.relative.max()),
+    }

@@ -12,7 +12,7 @@ from ...portable.errors import QueryError
 from ..context import Context
 from ..http_client import Client, headers_of, pick
 from .data import Batch
-from .running import Source
+from .source_base import Source
 
 Data = dict[str, Any]
 INPUT, UNIQUE = "{input}", "{unique}"

@@ -13,7 +13,7 @@ from ..context import Context
 from ..entry import call_entry, needs
 from . import training_mode
 from .data import Batch, ListedSamples, Samples
-from .running import PythonModel, Source, StagedPipeline, is_module
+from .source_base import PythonModel, Source, StagedPipeline, is_module
 
 Data = dict[str, Any]
 

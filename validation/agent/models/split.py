@@ -45,7 +45,7 @@ def _on_host(tensor: Any) -> bool:
     return bool(tensor.device.type == "cpu")
 
 
-class Split(PlacementTally):
+class DeviceSplit(PlacementTally):
     def __init__(self) -> None:
         super().__init__()
         self.precisions: set[Any] = set()  # of the heavy operators' results

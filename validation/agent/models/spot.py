@@ -10,7 +10,7 @@ import numpy as np
 from ...portable.errors import NotMeasuredError
 from ..context import Context
 from . import sources
-from .comparing import Yardstick
+from .comparison import ReferenceComparer
 from .data import load_samples
 from .passes import one_pass
 from .recording import read_recording
@@ -25,7 +25,7 @@ def check(
     """It takes as many samples as took `seconds` when the reference was recorded, evenly spread."""
     samples = load_samples(context, data, stored=True)
     approved = read_recording(context.file(reference["file"]), reference["file"])
-    yardstick = Yardstick(approved, reference["tolerance"], reference["rounding"])
+    yardstick = ReferenceComparer(approved, reference["tolerance"], reference["rounding"])
     source, total, order = sources.load(context, model, samples), len(samples), np.argsort(approved.samples)
 
     def changed(rows: Sequence[int]) -> Any:

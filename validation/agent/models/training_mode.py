@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ...portable.errors import FaultError
-from .running import is_module
+from .source_base import is_module
 
 
 def _acts_on_mode(module: Any) -> bool:

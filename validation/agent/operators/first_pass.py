@@ -8,7 +8,7 @@ from typing import Any
 from ..context import Context
 from ..models import reference
 from ..models.data import Samples
-from ..models.running import Source
+from ..models.source_base import Source
 
 
 def record(context: Context, model: dict[str, Any], **args: Any) -> dict[str, Any]:

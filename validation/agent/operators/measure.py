@@ -11,7 +11,7 @@ import numpy as np
 from ...portable.errors import FaultError, NotMeasuredError
 from ..context import Context
 from ..models.data import Samples
-from ..models.running import Source
+from ..models.source_base import Source
 from .audit import Audit
 from .reproduction import recorded
 from .subjects import Inference, Training

@@ -12,11 +12,11 @@ import numpy as np
 from ..context import Context
 from ..entry import bound_entry
 from ..models import modes, sources
-from ..models.comparing import Yardstick
+from ..models.comparison import ReferenceComparer
 from ..models.data import Batch, Samples, load_samples
 from ..models.passes import one_pass
-from ..models.running import Source, uses_gpu
-from ..models.split import Split
+from ..models.source_base import Source, uses_gpu
+from ..models.split import DeviceSplit
 from ..performance.training import Trainer, training_samples
 
 Data = dict[str, Any]
@@ -64,7 +64,7 @@ class Inference:
 
     def difference(self, plain: Any, watched: Any) -> Difference:
         rows = np.arange(len(plain))
-        apart = Yardstick(plain, np.inf, 0).differences(watched, rows, rows)
+        apart = ReferenceComparer(plain, np.inf, 0).differences(watched, rows, rows)
         return Difference(
             bool(apart.identical.all()), np.inf if apart.changed.any() else apart.relative.max()
         )
@@ -103,6 +103,6 @@ class Training:
     def proof(self) -> Data:
         if not uses_gpu():
             return {"ran_on": [{"device": "cpu"}]}
-        split, trainer = Split(), self._trainer()
+        split, trainer = DeviceSplit(), self._trainer()
         split.watch(lambda: trainer.step(0, self.size))
         return {"ran_on": split.ran_on()}

@@ -8,7 +8,7 @@ from typing import Any
 from ..context import Context
 from ..models import flags, sources
 from ..models.data import Samples, load_samples
-from ..models.running import Source, StagedPipeline
+from ..models.source_base import Source, StagedPipeline
 from . import harness
 from .scoring import scorer
 

@@ -9,11 +9,11 @@ import numpy as np
 from ...portable.errors import NotMeasuredError
 from ..context import Context
 from ..models import classes
-from ..models.comparing import Yardstick, paired
+from ..models.comparison import ReferenceComparer, paired
 from ..models.data import Samples, numbered, together
 from ..models.outputs import Outputs, outputs_from
 from ..models.recording import read_recording, recording_of
-from ..models.running import Source
+from ..models.source_base import Source
 from .answers import Answers
 from .quality import Counted, Quality
 
@@ -41,10 +41,10 @@ class Decisions:
         self.labels = (
             classes.coded_labels(samples.label_column(data["labels"])) if "accuracy" in metrics else None
         )
-        self.yardstick: Yardstick | None = None
+        self.yardstick: ReferenceComparer | None = None
         if recorded := data.get("recorded"):
             reference = read_recording(context.file(recorded["file"]), recorded["file"])
-            self.yardstick = Yardstick(reference, recorded["tolerance"], recorded["rounding"])
+            self.yardstick = ReferenceComparer(reference, recorded["tolerance"], recorded["rounding"])
             self.partners = paired(samples.digests, reference.samples)[1]
             if len(self.partners) != total:
                 raise NotMeasuredError(

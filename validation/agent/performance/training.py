@@ -14,8 +14,8 @@ from ..context import Context
 from ..devices import peak_memory, synchronise
 from ..entry import bound_entry
 from ..models.data import Samples, load_samples, numbered
-from ..models.running import PythonModel, outputs_of, uses_gpu
-from ..models.split import Split
+from ..models.source_base import PythonModel, outputs_of, uses_gpu
+from ..models.split import DeviceSplit
 from . import drivers, harness
 from .inference import conditions
 from .quality import predictions
@@ -148,6 +148,6 @@ def measure(
     }
     if not uses_gpu():
         return {**measured, "ran_on": [{"device": "cpu"}]}
-    split = Split()
+    split = DeviceSplit()
     split.watch(lambda: curve.trainer.step(0, size))
     return {**measured, **split.report(), "ran_on": split.ran_on(allow_on_cpu)}

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...portable.fact_names import package_name
-from . import hashing
+from . import file_hashes
 from .report import text_or_empty
 
 # What careless packages install beside their modules.
@@ -147,7 +147,7 @@ class OverwrittenFile:
 def _holds(distribution: InstalledPackage, file: str) -> bool:
     algorithm, digest = decoded(distribution.record[file])
     with contextlib.suppress(OSError, ValueError):
-        return hashing.digest(distribution.path(file), algorithm) == digest
+        return file_hashes.digest(distribution.path(file), algorithm) == digest
     return False
 
 

@@ -11,7 +11,7 @@ import sysconfig
 from collections.abc import Mapping
 from pathlib import Path
 
-from . import hashing
+from . import file_hashes
 from .distributions import InstalledPackage, decoded, installed, overwritten
 from .managers import PackageClaim, conda_claims, conda_prefix, system_claims
 from .report import FactReporter, UnreadableError, cause_of
@@ -57,7 +57,9 @@ def _interpreter_files() -> dict[str, str]:
 def matches(path: str, sha256: str, claim: PackageClaim) -> bool:
     if claim.algorithm not in hashlib.algorithms_guaranteed:
         return False
-    return claim.digest == (sha256 if claim.algorithm == "sha256" else hashing.digest(path, claim.algorithm))
+    return claim.digest == (
+        sha256 if claim.algorithm == "sha256" else file_hashes.digest(path, claim.algorithm)
+    )
 
 
 def listed(items: list[str]) -> list[str]:
@@ -83,7 +85,7 @@ def probe(report: FactReporter, wanted: bool) -> None:
     conda = conda_claims()
     interpreter = _interpreter_files()
     paths = [*conda, *interpreter.values(), *(path for files in contents.values() for path in files.values())]
-    digests = hashing.digests(paths, report.tell)
+    digests = file_hashes.digests(paths, report.tell)
     report.tell(shared={"digests": {p: d for p, d in digests.items() if ".so" in p and isinstance(d, str)}})
     source = "SHA-256 of the installed files"
     report.read("python.sha256", source, lambda: _content(interpreter, digests))
@@ -127,7 +129,7 @@ def _content(files: Mapping[str, str], digests: Digests) -> str:
     for path in files.values():
         if isinstance(error := digests[path], PermissionError):
             raise error
-    return hashing.listing_digest({name: digests[path] for name, path in files.items()})
+    return file_hashes.listing_digest({name: digests[path] for name, path in files.items()})
 
 
 def _judge(

@@ -16,7 +16,7 @@ from ...portable.files import file_digest
 from ...portable.variables import ALLOWED, recorded
 from . import libraries
 from .distributions import STRAY, InstalledPackage, installed, overwritten
-from .hashing import combined
+from .file_hashes import combined
 from .report import FactReporter, text_or_empty
 
 

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from . import hashing, libraries
+from . import file_hashes, libraries
 from .distributions import installed
 from .integrity import NOT_HASHED, SITE_FOLDERS, listed, matches, standard_library
 from .managers import conda_claims, system_claims
@@ -72,7 +72,7 @@ def probe(report: FactReporter, findings: ProbeResults, hashing_wanted: bool) ->
         if not hashing_wanted:
             raise UnreadableError(NOT_HASHED)
         if path not in known:
-            known[path] = hashing.digest(path)
+            known[path] = file_hashes.digest(path)
             report.tell()
         return known[path]
 
@@ -102,7 +102,7 @@ def probe(report: FactReporter, findings: ProbeResults, hashing_wanted: bool) ->
 
 
 def _digest(sha256: Callable[[str], str], paths: list[str]) -> str:
-    return hashing.combined(map(sha256, paths))
+    return file_hashes.combined(map(sha256, paths))
 
 
 def _outside_python(report: FactReporter, names: dict[str, str], sha256: Callable[[str], str]) -> None:

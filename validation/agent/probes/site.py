@@ -14,7 +14,7 @@ from typing import IO, Any
 from ...portable import textfile
 from ...portable.files import members
 from ...portable.variables import without_credentials
-from . import hashing
+from . import file_hashes
 from .report import FactReporter, UnreadableError
 
 MAX_READ = 1 << 20
@@ -39,13 +39,13 @@ def _artifact(name: str, report: FactReporter) -> str:
     files = {member: str(path / member) for member in members(path)} if path.is_dir() else {"": str(path)}
     if not files:
         raise UnreadableError("Empty: the folder holds no file that can be listed.")
-    digests = hashing.digests(files.values(), report.tell)
+    digests = file_hashes.digests(files.values(), report.tell)
     for digest in digests.values():
         if isinstance(digest, OSError):
             raise digest
     if "" in files:
         return str(digests[str(path)])
-    return hashing.listing_digest({member: digests[file] for member, file in files.items()})
+    return file_hashes.listing_digest({member: digests[file] for member, file in files.items()})
 
 
 def _text(file: IO[bytes], name: str) -> str:

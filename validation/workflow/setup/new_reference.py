@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from validation.agent.models.comparing import compare
+from validation.agent.models.comparison import compare
 from validation.agent.models.recording import read_recording
 from validation.judging.test_types import compares_outputs
 from validation.oq.models import outputs

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from validation.agent.models.comparing import Yardstick, compare
+from validation.agent.models.comparison import ReferenceComparer, compare
 from validation.agent.models.recording import Recording, read_recording
 from validation.judging.planning import resolve
 from validation.judging.verdicts import ran_elsewhere
@@ -182,7 +182,7 @@ def record(
     tolerance = max(usual, rounded_up(NOISE_FACTOR * noise) if noise else 0)
     step, reads = _step(session, workload, device, first=False), passes[-1]["reads"]["own"]
     runner = TraceRunner(session, step, reads, workload.batch_size, tolerance)
-    recording.trace = trace_for_reference(runner, Yardstick(recording, tolerance, seen["rounding"]))
+    recording.trace = trace_for_reference(runner, ReferenceComparer(recording, tolerance, seen["rounding"]))
     progress.advance()
     return ReferenceRun(with_caches(workload, passes, root), recording, seen, tolerance, passes)
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from validation.agent.models.comparing import Yardstick
+from validation.agent.models.comparison import ReferenceComparer
 from validation.agent.models.recording import Recording, read_recording, read_trace
 from validation.judging.verdicts import MALFORMED
 from validation.oq.cause.finding import FindingWriter, not_known
@@ -87,7 +87,7 @@ class TraceRunner:
             )
 
 
-def trace_for_reference(runner: TraceRunner, yardstick: Yardstick) -> str:
+def trace_for_reference(runner: TraceRunner, yardstick: ReferenceComparer) -> str:
     """What a reference keeps, as JSON: a trace, or why it has none."""
     try:
         traced = runner.run()
@@ -116,7 +116,7 @@ def _changed_reads(before: Setting, reads: Mapping[str, Any], mask: Pseudonymise
     return [path_in(mask.fact(fact)) for fact in changed]
 
 
-def _worst_blocks(traced: TracedPass, yardstick: Yardstick) -> list[int]:
+def _worst_blocks(traced: TracedPass, yardstick: ReferenceComparer) -> list[int]:
     """Of those in which outputs changed."""
     rows, sizes = traced.rows, [stop - start for start, stop in traced.trace.blocks]
     if not np.array_equal(traced.outputs.samples, yardstick.reference.samples[rows]):
@@ -144,13 +144,13 @@ def _finding(session: Session, step: Step, data: Data, mask: Pseudonymiser) -> s
     runner = TraceRunner(session, step, reads, stored.batch_size, stored.tolerance)
     now = runner.run(stored.blocks)
     writer = FindingWriter(stored.setting, now.trace.setting, _changed_reads(stored.setting, reads, mask))
-    blocks = _worst_blocks(now, Yardstick(reference, tolerance, rounding))
+    blocks = _worst_blocks(now, ReferenceComparer(reference, tolerance, rounding))
     if not blocks:
         return writer.with_changes(not_known(_why_not_repeated(stored, len(reference), args["batch_size"])))
     again = runner.run(stored.blocks[: max(blocks) + 1], blocks)
     repeated = np.arange(len(again.outputs))
     if (
-        Yardstick(now.outputs, tolerance, rounding)
+        ReferenceComparer(now.outputs, tolerance, rounding)
         .differences(again.outputs, repeated, repeated)
         .changed.any()
     ):

@@ -28,7 +28,7 @@ class Differences:
     relative: Any  # the largest difference of its numbers, beyond any rounding
 
 
-class Yardstick:
+class ReferenceComparer:
     """A reference, and how far an output may be from it."""
 
     def __init__(self, reference: Recording, tolerance: float, rounding: float) -> None:
@@ -162,7 +162,7 @@ def _by_class(labels: Any, before: Any, after: Any) -> list[list[Any]]:
 def compare(now: Recording, reference: Recording, tolerance: float, rounding: float) -> dict[str, Any]:
     """`rows` count from 0. Both recordings have their samples' digests, and their rule."""
     ours, theirs = paired(now.samples, reference.samples)
-    differences = Yardstick(reference, tolerance, rounding).differences(now, ours, theirs)
+    differences = ReferenceComparer(reference, tolerance, rounding).differences(now, ours, theirs)
     result = {
         "samples": len(ours),
         "unmatched": max(len(now), len(reference)) - len(ours),

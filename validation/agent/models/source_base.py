@@ -140,9 +140,9 @@ class PythonModel(Source):
         return result
 
     def watched(self, *batches: Batch) -> Any:
-        from .split import Split
+        from .split import DeviceSplit
 
-        split = Split()
+        split = DeviceSplit()
         for batch in batches:
             result = split.watch(functools.partial(self.forward, batch))
             if isinstance(batch, dict):  # raw data becomes an answer on the host
