@@ -1,4 +1,7 @@
-"""`error-rates` and `compare` on 10 million rows: against pandas reading them, and against 1 million."""
+"""`error-rates` and `compare` on 10 million rows: against pandas reading them, and against 1 million.
+
+Then drift and leaks, which the argument `production` runs alone.
+"""
 
 import os
 import statistics
@@ -8,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks import regression_production
 from benchmarks.common import QUALIFY, compare
 
 SMALL, LARGE = 1_000_000, 10_000_000
@@ -65,7 +69,7 @@ def measure(rows: int, ids: str) -> dict[str, tuple[float, ...]]:
 
 def main() -> bool:
     met = []
-    for ids in ("numbers", "text"):
+    for ids in () if sys.argv[1:] == ["production"] else ("numbers", "text"):
         small, large = measure(SMALL, ids), measure(LARGE, ids)
         for name, (seconds, cpu, memory, pandas, pandas_cpu, _) in large.items():
             what = f"{name}, 10 million rows of {ids}"
@@ -73,7 +77,7 @@ def main() -> bool:
             met.append(compare(f"{what}, CPU time", cpu, "pandas.read_csv", pandas_cpu, 3))
             met.append(compare(f"{what}, time", seconds, "1 million", small[name][0], LINEAR))
             met.append(compare(f"{what}, memory", memory, "1 million", small[name][2], LINEAR, "MB"))
-    return all(met)
+    return all([*met, regression_production.measure(cost)])
 
 
 if __name__ == "__main__":

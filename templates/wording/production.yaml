@@ -12,6 +12,8 @@ checks:
 trend:
   caption: The largest effect in each check{% if top %}, cut off at {{ '%g'|format(top) }}{% endif %}
   description: "The largest effect in each check of production. The last check's finding: {{ finding }}."
+  every: Every check
+  drifted: A drift
   x_label: Check
   y_label: Effect (standard deviations)
   limit: Alarm, if the whole interval is beyond

@@ -1,6 +1,7 @@
 """What an inspector asks about a model, from `init` to a drift in production and its closure."""
 
 import csv
+import shlex
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from tests.change.support import Site
 from tests.support.command import qualify
 from tests.support.lab import ENGINEER, git
+from tests.support.ssh import running_sshd
 from tests.web.support import Reader
 from tests.workload.support import CLASSES, MODEL, SCORING, shorten
 from validation.web.sources import WorkspaceSource
@@ -155,4 +157,67 @@ def test_from_the_report_to_a_drift_and_its_closure(here, lean):
     review = " ".join(site.text("REV-main").split())
     assert "6 checks of production: 3 no drift, 2 drift, 1 inconclusive" in review
     assert "The largest effect in each check" in review and "DEV-0005. Retested in RUN-0008; closed" in review
+
+    # A lasting drift ends with a qualification on data like production's.
+    monitor(drawn(1000, 9, shift=0.9), "label", expect=1)
+    write(here / "data.csv", drawn(900, 10, shift=0.9), "prediction", "confidence")
+    qualify("-C", "lab", "reference", "--reason", "Samples of the new supplier", expect=0)
+    site.requalify()
+    site.sign_all()
+    site.requalify()
+    assert "no drift" in monitor(drawn(1000, 11, shift=0.9), "label", expect=1).out
+    qualify("-C", "lab", "deviation", "DEV-0011", *CAUSE, *engineer, expect=0)
+    site.requalify()
+    site.approve(decision="No batch was affected.")
+    status(0)
     assert site.problems() == ""
+
+
+@pytest.mark.slow
+@pytest.mark.needs("sshd", "ssh", "ssh-keygen")
+def test_a_drift_blocks_every_node_of_a_fleet(here, lean):
+    (here / "sshd").mkdir()
+    with running_sshd(here / "sshd", "127.0.0.1", "127.0.0.2") as launcher:
+        site, _ = drafted(
+            here, lean, drawn(50, 2), "--hosts", "127.0.0.[1-2]", "--launcher", shlex.join(launcher("user"))
+        )
+        site.edit("protocols/pq.yaml", "outliers:", "# outliers:")
+        site.staff()
+        engineer = site.credentials(ENGINEER)
+        qualify("-C", "lab", "run", *engineer, expect=0)
+        site.summarise()
+        site.sign_all()
+        write(here / "log.csv", drawn(1000, 5, shift=1.5))
+        ran = qualify(
+            "-C", "lab", "monitor", "--production", "../log.csv", "--json", *engineer, expect=1
+        ).json
+        assert [node["state"] for node in ran["targets"]] == ["blocked"] * 2
+        deviation = ran["production"]["deviation"]
+        qualify("-C", "lab", "deviation", deviation, *CAUSE, "--accept", "Harmless", *engineer, expect=0)
+        site.sign_all()
+        qualify("-C", "lab", "status", "--recorded", expect=0)
+        qualify("-C", "lab", "review", "--conclusion", "Fit.", *engineer, expect=0)
+        site.sign_all()
+    assert "1 check of production: 1 drift" in site.text("REV-main") and site.problems() == ""
+
+
+@pytest.mark.slow
+def test_a_generative_model_is_marked_and_unchecked_independence_is_said(here, lean):
+    (here / "model.py").write_text(
+        "def load():\n    return lambda texts: [f'In short: {len(t)}' for t in texts]\n"
+    )
+    (here / "data.csv").write_text("text\n" + "".join(f"{'word ' * count}\n" for count in range(1, 41)))
+    qualify(
+        "init", "lab", "--light", "--python", lean, "--model", "model.py:load", "--data", "data.csv", expect=0
+    )
+    site = Site(here / "lab")
+    site.staff()
+    site.run("OQ-WORKLOAD")
+    site.sign_all()
+    report = site.text("OQ-WORKLOAD-R-main")
+    assert "is generative. Such a model is outside the draft of EU GMP Annex 22" in report
+    assert "Independence was not checked" in report
+    refused = qualify(
+        "-C", "lab", "monitor", "--production", "../data.csv", *site.credentials(ENGINEER), expect=3
+    )
+    assert "release" in refused.err

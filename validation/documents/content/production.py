@@ -8,7 +8,7 @@ from validation.documents.content.wording import Wording
 from validation.ooxml.text import moment
 from validation.schema.content import Section
 from validation.schema.exhibits import Chart, Series
-from validation.schema.results import Results
+from validation.schema.results import Results, Verdict
 
 MOST_LISTED = 30
 WORDS = Wording("production")
@@ -30,26 +30,30 @@ class ReviewedCheck:
 
 def _row(check: ReviewedCheck) -> tuple[str, ...]:
     parts = ", ".join(result.case.rpartition("/")[2] for result in check.results.results)
-    unpassed = [f"{result.actual.rstrip('.')}." for result in check.results.unpassed]
-    finding = " ".join([f"{check.finding.capitalize()}.", *unpassed, *check.notices])
+    drifts = [f"{r.actual.rstrip('.')}." for r in check.results.results if r.verdict == Verdict.FAIL]
+    finding = " ".join([f"{check.finding.capitalize()}.", *drifts, *check.notices])
     return check.label, moment(check.time), parts, finding, check.deviation
 
 
 def trend(checks: Sequence[ReviewedCheck]) -> Chart:
-    """Each part's largest effect, check by check."""
     top = max(3.0, 4 * checks[-1].alarm_beyond)  # a constant that moved has an effect without bound
-    points: dict[str, dict[str, float]] = {}
-    for check in checks:
-        for result in check.results.results:
-            if result.figure:
-                points.setdefault(result.case, {})[check.label] = min(result.figure.value, top)
-    series = [Series(case, list(own), list(own.values())) for case, own in points.items()]
+    effects = {
+        check.label: min(max(figures), top)
+        for check in checks
+        if (figures := [result.figure.value for result in check.results.results if result.figure])
+    }
+    drifted = [check.label for check in checks if check.deviation and check.label in effects]
+    series = [Series(WORDS.text("trend.every"), list(effects), list(effects.values()))]
+    if drifted:
+        series.append(
+            Series(WORDS.text("trend.drifted"), drifted, [effects[n] for n in drifted], style="points")
+        )
     return Chart(
         WORDS.text("trend.caption", top=top if any(top in own.y for own in series) else None),
         WORDS.text("trend.description", finding=checks[-1].finding),
         WORDS.text("trend.x_label"),
         WORDS.text("trend.y_label"),
-        sorted(series, key=lambda own: -len(own.x)),  # the first gives the checks their order
+        series,
         y_limits={WORDS.text("trend.limit"): checks[-1].alarm_beyond},
     )
 

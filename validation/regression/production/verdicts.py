@@ -14,10 +14,14 @@ from validation.stats.limits import at_most
 from validation.stats.rates import MIN_FOR_MEAN, jointly, proportion
 
 Data = dict[str, Any]
-MOST_CHARTED, MOST_LISTED = 12, 40
+MOST_CHARTED, MOST_LISTED = 12, 20
 FALSE_ALARMS = 0.005  # of steady checks. Half of what is promised, since the intervals are approximate
 UNIT = "standard deviations"
-_WORDS = {Verdict.PASS: "steady", Verdict.FAIL: "drifted", Verdict.INCONCLUSIVE: "too few samples to tell"}
+_WORDS = {
+    Verdict.PASS: "within limits",
+    Verdict.FAIL: "drifted",
+    Verdict.INCONCLUSIVE: "too few samples to tell",
+}
 
 
 @dataclass(frozen=True)
