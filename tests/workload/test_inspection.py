@@ -1,7 +1,6 @@
 """What an inspector asks about a model, from `init` to a drift in production and its closure."""
 
 import csv
-import shlex
 
 import numpy as np
 import pytest
@@ -179,7 +178,7 @@ def test_a_drift_blocks_every_node_of_a_fleet(here, lean):
     (here / "sshd").mkdir()
     with running_sshd(here / "sshd", "127.0.0.1", "127.0.0.2") as launcher:
         site, _ = drafted(
-            here, lean, drawn(50, 2), "--hosts", "127.0.0.[1-2]", "--launcher", shlex.join(launcher("user"))
+            here, lean, drawn(50, 2), "--hosts", "127.0.0.[1-2]", "--launcher", launcher("user")
         )
         site.edit("protocols/pq.yaml", "outliers:", "# outliers:")
         site.staff()

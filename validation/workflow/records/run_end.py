@@ -100,7 +100,8 @@ def end_run(
         carried_from=carried_from,
         concern=measured.lost if measured.gone else "" if aborted else _unjudged(run, results),
     )
-    release = None if run.event.change or run.event.nodes else Release.of(records, run.event.target)
+    compared = not (run.event.change or run.event.nodes or run.event.production)
+    release = Release.of(records, run.event.target) if compared else None
     if release and (moved := release.read_otherwise(usage)):
         append_check(transaction, actor, release, "differed", moved)
     transaction.append(actor, event, attached)
