@@ -1,9 +1,12 @@
 PYTHON ?= python3
 DEMO ?= demo/$(shell date +%Y%m%d-%H%M%S)
 BIN := .venv/bin
+OUT ?= build/gpu-proof/$(shell date +%Y%m%d-%H%M%S)
+PART ?= *
+DEVICE ?= cuda:0
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install compiled demo test test-system test-full lint bench
+.PHONY: install compiled demo test test-system test-full lint bench gpu-proof
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
@@ -37,3 +40,7 @@ lint: install
 
 bench: compiled
 	$(BIN)/python -m benchmarks $(AREA)
+
+# GPU_PYTHON names an interpreter that already has torch and this package, in place of .venv.
+gpu-proof: $(if $(GPU_PYTHON),,compiled)
+	$(or $(GPU_PYTHON),$(BIN)/python) -m tests.gpu_proof '$(OUT)' --part '$(PART)' --device $(DEVICE)

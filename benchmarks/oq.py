@@ -52,7 +52,12 @@ def library() -> bool:
     return compare("The library's oq", ours, "import torch", floor, 25) and enough
 
 
-def harness(folder: Path) -> bool:
+def harness() -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        return _harness(Path(folder))
+
+
+def _harness(folder: Path) -> bool:
     works = []
     for count in (FEW, MANY):
         protocol, module = folder / f"{count}.yaml", folder / f"test_{count}.py"
@@ -69,10 +74,6 @@ def harness(folder: Path) -> bool:
     return compare("The harness, per case", ours - body, "pytest's empty test", theirs, 1, "ms")
 
 
-def main() -> bool:
-    with tempfile.TemporaryDirectory() as folder:
-        return all([library(), harness(Path(folder))])
-
-
 if __name__ == "__main__":
-    sys.exit(not main())
+    sections = {"library": library, "harness": harness}
+    sys.exit(not all([sections[name]() for name in sys.argv[1:] or sections]))  # noqa: C419

@@ -19,6 +19,12 @@ SECTION = r"### (.*?)\n\nReleases: (.*?)\. Cases: (.*?)\n\n```python\n(.*?)```"
 CUDA_SECTION = r"### ([^\n]*)\n\n()Cases on CUDA: (.*?)\n\n```python\n(.*?)```"
 PAGE = (ROOT / "docs/torch-faults.md").read_text()
 LISTED = {"cpu": re.findall(SECTION, PAGE, re.S), "cuda:0": re.findall(CUDA_SECTION, PAGE, re.S)}
+# torch handles empty operands in code that every device shares.
+LISTED["cuda:0"] += [
+    (title, releases, cases, f"torch.set_default_device('cuda')\n{code}")
+    for title, releases, cases, code in LISTED["cpu"]
+    if "`OQ-13/*`" in cases or "`OQ-14/*`" in cases
+]
 OLD = dict.fromkeys(["2.0.0", "2.1.2", "2.3.1", "2.5.1", "2.6.0", "2.7.1"], "3.9")
 NEWEST = "2.14.1"
 RECENT = {"2.10.0": "3.12", NEWEST: "3.13"}
