@@ -117,7 +117,7 @@ tests:
     type: variations
     kernel: conv2d
     shape: 2x4x6x7x6x3x2
-    vary: shape 2x0x6x7x6x3x2
+    vary: empty
 
   - id: OQ-14
     title: The gradient of group normalisation of empty images
@@ -126,7 +126,7 @@ tests:
     precision: [fp32, bf16]
     shape: 2x4x5x7
     arguments: {groups: 2}
-    vary: [shape 2x4x0x7, shape 2x4x5x0]
+    vary: empty
     gradients: true
 
   - id: OQ-15
