@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.common import IMPORT_TORCH, QUALIFY, command, compare, medians, seconds
+from benchmarks.oq_operators import audits
 
 LEAST_CASES, GPU_SECONDS = 1000, 180
 SHAPES, FEW, MANY = 10, 10, 5010
@@ -75,5 +76,5 @@ def _harness(folder: Path) -> bool:
 
 
 if __name__ == "__main__":
-    sections = {"library": library, "harness": harness}
+    sections = {"library": library, "harness": harness, "operators": audits}
     sys.exit(not all([sections[name]() for name in sys.argv[1:] or sections]))  # noqa: C419

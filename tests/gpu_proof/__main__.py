@@ -1,6 +1,7 @@
 """Runs every GPU test, the audit of the public models and the GPU benchmarks, and renews records/gpu."""
 
 import argparse
+import re
 import subprocess
 import sys
 import time
@@ -29,19 +30,22 @@ def module(*words):
     return [sys.executable, "-m", *map(str, words)]
 
 
-def gpu_tests():
-    listed = subprocess.run(
-        [*PYTEST, "--collect-only", "-m", "gpu"], cwd=ROOT, capture_output=True, text=True
-    )
-    if listed.returncode:
-        sys.exit(f"{listed.stdout[-3000:]}{listed.stderr[-3000:]}\nCannot list the tests. Install `.[dev]`.")
-    return [line for line in listed.stdout.splitlines() if line.startswith("tests/") and "::" in line]
-
-
-def parts_on(device, journal):
+def parts_of_tests():
+    collect = [*PYTEST, "--collect-only", "-m", "gpu"]
+    listed = subprocess.run(collect, cwd=ROOT, capture_output=True, text=True)
     parts = {}
-    for test in gpu_tests():
-        parts.setdefault(f"tests/{test.split('/')[1]}", Part()).tests.append(test)
+    for test in re.findall(r"^tests/\S+\.py::.*", listed.stdout, re.MULTILINE):
+        parts.setdefault(test.partition("::")[0], Part()).tests.append(test)
+    if not parts:
+        sys.exit(f"{listed.stdout[-3000:]}{listed.stderr[-3000:]}\nCannot list the tests. Install `.[dev]`.")
+    # A file that cannot be imported may hold GPU tests, so it counts as failed. It does not stop the others.
+    for file in re.findall(r"^ERROR (tests/\S+\.py)", listed.stdout, re.MULTILINE):
+        parts.setdefault("tests/unreadable", Part()).commands[file] = [*collect, file]
+    return parts
+
+
+def other_parts(device, journal):
+    parts = {}
     on_cpu = device == "cpu"
     for model in MODELS:
         audit = parts[f"audit/{model}"] = Part()
@@ -49,7 +53,7 @@ def parts_on(device, journal):
             options = "--device", device, "--batch-size", 1 if on_cpu else 8
             words = module("tests.operators.public_models", model, precision, *options)
             audit.commands[f"audit of {model} in {precision}"] = words
-    for area, sections in {"oq": ("library", "operators"), "pq": ("offline", "agreement")}.items():
+    for area, sections in {"oq": ("library",), "pq": ("offline", "agreement")}.items():
         commands = {f"benchmark {area} {name}": module(f"benchmarks.{area}", name) for name in sections}
         parts[f"benchmarks/{area}"] = Part(commands=commands)
     package, place = journal.folder / "records.zip", journal.folder / "records" if on_cpu else "records/gpu"
@@ -75,7 +79,7 @@ def has_gpu():
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="make gpu-proof", description=__doc__)
     parser.add_argument("folder", help="For the results. Jobs that have one there are not run again.")
     parser.add_argument("--part", default="*", help="A part's name, or a pattern. By default, all.")
     parser.add_argument("--device", default="cuda:0", choices=["cuda:0", "cpu"], help="cpu rehearses.")
@@ -83,7 +87,9 @@ def main():
     if asked.device != "cpu" and not has_gpu():
         parser.error("torch sees no GPU. Run this on a host that has one, or rehearse with DEVICE=cpu.")
     journal = Journal(asked.folder)
-    parts = parts_on(asked.device, journal)
+    parts = other_parts(asked.device, journal)
+    if not asked.part.startswith(("audit", "benchmarks", "records")):  # listing the tests takes a while
+        parts = parts_of_tests() | parts
     chosen = {name: part for name, part in parts.items() if fnmatchcase(name, asked.part)}
     if not chosen:
         parser.error(f"there is no part {asked.part}. Name one of: {', '.join(parts)}.")
