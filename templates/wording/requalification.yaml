@@ -41,7 +41,7 @@ what_changed:
     - "Compared with {{ release }}. {{ path }}{% if rollback %}: a return to {{ rollback }}{% endif %}."
 changes:
   header: [Fact, Before, After, Remark]
-  note: "{% if cut %}All are in this document's data.{% endif %}"
+  note: "{% if cut %}This document's data lists every changed fact.{% endif %}"
 pin_follows: The pin in {{ pin.protocol }}, {{ pin.test }} follows
 moved_outputs: Whether any output moved
 
@@ -52,7 +52,10 @@ retested:
       {% if unmet %}Requirements without passing results: {{ unmet|some(8) }}.{% else %}Every requirement has
       passing results.{% endif %}{% if limitations %} Results that failed as approved known limitations:
       {{ limitations|number }}.{% endif %} Every result is in this document's data.
-    - "{% if attempts %}Earlier runs since the last release: {{ attempts|some(8) }}.{% endif %}"
+    - >-
+      {% if imported %}New results that this tool did not measure: {{ imported|number }}. {% endif
+      %}{% if attempts %}Earlier runs since the last release: {{ attempts|some(8) }}. {% endif
+      %}{% if dry_runs %}Dry runs of these protocols so far: {{ dry_runs|number }}.{% endif %}
 protocols:
   header: [Protocol, Tests repeated, Run, Result]
 protocol:

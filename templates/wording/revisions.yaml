@@ -10,4 +10,4 @@ differences:
 protocols:
   title: How the protocols changed
   caption: "{{ protocol }}, against version {{ version }}"
-more: "And {{ count|number }} more limits were loosened or tests removed: see the protocols."
+more: "And {{ count|counted('more point') }} on loosened limits or removed tests: see the protocols."

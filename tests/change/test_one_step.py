@@ -3,6 +3,7 @@
 import pytest
 
 from tests.change.support import BROKEN, CALC
+from tests.support import office
 from tests.support.command import qualify
 from tests.support.environments import install
 from tests.support.lab import ENGINEER, QA
@@ -12,7 +13,9 @@ from validation.schema.errors import DamagedError, InputError, RefusedError
 from validation.verifier.verify import verify
 from validation.workflow.changes import pins
 from validation.workflow.release import requalification_record
+from validation.workflow.reports.reading_copies import reading_copy
 from validation.workflow.reports.reissue import regenerates
+from validation.workflow.signing.request_file import RequestFile
 
 
 def test_an_update_takes_one_record_and_two_signatures(lab):
@@ -28,7 +31,7 @@ def test_an_update_takes_one_record_and_two_signatures(lab):
     assert "needs your conclusion" in qualify(*inside, "sign", "SUM-main", *engineer, expect=2).err
     qualify(*inside, "sign", "--pending", "--conclusion", "Still fit.", *engineer, expect=0)
     assert "asks for a decision" in qualify(*inside, "sign", "--pending", *qa, expect=2).err
-    assert lab.status().state == "in_requalification"
+    assert "SUM-main v2 awaits signature" in qualify(*inside, "status", expect=3).out
     qualify(*inside, "sign", "--pending", "--decision", "No batch ran.", *qa, expect=0)
 
     assert (lab.status().state, lab.findings()) == ("qualified", set())
@@ -253,3 +256,67 @@ def test_the_rounds_that_earlier_tutorials_gave_still_end_in_a_release(lab):
     signed()
     run("status")
     run("verify")
+
+
+@pytest.mark.slow
+def test_qa_signs_the_record_from_a_request_file(lab, tmp_path):
+    install(lab.python, "calc", "1.11", CALC)
+    lab.requalify()
+    lab.conclude()
+    inside, request = ("-C", lab.root), tmp_path / "request.zip"
+    qualify(*inside, "request", request, expect=0)
+    qualify(
+        "sign", "--pending", "--decision", "It stands.", "--request", request, *lab.credentials(QA), expect=0
+    )
+    qualify(*inside, "import", RequestFile(request).reply, expect=0)
+    assert (lab.status().state, lab.findings()) == ("qualified", set())
+    qualify(*inside, "export", tmp_path / "package.zip", expect=0)
+    assert verify(tmp_path / "package.zip").valid
+    qualify(*inside, "reissue", "IQ-001", "--reason", "For the file", *lab.credentials(ENGINEER), expect=0)
+    lab.sign_all()
+    assert (lab.status().state, "1.11" in lab.text("IQ-001")) == ("qualified", True)
+
+
+@pytest.mark.slow
+@pytest.mark.needs("soffice")
+def test_a_record_with_too_much_to_say_keeps_to_four_pages(lab, tmp_path):
+    talk = "The supplier's bulletin of last week, which the lab discussed at length, explains it. " * 12
+    fact = "  - {{id: T-{0}, title: {1}, verifies: URS-01, fact: python.version, expect: '>=3.9'}}\n"
+    for number in range(2, 12):
+        tests = "".join(fact.format(n, "A long title " * 8) for n in range(6))
+        header = f"id: IQ-{number:03}\nkind: iq\ntitle: {'Software of many kinds ' * 6}\ntests:\n"
+        (lab.root / f"protocols/more-{number}.yaml").write_text(header + tests)
+    lab.sign_all()
+    lab.release()
+    for path in lab.root.glob("protocols/more-*.yaml"):
+        path.write_text(path.read_text().replace(">=3.9", ">=3.8"))
+    lab.sign(ENGINEER, comment=talk)
+    lab.sign(QA)
+    for number in range(40):
+        install(lab.python, f"a_package_with_a_rather_long_name_{number}", "2024.10.31.post1+local.build.7")
+    install(lab.python, "calc", "1.11", BROKEN)
+    copies = []
+
+    def keep():
+        copies.append(tmp_path / f"{len(copies)}.docx")
+        copies[-1].write_bytes(reading_copy(lab.workspace.records(), lab.view.document("SUM-main")))
+
+    assert lab.requalify(reason=talk, reference="CC-0042").verdict == "fail"
+    lab.conclude(text=talk[:400])
+    lab.decide(talk[:400])
+    keep()
+    install(lab.python, "calc", "1.12", CALC)
+    lab.requalify()
+    lab.write_up(*map(lab.view.deviation_label, lab.view.open_deviations("main")))
+    lab.requalify()
+    lab.conclude(text=talk[:400])
+    lab.sign(QA, "SUM-main", reject=True, comment=talk[:400])
+    keep()
+    lab.requalify(reason=f"Again. {talk}")
+    lab.conclude(text=talk[:400])
+    lab.approve(decision=talk[:400])
+    keep()
+    assert lab.status().state == "qualified"
+    for pages in map(office.pages, office.convert(copies, tmp_path)):
+        assert len(pages) <= 4 and "calc from 1.10 to 1.1" in pages[0]
+        assert pages[0].count("Loosened in IQ-0") == 4 and "And 6 more" in pages[0]

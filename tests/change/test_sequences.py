@@ -21,11 +21,12 @@ from hypothesis.stateful import (
 )
 
 from tests.change.release_model import Act, Model
-from tests.change.support import FILES, Site
+from tests.change.support import FILES, OneStepSite, Site
 from tests.support.environments import bare_python, install
 from tests.support.lab import ENGINEER, QA, Lab, actor, git
 from tests.web.support import Reader
 from validation.ledger import clock
+from validation.ledger.documents.releases import lacks_conclusion
 from validation.ledger.events import WithdrawalProposed
 from validation.ledger.state import Document
 from validation.schema.errors import QualifyError
@@ -63,8 +64,12 @@ def entries_of(site):
     return frozenset(path.name for path in site.files("entries/*/*"))
 
 
-@pytest.fixture(scope="module")
-def template(tmp_path_factory, private_home):
+@pytest.fixture(
+    scope="module",
+    params=[OneStepSite, pytest.param(Site, marks=pytest.mark.slow)],
+    ids=["one step", "separate documents"],
+)
+def template(request, tmp_path_factory, private_home):
     """Protocols that are approved and have not run. Each sequence gets a copy, at the same path."""
     folder = tmp_path_factory.mktemp("sequences")
     python = bare_python(folder / "live/env")
@@ -73,7 +78,8 @@ def template(tmp_path_factory, private_home):
     (site.root / "protocols/pq.yaml").write_text(PQ)
     (site.root / "protocols/checks.py").write_text(FILES["protocols/checks.py"])
     shutil.copy(shipped("templates") / "change-rules.yaml", site.root)
-    site.found()
+    with mock.patch.object(people, "default_policy", return_value=request.param.policy):
+        site.found()
     site.enrol(QA, "qa")
     site.enrol(SECOND_QA, "qa", by=(ENGINEER, QA))
     site.sign_all()
@@ -162,9 +168,10 @@ class Sequences(RuleBasedStateMachine):
         records = place.records()
         tasks = pending_for(place, records.ledger.signer(records.view, name))
         decision = "No work was affected." * needs_decision(records.view, tasks)
-        return (
-            sign(place, actor(name), tasks, rulings=ApprovalDecisions(decision, **rulings)) if tasks else []
-        )
+        items = (records.view.state.items[task.subject] for task in tasks if isinstance(task.subject, str))
+        conclusion = "Fit for use." if any(lacks_conclusion(records.view, item) for item in items) else ""
+        said = ApprovalDecisions(decision, conclusion=conclusion, **rulings)
+        return sign(place, actor(name), tasks, rulings=said) if tasks else []
 
     def write_up(self, site, accept=False):
         """A run of a withdrawn protocol cannot be retested."""
@@ -194,7 +201,8 @@ class Sequences(RuleBasedStateMachine):
             elif command == "summarise":
                 site.summarise()
             elif command in ("requalify", "impact"):
-                stop = site.requalify(reason="It was updated.")
+                concluded = "" if site.view.policy.record_replaces("report") else "Fit for use."
+                stop = site.requalify(concluded, reason="It was updated.")
                 self.said = stop.message * (stop.stage != "unchanged")
             else:
                 assert command == "status", advice
@@ -291,9 +299,8 @@ class Sequences(RuleBasedStateMachine):
         with self.acting(site := self.sites[name], days_wrong):
             self.sign_pending(site.workspace, ENGINEER)
             if widen and (change := site.view.open_change("main")):
-                site.sign(
-                    who, change.event.id, rulings=ApprovalDecisions("None." * change.event.window, ("all",))
-                )
+                item = "SUM-main" if change.is_part else change.event.id
+                site.sign(who, item, rulings=ApprovalDecisions("None." * change.event.window, ("all",)))
             else:
                 self.sign_pending(site.workspace, who)
         self.ask(name)

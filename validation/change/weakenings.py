@@ -1,6 +1,6 @@
 """The loosened limits and removed tests that a record relies on, for its first page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -122,6 +122,16 @@ def _last_results(records: Records, runs: Sequence[Run], weakening: Weakening) -
     return replace(weakening, outcome="It passed when it last ran." if seen else "It had no result here.")
 
 
+def _merged(weakenings: Iterable[Weakening]) -> list[Weakening]:
+    """One revision may loosen the same limit in many tests."""
+    alike: dict[object, Weakening] = {}
+    for each in weakenings:
+        key = each.version, each.outcome, each.differences[0].old, each.differences[0].new
+        earlier = alike[key].differences if key in alike else ()
+        alike[key] = replace(each, differences=[*earlier, *each.differences])
+    return list(alike.values())
+
+
 def in_words(difference: Difference, where: str = "this version") -> str:
     old, new = _short(difference.old), _short(difference.new)
     how = f", “{old}”" if difference.effect == "removed" else f" from “{old}” to “{new}”"
@@ -157,8 +167,8 @@ def _withdrawn(records: Records, target: str) -> Iterator[str]:
     in_force = {protocol.event.id for protocol in view.protocols(target)}
     for name in view.of_kind("protocol").keys() - in_force:
         versions = [each for each in _approved_versions(view, name) if applies_to(each.event.targets, target)]
-        if not versions:
-            continue
+        if not versions or (view.approved(name) and not view.attempts(name, target)):
+            continue  # it was never for this target
         withdrawals = [each.entry for each in view.state.withdrawals.get(name, ()) if view.approval(each)]
         entry = later.entry if (later := view.approved(name)) else next(reversed(withdrawals), None)
         reason = (
@@ -192,6 +202,7 @@ def weakenings(records: Records, runs: Sequence[Run], target: str | None = None)
             holding = _still_holding(records, versions, records.specification(protocol))
             found += [_judged(records, own, weakening) for weakening in holding]
             found += _changed_since_release(records, own, versions)
+    found = _merged(found)
     found.sort(key=lambda each: (not each.decisive, -each.version.entry.index if each.version else 0))
     sentences = [_sentence(view, weakening) for weakening in found]
     decisive = sum(each.decisive for each in found)
@@ -210,5 +221,5 @@ def weakenings_of_draft(records: Records, draft: FrozenProtocol) -> list[str]:
     own = [each for each in between_protocols(records.specification(versions[-1]), draft) if each.weakens]
     return [
         _sentence(view, each, draft.id)
-        for each in (*_grouped(None, own), *_still_holding(records, versions, draft))
+        for each in _merged([*_grouped(None, own), *_still_holding(records, versions, draft)])
     ]

@@ -2,7 +2,7 @@
 
 import functools
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from validation.change.differences import between_protocols
@@ -22,7 +22,7 @@ from validation.schema.protocol import FrozenProtocol
 from validation.schema.requalification import AuthorsRemarks, RequalificationClaims
 from validation.schema.results import Result, Verdict
 from validation.schema.system import Requirement, System
-from validation.verifier.releases.release import Release, is_documentary
+from validation.verifier.releases.release import Release, is_documentary, rules_in
 from validation.verifier.releases.scope import assessment_in, scope_of
 
 WORDS = Wording("requalification")
@@ -86,14 +86,18 @@ def _some(sentences: Sequence[str], most: int = MOST_NAMED) -> list[str]:
     return [*sentences[:most], WORDS.text("more", count=more)] if more > 0 else list(sentences)
 
 
-def _telling_first(changes: Iterable[Change]) -> list[Change]:
-    """A version says more than the hashes that moved with it."""
+def _telling_first(record: Requalification) -> list[Change]:
+    """What the tests use says more than what they do not, and a version more than the hashes beside it."""
+    pinned, rules = {pin.fact for pin in record.claims.pins}, record.assessment.impact.rules
+    standing = {rule.id for rule in rules_in(record.release.records).rules if rule.standing}
+    repinned = {f"protocol.{pin.protocol}" for pin in record.claims.pins}  # which only restates the version
 
-    def rank(change: Change) -> tuple[bool, bool, bool]:
-        is_hash = any(side.startswith("SHA-256") for side in sides(change))
-        return is_documentary(change.fact), is_hash, not change.fact.startswith("package.")
+    def rank(change: Change) -> tuple[bool, ...]:
+        fact, is_hash = change.fact, any(side.startswith("SHA-256") for side in sides(change))
+        is_package = fact.startswith("package.")
+        return fact not in pinned, is_documentary(fact), rules.get(fact) in standing, is_hash, not is_package
 
-    return sorted(changes, key=rank)
+    return sorted((change for change in record.claims.changes if change.fact not in repinned), key=rank)
 
 
 def _main_changes(changes: Sequence[Change]) -> list[str]:
@@ -210,11 +214,13 @@ def _other_attempts(record: Requalification) -> list[str]:
     """No run since the last release may vanish, though only each protocol's latest counts."""
     view, latest, since = record.view, {run.label for run in record.runs}, record.release.summary.entry
     runs = (run for each in record.specifications for run in view.attempts(each.id, record.newest.target))
-    return [
-        f"{view.label(run)} ({run.endings[-1].event.outcome if run.endings else 'unfinished'})"
+    outcomes = [
+        (view.label(run), run.endings[-1].event.outcome if run.endings else "unfinished")
         for run in sorted(runs, key=lambda run: -run.entry.index)
         if not run.entry.within(since.past) and view.label(run) not in latest
     ]
+    outcomes.sort(key=lambda pair: pair[1] == Verdict.PASS)
+    return [f"{label} ({outcome})" for label, outcome in outcomes]
 
 
 def _retested(record: Requalification) -> Section:
@@ -235,6 +241,8 @@ def _retested(record: Requalification) -> Section:
         _cut(WORDS.table("protocols", rows), MOST_PROTOCOLS) + _moved(record),
         unmet=[each.requirement.id for each in traced if each.verdict != Verdict.PASS],
         attempts=_other_attempts(record),
+        dry_runs=sum(run.dry_runs for run in record.runs),
+        imported=sum(result.origin != "measured" for _, result in record.measured),
         limitations=sum(bool(result.limitation) for own in results.values() for result in own.results),
     )
 
@@ -316,8 +324,7 @@ def _release(record: Requalification) -> Section:
 
 def content(record: Requalification) -> DocumentContent:
     claims = record.claims
-    repinned = {f"protocol.{pin.protocol}" for pin in claims.pins}  # which only restates the version
-    changes = _telling_first(change for change in claims.changes if change.fact not in repinned)
+    changes = _telling_first(record)
     repeated, left = (sum(map(len, tests.values())) for tests in (claims.retested, claims.not_retested))
     main = _main_changes(changes)
     return WORDS.document(

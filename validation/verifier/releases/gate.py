@@ -11,6 +11,7 @@ from typing import Literal
 from validation.ledger.events import Performed
 from validation.ledger.graph import LedgerEntry
 from validation.ledger.records import Finding, Records
+from validation.ledger.rules.signatures import closed
 from validation.ledger.state import Document, Run, RunEnd, View
 from validation.schema.errors import DamagedError, InputError, QualifyError, WaitingError
 from validation.schema.system import fleet_of
@@ -247,9 +248,10 @@ def _unrun(release: Release) -> Iterator[ReleaseBlocker]:
 def _in_requalification(release: Release) -> Iterator[ReleaseBlocker]:
     view = release.records.view
     for change in view.assessments(release.summary)[-1:]:
-        yield ReleaseBlocker(
-            f"{view.label(change)} is open.", "requalify", change.entry, "in_requalification"
-        )
+        why, command = f"{view.label(change)} is open.", "requalify"
+        if (record := view.record_of(change)) and record.event.released and not closed(view, record):
+            why, command = f"{view.label(record)} awaits signature.", "pending"
+        yield ReleaseBlocker(why, command, change.entry, "in_requalification")
 
 
 def cleared(view: View, run: Run, target: str) -> RunEnd | None:
