@@ -52,6 +52,11 @@ assessment:
   points:
     - "{% if assessment.unplanned %}What happened goes beyond {{ requests|join(', ') }}.{% endif %}"
     - "{% if unknown %}A change that no approved rule knows repeats {{ unknown }} tests.{% endif %}"
+assessment_facts:
+  Target: "{{ target }}"
+  Compared with: "{{ release }}"
+  Rules: "{{ rules or 'None are approved' }}"
+  Site's number: "{{ reference }}"
 when_tests_run:
   proposed: Make the change only once this request is approved.
   planned: The tests may run at once, since the request was approved.
@@ -78,6 +83,9 @@ limits:
 before_and_after:
   title: Before and after
   text: ["Before is {{ run }}, on which the target was last released."]
+how_results_moved:
+  title: How the results moved
+  text: ["Before is as in {{ release }}."]
 moved:
   caption: Results of {{ protocol }} that differ
   header: [Case, Expected, Before, After]

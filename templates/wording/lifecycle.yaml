@@ -154,3 +154,4 @@ package:
   title: Other documents of the package
   header: [Document, Title, Status at the time of writing]
 not_written: Not written
+unapproved: "Not approved at the time of writing: {{ documents|join(', ') }}."

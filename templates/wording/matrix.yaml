@@ -13,6 +13,7 @@ axes:
 usual:
   values: plain
   arguments: default
+  layouts: contiguous
   gradients: "no"
 given: "yes"
 broadcast: broadcast

@@ -1,4 +1,5 @@
 # What a summary says about its release, and the deviation report.
+summary_title: "{{ 'Requalification report' if after_change else 'Qualification summary report' }}"
 not_written_up: "Open: not yet written up"
 disposition: >-
   {{ 'Retested in ' ~ retests|join(', ') if retests else 'Accepted without a retest' }};
@@ -44,6 +45,11 @@ deviation:
     - >-
       {% if not retested %}There is no retest. A release that rests on these results says that it accepts
       them.{% endif %}
+deviation_facts:
+  Covers: "{{ covers|join(', ') }}"
+  Target: "{{ targets|join(', ') }}"
+  Site's number: "{{ reference }}"
+about: About {{ run }}
 other_limits: The retest did not hold {{ cases|some(3) }} to the same expected result as {{ run }}.
 what_happened:
   title: What happened

@@ -57,7 +57,7 @@ def test_one_plan_holds_the_other_documents_and_no_table_twice(approved):
 
 def test_edited_rules_are_in_force_only_once_the_plan_is_approved_again(site):
     site.edit("change-rules.yaml", YEARLY, MONTHLY)
-    assert due(site) == {"VAL-PLAN v2": "Validation plan (revised: change control rules)"}
+    assert due(site) == {"VAL-PLAN v2": "Validation plan (Revised: Change control rules)"}
     site.sign(ENGINEER)
     assert review_days(site) == 365
     site.sign(QA)
@@ -68,7 +68,18 @@ def test_a_moved_pin_leaves_the_plan_as_it_is_and_a_reworded_requirement_does_no
     site.edit("protocols/IQ-001.yaml", "expect: 1.10", "expect: 1.11")
     assert list(due(site)) == ["IQ-001 v2"]
     site.edit("requirements.yaml", "Sums are right.", "Sums are exact.")
-    assert due(site)["VAL-PLAN v2"] == "Validation plan (revised: user requirements)"
+    assert due(site)["VAL-PLAN v2"] == "Validation plan (Revised: User requirements)"
+
+
+def test_a_summary_says_on_its_first_page_that_the_plan_is_not_approved(site, approved):
+    (site.root.parent / "env").symlink_to(approved.root.parent / "env")
+    site.edit("change-rules.yaml", YEARLY, MONTHLY)
+    site.sign(ENGINEER)
+    site.run()
+    site.summarise()
+    summary = site.workspace.records().evidence(site.view.document("SUM-main").entry, "rendered")
+    text = paragraphs(summary)
+    assert "Not approved at the time of writing: VAL-PLAN v2." in text[: text.index("Signatures")]
 
 
 def test_the_rules_in_force_follow_the_file_when_the_set_is_changed_and_changed_back(site):

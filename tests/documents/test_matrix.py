@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.documents import examples
-from tests.documents.examples import control, rows
+from tests.documents.examples import control, paragraphs, rows
 from tests.documents.test_render import embedded
 from validation.documents.content import matrix
 from validation.documents.render.word import protocol_document, report_document
@@ -30,6 +30,9 @@ tests:
     gradients: true
   - {id: K-2, title: Bits, type: precision, kernel: matmul, precision: [fp64, fp32], shape: 64x64x64}
   - {id: K-3, title: One case, kernel: dot, oracle: known_answer, shape: 7}
+  - {id: K-4, title: Another, kernel: dot, oracle: known_answer, shape: 9}
+  - {id: K-5, title: A bound, kernel: dot, oracle: error_bound, shape: 9}
+  - {id: M-1, title: Memory, type: memory}
 """
 
 
@@ -49,14 +52,21 @@ def test_a_protocol_states_the_lists_and_carries_the_cases(frozen):
     assert row(docx, "K-1") == [
         "K-1 Small products",
         "Kernels: matmul, linear. Precisions: fp64, fp32, bf16. Shapes: 1×1×1, 2×2×2, 3×2×1, 1×2×3, 2×1×2. "
-        "Layouts: contiguous, transposed. Gradients: yes.  "
+        "Layouts: contiguous, transposed. Gradients: yes. "
         "Expected: The known answer. Worst and typical error ≤ 1 × bound.",
         str(2 * 2 * 3 * 5),
     ]
     assert re.search(r"factors ≥ 52[^.]*\(fp64\)\. .*factors ≥ 23[^.]*\(fp32\)\.$", row(docx, "K-2")[1])
-    assert row(docx, "K-3")[1].startswith("The known answer in all ")
+    assert "Expected, unless a test says otherwise: The known answer." in paragraphs(docx)
+    assert row(docx, "K-3")[1] == "Kernels: dot. Precisions: fp32. Shapes: 7. "
+    assert row(docx, "K-5")[1].endswith("Shapes: 9. Expected: Worst and typical error ≤ 1 × bound.")
+    assert row(docx, "M-1")[1] == frozen.cases[-1].expected
     assert row(docx, "(device.type: cpu) or (device.capability")[1:] == ["bf16", "K-1", "20"]
     assert FrozenProtocol.model_validate(embedded(docx)["specification"]) == frozen
+
+
+def test_a_known_answer_leads_with_words(frozen):
+    assert re.fullmatch(r"The known answer in all \d+ results \(SHA-256 .*\)", frozen.cases[0].expected)
 
 
 def test_no_limit_is_folded_away_and_an_older_protocol_reads_the_same(frozen):

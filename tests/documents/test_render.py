@@ -23,6 +23,7 @@ from validation.documents.render.word import (
 from validation.ooxml.sealing import content_digest, embedded_data, seal
 from validation.schema.base import sha256
 from validation.schema.content import DocumentContent, Section
+from validation.schema.exhibits import Table
 from validation.schema.facts import Fact, Inventory
 from validation.schema.protocol import FrozenProtocol
 from validation.schema.results import NotApplicable, Results, Verdict
@@ -228,6 +229,14 @@ def test_a_report_prints_only_the_methods_that_judged_a_result():
     results = Results(results=made.results.results[:1], not_applicable=(excluded,))
     table = rows(report(dataclasses.replace(made, results=results)))
     assert (["bound/1", "Used."] in table, ["other/1", "Unused."] in table) == (True, False)
+
+
+def test_a_report_prints_no_table_twice():
+    same, other = (Table("Conditions", ("Threads",), [(count,)]) for count in ("7", "9"))
+    figures = [Section(f"PQ-1 on cuda:{n}", exhibits=[table]) for n, table in enumerate((same, other, same))]
+    docx = report(run(figures=figures))
+    assert [cells for cells in rows(docx) if cells in (["7"], ["9"])] == [["7"], ["9"]]
+    assert "Table 3. Conditions\nThe same as Table 1." in "\n".join(paragraphs(docx))
 
 
 def test_points_stand_on_the_first_page_and_leading_sections_before_the_tests():

@@ -1,6 +1,7 @@
 import dataclasses
 import re
 from pathlib import Path
+from types import SimpleNamespace
 from xml.sax.saxutils import escape, unescape
 
 import pytest
@@ -196,7 +197,7 @@ def test_the_shipped_templates_share_one_look():
 
 def test_every_field_is_documented():
     def names(value):
-        value = vars(value) if isinstance(value, views.View) else value
+        value = vars(value) if isinstance(value, SimpleNamespace) else value
         if isinstance(value, dict):
             return set(value).union(*map(names, value.values()))
         return set().union(*map(names, value)) if isinstance(value, list) else set()

@@ -323,3 +323,15 @@ def test_the_fleet_passes_only_when_every_row_is_tested_on_one_stack(tmp_path):
 def test_a_hopeless_plan_is_refused(tmp_path, test, said):
     with pytest.raises(InputError, match=said):
         protocol(tmp_path, test).freeze()
+
+
+def test_a_protocol_states_only_the_methods_that_its_limits_need(tmp_path):
+    def stated(**more):
+        (tmp_path / "p.csv").write_text("label,prediction\nok,ok\n")
+        [method] = protocol(tmp_path, RATES | more).freeze().methods.values()
+        return [topic for topic in ("Holm", "DeLong", "Tango", "design effect") if topic in method]
+
+    assert stated() == ["Holm"]
+    assert stated(limits={"auroc": 0.8}) == ["Holm", "DeLong"]
+    assert stated(drift={"previous": 0.05, "launch": 0.05}) == ["Holm", "Tango"]
+    assert stated(cluster="patient", clusters_per_class=200) == ["Holm", "design effect"]

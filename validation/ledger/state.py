@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 from validation.ledger.events import DocumentWritten, Founded, Performed, RunEnded, RunStarted, Signed
 from validation.ledger.graph import Graph, LedgerEntry
 from validation.ledger.policy import Policy, Role
-from validation.schema.system import PAPERS, applies_to, fleet_of
+from validation.schema.system import DOCUMENT_IDS, applies_to, fleet_of
 
 RECOVERY = "Recovery key"
 RULES = "CHANGE-RULES"
@@ -246,7 +246,7 @@ class View:
 
     def rules(self) -> Document | None:
         """What holds the change rules in force: their own document or the plan, whichever is later."""
-        versions = [*self.state.documents.get(RULES, ()), *self.state.documents.get(PAPERS["plan"], ())]
+        versions = [*self.state.documents.get(RULES, ()), *self.state.documents.get(DOCUMENT_IDS["plan"], ())]
         approved = (d for d in versions if d.entry.evidence("rules") and self.approval(d))
         return max(approved, key=lambda document: document.entry.index, default=None)
 

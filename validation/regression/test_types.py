@@ -4,19 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from validation.regression import schemas
-from validation.regression.wording import FLIPS
+from validation.regression.wording import FLIPS, LOSS
 from validation.schema.protocol import Test, TestType
 from validation.schema.workload import STACK_FACTS
 
 VERDICTS = (
     "A limit passes if its whole interval is on the good side. It fails if the interval is wholly on the bad "
     "side, also after Holm's correction for the number of limits. Otherwise it is inconclusive, as it is "
-    "when samples, labels or predictions are missing. Clustered samples count as fewer, by their design "
-    "effect."
-)
-LOSS = (
-    "The loss of accuracy in each class is judged against its margin: on the same samples with Tango's score "
-    "interval, with McNemar's exact test beside it, and on different samples with Newcombe's interval."
+    "when samples, labels or predictions are missing."
 )
 
 
@@ -45,10 +40,7 @@ TEST_TYPES = (
     _test_type(
         "error-rates",
         schemas.ErrorRatesTest,
-        "Errors are counted by class and condition, each rate with the interval that the test names. AUROC "
-        "takes the wider of DeLong's and Newcombe's intervals, and mean errors take Student's t. Earlier "
-        "runs are those that the target was qualified on. A subgroup is one value of one column, over all "
-        f"classes. The process that the model replaces is compared on the same samples. {LOSS}",
+        "Errors are counted by class and condition, each rate with the interval that the test names.",
     ),
     _test_type(
         "before-after", schemas.BeforeAfterTest, f"{LOSS} A new class is judged against its own target."

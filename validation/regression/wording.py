@@ -9,6 +9,10 @@ from validation.stats.limits import exactly, shown
 
 METHODS = {"agresti-coull": "Agresti-Coull", "wilson": "Wilson", "clopper-pearson": "Clopper-Pearson"}
 FLIPS = "A sample's flip rate is the share of runs that differ from its most common prediction."
+LOSS = (
+    "The loss of accuracy in each class is judged against its margin: on the same samples with Tango's score "
+    "interval, with McNemar's exact test beside it, and on different samples with Newcombe's interval."
+)
 UNKNOWN = "unknown"
 PERCENT, POINTS, PLAIN = "%", " points", ""
 

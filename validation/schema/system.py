@@ -144,7 +144,7 @@ class Privacy(Model):
 
 
 # The documents that a set can add to protocols, reports and the summary, with their IDs.
-PAPERS = {
+DOCUMENT_IDS = {
     "plan": "VAL-PLAN",
     "description": "SYS-DESC",
     "requirements": "USER-REQ",
@@ -157,7 +157,7 @@ PAPERS = {
 
 
 # The combined set's plan has the full set's other early documents, and the change rules, as its sections.
-_SETS = {"combined": ("plan", "traceability", "audit-trail"), "full": tuple(PAPERS), "light": ()}
+_SETS = {"combined": ("plan", "traceability", "audit-trail"), "full": tuple(DOCUMENT_IDS), "light": ()}
 
 
 class DocumentSettings(Model):
@@ -170,9 +170,10 @@ class DocumentSettings(Model):
     @field_validator("set")
     @classmethod
     def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if unknown := [name for name in names if name.lower() not in (*_SETS, *PAPERS)]:
+        if unknown := [name for name in names if name.lower() not in (*_SETS, *DOCUMENT_IDS)]:
             raise ValueError(
-                f"'{unknown[0]}' is no document. Write {', '.join(_SETS)}, or some of: {', '.join(PAPERS)}."
+                f"'{unknown[0]}' is no document. Write {', '.join(_SETS)}, "
+                f"or some of: {', '.join(DOCUMENT_IDS)}."
             )
         return tuple(name.lower() for name in names)
 
@@ -185,9 +186,9 @@ class DocumentSettings(Model):
         return scheme
 
     @property
-    def papers(self) -> list[str]:
-        chosen = {each for name in self.set for each in _SETS.get(name, (name,))}
-        return [name for name in PAPERS if name in chosen]
+    def chosen(self) -> list[str]:
+        named = {each for name in self.set for each in _SETS.get(name, (name,))}
+        return [name for name in DOCUMENT_IDS if name in named]
 
     @property
     def is_combined(self) -> bool:

@@ -86,6 +86,10 @@ def work_done(window: UnknownPeriod, now: str, standing: bool) -> Section:
     return WORDS.table_section("work_done", rows, standing=standing)
 
 
+def assessment_facts(target: str, release: str, rules: str, reference: str) -> list[tuple[str, str]]:
+    return WORDS.facts("assessment_facts", target=target, release=release, rules=rules, reference=reference)
+
+
 def assessment(
     assessed: ImpactAssessment,
     requirements: Sequence[Requirement],
@@ -154,6 +158,10 @@ def moved(pairs: Sequence[tuple[str, Results, Results]]) -> list[Table]:
 
 def before_and_after(protocol: str, released_run: str, before: Results, after: Results) -> Section:
     return WORDS.section("before_and_after", moved([(protocol, before, after)]), run=released_run)
+
+
+def how_results_moved(release: str, pairs: Sequence[tuple[str, Results, Results]]) -> Section:
+    return WORDS.section("how_results_moved", moved(pairs), release=release)
 
 
 def _gain(old: Result | None, new: Result) -> float:

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Collection, Mapping
 from fnmatch import fnmatchcase
-from types import SimpleNamespace as View
+from types import SimpleNamespace
 
 from validation.iq.catalogue import title_of
 from validation.iq.expectation import parse
@@ -35,13 +35,13 @@ _TROUBLE_IF_ANY = (
 _TROUBLE_IF_FALSE = ("probe.*", "clock.synchronised")
 
 
-def stack(*runs: Facts) -> list[View]:
+def stack(*runs: Facts) -> list[SimpleNamespace]:
     """The few facts by which a reader recognises the system. Where runs differ, none speaks for the rest."""
     shown = []
     for name in _STACK:
         if any(value_of(facts, name) is not None for facts in runs):
             values = list(dict.fromkeys(show(facts[name]) for facts in runs if name in facts))
-            shown.append(View(name=name, value=" / ".join(values), differs=len(values) > 1))
+            shown.append(SimpleNamespace(name=name, value=" / ".join(values), differs=len(values) > 1))
     return shown
 
 
@@ -55,10 +55,10 @@ def _is_trouble(name: str, fact: Fact) -> bool:
     return bool(fact.value) and _among(name, _TROUBLE_IF_ANY)
 
 
-def notable(facts: Facts, tested: Collection[str]) -> list[View]:
+def notable(facts: Facts, tested: Collection[str]) -> list[SimpleNamespace]:
     """What matters among the facts that no test prints. Signs of trouble come first."""
     shown = [
-        View(name=name, title=title_of(name), value=show(fact), warning=_is_trouble(name, fact))
+        SimpleNamespace(name=name, title=title_of(name), value=show(fact), warning=_is_trouble(name, fact))
         for name, fact in sorted(facts.items())
         if _is_trouble(name, fact) or (fact.value and _among(name, _IDENTITY))
         if not _among(name, tested)
@@ -66,19 +66,22 @@ def notable(facts: Facts, tested: Collection[str]) -> list[View]:
     return sorted(shown, key=lambda fact: not fact.warning)
 
 
-def unreadable(facts: Facts) -> list[View]:
+def unreadable(facts: Facts) -> list[SimpleNamespace]:
     names: dict[str, list[str]] = {}
     for name, fact in sorted(facts.items()):
         if fact.value is None:
             names.setdefault(fact.reason or "", []).append(name)
-    return [View(reason=reason, names=own) for reason, own in names.items()]
+    return [SimpleNamespace(reason=reason, names=own) for reason, own in names.items()]
 
 
-def inventory(facts: Facts) -> list[View]:
+def inventory(facts: Facts) -> list[SimpleNamespace]:
     """By name, with the long lists of packages last, where they bury nothing."""
     sizes = Counter(name.partition(".")[0] for name in facts if not name.startswith("gpu."))
     ordered = sorted(facts.items(), key=lambda item: (sizes[item[0].partition(".")[0]] > 60, item[0]))
-    return [View(name=name, value=show(fact), role=fact.role, source=fact.source) for name, fact in ordered]
+    return [
+        SimpleNamespace(name=name, value=show(fact), role=fact.role, source=fact.source)
+        for name, fact in ordered
+    ]
 
 
 def device(name: str, facts: Facts) -> str:

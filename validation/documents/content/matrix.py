@@ -1,8 +1,9 @@
 """A kernel test as the lists that it crosses, read back from its frozen cases."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from types import SimpleNamespace as View
+from types import SimpleNamespace
 from typing import Any
 
 from validation.documents.content import fact_views
@@ -18,7 +19,8 @@ _LEADING_DIGESTS = re.compile(r"^SHA-256 \w+…(, gradients \w+…)?")  # in pro
 
 
 def is_matrix(cases: Sequence[Case]) -> bool:
-    return len(cases) > 1 and all(case.request and case.request.op.startswith("kernels.") for case in cases)
+    of_kernels = all(case.request and case.request.op.startswith("kernels.") for case in cases)
+    return of_kernels and "precision" in _arguments(cases[0])
 
 
 def _arguments(case: Case) -> dict[str, Any]:
@@ -38,6 +40,8 @@ def _word(value: Any) -> str:
 
 def _values(axis: str, arguments: dict[str, Any]) -> Iterable[str]:
     value = arguments.get(axis)
+    if axis == "only" and "variations" in arguments:  # the tool lists every entry point there
+        return []
     if not value:
         return [WORDS.entry("usual")[axis]] if axis in WORDS.entry("usual") else []
     if axis == "gradients":
@@ -49,13 +53,13 @@ def _values(axis: str, arguments: dict[str, Any]) -> Iterable[str]:
     return list(value) if axis in ("layouts", "only") else [_word(value)]
 
 
-def axes(cases: Sequence[Case]) -> list[View]:
+def axes(cases: Sequence[Case]) -> list[SimpleNamespace]:
     """Without those on which every case is as usual."""
     stated = []
     for axis, name in WORDS.entry("axes").items():
         values = list(dict.fromkeys(value for case in cases for value in _values(axis, _arguments(case))))
         if values and values != [WORDS.entry("usual").get(axis)]:
-            stated.append(View(name=name, values=values))
+            stated.append(SimpleNamespace(name=name, values=values))
     return stated
 
 
@@ -70,26 +74,42 @@ def _scope(some: Sequence[Case], every: Sequence[Case]) -> list[str]:
 
 def expected(cases: Sequence[Case]) -> list[str]:
     """Each criterion once."""
-    groups: dict[str, list[Case]] = {}
+    by_text: dict[str, list[Case]] = {}
     for case in cases:
         text = _LEADING_DIGESTS.sub(WORDS.text("known_answer"), _PARTICULARS.sub("", case.expected))
-        groups.setdefault(text, []).append(case)
-    return [WORDS.text("expected", scope=_scope(own, cases), text=text) for text, own in groups.items()]
+        by_text.setdefault(text, []).append(case)
+    return [WORDS.text("expected", scope=_scope(own, cases), text=text) for text, own in by_text.items()]
 
 
-def conditions(cases: Iterable[Case]) -> list[View]:
+def groups(tests: Iterable[SimpleNamespace]) -> list[SimpleNamespace]:
+    """By method and requirement, each with what most of its tests expect, if several agree."""
+    grouped: dict[tuple[str, tuple[str, ...]], list[SimpleNamespace]] = {}
+    for test in tests:
+        grouped.setdefault((test.method, test.verifies), []).append(test)
+    stated = []
+    for (method, verifies), own in grouped.items():
+        [(usual, count)] = Counter(tuple(test.expected) for test in own).most_common(1)
+        stated.append(
+            SimpleNamespace(
+                method=method, verifies=verifies, tests=own, expected=[*usual] if count > 1 else []
+            )
+        )
+    return stated
+
+
+def conditions(cases: Iterable[Case]) -> list[SimpleNamespace]:
     """Each clause of the cases' conditions once, with the cases that it holds back."""
-    groups: dict[bytes, tuple[dict[str, Any], list[Case]]] = {}
+    clauses: dict[bytes, tuple[dict[str, Any], list[Case]]] = {}
     for case in cases:
         for fact, written in sorted(case.when.items()):
             clause = {fact: written}
-            groups.setdefault(canonical(clause), (clause, []))[1].append(case)
+            clauses.setdefault(canonical(clause), (clause, []))[1].append(case)
     return [
-        View(
+        SimpleNamespace(
             when=fact_views.condition(clause),
             cases=len(own),
             precisions=list(filter(None, dict.fromkeys(_arguments(case).get("precision") for case in own))),
             tests=list(dict.fromkeys(case.test for case in own)),
         )
-        for clause, own in sorted(groups.values(), key=lambda group: -len(group[1]))
+        for clause, own in sorted(clauses.values(), key=lambda group: -len(group[1]))
     ]

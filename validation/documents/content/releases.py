@@ -21,6 +21,10 @@ Deviations = Mapping[state.Run, Document | None]
 _MOST_CASES = 200
 
 
+def summary_title(*, after_change: bool) -> str:
+    return WORDS.text("summary_title", after_change=after_change)
+
+
 def disposition(view: View, document: Document | None, *, precedes: bool = True) -> str:
     """A release can be approved only after the reports that it cites, which therefore `precede` it."""
     if document is None:

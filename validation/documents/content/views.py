@@ -1,6 +1,6 @@
 """The fields that templates see: facts, sorted and counted. The wording is the templates'.
 
-Views hold only text, numbers and other views, so a template can call nothing through them.
+Fields hold only text, numbers, lists and namespaces, so a template can call nothing through them.
 """
 
 import functools
@@ -8,7 +8,7 @@ import json
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from types import SimpleNamespace as View
+from types import SimpleNamespace
 from typing import Any
 
 from validation.documents.content import fact_views, matrix, operators, workloads
@@ -26,31 +26,31 @@ _MOST_LISTED = 60  # a protocol with more cases states each kernel test as its m
 FAMILIES: dict[str, str] = Wording("lifecycle").entry("families")
 
 
-def common(control: DocumentHeader, title: str) -> Fields:
+def common(header: DocumentHeader, title: str) -> Fields:
     history = [
-        View(version=item.version, time=moment(item.time), author=item.author, reason=item.reason)
-        for item in control.history
+        SimpleNamespace(version=item.version, time=moment(item.time), author=item.author, reason=item.reason)
+        for item in header.history
     ]
-    system = control.system
+    system = header.system
     return {
-        "document": View(
-            id=control.id,
-            number=control.number,
-            company=control.company,
+        "document": SimpleNamespace(
+            id=header.id,
+            number=header.number,
+            company=header.company,
             title=title,
             version=history[-1].version,
             time=history[-1].time,
             history=history,
-            demonstration=control.demonstration,
-            root=control.root,
-            tool=control.tool,
+            demonstration=header.demonstration,
+            root=header.root,
+            tool=header.tool,
         ),
-        "system": View(
+        "system": SimpleNamespace(
             name=system.name,
             description=system.description,
             intended_use=system.intended_use,
             risk=system.risk,
-            unedited=list(control.unedited),
+            unedited=list(header.unedited),
         ),
     }
 
@@ -69,7 +69,7 @@ def protocol(specification: FrozenProtocol) -> Fields:
     for test, cases in _by_test(specification.cases).items():
         title = _title(cases)
         listed = [
-            View(
+            SimpleNamespace(
                 id=case.id,
                 title=case.title,
                 subtitle=_own(case.title, title),
@@ -79,7 +79,7 @@ def protocol(specification: FrozenProtocol) -> Fields:
             for case in cases
         ]
         tests.append(
-            View(
+            SimpleNamespace(
                 id=test,
                 title=title,
                 verifies=cases[0].verifies,
@@ -89,8 +89,12 @@ def protocol(specification: FrozenProtocol) -> Fields:
                 expected=matrix.expected(cases) if test in matrices else [],
             )
         )
-    conditions = matrix.conditions(case for cases in matrices.values() for case in cases)
-    return {"protocol": _protocol(specification), "tests": tests, "conditions": conditions}
+    return {
+        "protocol": _protocol(specification),
+        "tests": tests,
+        "groups": matrix.groups(test for test in tests if test.matrix),
+        "conditions": matrix.conditions(case for cases in matrices.values() for case in cases),
+    }
 
 
 def report(run: ReportedRun) -> Fields:
@@ -123,7 +127,7 @@ def report(run: ReportedRun) -> Fields:
         "exceptions": sorted(blocking, key=lambda result: result.verdict != "FAIL"),
         "accepted": [result for result in results if result.limitation],
         "not_applicable": [
-            View(test=test, title=_title(cases), reason=why, cases=[case.id for case in cases])
+            SimpleNamespace(test=test, title=_title(cases), reason=why, cases=[case.id for case in cases])
             for (test, why), cases in excluded.items()
         ],
         "inventory": fact_views.inventory(inventory),
@@ -147,7 +151,7 @@ def summary(summary: SummaryContent) -> Fields:
     reports, tests = [], []
     for run, (document, version) in zip(summary.runs, summary.reports, strict=True):
         reports.append(
-            View(
+            SimpleNamespace(
                 id=document,
                 version=version,
                 protocol=_protocol(run.specification),
@@ -162,7 +166,7 @@ def summary(summary: SummaryContent) -> Fields:
             test.plain = test.verdict == "PASS" and test.traced and not (test.unknown or test.count.accepted)
             tests.append(test)
     requirements = [
-        View(
+        SimpleNamespace(
             id=covered.requirement.id,
             text=covered.requirement.text,
             risk=covered.requirement.risk,
@@ -182,7 +186,7 @@ def summary(summary: SummaryContent) -> Fields:
     ]
     kinds = {run.specification.kind for run in summary.runs}
     return {
-        "summary": View(
+        "summary": SimpleNamespace(
             target=summary.target,
             # `runs` keeps one run of each protocol, and no other may go unheard.
             verdict=conclude(
@@ -204,17 +208,21 @@ def summary(summary: SummaryContent) -> Fields:
     }
 
 
-def _covering(protocol_id: str, test: str, results: Sequence[Result], run_is_carried: bool) -> View:
+def _covering(
+    protocol_id: str, test: str, results: Sequence[Result], run_is_carried: bool
+) -> SimpleNamespace:
     verdict, count = _verdict(results), _count(results)
     carried = run_is_carried or bool(results[0].carried)
     plain = verdict == "PASS" and not (carried or count.accepted or count.imported)
-    return View(protocol=protocol_id, id=test, verdict=verdict, count=count, carried=carried, plain=plain)
+    return SimpleNamespace(
+        protocol=protocol_id, id=test, verdict=verdict, count=count, carried=carried, plain=plain
+    )
 
 
 def record(record: DocumentContent) -> Fields:
-    facts = [View(name=name, value=value) for name, value in record.facts if value]
+    facts = [SimpleNamespace(name=name, value=value) for name, value in record.facts if value]
     shown = {name: getattr(record, name) for name in ("lead", "headline", "detail", "alarming")}
-    return {"record": View(**shown, facts=facts, points=list(record.points))}
+    return {"record": SimpleNamespace(**shown, facts=facts, points=list(record.points))}
 
 
 def _by_test(items: Iterable[Any]) -> dict[str, list[Any]]:
@@ -238,12 +246,12 @@ def _own(title: str, test_title: str) -> str:
     return "" if title == test_title else title.removeprefix(f"{test_title}: ")
 
 
-def _protocol(specification: FrozenProtocol) -> View:
+def _protocol(specification: FrozenProtocol) -> SimpleNamespace:
     tests = {test: cases[0].verifies for test, cases in _by_test(specification.cases).items()}
     methods = specification.methods | (
         {"outliers": str(specification.outliers)} if specification.outliers else {}
     )
-    return View(
+    return SimpleNamespace(
         id=specification.id,
         kind=specification.kind.upper(),
         family=FAMILIES[specification.kind],
@@ -256,7 +264,7 @@ def _protocol(specification: FrozenProtocol) -> View:
         replacements=workloads.replacements(specification),
         defaults=list(specification.defaults),
         requirements=[
-            View(
+            SimpleNamespace(
                 id=item.id,
                 text=item.text,
                 risk=item.risk,
@@ -265,19 +273,21 @@ def _protocol(specification: FrozenProtocol) -> View:
             )
             for item in specification.requirements
         ],
-        methods=[View(name=name, text=text) for name, text in sorted(methods.items())],
-        inputs=[View(name=i.name, sha256=i.sha256, on_target=i.on_target) for i in specification.inputs],
+        methods=[SimpleNamespace(name=name, text=text) for name, text in sorted(methods.items())],
+        inputs=[
+            SimpleNamespace(name=i.name, sha256=i.sha256, on_target=i.on_target) for i in specification.inputs
+        ],
         probes=fact_views.listed(specification.probes),
         limitations=[
-            View(cases=item.cases, versions=fact_views.listed(item.versions), reason=item.reason)
+            SimpleNamespace(cases=item.cases, versions=fact_views.listed(item.versions), reason=item.reason)
             for item in specification.limitations
         ],
     )
 
 
-def _count(results: Sequence[Result], not_applicable: int = 0) -> View:
+def _count(results: Sequence[Result], not_applicable: int = 0) -> SimpleNamespace:
     verdicts = Counter(result.verdict for result in results if result.limitation is None)
-    return View(
+    return SimpleNamespace(
         total=len(results),
         passed=verdicts[Verdict.PASS],
         failed=verdicts[Verdict.FAIL],
@@ -297,11 +307,11 @@ def _verdict(results: Sequence[Result]) -> str:
     return Results(results=tuple(results)).verdict.upper()
 
 
-def _tests(run: ReportedRun) -> list[View]:
+def _tests(run: ReportedRun) -> list[SimpleNamespace]:
     planned, results = _by_test(run.specification.cases), _by_test(run.results.results)
     excluded = Counter(case.test for case in run.results.not_applicable)
     return [
-        View(
+        SimpleNamespace(
             id=test,
             title=_title(cases),
             verifies=cases[0].verifies,
@@ -312,9 +322,9 @@ def _tests(run: ReportedRun) -> list[View]:
     ]
 
 
-def _run(run: ReportedRun) -> View:
+def _run(run: ReportedRun) -> SimpleNamespace:
     approval = run.approval
-    return View(
+    return SimpleNamespace(
         label=run.label,
         entry=run.entry,
         verdict=run.results.verdict.upper(),
@@ -328,9 +338,9 @@ def _run(run: ReportedRun) -> View:
         published=run.published,
         notices=list(run.notices),
         outputs=workloads.sentences(run.results.results) + operators.coverage(run.results.results),
-        approval=View(**vars(approval) | {"time": moment(approval.time)}),
+        approval=SimpleNamespace(**vars(approval) | {"time": moment(approval.time)}),
         attempts=[
-            View(**vars(item) | {"started": moment(item.started), "outcome": item.outcome.upper()})
+            SimpleNamespace(**vars(item) | {"started": moment(item.started), "outcome": item.outcome.upper()})
             for item in run.attempts
         ],
         earlier=[item.outcome.upper() for item in run.attempts if item.label != run.label],
@@ -339,8 +349,8 @@ def _run(run: ReportedRun) -> View:
     )
 
 
-def _result(result: Result, protocol_id: str) -> View:
-    return View(
+def _result(result: Result, protocol_id: str) -> SimpleNamespace:
+    return SimpleNamespace(
         id=result.id,
         test=result.test,
         title=result.title,

@@ -53,6 +53,10 @@ class Wording:
         """A list, without the items that come out empty."""
         return _fill_each(self.entry(key), fields)
 
+    def facts(self, key: str, /, **fields: object) -> list[tuple[str, str]]:
+        """Names and values, for a first page."""
+        return _fill_values(self.entry(key), fields)
+
     def table(self, key: str, rows: Rows, /, **fields: object) -> Table:
         """From `caption`, `header` and `note`. Each may be absent."""
         entry = self.entry(key)
@@ -88,7 +92,7 @@ class Wording:
             detail=_fill(entry["detail"], fields),
             sections=sections,
             alarming=alarming,
-            facts=[*facts, *((name, _fill(text, fields)) for name, text in entry.get("facts", {}).items())],
+            facts=[*facts, *_fill_values(entry.get("facts", {}), fields)],
             points=[*points, *_fill_each(entry.get("points", ()), fields)],
         )
 
@@ -107,6 +111,10 @@ def _fill(text: str, fields: Mapping[str, object]) -> str:
 def _fill_each(texts: Sequence[str], fields: Mapping[str, object]) -> list[str]:
     filled = (_fill(text, fields) for text in texts)
     return [text for text in filled if text]
+
+
+def _fill_values(texts: Mapping[str, str], fields: Mapping[str, object]) -> list[tuple[str, str]]:
+    return [(name, _fill(text, fields)) for name, text in texts.items()]
 
 
 @functools.cache

@@ -1,36 +1,40 @@
 """Tables and charts as WordprocessingML. Their columns vary, so a template cannot lay them out."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from types import SimpleNamespace as View
+from types import SimpleNamespace
 
 from markupsafe import Markup
 
+from validation.documents.content.wording import Wording
 from validation.documents.render import charts, logo
 from validation.ooxml.text import escaped, in_run
 from validation.schema.content import Section
 from validation.schema.exhibits import Chart, Exhibit, Table
 
+WORDS = Wording("exhibits")
 _WIDTH = 9640  # twentieths of a point
 _EMU_PER_INCH = 914_400
 _DRAWING = "http://schemas.openxmlformats.org/drawingml/2006"
 
 
-def paragraph(text: str, style: str, *, strong: bool = False, lead: bool = False) -> str:
-    emphasis = '<w:rPr><w:rStyle w:val="Strong"/></w:rPr>' * strong
+def paragraph(text: str, style: str, *, strong: bool = False, keep_with_next: bool = False) -> str:
+    emphasis = '<w:rPr><w:rStyle w:val="Strong"/></w:rPr>' if strong else ""
+    keep = "<w:keepNext/>" if keep_with_next else ""
     return (
-        f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{"<w:keepNext/>" * lead}</w:pPr>'
+        f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{keep}</w:pPr>'
         f'<w:r>{emphasis}<w:t xml:space="preserve">{in_run(text)}</w:t></w:r></w:p>'
     )
 
 
-def _widths(table: Table, letter: int, text_width: int) -> list[int]:
+def _widths(table: Table, letter_width: int, text_width: int) -> list[int]:
     """Room for each column's longest word, and the rest by how much text it holds."""
+    rows = [table.header, *table.rows[:300]] if table.header else table.rows[:300]
     least, wanted = [], []
-    for column in zip(*filter(None, [table.header]), *table.rows[:300], strict=True):
-        word = max((len(word) for cell in column for word in cell.split()), default=1)
-        least.append(200 + letter * min(word, 22))
-        wanted.append(max(min(sum(map(len, column)) / len(column), 70) - word / 2, 1))
+    for column in zip(*rows, strict=True):
+        longest_word = max((len(word) for cell in column for word in cell.split()), default=1)
+        mean_length = sum(map(len, column)) / len(column)
+        least.append(200 + letter_width * min(longest_word, 22))
+        wanted.append(max(min(mean_length, 70) - longest_word / 2, 1))
     spare = max(text_width - sum(least), 0)
     widths = [own + spare * share / sum(wanted) for own, share in zip(least, wanted, strict=True)]
     return [int(text_width * width / sum(widths)) for width in widths]
@@ -43,13 +47,13 @@ def _table(table: Table, text_width: int) -> str:
     def row(cells: Sequence[str], *, header: bool = False) -> str:
         written = []
         for number, (cell, width) in enumerate(zip(cells, widths, strict=True)):
-            label = header or (number == 0 and not table.header)
-            fill = (
-                f'<w:shd w:val="clear" w:color="auto" w:fill="{"E4E9EF" if header else "F2F4F7"}"/>' * label
-            )
-            text = paragraph(cell, style, strong=label, lead=header)
+            is_label = header or (number == 0 and not table.header)
+            colour = "E4E9EF" if header else "F2F4F7"
+            fill = f'<w:shd w:val="clear" w:color="auto" w:fill="{colour}"/>' if is_label else ""
+            text = paragraph(cell, style, strong=is_label, keep_with_next=header)
             written.append(f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/>{fill}</w:tcPr>{text}</w:tc>')
-        return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * header}</w:trPr>{''.join(written)}</w:tr>"
+        repeat = "<w:tblHeader/>" if header else ""
+        return f"<w:tr><w:trPr><w:cantSplit/>{repeat}</w:trPr>{''.join(written)}</w:tr>"
 
     grid = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
     return (
@@ -83,35 +87,41 @@ def logo_in_text(png: bytes | None) -> Markup:
     return Markup(drawing and f'</w:t></w:r>{drawing}<w:r><w:t xml:space="preserve">')
 
 
-class Gallery:
-    """Numbers one document's exhibits, and keeps its pictures."""
+class ExhibitWriter:
+    """Writes and numbers one document's tables and charts, and keeps its pictures."""
 
-    def __init__(self, text_width: int = _WIDTH) -> None:
-        self._text_width = text_width
+    def __init__(self, text_width: int = _WIDTH, *, refer_to_repeats: bool = False) -> None:
         self.pictures: dict[str, bytes] = {}  # by relationship id
-        self._numbers: Counter[str] = Counter()
+        self._text_width = text_width
+        self._refer_to_repeats = refer_to_repeats
+        self._numbered: list[Table] = []
 
-    def sections(self, sections: Iterable[Section]) -> list[View]:
+    def sections(self, sections: Iterable[Section]) -> list[SimpleNamespace]:
         return [
-            View(title=s.title, text=list(s.text), exhibits=[self.exhibit(e) for e in s.exhibits])
+            SimpleNamespace(title=s.title, text=list(s.text), exhibits=[self.exhibit(e) for e in s.exhibits])
             for s in sections
         ]
 
     def exhibit(self, exhibit: Exhibit) -> Markup:
-        if isinstance(exhibit, Chart):
-            caption = self._caption("Figure", exhibit.caption)
-            number = self._numbers["Figure"]
-            self.pictures[f"chart{number}"] = charts.png(exhibit)
-            drawing = _drawing(f"chart{number}", exhibit.description, charts.INCHES)
-            return Markup(f"<w:p><w:pPr><w:keepNext/></w:pPr>{drawing}</w:p>{paragraph(caption, 'Caption')}")
-        xml = (
-            paragraph(self._caption("Table", exhibit.caption), "Caption", lead=True)
-            if exhibit.caption
-            else ""
-        )
-        xml += _table(exhibit, self._text_width) if exhibit.rows else paragraph("None.", "TableText")
-        return Markup(xml + (paragraph(exhibit.note, "TableText") if exhibit.note else paragraph("", "Gap")))
+        return Markup(self._chart(exhibit) if isinstance(exhibit, Chart) else self._captioned(exhibit))
 
-    def _caption(self, name: str, text: str) -> str:
-        self._numbers[name] += 1
-        return f"{name} {self._numbers[name]}. {text}"
+    def _chart(self, chart: Chart) -> str:
+        number = len(self.pictures) + 1
+        self.pictures[f"chart{number}"] = charts.png(chart)
+        drawing = _drawing(f"chart{number}", chart.description, charts.INCHES)
+        caption = WORDS.text("figure", number=number, caption=chart.caption)
+        return f"<w:p><w:pPr><w:keepNext/></w:pPr>{drawing}</w:p>{paragraph(caption, 'Caption')}"
+
+    def _captioned(self, table: Table) -> str:
+        is_repeat = self._refer_to_repeats and table.rows and table in self._numbered
+        xml = ""
+        if table.caption:
+            self._numbered.append(table)
+            caption = WORDS.text("table", number=len(self._numbered), caption=table.caption)
+            xml = paragraph(caption, "Caption", keep_with_next=True)
+        if is_repeat:
+            return xml + paragraph(
+                WORDS.text("repeated", number=self._numbered.index(table) + 1), "TableText"
+            )
+        xml += _table(table, self._text_width) if table.rows else paragraph(WORDS.text("empty"), "TableText")
+        return xml + (paragraph(table.note, "TableText") if table.note else paragraph("", "Gap"))

@@ -10,7 +10,7 @@ from jinja2 import nodes
 
 from validation.documents.content import inputs, views
 from validation.documents.render import word
-from validation.documents.render.exhibits import Gallery
+from validation.documents.render.exhibits import ExhibitWriter
 from validation.readers.userfile import MAX_OFFICE_FILE, read_bytes
 from validation.schema.content import DocumentContent, Section
 from validation.schema.errors import InputError, suggest
@@ -136,7 +136,7 @@ def _names(value: Any) -> set[str]:
 
 
 def _fields(name: str) -> views.Fields:
-    run, sections = _run(90, sound=False), Gallery().sections(_SECTIONS)
+    run, sections = _run(90, sound=False), ExhibitWriter().sections(_SECTIONS)
     own = {
         "protocol": views.protocol(run.specification)
         | {"sections": sections, "leading": sections, "points": []},

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from validation.documents.render import layout, template
-from validation.documents.render.exhibits import Gallery, paragraph
+from validation.documents.render.exhibits import ExhibitWriter, paragraph
 from validation.ooxml import package
 from validation.ooxml.package import BODY, TYPES, W
 from validation.schema.exhibits import Exhibit
@@ -20,8 +20,8 @@ _LANDSCAPE = (
 
 def unsigned_document(title: str, exhibits: Sequence[Exhibit]) -> bytes:
     parts, types = template.load(template.find("record", None).read_bytes())
-    gallery = Gallery(_TEXT_WIDTH)
-    body = "".join([paragraph(title, "Title"), *map(gallery.exhibit, exhibits), _LANDSCAPE])
+    writer = ExhibitWriter(_TEXT_WIDTH)
+    body = "".join([paragraph(title, "Title"), *map(writer.exhibit, exhibits), _LANDSCAPE])
     contents = {
         BODY: ("document", f"<w:body>{body}</w:body>"),
         "word/header1.xml": ("hdr", paragraph(_NOTICE, "Mark")),
@@ -31,5 +31,5 @@ def unsigned_document(title: str, exhibits: Sequence[Exhibit]) -> bytes:
         root = package.parse(f'<w:{tag} xmlns:w="{W}">{xml}</w:{tag}>'.encode(), name)
         layout.mend(root, first_id=1)
         parts[name] = package.serialised(root)
-    layout.add_pictures(parts, types, gallery.pictures)
+    layout.add_pictures(parts, types, writer.pictures)
     return package.write(parts | {TYPES: template.types_part(types)})

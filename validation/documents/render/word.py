@@ -17,7 +17,7 @@ from validation.documents.content import operators, views
 from validation.documents.content.inputs import DocumentHeader, ReportedRun, SummaryContent
 from validation.documents.content.wording import FILTERS, Wording
 from validation.documents.render import layout, template
-from validation.documents.render.exhibits import Gallery, logo_in_text
+from validation.documents.render.exhibits import ExhibitWriter, logo_in_text
 from validation.documents.render.template import TemplateFault, Types
 from validation.ooxml import package, sealing, signature_block
 from validation.ooxml.package import BODY, TYPES, Parts
@@ -52,37 +52,37 @@ def protocol_document(
 ) -> WordFile:
     """`points` stand on the first page, and `sections` before the tests."""
     title = f"{views.FAMILIES[protocol.kind]} protocol"
-    gallery, tables = Gallery(), list(for_approval(protocol))
-    leading = gallery.sections(sections)
-    frozen = gallery.sections([WORDS.section("frozen", tables)] if tables else [])
+    writer, tables = ExhibitWriter(), list(for_approval(protocol))
+    leading = writer.sections(sections)
+    frozen = writer.sections([WORDS.section("frozen", tables)] if tables else [])
     fields = views.protocol(protocol) | {
         "points": [*points, *operators.rules(protocol)],
         "leading": leading,
         "sections": leading + frozen,
     }
-    return _document("protocol", templates, header, title, fields, {"specification": protocol}, (), gallery)
+    return _document("protocol", templates, header, title, fields, {"specification": protocol}, (), writer)
 
 
 def report_document(header: DocumentHeader, run: ReportedRun, templates: Path | None = None) -> WordFile:
     title = f"{views.FAMILIES[run.specification.kind]} report"
-    gallery = Gallery()
+    writer = ExhibitWriter(refer_to_repeats=True)
     fields: views.Fields = views.report(run) | {
         "points": [*run.points, *operators.open_points(run.results.results)],
-        "figures": gallery.sections(run.figures),
-        "sections": gallery.sections(run.sections),
+        "figures": writer.sections(run.figures),
+        "sections": writer.sections(run.sections),
     }
     data = _run_data(run)
     if fields["inventory"]:
         data["inventory"] = run.inventory
     required = [fields["run"].verdict, *(result.id for result in fields["exceptions"] + fields["accepted"])]
-    return _document("report", templates, header, title, fields, data, required, gallery)
+    return _document("report", templates, header, title, fields, data, required, writer)
 
 
 def summary_document(
     header: DocumentHeader, summary: SummaryContent, templates: Path | None = None
 ) -> WordFile:
-    gallery = Gallery()
-    fields: views.Fields = views.summary(summary) | {"sections": gallery.sections(summary.sections)}
+    writer = ExhibitWriter()
+    fields: views.Fields = views.summary(summary) | {"sections": writer.sections(summary.sections)}
     data = {"requirements": list(summary.requirements), "runs": [_run_data(run) for run in summary.runs]}
     required = [
         fields["summary"].verdict,
@@ -91,7 +91,7 @@ def summary_document(
         *summary.points,
         *(section.title for section in summary.sections),
     ]
-    return _document("summary", templates, header, summary.title, fields, data, required, gallery)
+    return _document("summary", templates, header, summary.title, fields, data, required, writer)
 
 
 def record_document(
@@ -100,10 +100,10 @@ def record_document(
     templates: Path | None = None,
     data: dict[str, Any] | None = None,
 ) -> WordFile:
-    gallery, data = Gallery(), {"content": record} | (data or {})
-    fields = views.record(record) | {"sections": gallery.sections(record.sections)}
+    writer, data = ExhibitWriter(), {"content": record} | (data or {})
+    fields = views.record(record) | {"sections": writer.sections(record.sections)}
     required = [record.headline, *record.points, *(section.title for section in record.sections)]
-    return _document("record", templates, header, record.title, fields, data, required, gallery)
+    return _document("record", templates, header, record.title, fields, data, required, writer)
 
 
 def requalification_document(
@@ -129,13 +129,13 @@ def _document(
     fields: views.Fields,
     data: dict[str, Any],
     required: Sequence[str],
-    gallery: Gallery,
+    writer: ExhibitWriter,
 ) -> WordFile:
     path = template.find(name, folder)
     source = read_bytes(path, MAX_OFFICE_FILE)
     try:
         parts, types = _filled(source, fields | views.common(header, title), header, required)
-        pictures = dict(gallery.pictures)
+        pictures = dict(writer.pictures)
         if header.logo:
             pictures["logo"] = header.logo
         layout.add_pictures(parts, types, pictures)

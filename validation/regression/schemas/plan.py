@@ -69,6 +69,9 @@ class RegressionTest(WorkloadTest, RunConfiguration):
     ignore: Names = ()  # facts that may differ between runs, or go unrecorded
     _leaked: list[int] = PrivateAttr(default_factory=list)
 
+    def method_details(self) -> list[str]:
+        return ["Clustered samples count as fewer, by their design effect."] if self.cluster else []
+
     def with_files(self, path_of: Callable[[str], Path]) -> Self:
         test = self.model_copy()
         test._leaked = leaked_rows(self.subject, path_of) if self.workload else []

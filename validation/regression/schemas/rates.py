@@ -86,6 +86,18 @@ class ErrorRatesTest(GroupedTest):
     replaced: ReplacedProcess | None = None
     undecided: UndecidedLimits | None = None
 
+    def method_details(self) -> list[str]:
+        limits = self.limits.bounds()
+        applies = {
+            "AUROC takes the wider of DeLong's and Newcombe's intervals.": "auroc" in limits,
+            "Mean errors take Student's t.": self.tolerance is not None,
+            "A subgroup is one value of one column, over all classes.": "subgroup_error_rate" in limits,
+            "Earlier runs are those that the target was qualified on.": self.drift,
+            "The process that the model replaces is compared on the same samples.": self.replaced,
+            wording.LOSS: self.drift or self.replaced,
+        }
+        return [text for text, used in applies.items() if used] + super().method_details()
+
     def _other_columns(self) -> set[str]:
         names = (*self.inputs, self.columns.label or "label", self.columns.prediction)
         return {name.casefold() for name in names}

@@ -150,12 +150,9 @@ def _record(
     weakened = [point for protocol in protocols for point in weakenings_of_draft(release.records, protocol)]
     with signed_transaction(workspace, actor, *sources) as transaction:
         view, rules = transaction.view, transaction.view.rules()
-        facts = [
-            ("Target", release.target),
-            ("Compared with", release.label),
-            ("Rules", view.label(rules) if rules else "None are approved"),
-            ("Site's number", reference),
-        ]
+        facts = change_control.assessment_facts(
+            release.target, release.label, view.label(rules) if rules else "", reference
+        )
         record = change_control.assessment(
             assessment,
             workspace.requirements,

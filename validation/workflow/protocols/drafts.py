@@ -29,7 +29,7 @@ from validation.schema.content import DocumentContent
 from validation.schema.errors import InputError
 from validation.schema.inputs import CODE
 from validation.schema.protocol import FrozenProtocol
-from validation.schema.system import PAPERS
+from validation.schema.system import DOCUMENT_IDS
 from validation.workflow.records.versions import RenderedDocument, next_header, record_version, render_record
 from validation.workflow.workspace import Workspace
 
@@ -142,7 +142,7 @@ def _revision_reason(
 
 def check_unreserved(path: Path, *names: str) -> None:
     for name in names:
-        if name in (RULES, *PAPERS.values()) or name.startswith(_RESERVED):
+        if name in (RULES, *DOCUMENT_IDS.values()) or name.startswith(_RESERVED):
             raise InputError(f"{path}: {name} is kept for other documents. Choose another id.")
 
 

@@ -13,7 +13,7 @@ from validation.ledger.state import Document, View
 from validation.ledger.transaction import Actor, Transaction
 from validation.schema.content import DocumentContent, Section
 from validation.schema.protocol import FrozenProtocol
-from validation.schema.system import PAPERS
+from validation.schema.system import DOCUMENT_IDS
 from validation.verifier.signature_blocks import block_of
 from validation.workflow.protocols.drafts import (
     Draft,
@@ -29,12 +29,12 @@ from validation.workflow.workspace import Workspace
 WORDS = Wording("lifecycle")
 
 
-def paper_drafts(
+def lifecycle_drafts(
     workspace: Workspace, protocols: Sequence[FrozenProtocol], *, asked: bool = False
 ) -> list[Draft]:
     """A new version is due whenever the content would differ."""
     system, requirements = workspace.system, workspace.requirements
-    policy, chosen = signing_policy(workspace), system.documents.papers
+    policy, chosen = signing_policy(workspace), system.documents.chosen
     rules = written_rules(workspace) if plan_holds_rules(workspace) else None
     ordered = sorted(protocols, key=lambda protocol: (protocol.kind, protocol.id))
     writers: dict[str, Callable[[], DocumentContent]] = {
@@ -54,32 +54,53 @@ def paper_drafts(
         sources = [workspace.root / "system.yaml", workspace.requirements_file]
         if document.rules:
             sources.append(workspace.rules_file)
-        drafts.append(content_draft(workspace, PAPERS[name], content, document, sources, asked=asked))
+        drafts.append(content_draft(workspace, DOCUMENT_IDS[name], content, document, sources, asked=asked))
     return list(filter(None, drafts))
+
+
+def _early_documents(workspace: Workspace, view: View) -> dict[str, Document | None]:
+    """The latest version of each that precedes the tests, by ID."""
+    chosen = (
+        name for name in workspace.system.documents.chosen if name not in ("traceability", "audit-trail")
+    )
+    return {DOCUMENT_IDS[name]: view.document(DOCUMENT_IDS[name]) for name in chosen}
 
 
 def package_section(workspace: Workspace, view: View) -> list[Section]:
     """For a summary: how the documents that precede the tests stand."""
     rows = []
-    for name in workspace.system.documents.papers:
-        if name not in ("traceability", "audit-trail"):
-            if document := view.document(PAPERS[name]):
-                rows.append((view.label(document), document.event.title, block_of(view, document).status))
-            else:
-                rows.append((PAPERS[name], "", WORDS.text("not_written")))
+    for name, document in _early_documents(workspace, view).items():
+        if document:
+            rows.append((view.label(document), document.event.title, block_of(view, document).status))
+        else:
+            rows.append((name, "", WORDS.text("not_written")))
     return [WORDS.table_section("package", rows)] if rows else []
+
+
+def package_points(workspace: Workspace, view: View) -> list[str]:
+    """For a summary's first page."""
+    unapproved = [
+        view.label(document) if document else name
+        for name, document in _early_documents(workspace, view).items()
+        if not (document and view.approval(document))
+    ]
+    return [WORDS.text("unapproved", documents=unapproved)] if unapproved else []
 
 
 def matrix_id(workspace: Workspace, target: str) -> str:
     """Of the traceability matrix that goes with a summary. Empty if the set has none."""
-    return f"{PAPERS['traceability']}-{target}" if "traceability" in workspace.system.documents.papers else ""
+    return (
+        f"{DOCUMENT_IDS['traceability']}-{target}"
+        if "traceability" in workspace.system.documents.chosen
+        else ""
+    )
 
 
 def write_extracts(
     workspace: Workspace, transaction: Transaction, actor: Actor, summary: SummaryContent, label: str
 ) -> None:
     """What goes with a summary. Later audit trails are written on request, since each holds all before it."""
-    chosen, target = workspace.system.documents.papers, summary.target
+    chosen, target = workspace.system.documents.chosen, summary.target
     if name := matrix_id(workspace, target):
         record = extracts.traceability(summary, label)
         write_record(
@@ -93,7 +114,13 @@ def _write_trail(workspace: Workspace, transaction: Transaction, actor: Actor) -
     lines = list(trail(transaction.records))
     reason = f"Up to entry {lines[-1].sequence}"
     return write_record(
-        workspace, transaction, actor, PAPERS["audit-trail"], extracts.audit_trail(lines), reason, Extract()
+        workspace,
+        transaction,
+        actor,
+        DOCUMENT_IDS["audit-trail"],
+        extracts.audit_trail(lines),
+        reason,
+        Extract(),
     )
 
 

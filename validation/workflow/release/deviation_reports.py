@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from validation.documents.content import releases, revisions
+from validation.documents.content.wording import Wording
 from validation.ledger.documents.deviation import DeviationReport, Investigation, first_retest, reviewer_of
 from validation.ledger.records import Records
 from validation.ledger.state import Document, Run, View
@@ -15,6 +16,8 @@ from validation.workflow.records.transaction import signed_transaction
 from validation.workflow.records.versions import write_record
 from validation.workflow.signing.pending import can_be_signed, signers
 from validation.workflow.workspace import Workspace
+
+WORDS = Wording("releases")
 
 
 @dataclass(frozen=True)
@@ -124,12 +127,19 @@ def write_up(
         retests = [] if found.accepted else list(dict.fromkeys(_retest(view, run) for run in runs))
         reviewer = next(iter(reviewers), None)
         facts = [
-            ("Covers", ", ".join(map(view.deviation_label, runs))),
-            ("Target", ", ".join(targets)),
-            ("Site's number", reference),
-            *((f"About {view.label(run)}", why) for run in runs if (why := run.endings[0].event.concern)),
+            *WORDS.facts(
+                "deviation_facts",
+                covers=map(view.deviation_label, runs),
+                targets=targets,
+                reference=reference,
+            ),
             *(
-                (f"About {view.label(run)}", notice)
+                (WORDS.text("about", run=view.label(run)), why)
+                for run in runs
+                if (why := run.endings[0].event.concern)
+            ),
+            *(
+                (WORDS.text("about", run=view.label(run)), notice)
                 for run in retests
                 if run.event.production
                 for notice in run.endings[0].event.notices

@@ -125,9 +125,7 @@ def _changed(
         change_control.what_changed(found.impact),
         *change_control.scope(tests, workspace.requirements, done=True),
     ]
-    sections.append(
-        Section("How the results moved", [f"Before is as in {release.label}."], change_control.moved(pairs))
-    )
+    sections.append(change_control.how_results_moved(release.label, pairs))
     if found.window:
         sections.append(change_control.work_done(found.window, clock.now(), found.path == "standing"))
     return sections
@@ -172,6 +170,7 @@ def summarise(
             known = workloads.references_in(each.specification for each in before.tested.values())
             # The last point says what it supersedes.
             points[-1:-1] = workloads.new_references(specifications, known, before.label)
+        points += lifecycle_documents.package_points(workspace, view)
         sections += releases.sections(view, deviations, shown, newest, workspace.system, untested, released)
         summary = inputs.SummaryContent(
             target,
@@ -180,7 +179,7 @@ def summarise(
             [(report.event.id, view.version(report)) for report in reports],
             conclusion.strip(),
             actor.name,
-            title="Requalification report" if change else "Qualification summary report",
+            title=releases.summary_title(after_change=change is not None),
             accepted=released and outcome != Verdict.PASS,
             carried=[r.protocol.event.id for r in runs if change and not change.entry.within(r.entry.past)],
             points=points,

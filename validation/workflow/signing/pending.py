@@ -12,7 +12,7 @@ from validation.ledger.rules import people, signatures
 from validation.ledger.state import RULES, Document, Person, SignableItem, View, name_key
 from validation.ledger.trail import describe
 from validation.schema.errors import InputError, RefusedError, WaitingError, suggest
-from validation.schema.system import PAPERS
+from validation.schema.system import DOCUMENT_IDS
 from validation.verifier.releases.gate import ReleaseBlocker
 from validation.workflow.protocols.drafts import Draft, draft_of, intended, protocol_drafts, rules_draft
 from validation.workflow.signing.refusals import lapsed, rejected_change_of, signing_blocker
@@ -141,10 +141,12 @@ def _task(view: View, item: SignableItem, person: Person, alone: bool) -> Signin
 
 def _other_drafts(workspace: Workspace, protocols: Sequence[Draft], *, asked: bool = False) -> list[Draft]:
     drafts = list(filter(None, [rules_draft(workspace, asked=asked)]))
-    if workspace.system.documents.papers:
-        from validation.workflow.protocols.lifecycle_documents import paper_drafts
+    if workspace.system.documents.chosen:
+        from validation.workflow.protocols.lifecycle_documents import lifecycle_drafts
 
-        drafts = paper_drafts(workspace, intended(workspace, protocols, as_signed=True), asked=asked) + drafts
+        drafts = (
+            lifecycle_drafts(workspace, intended(workspace, protocols, as_signed=True), asked=asked) + drafts
+        )
     return drafts
 
 
@@ -227,7 +229,7 @@ def named_for(
     for name in names:
         protocol = place.protocol(name) if isinstance(place, Workspace) and _may_be_file(view, name) else None
         draft = draft_of(workspace, protocol, asked=True) if workspace and protocol else None
-        if workspace and name in (RULES, *PAPERS.values()):
+        if workspace and name in (RULES, *DOCUMENT_IDS.values()):
             others = _other_drafts(workspace, protocol_drafts(workspace), asked=True)
             draft = next((other for other in others if other.id == name), None)
         written = protocol.id if protocol else None
