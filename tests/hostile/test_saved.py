@@ -163,3 +163,11 @@ def test_locale_zone_and_path_change_nothing(tmp_path, bare, locale, zone):
     document = folder / "é s.docx"
     document.write_bytes(next(RECORDS.glob("documents/SUM-*")).read_bytes())
     assert qualify("verify", document, "--json", env=env, expect=0).json["valid"]
+
+
+def test_a_spreadsheets_serial_dates_are_not_taken_for_seconds(tmp_path):
+    (path := tmp_path / "trace.csv").write_text("time\n45730.604167\n45730.604178\n45730.75\n")
+    with pytest.raises(NotMeasuredError, match="trace, line 2: 'time' holds days as a spreadsheet counts"):
+        read_timed(path, "trace", ["time"])
+    path.write_text("time\n45730.5\n45790.5\n")  # a minute, in seconds since midnight
+    assert read_timed(path, "trace", ["time"]) == [(45730.5,), (45790.5,)]

@@ -32,10 +32,15 @@ BROKEN = {
     "other inputs": ("agent/kernels/inputs.py", "count + 7919", "count", "KER-01"),
     "digest of nothing": ("agent/kernels/problem.py", 'flat.astype("<f8", copy=False).data', 'b""', "KER-04"),
     "loose bound": ("agent/kernels/problem.py", "ALLOWANCE = 4 ", "ALLOWANCE = 400 ", "KER-08"),
-    "worst ignored": ("oq/kernels/kernel.py", 'worst <= criterion["worst"] and ', "", "KER-08"),
-    "typical ignored": ("oq/kernels/kernel.py", ' and typical <= criterion["typical"]', "", "KER-09"),
-    "any precision": ("oq/kernels/precision.py", "count(data[key]) < criterion[key]", "False", "KER-16"),
-    "any repeat": ("oq/kernels/repeatability.py", "if distinct == 1:", "if True:", "KER-15"),
+    "worst ignored": ("oq/kernels/judges/kernel.py", 'worst <= criterion["worst"] and ', "", "KER-08"),
+    "typical ignored": ("oq/kernels/judges/kernel.py", ' and typical <= criterion["typical"]', "", "KER-09"),
+    "any precision": (
+        "oq/kernels/judges/precision.py",
+        "count(data[key]) < criterion[key]",
+        "False",
+        "KER-16",
+    ),
+    "any repeat": ("oq/kernels/judges/repeatability.py", "if distinct == 1:", "if True:", "KER-15"),
     "all is valid": ("verifier/result.py", "return not self.problems", "return True", "REC-03"),
     "files unchecked": ("verifier/verify.py", "self.problems += steps.check_files()", "pass", "REC-09"),
     "never rejudged": (
@@ -47,7 +52,7 @@ BROKEN = {
     "any root": ("verifier/anchors.py", "result.root not in pinned", "False", "REC-14"),
     "own approval": (
         "ledger/rules/signatures.py",
-        "if name_key(name) in item.makers:",
+        "if name_key(name) in view.makers(item):",
         "if False:",
         "REC-15",
     ),
@@ -100,6 +105,10 @@ def test_a_broken_copy_fails_in_each_part_and_signs_that(tmp_path):
     ran = run_broken(tmp_path, *TOGETHER)
     assert "Outcome: FAIL" in text_of(ran["report"])
     assert verify(Path(ran["report"])).valid
+
+
+def test_each_fault_still_fits_the_source():
+    assert [name for name, (file, old, *_) in BROKEN.items() if old not in (PACKAGE / file).read_text()] == []
 
 
 @pytest.mark.slow

@@ -23,6 +23,7 @@ TIME = re.compile(
     r"(.+?)(?:T|,? +)(\d\d?):(\d\d):(\d\d)(?:[.,](\d+))? ?([AP]M)? ?(Z|UTC|[-+]\d\d(?::?\d\d)?)?"
 )
 NO_TIME = "is neither seconds nor a time such as 2025-03-01T14:30:00.250Z"
+SERIAL_DAYS = (40_179, 73_051)  # the years 2010 to 2099
 NO_READING = ("", "-", "na", "n/a", "[n/a]", "nan")
 
 
@@ -122,4 +123,12 @@ def _values(cells: dict[int, str], is_time: bool, semicolons: bool, name: str, c
         raise refusal(lines[cause.at], f"{NO_TIME}. Correct it." if timelike else cause) from cause
     if endless := [line for line in lines if not math.isfinite(values[line])]:
         raise refusal(endless[0], DOUBTFUL)
+    if is_time and _are_serial_dates([values[line] for line in lines]):
+        raise refusal(lines[0], "holds days as a spreadsheet counts them. Save it as dates with seconds.")
     return [values[line] for line in cells]
+
+
+def _are_serial_dates(times: Sequence[float]) -> bool:
+    """Up to a week of days. As seconds, they would span too little to be a trace or a log."""
+    first, last = min(times, default=0), max(times, default=0)
+    return SERIAL_DAYS[0] <= first < last <= SERIAL_DAYS[1] and last - first < 7
