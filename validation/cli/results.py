@@ -68,9 +68,9 @@ def show_operators(results: Results) -> None:
         say(f"{audit.workload}: audited {audit.sentence}.")
         for part in audit.not_audited[:MAX_SHOWN]:
             say(f"  Not audited: {part}.")
-    excused = {result.test: result for result in reversed(results.results) if result.outside_use}
-    for result in list(reversed(excused.values()))[:MAX_SHOWN]:
-        say(f"FAULT  {result.test}  {result.title}\n  {result.limitation}")
+    if excused := {result.test: result.title for result in results.results if result.outside_use}:
+        say("Faults outside the intended use, which do not block:")
+        say_table([("", test, title) for test, title in list(excused.items())[:MAX_SHOWN]])
 
 
 def _outcome(result: Result) -> str:

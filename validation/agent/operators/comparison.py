@@ -29,7 +29,7 @@ EXACT_UP_TO = 2.0**53
 @dataclass(frozen=True)
 class WorstElement:
     result: str
-    shape: tuple[int, ...]
+    shape: list[int]
     at: list[int]
     wrong: int  # elements of the sample beyond their bound
     sampled: int
@@ -138,7 +138,7 @@ def _judge(formula: Formula, rules: Rules, index: Mapping[str, Index], errors: E
         if max(worst, typical) > max(errors.worst, errors.typical, 1):
             errors.element = WorstElement(
                 result.name,
-                result.stated_shape,
+                list(result.stated_shape),
                 result.stated_place(_place(part, axes, given.shape, flat)),
                 int(np.count_nonzero(shares > 1)),
                 given.size,

@@ -89,13 +89,14 @@ def _coverage(name: str, data: Data) -> OperatorCoverage:
 
 
 def _failure(failure: Data) -> str:
-    result = f"{failure['result']}{list(failure['shape'])}"
-    if failure["wrong"]:
-        wrong = f"{failure['wrong']:,} of the {failure['sampled']:,} elements that were judged exceed it"
-        error = f"{result} at {failure['at']} is off by {number(failure['worst']):g} × bound, and {wrong}"
-    else:
-        error = f"the typical error of {result} is {number(failure['typical']):g} × bound"
-    return f"In {failure['layer']}, {failure['operator']} of {', '.join(failure['operands'])}: {error}."
+    call = f"In {failure['layer']}, {failure['operator']} of {', '.join(failure['operands'])}"
+    result = f"its result {failure['result']} of shape {failure['shape']}"
+    if not failure["wrong"]:
+        return f"{call}: the typical error of {result} is {number(failure['typical']):g} × bound."
+    return (
+        f"{call}: {result} is off at {failure['at']} by {number(failure['worst']):g} × bound. "
+        f"Of {failure['sampled']:,} elements judged, {failure['wrong']:,} exceed it."
+    )
 
 
 def _reproduction(failure: Data) -> str:
