@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from validation.documents.content import fleet_figures, workloads
+from validation.documents.content import fleet_figures, operators, workloads
 from validation.documents.content.change_control import outcome
 from validation.documents.content.fleet_figures import capped, named
 from validation.documents.content.lifecycle import rated
@@ -153,6 +153,7 @@ def _points(survey: FleetSurvey, dry_runs: int) -> list[str]:
         unpublished=any(run.endings[-1].event.published is False for run in runs),
         dry_runs=dry_runs,
     )
+    points += operators.open_points(list(survey.of_operators.values()))
     return [*points, *workloads.across_nodes(survey.comparisons)]
 
 

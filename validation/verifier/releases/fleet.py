@@ -42,6 +42,7 @@ class FleetSurvey:
     met: Counter[str] = field(default_factory=Counter)  # nodes, by requirement
     unpassed: list[tuple[str, Result]] = field(default_factory=list)
     comparisons: list[Result] = field(default_factory=list)  # of outputs, on every node
+    of_operators: dict[str, Result] = field(default_factory=dict)  # audits and excused faults, each once
 
     @property
     def released(self) -> list[NodeStanding]:
@@ -78,6 +79,9 @@ class FleetSurvey:
         for case in results.not_applicable:
             self.tallies.setdefault((protocol, case.test), Counter())["not applicable"] += 1
         self.comparisons += results.comparisons
+        for result in (own for own in results.results if own.operators or own.outside_use):
+            open_points = result.operators.not_audited if result.operators else ()
+            self.of_operators.setdefault(f"{protocol} {result.case} {open_points}", result)
         self.unpassed += [(target, r) for r in results.unpassed[:3]][: MOST_KEPT - len(self.unpassed)]
 
     def read(self, records: Records, target: str, run: Run) -> Results:
