@@ -10,3 +10,4 @@ not_audited: >-
 outside_use: >-
   {{ cases|counted('case') }} of {{ tests|some(5) }} showed faults outside the intended use: no workload calls
   those kernels in that way.
+only_on: The calls that this run saw

@@ -135,6 +135,7 @@ def test_an_open_fault_blocks_from_the_moment_that_the_workload_calls_it(site):
     assert (site.status().state, site.problems()) == ("qualified", "")
     assert "Approval accepts a rule: a kernel's fault does not block" in site.text("OQ-001")
     assert "no call of group_norm in fp32 on strided operands" in site.text("OQ-001-R-main")
+    assert "no call of group_norm in fp32 on strided operands" in site.text("SUM-main")
     assert "model: audited 3 of 3 operators" in site.text("OQ-WORKLOAD-R-main")
 
     model = Path(site.root.parent / "model.py")

@@ -1,6 +1,7 @@
 """What first pages say about the audit of a workload's operators, and about faults outside its use."""
 
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
 
 from validation.documents.content.wording import Wording
 from validation.judging.test_types import lists_use
@@ -39,3 +40,12 @@ def open_points(results: Sequence[Result]) -> list[str]:
     if excused := [result.test for result in results if result.outside_use]:
         points.append(WORDS.text("outside_use", cases=len(excused), tests=list(dict.fromkeys(excused))))
     return list(dict.fromkeys(points))
+
+
+def limitations(results: Iterable[Result]) -> list[SimpleNamespace]:
+    """The tests with faults outside the intended use, as a summary lists known limitations."""
+    tests: dict[str, dict[str, None]] = {}
+    for result in (result for result in results if result.outside_use):
+        tests.setdefault(str(result.limitation), {})[result.test] = None
+    only_on = WORDS.text("only_on")
+    return [SimpleNamespace(cases=list(own), versions=only_on, reason=why) for why, own in tests.items()]

@@ -150,11 +150,13 @@ def summary(summary: SummaryContent) -> Fields:
     listed = {requirement.id for requirement in summary.requirements}
     reports, tests = [], []
     for run, (document, version) in zip(summary.runs, summary.reports, strict=True):
+        shown = _protocol(run.specification)
+        shown.limitations += operators.limitations(run.results.results)
         reports.append(
             SimpleNamespace(
                 id=document,
                 version=version,
-                protocol=_protocol(run.specification),
+                protocol=shown,
                 run=_run(run),
                 carried=run.specification.id in summary.carried,
             )
