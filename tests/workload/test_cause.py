@@ -222,7 +222,10 @@ KINDS = {
 }
 
 
-@pytest.mark.parametrize("kind", KINDS)
+RARER = [pytest.param(kind, marks=pytest.mark.slow) for kind in list(KINDS)[5:]]
+
+
+@pytest.mark.parametrize("kind", [*list(KINDS)[:5], *RARER])
 def test_an_update_is_found_at_its_line(python, kind):
     code, edits, said = KINDS[kind]
     place, recorded = written(code), system(python)
@@ -271,6 +274,7 @@ def test_a_second_file_an_edit_a_data_file_a_time_zone_and_noise(python):
     )
 
 
+@pytest.mark.slow
 def test_a_stage_and_an_object_that_cannot_be_compared(python):
     written(
         """
