@@ -1,4 +1,4 @@
-"""Known limitations and the baseline oracle, in a workspace with signed records."""
+"""Known limitations, the baseline oracle and shared runs, in a workspace with signed records."""
 
 from importlib.metadata import version
 
@@ -17,6 +17,11 @@ tests:
   - {{id: T-1, verifies: URS-01, kernel: [gelu, relu], shape: 67}}
 """
 DRIFT = "tests: [{id: T-1, verifies: URS-01, type: repeatability, kernel: exp, shape: 1031, drift: 1}]\n"
+SHARED = """\
+tests:
+  - {id: T-1, verifies: URS-01, kernel: neg, shape: [%s]}
+  - {id: T-2, verifies: URS-01, type: variations, kernel: [relu, amax], precision: [fp32, bf16], shape: 3x5}
+"""
 # Two roundoffs: well within the error bound.
 NUDGE = "import torch\nreal = torch.exp\ntorch.exp = lambda x: real(x) * (1 + 2.0**-23)\n"
 
@@ -66,4 +71,15 @@ def test_drift_within_the_bound_fails_against_the_qualified_run(lab, tmp_path, m
     [drifted] = results(lab).results
     assert drifted.verdict == "fail"
     assert "within bound; drift" in drifted.actual
+    assert lab.problems() == ""
+
+
+@pytest.mark.slow
+def test_a_run_that_several_agents_share_is_watched_recorded_and_verified(lab):
+    sizes = ", ".join(map(str, range(1, 1001)))
+    approve(lab, SHARED % sizes)
+    shared = results(lab)
+    assert (shared.verdict, len(shared.results)) == ("pass", 1004)
+    lab.sign_all()
+    assert any("varying empty, single" in text_of(path) for path in lab.files("**/*.docx"))
     assert lab.problems() == ""

@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from tests.oq_kernels.test_library import not_passed
-from tests.oq_models.support import ONE_THREAD
+from tests.oq_models.support import ONE_THREAD, write_protocol
 from tests.support.command import qualify
+from validation.suite.protocol_file import Protocol, locate
 
 ROOT = Path(__file__).parents[2]
 SECTION = r"### (.*?)\n\nReleases: (.*?)\. Cases: (.*?)\n\n```python\n(.*?)```"
@@ -36,7 +37,8 @@ for code in json.loads(sys.argv[1]):
         try:
             exec(code)
         except Exception as cause:
-            os._exit(isinstance(cause, AssertionError) or "CUBLAS_STATUS" in str(cause))
+            refused = "CUBLAS_STATUS" in str(cause) or "MKL FFT" in str(cause)
+            os._exit(isinstance(cause, AssertionError) or refused)
         os._exit(0)
     print(bool(os.waitpid(child, 0)[1]), flush=True)
 """
@@ -86,7 +88,21 @@ def test_a_release_fails_only_where_it_has_a_listed_fault(release):
     faults = assert_failures_are_the_confirmed_faults(interpreter(release), "oq", "oq-open-faults")
     assert [title for title, (releases, _) in faults.items() if release not in releases] == []
     if release == NEWEST:
-        assert all(cases[0].startswith("OQ-0") for _, cases in faults.values())  # so oq passed
+        open_faults = PAGE.partition("corrected in later releases")[0]
+        assert [title for title in faults if title not in open_faults] == []  # so oq passed
+
+
+@pytest.mark.slow
+@pytest.mark.needs("micromamba")
+def test_a_narrow_index_shows_the_fault_of_gather_in_2_0_0(tmp_path):
+    narrow = "size 1 on axis 1 in operand 2"
+    [gather] = [test for test in Protocol(locate("oq")).tests if test.id == "OQ-A80"]
+    assert "gather" in gather.kernel and "single" in gather.vary and not gather.without
+    test = {"type": "variations", "kernel": "gather", "shape": gather.shape[0], "vary": narrow}
+    protocol = write_protocol(tmp_path, {"T": test})
+    ran = qualify("check", protocol, "--python", interpreter("2.0.0"), "--device", "cpu", expect=1)
+    assert f"With {narrow}, torch.gather, contiguous: output 1" in ran.out
+    qualify("check", protocol, "--device", "cpu", expect=0)
 
 
 @pytest.mark.gpu
