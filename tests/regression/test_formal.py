@@ -9,6 +9,7 @@ import yaml
 from tests.regression.support import command, rows, write
 from tests.support.lab import QA, Lab
 from validation.schema.errors import InputError
+from validation.workflow.reports import trends
 
 PLAN = {
     "verifies": "URS-01",
@@ -52,6 +53,11 @@ def test_a_leak_is_caught_against_the_recorded_launch_baseline(lab, tmp_path):
             lab.summarise()
             lab.sign_all()
     label = lab.view.label(list(lab.view.state.runs.values())[-1])
+    histories = trends.histories(lab.workspace.records(), "main")
+    assert {history.test for history in histories} == {test["id"] for test in TESTS}
+    leak = next(history for history in histories if history.judged[-1].verdict == "fail")
+    # The first had no baseline to compare with, and a failure has no room left.
+    assert [each.run for each in leak.unplotted] == ["RUN-0002", label] and leak.unit == trends.ROOM
     status, found = command("-C", lab.root, "tables", label, "--out", tmp_path / "run.xlsx")
     assert status == 0, found
     crack = {

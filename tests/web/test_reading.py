@@ -7,6 +7,7 @@ import zipfile
 from dataclasses import replace
 from hashlib import sha256
 from io import BytesIO
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
@@ -23,7 +24,9 @@ from validation.ledger.events import WithdrawalProposed
 from validation.schema.errors import InputError, WaitingError
 from validation.verifier.verify import verify
 from validation.web import word
+from validation.web.app import create_app
 from validation.web.export import write_site
+from validation.web.server_state import ServerState
 from validation.web.sources import PackageSource, RequestSource, WorkspaceSource
 from validation.workflow.records.versions import write_record
 from validation.workflow.reports.inspection_package import export
@@ -359,3 +362,14 @@ def test_a_revision_in_the_first_releases_records_shows_old_beside_new():
     reader = Reader(PackageSource(FORMAT_1 / "cpu"))
     [(_, old, new, _)] = reader.document("IQ-001").rows("What this version changes")
     assert "numpy" in old and "2.4.6" in new and "2.4.6" not in old
+
+
+def test_many_omitted_tests_are_counted_under_their_reason_and_folded_with_their_titles():
+    tests = [
+        SimpleNamespace(protocol="OQ-001", id=f"OQ-{number}", title="Sums", reason="It did not change.")
+        for number in range(237)
+    ]
+    parts = create_app(ServerState(None)).jinja_env.get_template("parts.html").module
+    [row] = html.fromstring(str(parts.tests_by_reason(tests))).xpath("//tr[td]")
+    assert row.findtext(".//summary") == "237 tests" and row[2].text == "It did not change."
+    assert [line.text_content() for line in row.xpath(".//details/p")][-1] == "OQ-236 Sums"
