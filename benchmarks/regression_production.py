@@ -59,7 +59,7 @@ def evidently() -> Path:
     home = Path(__file__).parents[1] / ".cache/evidently"
     if not (home / "bin/evidently").exists():
         command([sys.executable, "-m", "venv", home])()
-        command([home / "bin/pip", "install", PEER])()
+        command([home / "bin/pip", "install", PEER, "pandas<3"])()  # it cannot import a later pandas
     return home / "bin/python"
 
 

@@ -1,5 +1,6 @@
 """Production against the qualified data: what alarms, what stays quiet, and what is refused."""
 
+import hashlib
 import json
 
 import numpy as np
@@ -10,6 +11,8 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_effectsize
 
 from tests.regression.drift_simulations import CRITERION, shares
+from validation.readers import large_table
+from validation.readers.table_reader import read_table
 from validation.regression.production import logs, verdicts
 from validation.regression.production.outputs import QualifiedOutputs
 from validation.schema.errors import InputError
@@ -221,3 +224,15 @@ def test_steady_production_seldom_alarms_and_half_a_deviation_is_found(trials):
     assert shares(trials, 1000, 1000)["fail"] <= 0.01
     assert shares(trials, 100, 1000)["fail"] <= 0.01
     assert shares(trials, 1000, 1000, shift=0.5)["fail"] >= 0.95
+
+
+@pytest.mark.parametrize("remark", ["plain", 'with "quotes", and a comma', "on\ntwo lines"])
+def test_a_large_log_read_in_pieces_is_the_same_table(tmp_path, monkeypatch, remark):
+    monkeypatch.setattr(large_table, "PIECE", 2000)
+    frame, path = every(every(table(1, 200), 7, "remark", remark), 5, "weight", np.nan), tmp_path / "log.csv"
+    frame.to_csv(path, index=False)
+    (pieces, digest), whole = large_table.read_large_table(path, ["prediction"]), read_table(path, ())
+    assert (pieces.column("line").num_chunks > 5) == ("\n" not in remark)
+    assert digest == hashlib.sha256(path.read_bytes()).hexdigest() and pieces.place(199) == whole.place(199)
+    assert pieces.texts("remark") == frame.remark.str.strip().tolist()
+    assert np.array_equal(pieces.numbers("weight"), frame.weight, equal_nan=True)

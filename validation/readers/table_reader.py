@@ -127,6 +127,8 @@ class DataTable:
         column = self.column(name)
         if not self.parsed.decimal_comma:
             with suppress(pa.ArrowException):
+                if is_text(column) and pc.any(empty := pc.equal(column, "")).as_py():
+                    column = pc.if_else(empty, None, column)
                 return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
         codes, distinct = factorize(column)
         cells = ["nan" if text.strip().casefold() in NO_NUMBER else text for text in distinct]
@@ -162,6 +164,10 @@ def read_table(path: Path, needs: Sequence[str], sheet: str | None = None) -> Da
     parsed = parse(path, raw, needs, sheet)
     if missing := missing_columns(needs, parsed.names):
         raise _no_column(path, missing[0], parsed.names)
+    return table_of(path, raw, parsed)
+
+
+def table_of(path: Path, raw: bytes | None, parsed: ParsedTable) -> DataTable:
     table = DataTable(path, raw, parsed)
     if len(table):
         table = table.without(_filler_rows(parsed))

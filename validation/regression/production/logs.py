@@ -48,22 +48,23 @@ class ProductionLog:
         return self.table is not None and column in self.table
 
 
-def _read_table(path: Path, names: Sequence[str]) -> "DataTable":
-    """Under a title, the header is the row that has 'prediction', or else every input."""
-    from validation.readers.table_reader import NoColumnError, read_table
+def _read_table(path: Path, names: Sequence[str]) -> tuple["DataTable", str]:
+    """With its SHA-256. Under a title, the header is the row that has 'prediction', or else every input."""
+    from validation.readers.large_table import read_large_table
+    from validation.readers.table_reader import NoColumnError
 
     for needs in (["prediction"], names):
         try:
-            return read_table(path, needs)
+            return read_large_table(path, needs)
         except NoColumnError:
             continue
-    return read_table(path, ())
+    return read_large_table(path, ())
 
 
 def _read_tables(paths: Sequence[Path], names: Sequence[str]) -> "DataTable":
     from validation.readers.table_reader import concatenate
 
-    tables = [_read_table(path, names).without_bytes() for path in paths]
+    tables = [_read_table(path, names)[0] for path in paths]
     wanted = [name for name in (*names, "prediction", "confidence") if any(name in table for table in tables)]
     for table in tables:
         require_columns(table, wanted, "The other files of the folder have it.")
@@ -79,8 +80,8 @@ def open_log(
     if not path.is_dir():
         if path.suffix.lower() == ".npz":
             return ProductionLog(path, file_digest(path), ArrayTable(path))
-        table = _read_table(path, names)
-        return ProductionLog(path, table.sha256, table.without_bytes())
+        table, digest = _read_table(path, names)
+        return ProductionLog(path, digest, table)
     present, samples = [name for name in members(path) if not STRAY.search(name)], []
     if isinstance(qualified, SampleFolder):
         suffixes = (

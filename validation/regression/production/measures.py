@@ -80,8 +80,9 @@ class Comparer:
         codes = np.unique(before[np.isfinite(before)])
         if 1 < len(codes) <= MAX_CODES and (codes % 1 == 0).all():
             ranked = sorted(codes.tolist(), key=lambda code: -np.count_nonzero(before == code))
+            nearest = np.rint(after)  # 2.0001 is no other code than 2
             for rank, code in enumerate(ranked, 1):
-                yield self.share(subject, f"value ranked {rank}", before == code, after == code)
+                yield self.share(subject, f"value ranked {rank}", before == code, nearest == code)
 
     def categories(
         self, subject: str, before: Array, after: Array, names: Sequence[str] | None = None
