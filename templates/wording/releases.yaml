@@ -50,6 +50,7 @@ deviation_facts:
   Target: "{{ targets|join(', ') }}"
   Site's number: "{{ reference }}"
 about: About {{ run }}
+drift: It is a check of production, which had drifted from the qualified data.
 other_limits: The retest did not hold {{ cases|some(3) }} to the same expected result as {{ run }}.
 what_happened:
   title: What happened

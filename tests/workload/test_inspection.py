@@ -4,8 +4,9 @@ import csv
 
 import numpy as np
 import pytest
+from PIL import Image
 
-from tests.change.support import Site
+from tests.change.support import OneStepSite
 from tests.support.command import qualify
 from tests.support.lab import ENGINEER, git
 from tests.support.ssh import running_sshd
@@ -53,7 +54,7 @@ def drafted(here, lean, training, *options, model=MODEL):
         "init", "lab", "--light", *words, "--by", "site", "--replaces", "inspector", *options, expect=0
     )
     shorten(here / "lab")
-    return Site(here / "lab"), said
+    return OneStepSite(here / "lab"), said
 
 
 def test_leaked_samples_fail_and_count_for_nothing(here, lean):
@@ -142,6 +143,7 @@ def test_from_the_report_to_a_drift_and_its_closure(here, lean):
     monitor(drawn(1000, 7), expect=1)
     qualify("-C", "lab", "deviation", "DEV-0005", *CAUSE, *engineer, expect=0)
     site.sign_all()
+    assert "It is a check of production" in site.text("DEV-0005")
     assert "The largest effects" in site.text("DEV-0005") and "no drift (RUN-0008)" in status(0)
 
     assert "byte for byte that of RUN-0005" in monitor(drifted, "label", expect=1).out
@@ -169,6 +171,7 @@ def test_from_the_report_to_a_drift_and_its_closure(here, lean):
     site.requalify()
     site.approve(decision="No batch was affected.")
     status(0)
+    assert "None of the 900 test samples is among the 500 training samples" in site.text("SUM-main")
     assert site.problems() == ""
 
 
@@ -209,7 +212,7 @@ def test_a_generative_model_is_marked_and_unchecked_independence_is_said(here, l
     qualify(
         "init", "lab", "--light", "--python", lean, "--model", "model.py:load", "--data", "data.csv", expect=0
     )
-    site = Site(here / "lab")
+    site = OneStepSite(here / "lab")
     site.staff()
     site.run("OQ-WORKLOAD")
     site.sign_all()
@@ -220,3 +223,37 @@ def test_a_generative_model_is_marked_and_unchecked_independence_is_said(here, l
         "-C", "lab", "monitor", "--production", "../data.csv", *site.credentials(ENGINEER), expect=3
     )
     assert "release" in refused.err
+
+
+PICTURE_MODEL = """\
+def load():
+    return lambda paths: [["dark", "light"][sum(path.read_bytes()[-1024:]) > 128 * 1024] for path in paths]
+"""
+
+
+@pytest.mark.slow
+def test_folders_of_images_leak_and_drift(here, lean):
+    def pictures(name, seed, contrast=20):
+        random = np.random.default_rng(seed)
+        for label, level in (("dark", 90), ("light", 160)):
+            (here / name / label).mkdir(parents=True)
+            for at in range(100):
+                pixels = np.kron(random.normal(level, contrast, (8, 8)), np.ones((4, 4)))
+                Image.fromarray(np.uint8(pixels)).save(here / name / label / f"{at:03}.pgm")
+
+    for name, *drawing in (("data", 0), ("train", 1), ("steady", 2), ("flat", 3, 5)):
+        pictures(name, *drawing)
+    Image.open(here / "data/dark/004.pgm").resize((64, 64)).save(here / "train/dark/copy.jpg")
+    (here / "model.py").write_text(PICTURE_MODEL)
+    words = ["--python", lean, "--model", "model.py:load", "--data", "data", "--training", "train"]
+    said = qualify("init", "lab", "--light", *words, expect=0).err
+    assert "resized or saved again: file 5. The files: dark/004.pgm" in said
+    (here / "train/dark/copy.jpg").unlink()
+    shorten(here / "lab")
+    site = OneStepSite(here / "lab")
+    site.edit("protocols/workload.yaml", "samples_per_class: 99", "samples_per_class: 100")
+    site.staff()
+    site.release()
+    monitor = ["-C", "lab", "monitor", *site.credentials(ENGINEER), "--production"]
+    assert "no drift. Judged: inputs, predictions." in qualify(*monitor, "../steady", expect=0).out
+    assert "images: contrast went from" in qualify(*monitor, "../flat", expect=1).out

@@ -46,6 +46,7 @@ class Requalification:
     author: str
     weakenings: Sequence[str]  # loosened limits and removed tests
     system: System
+    about_models: Sequence[Section] = ()
 
     @property
     def view(self) -> View:
@@ -332,6 +333,7 @@ def content(record: Requalification) -> DocumentContent:
         [
             _what_changed(record, changes),
             _outputs(record),
+            *record.about_models,
             _retested(record),
             _not_retested(record),
             _release(record),

@@ -87,7 +87,7 @@ def _beside_release(records: Records, run: Run, shown: inputs.ReportedRun) -> li
     return [before_and_after(run.protocol.event.id, released_run, before, shown.results)]
 
 
-def _about_models(records: Records, shown: inputs.ReportedRun) -> list[Section]:
+def about_models(records: Records, shown: inputs.ReportedRun) -> list[Section]:
     hashes = {item.name: item.sha256 for item in shown.specification.inputs}
     data_sets = model_evidence.judged_data_sets(shown.specification)
     histories = {name: history_of(records, hashes[name]) for name in data_sets}
@@ -102,7 +102,7 @@ def for_deviation(records: Records, run: Run) -> inputs.ReportedRun:
 
 def for_report(records: Records, run: Run) -> inputs.ReportedRun:
     shown = described(records, run)
-    sections = [*_about_models(records, shown), *_beside_release(records, run, shown)]
+    sections = [*about_models(records, shown), *_beside_release(records, run, shown)]
     points = [*revisions.first_page(records, [run]), *shown.points]
     return replace(shown, figures=_figures(records, run, shown), sections=sections, points=points)
 

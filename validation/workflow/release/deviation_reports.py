@@ -139,8 +139,13 @@ def write_up(
                 if (why := run.endings[0].event.concern)
             ),
             *(
+                (WORDS.text("about", run=view.label(run)), WORDS.text("drift"))
+                for run in runs
+                if run.event.production
+            ),
+            *(
                 (WORDS.text("about", run=view.label(run)), notice)
-                for run in retests
+                for run in (*runs, *retests)
                 if run.event.production
                 for notice in run.endings[0].event.notices
             ),

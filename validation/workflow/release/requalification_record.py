@@ -8,9 +8,11 @@ from validation.ledger.documents.summary import SummaryReport
 from validation.ledger.records import Records
 from validation.ledger.state import Document, View, summary_id
 from validation.ledger.transaction import Actor
-from validation.schema.requalification import AuthorsRemarks
+from validation.schema.content import Section
+from validation.schema.requalification import AuthorsRemarks, RequalificationClaims
 from validation.verifier.releases.record import claims_of
 from validation.verifier.releases.scope import assessment_in
+from validation.workflow.records.run_reports import about_models
 from validation.workflow.records.transaction import signed_transaction
 from validation.workflow.records.versions import next_header, record_version, with_content
 from validation.workflow.release.summary_report import ReleaseEvidence, check_evidence, gather_evidence
@@ -51,6 +53,17 @@ def conclusion_of(records: Records, record: Document) -> str:
     return "".join(signature.event.conclusion for signature in records.view.signatures(record))
 
 
+def _about_changed_models(
+    records: Records, claims: RequalificationClaims, evidence: ReleaseEvidence
+) -> list[Section]:
+    """What a report would say of a model and its test data, where one of their files is new."""
+    changed = {change.fact for change in claims.changes}
+    runs = (
+        run for run in evidence.shown if changed & {f"input.{item.name}" for item in run.specification.inputs}
+    )
+    return [section for run in runs for section in about_models(records, run)]
+
+
 def draft_record(
     workspace: Workspace, actor: Actor, target: str, conclusion: str, remarks: AuthorsRemarks
 ) -> Document:
@@ -83,6 +96,7 @@ def draft_record(
                 author=actor.name,
                 weakenings=revisions.first_page(records, evidence.runs, target),
                 system=workspace.system,
+                about_models=_about_changed_models(records, claims, evidence),
             )
         )
         header = next_header(workspace, view, summary_id(target), actor.name, f"After {view.label(change)}")
