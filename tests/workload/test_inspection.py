@@ -8,7 +8,7 @@ from PIL import Image
 
 from tests.change.support import OneStepSite
 from tests.support.command import qualify
-from tests.support.lab import ENGINEER, git
+from tests.support.lab import ENGINEER, QA, git
 from tests.support.ssh import running_sshd
 from tests.web.support import Reader
 from tests.workload.support import CLASSES, MODEL, SCORING, shorten
@@ -168,8 +168,11 @@ def test_from_the_report_to_a_drift_and_its_closure(here, lean):
     site.requalify()
     assert "no drift" in monitor(drawn(1000, 11, shift=0.9), "label", expect=1).out
     qualify("-C", "lab", "deviation", "DEV-0011", *CAUSE, *engineer, expect=0)
+    for signer in (ENGINEER, QA):
+        site.sign(signer, "DEV-0011")
     site.requalify()
-    site.approve(decision="No batch was affected.")
+    site.conclude()
+    site.decide()
     status(0)
     assert "None of the 900 test samples is among the 500 training samples" in site.text("SUM-main")
     assert site.problems() == ""
