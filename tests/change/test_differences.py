@@ -8,6 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.stored import FORMAT_1
 from tests.support.command import qualify
 from tests.support.environments import lean_python
 from tests.support.lab import ENGINEER, actor
@@ -154,11 +155,7 @@ def test_the_change_rules():
 
 
 def test_records_of_the_first_release_get_their_differences():
-    root = Path(__file__).parents[2]
-    folder = next(
-        path for path in (root / "tests/records/released/cpu", root / "records/cpu") if path.exists()
-    )
-    records = read(Folder(folder / "records"))
+    records = read(Folder(FORMAT_1 / "cpu/records"))
     [difference] = revision_of(records, records.view.state.documents["IQ-001"][1]).differences
     assert (difference.old, difference.new) == ("package.numpy: 2.3.5", "package.numpy: 2.4.6")
     assert any("package.numpy: 2.4.6 (version moved)" in line.new for line in trail(records))

@@ -44,6 +44,7 @@ class Requalification:
     remarks: AuthorsRemarks
     conclusion: str
     author: str
+    models: Sequence[Section]  # what a report would say of a model or data set that changed
     weakenings: Sequence[str]  # loosened limits and removed tests
     system: System
     about_models: Sequence[Section] = ()
@@ -289,6 +290,15 @@ def _not_retested(record: Requalification) -> Section:
     return WORDS.section("not_retested", _cut(table), any=any(record.claims.not_retested.values()))
 
 
+def _model(record: Requalification) -> list[Section]:
+    """The first table of the first such section: where the data came from, and how often it was used."""
+    for section in record.models:
+        for table in (each for each in section.exhibits if isinstance(each, Table)):
+            rows = [[_brief(cell, 2 * CELL) for cell in row] for row in table.rows]
+            return [replace(section, exhibits=[replace(table, rows=rows)])]
+    return []
+
+
 def _work_done(record: Requalification) -> Iterator[str]:
     view, assessment = record.view, record.assessment
     if window := assessment.window:
@@ -336,6 +346,7 @@ def content(record: Requalification) -> DocumentContent:
             *record.about_models,
             _retested(record),
             _not_retested(record),
+            *_model(record),
             _release(record),
         ],
         alarming=not (record.released and record.outcome == Verdict.PASS),
