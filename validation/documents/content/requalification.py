@@ -107,7 +107,7 @@ def _main_changes(changes: Sequence[Change]) -> list[str]:
     for change in changes[:MOST_NAMED]:
         if not main or change.fact.startswith("package."):
             before, after = (_brief(side, 40) for side in sides(change))
-            fact = _brief(change.fact.removeprefix("package.").removeprefix("input.../"), 80)
+            fact = _brief(change.fact.removeprefix("package.").removeprefix("input.").removeprefix("../"), 80)
             plain = not before.startswith("SHA-256")
             main.append(
                 WORDS.text("change", fact=fact, before=before, after=after, plain=plain, how=change.note)
@@ -206,10 +206,10 @@ def _what_changed(record: Requalification, changes: Sequence[Change]) -> Section
 
 
 def _outputs(record: Requalification) -> Section:
-    compared = _comparisons(record)
-    text = _some([_brief(sentence, 400) for sentence in workloads.sentences(compared)])
-    causes = [_brief(each.outputs.cause, 400) for each in compared if each.outputs and each.outputs.cause]
-    return Section(WORDS.text("moved_outputs"), text + causes[:1] or [_outputs_in_brief(record)])
+    sentences = workloads.sentences(_comparisons(record))
+    # The first has room for its cause and its warning.
+    text = [_brief(each, 300 if number else 900) for number, each in enumerate(sentences)]
+    return Section(WORDS.text("moved_outputs"), _some(text) or [_outputs_in_brief(record)])
 
 
 def _other_attempts(record: Requalification) -> list[str]:
@@ -337,7 +337,7 @@ def content(record: Requalification) -> DocumentContent:
     claims = record.claims
     changes = _telling_first(record)
     repeated, left = (sum(map(len, tests.values())) for tests in (claims.retested, claims.not_retested))
-    main = _main_changes(changes)
+    main, first = _main_changes(changes), next((each.outputs for each in _comparisons(record)), None)
     return WORDS.document(
         "record",
         [
@@ -355,7 +355,7 @@ def content(record: Requalification) -> DocumentContent:
         outcome=record.outcome.value,
         run=record.newest,
         outputs=_outputs_in_brief(record),
-        comparison=_brief(" ".join(workloads.sentences(_comparisons(record)[:1])), 400),
+        comparison=_brief(f"{first.sentence} {first.first}", 400) if first else "",
         repeated=repeated,
         tests=repeated + left,
         changed=main,
