@@ -175,7 +175,7 @@
 <w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Tests and acceptance criteria</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if matrices %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Heading2"/></w:pPr><w:r><w:t>Tests of kernels</w:t></w:r></w:p>
-<w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:t xml:space="preserve">Each test crosses its lists, so that these {{ matrices|length|counted('test') }} have {{ matrices|map(attribute='cases')|map('length')|sum|counted('case') }}. Approval freezes every case with its exact parameters and expected result. They are inside this file as data, under its signatures, and this command writes them out as a table: </w:t></w:r><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>qualify retrieve "{{ document.id }} v{{ document.version }}" --data</w:t></w:r></w:p>
+<w:p><w:pPr><w:keepNext/></w:pPr><w:r><w:t xml:space="preserve">A kernel is one of torch’s operations. Its result must be the known answer, bit for bit, or stay within the bound: the rounding error that its precision allows. Each test crosses its lists, so that these {{ matrices|length|counted('test') }} have {{ matrices|map(attribute='cases')|map('length')|sum|counted('case') }}. Approval freezes every case with its exact parameters and expected result. They are inside this file as data, under its signatures, and this command writes them out as a table: </w:t></w:r><w:r><w:rPr><w:rStyle w:val="Code"/><w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/></w:rPr><w:t>qualify retrieve "{{ document.id }} v{{ document.version }}" --data</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p for group in groups %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Caption"/><w:keepNext/></w:pPr><w:r><w:t>Method {{ group.method }}, verifying {{ group.verifies|join(', ') or 'no requirement' }}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if group.expected %}</w:t></w:r></w:p>
@@ -378,7 +378,7 @@
 <w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t>An installation qualification compares facts, as the system reports them, with the specification. It does not show that the system computes correctly or fast enough.</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if protocol.kind == 'OQ' %}</w:t></w:r></w:p>
-<w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t>An operational qualification samples operations, precisions, shapes and layouts. A fault outside the listed cases can go unseen, and speed under load is not shown.</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t>An operational qualification samples operations, precisions, shapes and layouts. A fault outside the protocol’s cases can go unseen, and speed under load is not shown.</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if protocol.kind == 'PQ' %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t>A performance qualification holds for the stated model, data and load. Other data, longer running and other work on the same machine can give other figures.</w:t></w:r></w:p>

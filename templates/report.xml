@@ -662,7 +662,7 @@
 <w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t>An installation qualification compares facts, as the system reports them, with the specification. It does not show that the system computes correctly or fast enough.</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if protocol.kind == 'OQ' %}</w:t></w:r></w:p>
-<w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t>An operational qualification samples operations, precisions, shapes and layouts. A fault outside the listed cases can go unseen, and speed under load is not shown.</w:t></w:r></w:p>
+<w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t>An operational qualification samples operations, precisions, shapes and layouts. A fault outside the protocol’s cases can go unseen, and speed under load is not shown.</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p endif %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="Tag"/></w:pPr><w:r><w:t>{%p if protocol.kind == 'PQ' %}</w:t></w:r></w:p>
 <w:p><w:pPr><w:pStyle w:val="ListBullet"/></w:pPr><w:r><w:t>A performance qualification holds for the stated model, data and load. Other data, longer running and other work on the same machine can give other figures.</w:t></w:r></w:p>
