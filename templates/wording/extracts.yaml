@@ -11,7 +11,8 @@ forward:
   title: Requirements to tests
   header: [Requirement, Text, Risk, Tests, Verdict]
 tests_with_verdict: >-
-  {{ protocol }} ({{ verdict|lower }}{{ ', carried forward' if carried }}): {{ tests|join(', ') }}
+  {{ protocol }} ({{ verdict|lower }}{{ ', carried forward' if carried }}):
+  {{ tests|join(', ') if tests|length <= 20 else tests|length|counted('test') ~ ', listed below' }}
 no_result: "Gap: no result"
 backward:
   title: Tests to requirements
