@@ -76,9 +76,9 @@ class Context:
                 digests = file_digests(self.place(name), frozen.get("samples", False))
             except OSError as cause:
                 raise NotMeasuredError(f"Cannot read {name} on the target: {cause.strerror}.") from cause
-            if (found := combined(digests)) != frozen["sha256"]:
+            if (digest := combined(digests)) != frozen["sha256"]:
                 raise NotMeasuredError(
-                    f"{name} has SHA-256 {found}, not the protocol's {frozen['sha256']}. "
+                    f"{name} has SHA-256 {digest}, not the protocol's {frozen['sha256']}. "
                     "Restore the file, or revise the protocol."
                 )
             self._checked[name] = digests

@@ -36,9 +36,9 @@ def synchronise(device: str) -> None:
 def peak_memory() -> dict[str, Any]:
     """Since the process began. getrusage would count what its launcher used before it."""
     peak = re.search(rb"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_bytes())
-    found: dict[str, Any] = {"host_memory_bytes": int(peak[1]) << 10 if peak else None}
+    peaks: dict[str, Any] = {"host_memory_bytes": int(peak[1]) << 10 if peak else None}
     if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
-        found["torch_memory_bytes"] = sum(
+        peaks["torch_memory_bytes"] = sum(
             map(torch.cuda.max_memory_reserved, range(torch.cuda.device_count()))
         )
-    return found
+    return peaks

@@ -85,8 +85,8 @@ def own_modules(context: Context) -> list[str]:
     files = (
         vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is ModuleType
     )
-    found = {os.path.normpath(file) for file in files if isinstance(file, str) and file.startswith("/")}
-    return sorted(file for file in found if is_own(file, context.code_folders) and Path(file).is_file())
+    paths = {os.path.normpath(file) for file in files if isinstance(file, str) and file.startswith("/")}
+    return sorted(file for file in paths if is_own(file, context.code_folders) and Path(file).is_file())
 
 
 def refuse_unfrozen(context: Context) -> None:

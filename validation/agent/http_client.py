@@ -104,12 +104,12 @@ def _version(context: Context, service: dict[str, Any]) -> str:
         said = response.read(1 << 24)
     if place := service.get("version_at"):
         try:
-            found = pick(json.loads(said), place)
+            version = pick(json.loads(said), place)
         except ValueError:
-            found = None
-        if found is None:
+            version = None
+        if version is None:
             raise QueryError("its response has nothing at `version_at`")
-        said = (found if isinstance(found, str) else json.dumps(found, sort_keys=True)).encode()
+        said = (version if isinstance(version, str) else json.dumps(version, sort_keys=True)).encode()
     text = said.strip().decode("ascii", "replace")
     readable = 0 < len(text) <= 80 and text.isascii() and text.isprintable() and not SECRET.search(text)
     return text if readable else hashlib.sha256(said).hexdigest()
@@ -117,19 +117,19 @@ def _version(context: Context, service: dict[str, Any]) -> str:
 
 def identity(context: Context, service: dict[str, Any]) -> dict[str, str]:
     """As facts: its certificate, and what its version address says."""
-    client, found, asked = Client(context, service["url"], service["ca"], IDENTITY_S), {}, service["url"]
+    client, facts, asked = Client(context, service["url"], service["ca"], IDENTITY_S), {}, service["url"]
     try:
         with contextlib.closing(client.connection()) as connection:
             connection.connect()
             if client.tls:
                 certificate = cast(Any, connection.sock).getpeercert(binary_form=True)
-                found[f"service.{client.host}.certificate"] = hashlib.sha256(certificate).hexdigest()
+                facts[f"service.{client.host}.certificate"] = hashlib.sha256(certificate).hexdigest()
         if asked := service.get("version"):
-            found[f"service.{asked.partition('://')[2]}.version"] = _version(context, service)
+            facts[f"service.{asked.partition('://')[2]}.version"] = _version(context, service)
     except (OSError, QueryError) as cause:
         why = "its certificate is not trusted" if isinstance(cause, ssl.SSLCertVerificationError) else cause
         raise NotMeasuredError(f"The service at {asked} gives no answer: {why or 'it timed out'}.") from None
-    return found
+    return facts
 
 
 def pick(value: Any, path: str) -> Any:

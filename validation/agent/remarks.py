@@ -98,11 +98,11 @@ def in_full(cause: BaseException) -> str:
 
 def _of_a_process(line: str) -> str:
     """Any line may be a sample's, so a name counts only if Python or the file that it cites has it."""
-    found = _PYTHON_WARNING.fullmatch(line)
+    match = _PYTHON_WARNING.fullmatch(line)
     with contextlib.suppress(OSError, ValueError):
-        if found and int(found[2]) <= len((source := Path(found[1]).read_bytes()).splitlines()):
-            known = hasattr(builtins, found[3]) or re.search(rb"\b%b\b" % found[3].encode(), source)
-            return _described(found[3] if known else "Warning", found[4], [(found[1], int(found[2]))])
+        if match and int(match[2]) <= len((source := Path(match[1]).read_bytes()).splitlines()):
+            known = hasattr(builtins, match[3]) or re.search(rb"\b%b\b" % match[3].encode(), source)
+            return _described(match[3] if known else "Warning", match[4], [(match[1], int(match[2]))])
     return "a warning on standard error"
 
 
@@ -117,8 +117,8 @@ class HeardWarnings:
     @property
     def warnings(self) -> list[str]:
         """It reads source files, which is none of the workload's doing: ask once its reads are known."""
-        found = [_described(*own) for own in self._heard.values()]
-        return list(dict.fromkeys([*found, *map(_of_a_process, self._lines.values())]))
+        described = [_described(*own) for own in self._heard.values()]
+        return list(dict.fromkeys([*described, *map(_of_a_process, self._lines.values())]))
 
     def _note(self, name: str, message: str, places: list[Place], category: type | None = None) -> None:
         if len(self._heard) < MAX_WARNINGS:
@@ -127,8 +127,8 @@ class HeardWarnings:
     def from_process(self, said: str) -> None:
         for line in _ANY_WARNING.findall(said):
             if len(self._lines) < MAX_WARNINGS:
-                found = _PYTHON_WARNING.fullmatch(line)
-                self._lines.setdefault(found.group(1, 2, 3) if found else line[:40], line)
+                match = _PYTHON_WARNING.fullmatch(line)
+                self._lines.setdefault(match.group(1, 2, 3) if match else line[:40], line)
 
     @contextlib.contextmanager
     def listening(self) -> Iterator[None]:

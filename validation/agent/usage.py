@@ -35,42 +35,42 @@ def _module(name: str) -> str:
 
 def _loose(context: Context) -> set[str]:
     """The modules that no package owns, such as an editable install's, and those that were not found."""
-    found = sorted_reads.sort(context)
-    places, files = PathNames(context.root), {path_in(fact) for fact in found.own | found.system}
+    used = sorted_reads.sort(context)
+    places, files = PathNames(context.root), {path_in(fact) for fact in used.own | used.system}
     loose = {
         name.partition(".")[0] for file, name in libraries.modules().items() if places.name(file) in files
     }
     on_the_path = {name for name in loose if _module(name) != ABSENT}
-    return on_the_path | (found.names[hooks.MISSED] - set(sys.modules) - {"sitecustomize", "usercustomize"})
+    return on_the_path | (used.names[hooks.MISSED] - set(sys.modules) - {"sitecustomize", "usercustomize"})
 
 
 def reads(context: Context) -> dict[str, Any]:
     """What a workload's approved list is held against."""
-    found = sorted_reads.sort(context)
-    states = PathNames(context.root).states(found.own) | dict.fromkeys(found.unsteady & found.own, UNSTEADY)
+    used = sorted_reads.sort(context)
+    states = PathNames(context.root).states(used.own) | dict.fromkeys(used.unsteady & used.own, UNSTEADY)
     return {
         "own": dict(sorted(states.items())),
-        "packages": sorted(found.packages),
-        "unseen": sorted(found.names[hooks.UNSEEN]),
+        "packages": sorted(used.packages),
+        "unseen": sorted(used.names[hooks.UNSEEN]),
     }
 
 
 def seen(context: Context, known: Collection[str] = ()) -> dict[str, Any]:
     """The reads that are `known` are named, and not looked at: the same command does that."""
-    found, places, skipped = sorted_reads.sort(context), PathNames(context.root), set(known)
-    states = places.states((found.own | found.system | found.unwatched.keys()) - skipped)
-    states |= dict.fromkeys(found.unsteady, UNSTEADY)
-    read, others = environment.variables(context.environ, found.names[hooks.VARIABLE])
-    calls = any(fact.startswith(CALLS) for fact in found.own)
+    used, places, skipped = sorted_reads.sort(context), PathNames(context.root), set(known)
+    states = places.states((used.own | used.system | used.unwatched.keys()) - skipped)
+    states |= dict.fromkeys(used.unsteady, UNSTEADY)
+    read, others = environment.variables(context.environ, used.names[hooks.VARIABLE])
+    calls = any(fact.startswith(CALLS) for fact in used.own)
     return {
-        "packages": sorted(found.packages),
+        "packages": sorted(used.packages),
         "modules": {name: _module(name) for name in sorted(_loose(context))},
-        "elsewhere": bool(calls or context.services or found.names[hooks.UNSEEN]),
-        "unseen": sorted(found.names[hooks.UNSEEN]),
-        "own": {fact: states.get(fact, "") for fact in sorted(found.own)},
-        "system": {fact: states.get(fact, "") for fact in sorted(found.system)},
-        "written": sorted(found.written),
-        "unwatched": {name: short(str(states.get(fact))) for fact, name in sorted(found.unwatched.items())},
+        "elsewhere": bool(calls or context.services or used.names[hooks.UNSEEN]),
+        "unseen": sorted(used.names[hooks.UNSEEN]),
+        "own": {fact: states.get(fact, "") for fact in sorted(used.own)},
+        "system": {fact: states.get(fact, "") for fact in sorted(used.system)},
+        "written": sorted(used.written),
+        "unwatched": {name: short(str(states.get(fact))) for fact, name in sorted(used.unwatched.items())},
         "variables": read,
         "environment": others,
         "services": _identities(context),

@@ -74,8 +74,8 @@ def _rest(template: str, message: str) -> str | None:
         return None
     rest = message[len(first) :]
     for piece in filter(None, others):
-        _, found, rest = rest.partition(piece)
-        if not found:
+        _, separator, rest = rest.partition(piece)
+        if not separator:
             return None
     return "" if template.endswith(GAP) else rest
 

@@ -100,7 +100,7 @@ def _decide(
 ) -> list[ScopeDecision]:
     risks = {item.id: item.risk for item in specification.requirements}
     same = unchanged(before.specification, specification) if before else set()
-    tests, moved, found = by_test(specification), {change.fact for change in changes}, []
+    tests, moved, decisions = by_test(specification), {change.fact for change in changes}, []
     for name, cases in tests.items():
         test = ScopeDecision(
             id=name,
@@ -115,14 +115,14 @@ def _decide(
             reason="Nothing changed that it rests on.",
         )
         if why := _required(specification, cases, name in same, moved):
-            found.append(_as(test, "repeat", why, required=True))
+            decisions.append(_as(test, "repeat", why, required=True))
         elif ANYTHING in (own := uses.get((specification.id, name), {ANYTHING})):
-            found.append(_as(test, "repeat", _unseen(before), required=True))
+            decisions.append(_as(test, "repeat", _unseen(before), required=True))
         elif why := _declared(cases, moved):
-            found.append(_as(test, "repeat", why))
+            decisions.append(_as(test, "repeat", why))
         else:
-            found.append(_strictest(test, [_by_rule(test, cases[0], own, each, tests) for each in ruled]))
-    return _completed(found, before)
+            decisions.append(_strictest(test, [_by_rule(test, cases[0], own, each, tests) for each in ruled]))
+    return _completed(decisions, before)
 
 
 def _unseen(before: RecordedRun | None) -> str:
@@ -193,7 +193,7 @@ def _by_rule(
 def _strictest(test: ScopeDecision, decisions: Sequence[ScopeDecision]) -> ScopeDecision:
     first = max(decisions, key=lambda decision: _ORDER.index(decision.action), default=test)
     more = sum(decision.action == first.action for decision in decisions) - 1
-    rest = f" Likewise for {more} more change{'s' * (more > 1)}." if more > 0 else ""
+    rest = f" Likewise for {more} more change{'s' if more > 1 else ''}." if more > 0 else ""
     probes = tuple(dict.fromkeys(probe for decision in decisions for probe in decision.probes))
     return _as(first, first.action, first.reason + rest, probes=probes if first.action == "probe" else ())
 

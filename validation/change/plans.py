@@ -40,7 +40,7 @@ _OF_THE_MACHINE = ("host.*", "cpu.*", "network.*", "infiniband.*", "pci.*", "cgr
 
 def described(values: Mapping[str, str], known: Facts) -> list[Change]:
     """`values` gives each fact's next value: `*` for any, `absent` for none."""
-    found = []
+    planned = []
     for typed, value in values.items():
         family, _, name = typed.partition(".")
         fact = f"package.{re.sub(r'[-_.]+', '-', name).lower()}" if family == "package" else typed
@@ -51,14 +51,14 @@ def described(values: Mapping[str, str], known: Facts) -> list[Change]:
         for each in [name for name in known if fnmatchcase(name, fact)] or [fact]:
             before = value_of(known, each)
             if value == REMOVED:
-                found.append(Change(fact=each, before=before, after=None, note="removed"))
+                planned.append(Change(fact=each, before=before, after=None, note="removed"))
             else:
-                found.append(
+                planned.append(
                     Change(
                         fact=each, before=before, after=value, note="changed" if each in known else "added"
                     )
                 )
-    return found
+    return planned
 
 
 def staged(released: Facts, staging: Facts) -> list[Change]:

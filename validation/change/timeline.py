@@ -46,7 +46,9 @@ def window(release: Release) -> UnknownPeriod:
 def _matches(release: Release) -> list[LedgerEntry]:
     """Once its stack has differed, no check restores a release, even from a clone that did not know."""
     differed = [
-        entry for entry, found in release.sightings() if not all(is_documentary(c.fact) for c in found)
+        entry
+        for entry, differences in release.sightings()
+        if not all(is_documentary(c.fact) for c in differences)
     ]
     return [
         entry
@@ -74,7 +76,8 @@ class _Timeline:
         seen = [(times.earliest(n), True) if n in matched else (times.latest(n), False) for n in points]
         seen.sort(key=lambda point: point[0])
         silent = [times.earliest(entry) for entry in release.checks("unreachable")]
-        seen += [(clock.written(clock.moment(clock.now()) + timedelta(seconds=1)), True)] * matches_now
+        if matches_now:
+            seen.append((clock.written(clock.moment(clock.now()) + timedelta(seconds=1)), True))
         assessments = self.view.assessments(release.summary)
         assessed = next((times.latest(document.entry) for document in assessments), FOR_EVER)
         since, held = times.earliest(release.last_run), True
@@ -91,8 +94,8 @@ class _Timeline:
             elif holds:
                 state, why = "qualified", f"It matched {release.label} before and after."
             else:
-                found = "was not checked again" if holds is None else f"differed at {time}"
-                state, why = "unknown", f"It matched {release.label} at {since}, and {found}."
+                outcome = "was not checked again" if holds is None else f"differed at {time}"
+                state, why = "unknown", f"It matched {release.label} at {since}, and {outcome}."
             if max(since, start) < min(time, end):
                 yield Period(max(since, start), min(time, end), state, why)
             since, held = max(since, time), bool(holds)
@@ -114,21 +117,17 @@ class _Timeline:
 
     def objected(self, release: Release, start: str, end: str, asked: bool) -> Iterator[Period]:
         if release.summary is self.releases[-1]:
-            found = gate.release_blockers(release)
+            blockers = gate.release_blockers(release)
         else:
-            found = gate.permanent_blockers(release) if asked else [*gate.replaced(release)]
-            found += [gate.ReleaseBlocker("It was an outlier.", "", n) for n in release.checks("outlier")[:1]]
+            blockers = gate.permanent_blockers(release) if asked else [*gate.replaced(release)]
+            blockers += [
+                gate.ReleaseBlocker("It was an outlier.", "", n) for n in release.checks("outlier")[:1]
+            ]
         shown = {*release.overlooked, *release.departures()}  # as are deviations, by layers of their own
-        for objection in reversed(found):
-            if (
-                objection.state != "unseen"
-                and objection.cause != "deviation"
-                and objection.since not in shown
-            ):
-                since = self.times.earliest if objection.state == "blocked" else self.times.latest
-                yield Period(
-                    min(max(start, since(objection.since)), end), end, objection.state, objection.why
-                )
+        for blocker in reversed(blockers):
+            if blocker.state != "unseen" and blocker.cause != "deviation" and blocker.since not in shown:
+                since = self.times.earliest if blocker.state == "blocked" else self.times.latest
+                yield Period(min(max(start, since(blocker.since)), end), end, blocker.state, blocker.why)
 
 
 def periods(
@@ -152,11 +151,11 @@ def periods(
     for period in layers:
         for number in range(place[period.start], place[period.end]):
             on_top[number] = period
-    found = []
+    timeline = []
     for (state, why), group in groupby(range(len(on_top)), lambda n: (on_top[n].state, on_top[n].why)):
         numbers = list(group)
-        found.append(Period(cuts[numbers[0]], cuts[numbers[-1] + 1], state, why))
-    return found
+        timeline.append(Period(cuts[numbers[0]], cuts[numbers[-1] + 1], state, why))
+    return timeline
 
 
 def overdue(release: Release, schedule: Schedule) -> dict[str, str]:

@@ -191,7 +191,7 @@ def weakenings(records: Records, runs: Sequence[Run], target: str | None = None)
 
     With `target`, for its summary: also the protocols that it is no longer tested by.
     """
-    view, by_protocol, found = records.view, dict[Document, list[Run]](), list[Weakening]()
+    view, by_protocol, weakened = records.view, dict[Document, list[Run]](), list[Weakening]()
     for run in (run for run in runs if run.endings and run.endings[-1].entry.evidence("inventory")):
         by_protocol.setdefault(run.protocol, []).append(run)
     for protocol, own in by_protocol.items():
@@ -200,12 +200,12 @@ def weakenings(records: Records, runs: Sequence[Run], target: str | None = None)
         ]
         if len(versions) > 1:
             holding = _still_holding(records, versions, records.specification(protocol))
-            found += [_judged(records, own, weakening) for weakening in holding]
-            found += _changed_since_release(records, own, versions)
-    found = _merged(found)
-    found.sort(key=lambda each: (not each.decisive, -each.version.entry.index if each.version else 0))
-    sentences = [_sentence(view, weakening) for weakening in found]
-    decisive = sum(each.decisive for each in found)
+            weakened += [_judged(records, own, weakening) for weakening in holding]
+            weakened += _changed_since_release(records, own, versions)
+    weakened = _merged(weakened)
+    weakened.sort(key=lambda each: (not each.decisive, -each.version.entry.index if each.version else 0))
+    sentences = [_sentence(view, weakening) for weakening in weakened]
+    decisive = sum(each.decisive for each in weakened)
     return [
         *sentences[:decisive],
         *(sorted(_withdrawn(records, target)) if target else ()),

@@ -61,24 +61,24 @@ def impact(
     name, chosen = stated_target(place, target, python, device)
     release = released(place, name)
     present = None if values or staging else observe_configuration(place, release, chosen)
-    found = (
+    changes = (
         differences(place, release, present)
         if present
         else foreseen(place, release, _values(values), staging)
     )
-    assessed = impact_of(place, release, found, present)
+    assessed = impact_of(place, release, changes, present)
     lists = {
         "repeat": [t for t in assessed.tests if t.action != "omit"],
         "omit": [t for t in assessed.tests if t.action == "omit"],
     }
     if as_json:
-        emit({"target": name, "changes": found, "standing": assessed.standing, **lists})
+        emit({"target": name, "changes": changes, "standing": assessed.standing, **lists})
         return
-    if not found:
+    if not changes:
         say(f"Nothing has changed since {release.label}.")
         return
     say(f"Changed since {release.label}:")
-    results.show_changes(found)
+    results.show_changes(changes)
     for heading, tests in lists.items():
         groups: dict[tuple[str, str], list[str]] = {}
         for test in tests:
@@ -86,7 +86,7 @@ def impact(
         say(f"{heading.capitalize()} {len(tests)} tests")
         say_table(
             [
-                (f"  {p}", ids[0] + f" and {len(ids) - 1} more" * (len(ids) > 1), why)
+                (f"  {p}", ids[0] + (f" and {len(ids) - 1} more" if len(ids) > 1 else ""), why)
                 for (p, why), ids in groups.items()
             ]
         )
@@ -116,8 +116,8 @@ def change(
         ChangeJustification(stated(reason, "--reason"), reference and stated(reference, "--reference")),
     )
     release = released(place, place.target(target)[0])
-    who, found = identify(place, name, passphrase_file), foreseen(place, release, _values(values), staging)
-    drafted(place, request_change(place, who.unlock(), release, found, said), as_json)
+    who, changes = identify(place, name, passphrase_file), foreseen(place, release, _values(values), staging)
+    drafted(place, request_change(place, who.unlock(), release, changes, said), as_json)
 
 
 def requalify(
@@ -217,11 +217,13 @@ def deviation(
 
     place = workspace()
     if not items:
-        found = deviation_reports.deviations(place.records())
-        rows = [(d.id, d.protocol, d.target, d.outcome, d.state, d.next and f"next: {d.next}") for d in found]
+        listed = deviation_reports.deviations(place.records())
+        rows = [
+            (d.id, d.protocol, d.target, d.outcome, d.state, d.next and f"next: {d.next}") for d in listed
+        ]
         if not as_json:
             say_table(rows)
-        done(place, as_json, f"{sum(d.state == 'open' for d in found)} open.", deviations=found)
+        done(place, as_json, f"{sum(d.state == 'open' for d in listed)} open.", deviations=listed)
         return
     investigation = Investigation(
         cause=stated(cause, "--cause"),

@@ -88,10 +88,10 @@ def resolve_target(
     """The target that the options name, and whether its device is still to be detected."""
     from validation.workflow.targets.options import ad_hoc, overridden
 
-    found = workspace() if name else workspace_if_any()
-    if found is None or (name is None and (python or launcher)):
+    current = workspace() if name else workspace_if_any()
+    if current is None or (name is None and (python or launcher)):
         return ad_hoc(python, device, launcher), device is None
-    return overridden(found.target(name)[1], python, device), False
+    return overridden(current.target(name)[1], python, device), False
 
 
 def stated_target(

@@ -14,8 +14,8 @@ templates = typer.Typer(help="Copy the Word templates out, and check edited ones
 
 
 def _folder() -> Path:
-    found = workspace_if_any()
-    return found.templates if found else Path("templates")
+    current = workspace_if_any()
+    return current.templates if current else Path("templates")
 
 
 @templates.command()

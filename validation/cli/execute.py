@@ -42,23 +42,23 @@ def check(
     from validation.suite.protocol_file import Protocol, locate
     from validation.workflow.runs.dry_run import dry_run, note_result
 
-    if not (found := workspace_if_any()):
+    if not (current := workspace_if_any()):
         encoding.command.folder = Path(protocol).parent  # its data may lie outside its workspace
-    stated_here = found and (target or nodes or not (python or launcher))
-    if found and stated_here and (members := fleet.members_of(found, target, nodes, python, device)):
-        fleet.check(found, members, found.protocol_or_library(protocol), only or (), as_json)
+    stated_here = current and (target or nodes or not (python or launcher))
+    if current and stated_here and (members := fleet.members_of(current, target, nodes, python, device)):
+        fleet.check(current, members, current.protocol_or_library(protocol), only or (), as_json)
     if nodes:
         raise InputError("--nodes names nodes of a workspace's fleet. Name the workspace with -C DIR.")
     chosen, detect = resolve_target(python, device, target, launcher)
-    loaded = found.protocol_or_library(protocol) if found else Protocol(locate(protocol))
-    ran = dry_run(loaded, chosen, invocation.progress, detect=detect, only=only or (), workspace=found)
+    loaded = current.protocol_or_library(protocol) if current else Protocol(locate(protocol))
+    ran = dry_run(loaded, chosen, invocation.progress, detect=detect, only=only or (), workspace=current)
     if (
-        found
+        current
         and stated_here
-        and loaded is found.protocols.get(loaded.id)
-        and chosen == found.target(target)[1]
+        and loaded is current.protocols.get(loaded.id)
+        and chosen == current.target(target)[1]
     ):
-        note_result(found, found.target(target)[0], ran, whole=not only)
+        note_result(current, current.target(target)[0], ran, whole=not only)
     if as_json:
         emit(
             {"verdict": ran.results.verdict, "notices": results.notices(ran.printed)}
@@ -111,22 +111,22 @@ def run(
         )
     if detach:
         raise InputError("--detach is for a target with `hosts` or `slurm`. Leave it out.")
-    order = formal_run.prepare(place, protocols or (), target, python, device)
-    completed = formal_run.run(place, identify(place, name, passphrase_file).unlock(), order)
+    run_plan = formal_run.prepare(place, protocols or (), target, python, device)
+    completed = formal_run.run(place, identify(place, name, passphrase_file).unlock(), run_plan)
     verdict = conclude(run.results.verdict for run in completed)
     if as_json:
         emit({"verdict": verdict, **results.runs_as_data(completed)})
     else:
         results.show_runs(completed, target)
         view = place.records().view
-        if opened := [view.deviation_label(run) for run in view.open_deviations(order.target_name)]:
+        if opened := [view.deviation_label(run) for run in view.open_deviations(run_plan.target_name)]:
             say(f"Open: {', '.join(opened)}. See `qualify deviation --help`.")
         if advice := formal_run.about_changed_outputs(completed):
             say(advice)
-        word = "requalify" if view.open_change(order.target_name) else "summarise"
-        studies = studies_on(place.records(), {each.document.event.id for each in order.protocols})
+        word = "requalify" if view.open_change(run_plan.target_name) else "summarise"
+        studies = studies_on(place.records(), {each.document.event.id for each in run_plan.protocols})
         following = f"study award {studies[0]}" if studies else f"{word} --conclusion TEXT"
-        if view.awaits_record(order.target_name):
+        if view.awaits_record(run_plan.target_name):
             say("To draft the requalification record: qualify requalify")
         else:
             say(f"Read the reports with `qualify pending`, then conclude: qualify {following}")
@@ -161,20 +161,21 @@ def perform(
         listed = [{"id": s.name, "expected": s.case.expected, "done": s.done} for s in steps]
         done(place, as_json, told or "No approved protocol has a manual step.", steps=listed)
         return
-    found, observed = (
+    manual_step, observed = (
         manual_steps.find_step(place, target, step, attach or ()),
         stated(observed, "--observed"),
     )
     if result is None:
         raise InputError("Say whether that is the expected result: --result pass or --result fail.")
     say(
-        f"{found.name}\n{found.case.expected}\nYou are about to sign this step as executed: {result}.",
+        f"{manual_step.name}\n{manual_step.case.expected}\n"
+        f"You are about to sign this step as executed: {result}.",
         aside=True,
     )
     actor = identify(place, name, passphrase_file).unlock()
-    manual_steps.perform(place, actor, target, found, observed, result == RunOutput.PASS, attach or ())
+    manual_steps.perform(place, actor, target, manual_step, observed, result == RunOutput.PASS, attach or ())
     done(
         place,
         as_json,
-        f"Recorded {found.name}. Once all steps are done: qualify run {found.protocol.event.id}",
+        f"Recorded {manual_step.name}. Once all steps are done: qualify run {manual_step.protocol.event.id}",
     )

@@ -36,8 +36,8 @@ def members_of(
     from validation.workflow.targets.options import overridden
     from validation.workflow.workspace.nodes import members
 
-    found = members(place, name, nodes)
-    return found and replace(found, target=overridden(found.target, python, device))
+    fleet_nodes = members(place, name, nodes)
+    return fleet_nodes and replace(fleet_nodes, target=overridden(fleet_nodes.target, python, device))
 
 
 def _grouped(members: FleetNodes, rows: Sequence[tuple[str, str, str]]) -> None:
@@ -94,14 +94,14 @@ def _conclude(place: Workspace, fleets: Sequence[FleetNodes], gathered: Gathered
 
     verdicts, nodes, ran = [gathered.verdict], [], {run["target"] for run in gathered.runs.values()}
     for members in fleets:
-        found = survey(place.records(), list(members.hosts), place.requirements)
-        odd = [(point, spread) for spread in found.spreads.values() for point in spread.outliers]
+        surveyed = survey(place.records(), list(members.hosts), place.requirements)
+        odd = [(point, spread) for spread in surveyed.spreads.values() for point in spread.outliers]
         verdicts += [Verdict.FAIL for point, _ in odd if point.target in ran]
         if members.chosen is None:  # asked for the whole fleet, so a node that lacks a run counts
             verdicts += [
-                Verdict.INCONCLUSIVE for s in found.standings if s.word == "missing" and s.target in ran
+                Verdict.INCONCLUSIVE for s in surveyed.standings if s.word == "missing" and s.target in ran
             ]
-        rows = [(s.target, "passed" if s.word == "released" else s.word, s.why) for s in found.standings]
+        rows = [(s.target, "passed" if s.word == "released" else s.word, s.why) for s in surveyed.standings]
         nodes += [dict(zip(("target", "standing", "why"), row, strict=True)) for row in rows]
         if gathered.as_json:
             continue
@@ -111,9 +111,9 @@ def _conclude(place: Workspace, fleets: Sequence[FleetNodes], gathered: Gathered
                 f"OUTLIER  {where}  {spread.case}: {point.value:.4g} {spread.unit}, beyond {spread.limit:.4g}"
             )
         _grouped(members, rows)
-        if any(standing.word == "missing" for standing in found.standings):
+        if any(standing.word == "missing" for standing in surveyed.standings):
             say("To run only what is missing: qualify run")
-        if any(standing.word in ("failed", "inconclusive", "blocked") for standing in found.standings):
+        if any(standing.word in ("failed", "inconclusive", "blocked") for standing in surveyed.standings):
             say("Find the cause, retest with --nodes, and write it up: see `qualify deviation`.")
         say("To draft the fleet report: qualify summarise --conclusion TEXT")
     if gathered.as_json:
@@ -169,7 +169,11 @@ def collect(
     for batch in batches:
         (collection.cancel if cancel else collection.collect)(place, actor, batch, gathered)
     fleets = {run["target"].partition("/")[0] for run in gathered.runs.values()} & place.system.targets.keys()
-    _conclude(place, [found for fleet in sorted(fleets) if (found := members_of(place, fleet))], gathered)
+    _conclude(
+        place,
+        [fleet_nodes for fleet in sorted(fleets) if (fleet_nodes := members_of(place, fleet))],
+        gathered,
+    )
 
 
 def check(
@@ -183,12 +187,14 @@ def check(
 
     gathered = Gathered(as_json)
     for target, ran in dry_runs(place, members, protocol, only):
-        found, lost = (Results(results=()), ran.why) if isinstance(ran, Lost) else (ran.results, "")
+        results, lost = (Results(results=()), ran.why) if isinstance(ran, Lost) else (ran.results, "")
         if not isinstance(ran, Lost) and protocol is place.protocols.get(protocol.id):
             note_result(place, target, ran, whole=not only)
-        gathered(NodeRunEnd(f"dry run on {target}", protocol.id, target, "", found, lost))
+        gathered(NodeRunEnd(f"dry run on {target}", protocol.id, target, "", results, lost))
         if not as_json and target == members.fleet:
-            for result in (result for result in found.results if result.figure and result.verdict == "pass"):
+            for result in (
+                result for result in results.results if result.figure and result.verdict == "pass"
+            ):
                 say(f"PASS  {result.id}  {result.actual}")
     if as_json:
         emit({"verdict": gathered.verdict, **gathered.data()})
@@ -198,11 +204,12 @@ def check(
     finish(gathered.verdict)
 
 
-def show_statuses(members: FleetNodes, found: Sequence[TargetStatus]) -> None:
-    say(f"{members.fleet}: {sum(s.state == 'qualified' for s in found)} of {len(found)} nodes are qualified.")
-    _grouped(members, [(status.target, status.state, status.message) for status in found])
+def show_statuses(members: FleetNodes, statuses: Sequence[TargetStatus]) -> None:
+    qualified = sum(status.state == "qualified" for status in statuses)
+    say(f"{members.fleet}: {qualified} of {len(statuses)} nodes are qualified.")
+    _grouped(members, [(status.target, status.state, status.message) for status in statuses])
     alike: dict[str, list[TargetStatus]] = {}
-    for status in (status for status in found if status.changes):
+    for status in (status for status in statuses if status.changes):
         alike.setdefault(repr(status.changes), []).append(status)
     for group in list(alike.values())[:10]:
         say(f"Changed on {members.shown([status.target for status in group])}:")
@@ -212,10 +219,12 @@ def show_statuses(members: FleetNodes, found: Sequence[TargetStatus]) -> None:
 def monitor(place: Workspace, actor: Actor, members: FleetNodes, gathered: Gathered) -> list[TargetStatus]:
     from validation.workflow.fleet import collection, formal_run, operation
 
-    found = operation.statuses(place, members)
-    operation.record_checks(place, actor, found)
-    if due := operation.lapsed_runs(place, found):
+    statuses = operation.statuses(place, members)
+    operation.record_checks(place, actor, statuses)
+    if due := operation.lapsed_runs(place, statuses):
         planned = formal_run.plan(place, replace(members, chosen=list(due)), again=due)
         collection.follow(place, actor, formal_run.start(place, actor, planned), gathered)
     invocation.end_progress()
-    return operation.statuses(place, members) if due or any(s.state == "overdue" for s in found) else found
+    return (
+        operation.statuses(place, members) if due or any(s.state == "overdue" for s in statuses) else statuses
+    )

@@ -44,22 +44,22 @@ def verify(
     context = WorkspaceFolder.around(invocation.folder or path.parent)
     if sys.stderr.isatty():
         invocation.progress.stage(f"Verifying {path}")
-    found = verify(path, Anchors(trust, against or (), remote, store), context)
+    result = verify(path, Anchors(trust, against or (), remote, store), context)
     if as_json:
-        emit({"valid": found.valid, **vars(found)})
+        emit({"valid": result.valid, **vars(result)})
     else:
-        for heading, remarks in (("PROBLEM", found.problems), ("Finding", found.findings)):
+        for heading, remarks in (("PROBLEM", result.problems), ("Finding", result.findings)):
             for remark in remarks[:MAX_SHOWN]:
                 say(f"{heading}: {remark}")
             if len(remarks) > MAX_SHOWN:
                 say(f"… and {len(remarks) - MAX_SHOWN} more; --json lists them all.")
-        if found.root:
-            say(f"Root: {found.root}\nNewest: {', '.join(found.heads)}")
-        counts = ", ".join(f"{name}: {number:,}" for name, number in found.checked.items())
-        if not found.valid:
+        if result.root:
+            say(f"Root: {result.root}\nNewest: {', '.join(result.heads)}")
+        counts = ", ".join(f"{name}: {number:,}" for name, number in result.checked.items())
+        if not result.valid:
             say("Do not rely on this copy. Keep it as evidence, and compare it with one held elsewhere.")
-        say(f"{'VALID' if found.valid else 'NOT VALID'}{f' ({counts})' if counts else ''}")
-    finish("pass" if found.valid else "fail")
+        say(f"{'VALID' if result.valid else 'NOT VALID'}{f' ({counts})' if counts else ''}")
+    finish("pass" if result.valid else "fail")
 
 
 def log(
@@ -146,13 +146,13 @@ def pdf(
     from validation.workflow.workspace.output_files import check_destination
 
     place = workspace()
-    found = dict(reading_copies.issued(place, item) for item in items)
-    paths = {file: out / Path(file).with_suffix(".pdf") for file in found}
+    documents = dict(reading_copies.issued(place, item) for item in items)
+    paths = {file: out / Path(file).with_suffix(".pdf") for file in documents}
     for path in paths.values():
         check_destination(place, path)
     who = identify(place, name, passphrase_file)
     actor = who.unlock()
-    for file, docx in found.items():
+    for file, docx in documents.items():
         place.progress.stage(f"Converting {file}")
         replace_file(paths[file], reading_copies.pdf_copy(place, who.person, actor, file, docx))
     done(place, as_json, "\n".join(f"Wrote {path}" for path in paths.values()), files=[*paths.values()])
@@ -193,10 +193,10 @@ def schemas(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: AsJ
     from validation.workflow.protocols import editor_schemas
     from validation.workflow.reports.format_schemas import schemas
 
-    folder, found = (invocation.folder or Path()) / folder, schemas() | editor_schemas.schemas()
-    for name, text in found.items():
+    folder, by_name = (invocation.folder or Path()) / folder, schemas() | editor_schemas.schemas()
+    for name, text in by_name.items():
         replace_file(folder / name, text)
     if as_json:
-        emit({"files": [folder / name for name in found]})
+        emit({"files": [folder / name for name in by_name]})
     else:
-        say(f"Wrote {len(found)} schemas to {folder}.")
+        say(f"Wrote {len(by_name)} schemas to {folder}.")

@@ -93,13 +93,13 @@ def _differences(before: Facts, after: Facts, names: set[str], as_json: bool) ->
     from validation.iq.values import show
     from validation.workflow.targets.inventory import differences
 
-    found, apart = differences(before, after)
-    found = [change for change in found if change.fact in names]
+    changes, apart = differences(before, after)
+    changes = [change for change in changes if change.fact in names]
     apart = {name: reason for name, reason in apart.items() if name in names}
     if as_json:
-        common.emit({"changes": found, "not_compared": apart})
+        common.emit({"changes": changes, "not_compared": apart})
     else:
-        for change in found:
+        for change in changes:
             if isinstance(change.before, list) and isinstance(change.after, list):
                 old, new = set(change.before), set(change.after)
                 words = ", ".join(
@@ -112,6 +112,6 @@ def _differences(before: Facts, after: Facts, names: set[str], as_json: bool) ->
             common.say(f"{change.fact}: {words}")
         for reason in dict.fromkeys(apart.values()):
             first, *more = (name for name in apart if apart[name] == reason)
-            common.say(f"Not compared: {first}{f' and {len(more)} more' * bool(more)}. {reason}")
-        common.say(f"Configuration facts that differ: {len(found)}.")
-    common.finish("fail" if found else "pass")
+            common.say(f"Not compared: {first}{f' and {len(more)} more' if more else ''}. {reason}")
+        common.say(f"Configuration facts that differ: {len(changes)}.")
+    common.finish("fail" if changes else "pass")

@@ -161,7 +161,7 @@ def list_people(request: Request = None, as_json: AsJson = False) -> None:
 
     people = place_of(request).records().view.people()
     if as_json:
-        found = [
+        listed = [
             {
                 "name": p.name,
                 "roles": sorted(p.roles),
@@ -171,7 +171,7 @@ def list_people(request: Request = None, as_json: AsJson = False) -> None:
             }
             for p in people
         ]
-        emit({"people": found})
+        emit({"people": listed})
     elif not people:
         say("Nobody is enrolled yet: qualify people enrol 'YOUR NAME'")
     else:

@@ -22,13 +22,11 @@ LISTS = ("tests", "not_applicable", "outputs")  # of a run, in JSON
 
 
 def as_data(results: Results, **each: str) -> dict[str, list[dict[str, Any]]]:
-    found = results.model_dump(mode="json")
+    data = results.model_dump(mode="json")
     return {
-        "tests": [result | each for result in found["results"]],
-        "not_applicable": [case | each for case in found["not_applicable"]],
-        "outputs": [
-            r["outputs"] | {"device": r["device"]} | each for r in found["results"] if "outputs" in r
-        ],
+        "tests": [result | each for result in data["results"]],
+        "not_applicable": [case | each for case in data["not_applicable"]],
+        "outputs": [r["outputs"] | {"device": r["device"]} | each for r in data["results"] if "outputs" in r],
     }
 
 
@@ -54,11 +52,13 @@ def show_table(table: Table) -> None:
 
 def show_comparison(result: Result, where: str = "") -> None:
     assert result.outputs
-    found = result.outputs
-    say(f"{where}{found.sentence}" + f" On {result.device}." * (result.id != result.case))
-    if pairs := [("", before, "→", after or "none", f"{count:,}") for before, after, count in found.classes]:
+    comparison = result.outputs
+    say(f"{where}{comparison.sentence}" + (f" On {result.device}." if result.id != result.case else ""))
+    if pairs := [
+        ("", before, "→", after or "none", f"{count:,}") for before, after, count in comparison.classes
+    ]:
         say_table([("", "Class before", "", "after", "Outputs"), *pairs[:MAX_SHOWN]])
-    for line in (*(f"  It raised {text}" for text in found.warnings), *filter(None, [found.first])):
+    for line in (*(f"  It raised {text}" for text in comparison.warnings), *filter(None, [comparison.first])):
         say(line)
 
 
@@ -112,7 +112,7 @@ def runs_as_data(runs: Sequence[RunResult]) -> dict[str, Any]:
     return {
         "runs": [{"run": r.label, "protocol": r.protocol, "verdict": r.results.verdict} for r in runs],
         "notices": [notice for run in runs for notice in notices(run.printed)],
-    } | {key: [case for found in each for case in found[key]] for key in LISTS}
+    } | {key: [case for run_data in each for case in run_data[key]] for key in LISTS}
 
 
 def show_runs(runs: Sequence[RunResult], target: str | None) -> None:

@@ -34,8 +34,8 @@ def serve(
         source = sources.PackageSource(package)
     elif request:
         source = sources.RequestSource(request)
-    elif found := workspace() if export or read_only else workspace_if_any():
-        source = sources.WorkspaceSource(found.root)
+    elif current := workspace() if export or read_only else workspace_if_any():
+        source = sources.WorkspaceSource(current.root)
     if not export:
         server.serve(ServerState(source, read_only=read_only), port, invocation.progress)
         return

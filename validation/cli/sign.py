@@ -161,12 +161,12 @@ def _signed(
     from validation.workflow.signing.pending import refused
 
     blocked = refused(place.records()) if all_pending else {}
-    lines = [f"{label} cannot be signed. {objection}" for label, objection in blocked.items()]
-    reasons = {label: str(objection) for label, objection in blocked.items()}
+    lines = [f"{label} cannot be signed. {blocker}" for label, blocker in blocked.items()]
+    reasons = {label: str(blocker) for label, blocker in blocked.items()}
     done(place, as_json, "\n".join([message, *lines]), signed=made, refused=reasons)
     if not as_json and (made or blocked):
         _say_next(place)
-    if any(objection.cause == "damage" for objection in blocked.values()):
+    if any(blocker.cause == "damage" for blocker in blocked.values()):
         finish("fail")
     if blocked and not made:
         finish("inconclusive")

@@ -145,26 +145,33 @@ def init(
     )
     if workload and not (python or launcher or hosts or slurm):
         python = workload_options.interpreter_in(workload.model.command)
-    found = new_workspace.survey(
+    surveyed = new_workspace.survey(
         ad_hoc(python, device, launcher, hosts, slurm), progress, detect=device is None
     )
     with TemporaryDirectory() as scratch:
         if workload:
-            found = new_workspace.with_workload(
-                found, workload, folder, Path(scratch), progress, questions=questions
+            surveyed = new_workspace.with_workload(
+                surveyed, workload, folder, Path(scratch), progress, questions=questions
             )
-        workspace = new_workspace.create(folder, found, progress, system=system)
-    warnings = list(own_tests.warnings(found.recorded, questions)) if found.recorded else []
+        workspace = new_workspace.create(folder, surveyed, progress, system=system)
+    warnings = list(own_tests.warnings(surveyed.recorded, questions)) if surveyed.recorded else []
     for warning in warnings:
         progress.warn(warning)
     if as_json:
         named = {"workloads": [*workspace.system.workloads], "warnings": warnings}
-        emit({"workspace": workspace.root, "device": found.target.device, "pinned": found.loaded, **named})
+        emit(
+            {
+                "workspace": workspace.root,
+                "device": surveyed.target.device,
+                "pinned": surveyed.loaded,
+                **named,
+            }
+        )
         return
-    if found.recorded:
-        say(own_tests.described(workspace, found.recorded))
+    if surveyed.recorded:
+        say(own_tests.described(workspace, surveyed.recorded))
     say(
-        f"Drafted {folder}, for {', '.join(found.target.device)}. "
+        f"Drafted {folder}, for {', '.join(surveyed.target.device)}. "
         "Edit system.yaml, requirements.yaml and protocols/."
     )
     say("Then, in that folder, enrol yourself: qualify people enrol 'YOUR NAME'")

@@ -60,25 +60,25 @@ def shapes(
     if not 0 < cover <= 1:
         raise InputError(f"--cover is a share above 0 and up to 1, such as 0.9, and not {cover:g}.")
     columns = [name.strip() for name in by.split(",") if name.strip()]
-    found = usage.reduce(read_log(log, columns, weight), cover)
-    errors = usage.sweep_errors(found, sweep) if sweep else []
-    made, unfinished = shapes_draft.draft(found, errors) if out else ({}, [])
+    reduced = usage.reduce(read_log(log, columns, weight), cover)
+    errors = usage.sweep_errors(reduced, sweep) if sweep else []
+    made, unfinished = shapes_draft.draft(reduced, errors) if out else ({}, [])
     files = {(out or Path()) / name: content for name, content in made.items()}
     if files:
         _create(files)
     if as_json:
         chosen, left_out = (
-            [{"name": each.name, "share": found.share(each), "count": each.count} for each in part]
-            for part in (found.chosen, found.left_out)
+            [{"name": each.name, "share": reduced.share(each), "count": each.count} for each in part]
+            for part in (reduced.chosen, reduced.left_out)
         )
-        told = {"measure": found.log.measure, "covered": found.share(*found.chosen), "sweep": errors}
+        told = {"measure": reduced.log.measure, "covered": reduced.share(*reduced.chosen), "sweep": errors}
         emit(told | {"chosen": chosen, "left_out": left_out, "files": [*files], "unfinished": unfinished})
         return
-    say(shapes_draft.summary(found, errors))
-    say_table([(f"  {found.share(u):6.1%}", f"{u.count:,} ×", u.name) for u in found.chosen])
-    if found.left_out:
+    say(shapes_draft.summary(reduced, errors))
+    say_table([(f"  {reduced.share(u):6.1%}", f"{u.count:,} ×", u.name) for u in reduced.chosen])
+    if reduced.left_out:
         say("Left out, at a risk to the decision:")
-        say_table([(f"  {row['share']:6.1%}", row["name"]) for row in shapes_draft.left_out(found)])
+        say_table([(f"  {row['share']:6.1%}", row["name"]) for row in shapes_draft.left_out(reduced)])
     if out:
         protocol, study = out / shapes_draft.PROTOCOL, out / shapes_draft.STUDY
         say(f"Drafted {protocol} and {study}. Complete both before signing.")

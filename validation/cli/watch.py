@@ -54,8 +54,8 @@ def _interval(text: str) -> tuple[str, str]:
         ) from cause
 
 
-def _show(found: "Sequence[tuple[FleetNodes | None, Sequence[TargetStatus]]]") -> None:
-    for members, own in found:
+def _show(statuses: "Sequence[tuple[FleetNodes | None, Sequence[TargetStatus]]]") -> None:
+    for members, own in statuses:
         fleet.show_statuses(members, own) if members else results.show_status(own[0])
 
 
@@ -98,11 +98,11 @@ def status(
             return [status.status_at(records, each, *period, lambda key: now()[key]) for each in own]
         return [status.recorded_status(records, each) for each in own] if recorded else [*now().values()]
 
-    found = [(m, ask(name, m)) for name, m in zip(names, fleets, strict=True) if m or not hostlist]
-    every = [each for _, own in found for each in own]
+    statuses = [(m, ask(name, m)) for name, m in zip(names, fleets, strict=True) if m or not hostlist]
+    every = [each for _, own in statuses for each in own]
     # A retired target is no fault of those that are still in use.
     state = status.worst([each.state for each in every if each.state != "retired"] or ["retired"])
-    usable = (m.shown([each.target for each in own if each.state == "qualified"]) for m, own in found if m)
+    usable = (m.shown([each.target for each in own if each.state == "qualified"]) for m, own in statuses if m)
     listed = ",".join(filter(None, usable))
     if as_json:
         changes = [change.model_dump() | {"target": each.target} for each in every for change in each.changes]
@@ -114,7 +114,7 @@ def status(
         # sbatch takes an empty list for any node, so none is never printed.
         say(listed or "no-qualified-node")
     else:
-        _show(found)
+        _show(statuses)
     finish(status.verdict_of(state))
 
 
@@ -139,7 +139,7 @@ def monitor(
         in_use = [each for each in place.system.targets if view.release(each) and not view.retired(each)]
         # First, so that the state shows a drift. A log that cannot be judged costs the target no check.
         checked = production.check(place, actor, [target] if target else in_use, log, workload)
-        found: list[tuple[FleetNodes | None, Sequence[TargetStatus]]] = []
+        by_target: list[tuple[FleetNodes | None, Sequence[TargetStatus]]] = []
         runs: list[RunResult] = []
         for each in [target] if target else in_use or list(place.system.targets):
             if members := fleet.members_of(place, each):
@@ -148,16 +148,16 @@ def monitor(
                     night.steps[each] = requalification.requalify(
                         place, members, lambda: actor, gathered, lambda: ""
                     )
-                found.append((members, statuses))
+                by_target.append((members, statuses))
                 continue
             monitored = monitoring.monitor(place, actor, *place.target(each), requalifies=requalify)
             if monitored.step:
                 night.steps[each] = monitored.step
-            found.append((None, [monitored.status]))
+            by_target.append((None, [monitored.status]))
             runs += monitored.runs
             if not as_json:
                 results.show_runs(monitored.runs, each)
-    every = [each for _, own in found for each in own]
+    every = [each for _, own in by_target for each in own]
     state = status.worst([each.state for each in every if each.state != "retired"] or ["retired"])
     night.tell(every, checked.trouble)
     if as_json:
@@ -166,7 +166,7 @@ def monitor(
         emit({"state": state, "targets": every} | of_runs | checked.as_data() | night.as_data())
     else:
         checked.show()
-        _show(found)
+        _show(by_target)
         night.show()
     checked.finish(status.verdict_of(state))
 
@@ -194,16 +194,18 @@ def gate(
         actor = identify(place, name, passphrase_file).unlock() if name else None
     except DamagedError:
         actor = None  # the gate says what is wrong
-    found = gate(place, *stated_target(place, target, python, device), out, actor, candidate=candidate)
+    result = gate(place, *stated_target(place, target, python, device), out, actor, candidate=candidate)
     if as_json:
-        emit({"verdict": found.verdict, "state": found.status and found.status.state, "files": found.files})
-    else:
-        say(found.files["summary"].read_text("utf-8"))
-        say(
-            f"Wrote {', '.join(map(str, found.files.values()))}."
-            + " No bundle was signed." * ("bundle" not in found.files)
+        emit(
+            {"verdict": result.verdict, "state": result.status and result.status.state, "files": result.files}
         )
-    finish(found.verdict)
+    else:
+        say(result.files["summary"].read_text("utf-8"))
+        say(
+            f"Wrote {', '.join(map(str, result.files.values()))}."
+            + (" No bundle was signed." if "bundle" not in result.files else "")
+        )
+    finish(result.verdict)
 
 
 def replay(
@@ -228,24 +230,24 @@ def replay(
         chosen = ad_hoc(python, device or ",".join(recorded.event.devices), launcher)
     else:
         chosen = stated_target(place, target or recorded.event.target, python, device)[1]
-    found = replay(place, recorded, chosen, inputs or ())
+    replayed = replay(place, recorded, chosen, inputs or ())
     if as_json:
-        emit({"verdict": found.verdict, **vars(found)})
+        emit({"verdict": replayed.verdict, **vars(replayed)})
     else:
-        say(f"The stack differs from the recorded one in {len(found.changes)} facts.")
-        results.show_changes(found.changes)
-        differing = [test for test in found.tests if test.verdict != "pass"]
+        say(f"The stack differs from the recorded one in {len(replayed.changes)} facts.")
+        results.show_changes(replayed.changes)
+        differing = [test for test in replayed.tests if test.verdict != "pass"]
         say_table(
             [(t.id, f"{t.recorded} → {t.replayed}", t.after[:100]) for t in differing[: results.MAX_SHOWN]]
         )
-        if found.left_out:
-            say(f"Not repeated, being manual or imported: {', '.join(found.left_out)}")
-        identical = sum(test.identical for test in found.tests)
+        if replayed.left_out:
+            say(f"Not repeated, being manual or imported: {', '.join(replayed.left_out)}")
+        identical = sum(test.identical for test in replayed.tests)
         say(
-            f"{len(found.tests) - len(differing)} of {len(found.tests)} verdicts agree; {identical} "
+            f"{len(replayed.tests) - len(differing)} of {len(replayed.tests)} verdicts agree; {identical} "
             "observations are identical."
         )
-    finish(found.verdict)
+    finish(replayed.verdict)
 
 
 def review(

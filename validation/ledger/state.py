@@ -212,7 +212,11 @@ class View:
         """The furthest line of signatures on an item. A rejection ends it."""
         last = max(
             self.counted(item.signatures),
-            key=lambda found: (found.event.meaning == "rejected", found.completes, len(found.earlier)),
+            key=lambda signature: (
+                signature.event.meaning == "rejected",
+                signature.completes,
+                len(signature.earlier),
+            ),
             default=None,
         )
         return (*last.earlier, last) if last else ()
@@ -252,15 +256,19 @@ class View:
 
     def of_kind(self, kind: str) -> dict[str, list[Document]]:
         """Every version of each such document, by its ID."""
-        return {name: found for name, found in self.state.documents.items() if found[0].event.kind == kind}
+        return {
+            name: versions
+            for name, versions in self.state.documents.items()
+            if versions[0].event.kind == kind
+        }
 
     def protocols(self, target: str | None = None) -> list[Document]:
         """The protocols in force, IQ first; with `target`, those that it is tested by."""
-        found = [document for name in self.of_kind("protocol") if (document := self.approved(name))]
-        found = [d for d in found if target is None or applies_to(d.event.targets, target)]
+        in_force = [document for name in self.of_kind("protocol") if (document := self.approved(name))]
+        in_force = [d for d in in_force if target is None or applies_to(d.event.targets, target)]
         if target:
-            found = [self.repinned(document.event.id, target) or document for document in found]
-        return sorted(found, key=lambda document: (document.event.family or "", document.event.id))
+            in_force = [self.repinned(document.event.id, target) or document for document in in_force]
+        return sorted(in_force, key=lambda document: (document.event.family or "", document.event.id))
 
     def repinned(self, name: str, target: str | None = None) -> Document | None:
         """The version of a protocol whose moved pins an open change is testing, until its release."""

@@ -116,7 +116,9 @@ def describe(view: View, item: SignableItem) -> str:
     if isinstance(item, Document):
         event = item.event
         if event.kind == "fleet":
-            return f"{event.title} (releases {len(event.targets)} node{'s' * (len(event.targets) != 1)})"
+            return (
+                f"{event.title} (releases {len(event.targets)} node{'s' if len(event.targets) != 1 else ''})"
+            )
         notes = [
             event.outcome,
             event.path,
@@ -201,7 +203,7 @@ def _tell(view: View, entry: LedgerEntry) -> _Told:
                 else "recorded the finding"
                 if state.runs[entry.hash].event.production
                 else f"completed the run on {event.node}"
-            ) + f" (job {event.job})" * bool(event.job)
+            ) + (f" (job {event.job})" if event.job else "")
             return _Told(
                 view.label(state.runs[entry.hash]), what, "started", event.outcome, " ".join(event.notices)
             )
@@ -215,8 +217,11 @@ def _tell(view: View, entry: LedgerEntry) -> _Told:
             what = f"carried out {event.case} on {event.target}"
             return _Told(view.label(state.items[event.protocol]), what, new=new, why=event.observed)
         case events.Noticed():
-            what = f"a {event.what.replace('_', ' ')}" + " attempt" * (event.what == "failed_signing")
-            what += f" on {event.target}" * bool(event.target)
+            what = f"a {event.what.replace('_', ' ')}" + (
+                " attempt" if event.what == "failed_signing" else ""
+            )
+            if event.target:
+                what += f" on {event.target}"
             return _Told(event.about, f"recorded {what} of {event.time}", new=event.detail)
         case events.Relabelled():
             thing = state.runs.get(event.entry) or state.items.get(event.entry)

@@ -21,7 +21,7 @@ class Sheet:
 
 
 @dataclass(frozen=True)
-class Formula:
+class CellFormula:
     """A cell that a workbook computes. It is the tool's own, and never holds a user's text."""
 
     text: str
@@ -74,7 +74,7 @@ def xlsx_bytes(sheets: Iterable[Sheet]) -> bytes:
             for value in row:
                 plain = value is None or (isinstance(value, int | float) and math.isfinite(value))
                 cell = WriteOnlyCell(page, value if plain else _xml_text(str(value))[:MAX_TEXT])  # type: ignore[arg-type]
-                if isinstance(value, Formula):
+                if isinstance(value, CellFormula):
                     cell.value, cell.number_format = f"={value.text}", value.number_format
                 elif not plain:
                     cell.data_type = "s"  # or openpyxl takes "=…" for a formula, and "#N/A" for an error

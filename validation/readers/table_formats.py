@@ -19,8 +19,8 @@ from validation.portable.textfile import unique_keys
 from validation.readers.spreadsheets import MAX_ROWS
 from validation.readers.table_header import (
     DELIMITERS,
-    Header,
     NumberedRow,
+    TableHeader,
     find_header,
     has_label_or_id,
     missing_columns,
@@ -164,7 +164,7 @@ def _csv_rows(
             ) from cause
 
 
-def _regular_csv(text: bytes, delimiter: str, header: Header) -> Any:
+def _regular_csv(text: bytes, delimiter: str, header: TableHeader) -> Any:
     """Arrow's fast parser, trusted only where each line gave one row: an open quote swallows lines.
 
     pandas' own parser is several times slower when every cell stays text, and cannot name a row's line.
@@ -230,7 +230,7 @@ def _table_among(path: Path, sheets: Sequence[Any], needs: Sequence[str]) -> Par
     return _sheet_table(path, tables[0], headers[tables[0]])
 
 
-def _sheet_table(path: Path, sheet: Any, header: Header) -> ParsedTable:
+def _sheet_table(path: Path, sheet: Any, header: TableHeader) -> ParsedTable:
     width = len(header.names)
     cell_types: list[set[type]] = [set() for _ in header.names]
 

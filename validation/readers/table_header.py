@@ -12,13 +12,13 @@ DELIMITERS = ",;\t|"
 NumberedRow = tuple[int, list[str]]  # its line in the file, and its cells
 
 
-class Header(NamedTuple):
+class TableHeader(NamedTuple):
     score: tuple[int, int]  # the highest wins, among a file's delimiters or a workbook's sheets
     line: int
     names: list[str]
 
 
-_NO_HEADER = Header((-TITLE_ROWS, 0), 0, [])
+_NO_HEADER = TableHeader((-TITLE_ROWS, 0), 0, [])
 
 
 def missing_columns(needs: Sequence[str], names: Sequence[str]) -> list[str]:
@@ -30,7 +30,7 @@ def has_label_or_id(names: Sequence[str]) -> bool:
     return any(name_key(name) in ("label", "id") for name in names)
 
 
-def find_header(rows: Iterable[NumberedRow], needs: Sequence[str]) -> Header:
+def find_header(rows: Iterable[NumberedRow], needs: Sequence[str]) -> TableHeader:
     """The first row that has all the names needed, or else the one that comes nearest."""
     top = (row for row in islice(rows, TITLE_ROWS) if _filled(row[1]))
     if not needs:
@@ -38,7 +38,7 @@ def find_header(rows: Iterable[NumberedRow], needs: Sequence[str]) -> Header:
     best = _NO_HEADER
     for line, cells in top:
         missing = missing_columns(needs, cells)
-        header = Header((-len(missing), len(_filled(cells))), line, cells)
+        header = TableHeader((-len(missing), len(_filled(cells))), line, cells)
         if not missing:
             return header
         if header.score > best.score:
@@ -50,7 +50,7 @@ def _filled(cells: Sequence[str]) -> set[int]:
     return {at for at, cell in enumerate(cells) if cell.strip()}
 
 
-def _header_by_shape(rows: Sequence[NumberedRow]) -> Header:
+def _header_by_shape(rows: Sequence[NumberedRow]) -> TableHeader:
     """Where no name is known beforehand. Its score is how well the rows below fit it."""
     labelled = [
         at for at, (_, cells) in enumerate(rows) if len(_filled(cells)) > 1 and has_label_or_id(cells)
@@ -65,7 +65,7 @@ def _header_by_shape(rows: Sequence[NumberedRow]) -> Header:
     marks = DELIMITERS.replace(",", "") if len(names) > 1 else DELIMITERS
     wrong_delimiter = any(mark in name for name in names for mark in marks)
     evidence = int(bool(labelled)) + int(rows_fit and width > 1) - int(wrong_delimiter)
-    return Header((evidence, width if rows_fit else 0), line, names)
+    return TableHeader((evidence, width if rows_fit else 0), line, names)
 
 
 def _first_full_row(rows: Sequence[NumberedRow]) -> int | None:

@@ -61,7 +61,7 @@ class ArrayTable:
         return codes, list(map(text_of, distinct.tolist()))
 
     def place(self, *rows: int) -> str:
-        return f"row{'s' * (len(rows) > 1)} {', '.join(str(row + 1) for row in rows)}"
+        return f"row{'s' if len(rows) > 1 else ''} {', '.join(str(row + 1) for row in rows)}"
 
 
 class SampleFolder:
@@ -80,7 +80,7 @@ class SampleFolder:
         return all(name.lower().endswith(IMAGES) for name in self.files)
 
     def place(self, *rows: int) -> str:
-        return f"file{'s' * (len(rows) > 1)} {', '.join(str(row + 1) for row in rows)}"
+        return f"file{'s' if len(rows) > 1 else ''} {', '.join(str(row + 1) for row in rows)}"
 
 
 def files_in(folder: Path) -> list[str]:

@@ -44,13 +44,14 @@ def limit(value: float, unit: str = PERCENT) -> str:
     return _scaled(exactly(value), unit) + unit
 
 
-def span(found: Interval, unit: str = PERCENT, against: float | None = None) -> str:
-    return f"{number(found.low, unit, against)} to {number(found.high, unit, against)}{unit}"
+def span(interval: Interval, unit: str = PERCENT, against: float | None = None) -> str:
+    return f"{number(interval.low, unit, against)} to {number(interval.high, unit, against)}{unit}"
 
 
-def figure(found: Interval, unit: str = PERCENT, against: float | None = None) -> str:
+def figure(interval: Interval, unit: str = PERCENT, against: float | None = None) -> str:
     """Such as '2.5% (1.1 to 5.3)'."""
-    return f"{number(found.estimate, unit, against)}{unit} ({span(found, unit, against).removesuffix(unit)})"
+    bounds = span(interval, unit, against).removesuffix(unit)
+    return f"{number(interval.estimate, unit, against)}{unit} ({bounds})"
 
 
 def p_value(value: float | None) -> str:

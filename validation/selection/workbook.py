@@ -3,7 +3,7 @@
 from datetime import date
 from decimal import Decimal
 
-from validation.readers.spreadsheets import Formula, Sheet, xlsx_bytes
+from validation.readers.spreadsheets import CellFormula, Sheet, xlsx_bytes
 from validation.selection.award import BreakEven, CandidateScore, Ranking
 from validation.selection.costs import DAYS
 from validation.selection.metrics import ALL, EFFICIENCY, POWER, TOTAL_COST, UNIT_COST, meaning
@@ -59,11 +59,13 @@ class _FormulaWorkbook:
     def add_input(self, name: str, value: object) -> str:
         return f"Inputs!$B${self.add('Inputs', name, value)}"
 
-    def check(self, name: str, figure: str, formula: Formula, reported: object) -> str:
+    def check(self, name: str, figure: str, formula: CellFormula, reported: object) -> str:
         row = self.next_row("Check")
         same = f"ABS(C{row}-D{row})<=0.000000000001*ABS(D{row})"
         agrees = f'IF(IF(COUNT(C{row}:D{row})=2,{same},C{row}=D{row}),"yes","NO")'
-        return f"Check!$C${self.add('Check', name, figure, formula, reported, Formula(agrees, 'General'))}"
+        return (
+            f"Check!$C${self.add('Check', name, figure, formula, reported, CellFormula(agrees, 'General'))}"
+        )
 
     def _terms(self, terms: CostTerms) -> None:
         self.add_input("Currency", terms.currency)
@@ -74,11 +76,13 @@ class _FormulaWorkbook:
             self.cell["kwh"] = self.add_input("Price of a kWh", terms.electricity.per_kwh.amount)
             self.cell["pue"] = self.add_input("PUE", terms.electricity.pue)
         for row in range(2, terms.years + 2):
-            self.add("Years", row - 1, Formula(f"1/(1+{rate})^A{row}"), Formula(f"SUM(B$1:B{row - 1})"))
+            self.add(
+                "Years", row - 1, CellFormula(f"1/(1+{rate})^A{row}"), CellFormula(f"SUM(B$1:B{row - 1})")
+            )
         self.cell["factors"] = f"Years!$B$2:$B${terms.years + 1}"
         self.cell["earlier"] = f"Years!$C$2:$C${terms.years + 1}"
         self.cell["annuity"] = self.add_input(
-            "Sum of the discount factors", Formula(f"SUM({self.cell['factors']})")
+            "Sum of the discount factors", CellFormula(f"SUM({self.cell['factors']})")
         )
 
     def _share(self, workload: str, among: list[str]) -> str:
@@ -94,7 +98,7 @@ class _FormulaWorkbook:
         }
         mix = {}
         for metric in (metric for metric in (study.work, POWER) if metric in whole):
-            summed = Formula("+".join(f"{self._share(w, ids)}*{values[w, metric]}" for w in ids))
+            summed = CellFormula("+".join(f"{self._share(w, ids)}*{values[w, metric]}" for w in ids))
             mix[metric] = self.check(name, f"{meaning(metric).title} of the mix", summed, whole[metric].value)
         derived = {EFFICIENCY: f"{mix.get(study.work)}/{mix.get(POWER)}"}
         if study.costs and (total := self._costs(standing, mix.get(POWER))):
@@ -102,14 +106,14 @@ class _FormulaWorkbook:
             seconds = f"3600*{self.cell['hours']}*{DAYS}*COUNT({self.cell['factors']})"
             derived[UNIT_COST] = f"1000000*{total}/({mix.get(study.work)}*{seconds})"
         for metric in (metric for metric in derived if metric in whole):
-            formula = Formula(derived[metric], "General")
+            formula = CellFormula(derived[metric], "General")
             values[ALL, metric] = self.check(name, meaning(metric).title, formula, whole[metric].value)
         if standing.score:
             self.check(name, "Score", self._score(name, values), standing.score.value)
         else:
             self.add("Check", name, "Score", None, "No score: it is out, or a measurement is missing")
 
-    def _score(self, name: str, values: dict[tuple[str, str], str]) -> Formula:
+    def _score(self, name: str, values: dict[tuple[str, str], str]) -> CellFormula:
         first, study = self.next_row("Scores"), self.study
         for metric in study.weights:
             references = study.by_workload(metric, study.metrics[metric].reference)
@@ -119,10 +123,10 @@ class _FormulaWorkbook:
                 if study.normalisation == "capped":
                     ratio = f"IFERROR(MIN({ratio},1),1)"
                 share = "1" if workload == ALL else self._share(workload, list(references))
-                parts = map(Formula, (ratio, share, self.weights[metric], f"F{row}*G{row}*H{row}"))
-                value = Formula(values[workload, metric], "General")
+                parts = map(CellFormula, (ratio, share, self.weights[metric], f"F{row}*G{row}*H{row}"))
+                value = CellFormula(values[workload, metric], "General")
                 self.add("Scores", name, metric, workload.replace(ALL, "all"), value, reference, *parts)
-        return Formula(f"SUM(Scores!I{first}:I{self.next_row('Scores') - 1})")
+        return CellFormula(f"SUM(Scores!I{first}:I{self.next_row('Scores') - 1})")
 
     def _costs(self, standing: CandidateScore, watts: str | None) -> str | None:
         name, cost, cell = standing.candidate, standing.cost, self.cell
@@ -138,17 +142,17 @@ class _FormulaWorkbook:
         if "power" in cost.lines:
             yearly = f"{watts}/1000*{cell['kwh']}*{cell['hours']}*{DAYS}"
             running = f"{watts}/1000*{cell['kwh']}*{cell['pue']}"
-            lines["power"] = [0, Formula(yearly, MONEY)]
-            lines["cooling"] = [0, Formula(f"{yearly}*({cell['pue']}-1)", MONEY)]
+            lines["power"] = [0, CellFormula(yearly, MONEY)]
+            lines["cooling"] = [0, CellFormula(f"{yearly}*({cell['pue']}-1)", MONEY)]
         for item, amounts in lines.items():
             row = self.next_row("Costs")
             self.add(
-                "Costs", name, item, *amounts, Formula(f"ROUND(C{row}+D{row}*{cell['annuity']},2)", MONEY)
+                "Costs", name, item, *amounts, CellFormula(f"ROUND(C{row}+D{row}*{cell['annuity']},2)", MONEY)
             )
         if cost.total is None:
             self.add("Check", name, meaning(TOTAL_COST).title, None, "Unknown: power was not measured")
             return None
-        summed = Formula(f"SUM(Costs!E{first}:E{self.next_row('Costs') - 1})", MONEY)
+        summed = CellFormula(f"SUM(Costs!E{first}:E{self.next_row('Costs') - 1})", MONEY)
         total = self.check(name, meaning(TOTAL_COST).title, summed, cost.total)
         for offer, break_even in zip(prices.cloud, cost.cloud, strict=True):
             self._cloud(name, offer, break_even, stated, running)
@@ -172,25 +176,25 @@ class _FormulaWorkbook:
         self.add(
             "Cloud",
             *(name, offer.name, offer.upfront.amount, offer.per_hour.amount, int(offer.reserved)),
-            *(Formula(text, MONEY) for text in sums),
-            Formula(f"IF({saving}>0,MAX({outlay},0)/{saving},0)"),
-            Formula(f"MAX(1,SUMPRODUCT(({cell['earlier']}<{needed})*1))", "0"),
-            Formula(f"IF({hourly}=0,0,-({outlay}+{yearly}*{annuity})/({hourly}*{annuity}))"),
+            *(CellFormula(text, MONEY) for text in sums),
+            CellFormula(f"IF({saving}>0,MAX({outlay},0)/{saving},0)"),
+            CellFormula(f"MAX(1,SUMPRODUCT(({cell['earlier']}<{needed})*1))", "0"),
+            CellFormula(f"IF({hourly}=0,0,-({outlay}+{yearly}*{annuity})/({hourly}*{annuity}))"),
         )
         rent = f"ROUND({upfront}+{price}*IF({reserved}=1,24,{hours})*{DAYS}*{annuity},2)"
         years = f"{year}-1+({needed}-INDEX({cell['earlier']},{year}))/INDEX({cell['factors']},{year})"
         day = f'IF({outlay}>{saving}*{annuity},"none",{cell["start"]}+ROUNDUP(ROUND(({years})*{DAYS},8),0))'
         within = f'IF(AND({level}>0,{level}<24),ROUND({level},2),"none")'
         for figure, formula, reported in (
-            ("cost", Formula(rent, MONEY), break_even.total),
-            ("break-even date", Formula(day, "yyyy-mm-dd"), break_even.day and _date(break_even.day)),
-            ("break-even hours a day", Formula(within, "0.00"), break_even.hours_per_day),
+            ("cost", CellFormula(rent, MONEY), break_even.total),
+            ("break-even date", CellFormula(day, "yyyy-mm-dd"), break_even.day and _date(break_even.day)),
+            ("break-even hours a day", CellFormula(within, "0.00"), break_even.hours_per_day),
         ):
             self.check(name, f"{offer.name}: {figure}", formula, "none" if reported is None else reported)
 
 
-def _date(day: date) -> Formula:
-    return Formula(f"DATE({day.year},{day.month},{day.day})", "yyyy-mm-dd")
+def _date(day: date) -> CellFormula:
+    return CellFormula(f"DATE({day.year},{day.month},{day.day})", "yyyy-mm-dd")
 
 
 def workbook(study: Study, ranking: Ranking, source: str) -> bytes:

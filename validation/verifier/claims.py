@@ -83,11 +83,11 @@ def _void_releases(records: Records, target: str) -> Iterator[Finding]:
             continue  # the check of the files names it
         if not then:
             records.sound.add(key)
-        for objection in then[:1]:
-            yield Finding("release", release.label, f"It was approved against the records. {objection.why}")
-        for objection in now[:1]:
-            yield Finding("release", release.label, f"It does not stand for {target} now. {objection}")
+        for blocker in then[:1]:
+            yield Finding("release", release.label, f"It was approved against the records. {blocker.why}")
+        for blocker in now[:1]:
+            yield Finding("release", release.label, f"It does not stand for {target} now. {blocker}")
 
 
 def _held(objections: list[gate.ReleaseBlocker]) -> list[gate.ReleaseBlocker]:
-    return [objection for objection in objections if objection.state != "unseen"]
+    return [blocker for blocker in objections if blocker.state != "unseen"]

@@ -16,7 +16,7 @@ from validation.verifier.result import VerificationResult
 from validation.web.app import create_app
 from validation.web.page_support import Links
 from validation.web.server_state import ServerState
-from validation.web.sources import RecordSource, Verification
+from validation.web.sources import RecordSource, VerifiedRecords
 from validation.workflow.workspace import Workspace
 from validation.workflow.workspace.output_files import check_destination
 from validation.workflow.workspace.record_store import RecordStore
@@ -61,7 +61,7 @@ class _FrozenSource(RecordSource):
     def changed(self) -> bool:
         return False
 
-    def verified(self) -> Verification:
+    def verified(self) -> VerifiedRecords:
         return self._verified
 
     def place(self, progress: Progress | None = None) -> RecordStore:

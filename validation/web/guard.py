@@ -51,7 +51,7 @@ class Guard:
             )
 
         token, _, rest = environ.get("PATH_INFO", "").removeprefix("/").partition("/")
-        if objection := self._objection(environ, token):
+        if blocker := self._objection(environ, token):
             start("403 Forbidden", [("Content-Type", "text/plain; charset=utf-8")])
-            return [objection.encode()]
+            return [blocker.encode()]
         return self._app(environ | {"SCRIPT_NAME": f"/{token}", "PATH_INFO": f"/{rest}"}, start)

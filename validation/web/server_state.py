@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from validation.ledger.records import Records
 from validation.ledger.state import View
 from validation.schema.errors import DamagedError, QualifyError, RefusedError, WaitingError
-from validation.web.sources import RecordSource, Verification, WorkspaceSource
+from validation.web.sources import RecordSource, VerifiedRecords, WorkspaceSource
 from validation.web.submissions import Submissions
 from validation.workflow.operation.sync import SyncResult, sync
 
@@ -31,7 +31,7 @@ class StillCheckingError(WaitingError):
 class Snapshot:
     """The records at one moment, their verification, and what has been worked out from them."""
 
-    verified: Verification
+    verified: VerifiedRecords
     begun: float
     shown: bool = False
     _kept: dict[Hashable, Any] = field(default_factory=dict)
@@ -133,13 +133,13 @@ class ServerState:
                     verification = self._verified()
         self._snapshot = Snapshot(verification, begun)
 
-    def _verified(self) -> Verification:
+    def _verified(self) -> VerifiedRecords:
         try:
             return self.source.verified()
         except QualifyError as cause:
-            return Verification.failed(str(cause))
+            return VerifiedRecords.failed(str(cause))
         except Exception as cause:  # whatever stops a verification, it is no pass, and someone is waiting
-            return Verification.failed(f"They could not be checked: {cause}")
+            return VerifiedRecords.failed(f"They could not be checked: {cause}")
 
     def sync(self) -> SyncResult | None:
         if isinstance(self.source, WorkspaceSource) and not self.read_only:

@@ -28,7 +28,7 @@ from validation.workflow.workspace.record_store import RecordStore
 
 
 @dataclass(frozen=True)
-class Verification:
+class VerifiedRecords:
     """Records, and what was found on checking those very records. Pages show no others."""
 
     records: Records | None  # None if they cannot be read at all
@@ -41,13 +41,13 @@ class Verification:
         return not self.problems
 
     @classmethod
-    def of(cls, verifier: Verifier, beside: VerificationResult) -> "Verification":
+    def of(cls, verifier: Verifier, beside: VerificationResult) -> "VerifiedRecords":
         """`beside` has what was found outside the records."""
         in_full = functools.partial(verifier.result, beside)
         return cls(verifier.records, [*verifier.problems, *beside.problems], in_full, clock.now())
 
     @classmethod
-    def failed(cls, why: str) -> "Verification":
+    def failed(cls, why: str) -> "VerifiedRecords":
         result = VerificationResult(problems=[Finding("damaged", "", why)])
         return cls(None, result.problems, lambda: replace(result), clock.now())
 
@@ -61,7 +61,7 @@ class RecordSource(ABC):
         """Whether any file was touched since `verified` began. It stays so until that is asked again."""
 
     @abstractmethod
-    def verified(self) -> Verification:
+    def verified(self) -> VerifiedRecords:
         """The records as they are. Nobody may read what it returned before meanwhile."""
 
     @abstractmethod
@@ -132,7 +132,7 @@ class WorkspaceSource(RecordSource):
             return True
         return self._records.any() or bool(self._held and self._held.any())
 
-    def verified(self) -> Verification:
+    def verified(self) -> VerifiedRecords:
         with self._reader.locked():
             self.changed()
             verifier, self._verifier, self._stale = self._verifier, None, False
@@ -144,7 +144,7 @@ class WorkspaceSource(RecordSource):
             in_store = {f"evidence/{name}": there for name, there in (held or {}).items()}
             if not verifier or touched is None or held is None or not verifier.extend(touched, in_store):
                 verifier, self._tips = Verifier(self._reader.folder, Folder(store) if store else None), []
-            verification = Verification.of(verifier, self._against_git(verifier))
+            verification = VerifiedRecords.of(verifier, self._against_git(verifier))
             self._verifier = verifier
         return verification
 
@@ -186,7 +186,7 @@ class RequestSource(RecordSource):
             self._files = []
         return not self._files
 
-    def verified(self) -> Verification:
+    def verified(self) -> VerifiedRecords:
         reply = self.opened.reply
         self._files = [Scan(self.path), Scan(reply)]
         self.opened = self.place()
@@ -195,7 +195,7 @@ class RequestSource(RecordSource):
         self.earlier_replies = self.opened.earlier_replies()
         result, records = verify_request(self.opened.request), self.opened.records()
         result.add(verify_reply(records, self.opened.request))
-        return Verification(records, result.problems, lambda: replace(result), clock.now())
+        return VerifiedRecords(records, result.problems, lambda: replace(result), clock.now())
 
     def place(self, progress: Progress | None = None) -> RequestFile:
         return RequestFile(self.path, progress)
@@ -221,11 +221,11 @@ class PackageSource(RecordSource):
     def changed(self) -> bool:
         return self._files.any()
 
-    def verified(self) -> Verification:
+    def verified(self) -> VerifiedRecords:
         self._files.take()
         package = in_package(self.path)
         verifier = Verifier(package.files)
-        return Verification.of(verifier, package.compare_with_listing(verifier.records))
+        return VerifiedRecords.of(verifier, package.compare_with_listing(verifier.records))
 
     def place(self, progress: Progress | None = None) -> RecordStore:
         raise RefusedError("A package can only be read. Sign in its workspace.")

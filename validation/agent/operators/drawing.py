@@ -73,7 +73,7 @@ class DrawnCall:
             return f'"{value}"' if isinstance(value, torch.device) else repr(value)
 
         words = [
-            f"{parameter.name}=" * parameter.keyword + written(parameter, value)
+            (f"{parameter.name}=" if parameter.keyword else "") + written(parameter, value)
             for parameter, value in call.arguments
             if not parameter.keyword or isinstance(value, torch.Tensor) or value != parameter.default
         ]

@@ -24,7 +24,7 @@ Around = Callable[[], Any]  # gives the context in which the workload's own code
 STEPS = 2  # an optimiser's first step only sets up its state
 
 
-class Difference(NamedTuple):
+class OutputDifference(NamedTuple):
     identical: bool
     relative: float  # infinite for another text or class
 
@@ -46,7 +46,7 @@ class Inference:
         """The first, one sample alone as a service may get it, the last, and then the others."""
         rows = range(len(self.samples))
         first, *others = (rows[start : start + self.size] for start in rows[:: self.size])
-        return [first, *[rows[:1]] * (len(first) > 1), *others[-1:], *others[:-1]]
+        return [first, *([rows[:1]] if len(first) > 1 else []), *others[-1:], *others[:-1]]
 
     def run(self, rows: Sequence[int], around: Around = contextlib.nullcontext) -> Any:
         source: Any = self.source
@@ -62,10 +62,10 @@ class Inference:
         finally:
             del source.result
 
-    def difference(self, plain: Any, watched: Any) -> Difference:
+    def difference(self, plain: Any, watched: Any) -> OutputDifference:
         rows = np.arange(len(plain))
         apart = ReferenceComparer(plain, np.inf, 0).differences(watched, rows, rows)
-        return Difference(
+        return OutputDifference(
             bool(apart.identical.all()), np.inf if apart.changed.any() else apart.relative.max()
         )
 
@@ -96,9 +96,9 @@ class Training:
             digest.update(parameter.detach().cpu().double().numpy().tobytes())
         return np.array(losses), digest.digest()
 
-    def difference(self, plain: Any, watched: Any) -> Difference:
+    def difference(self, plain: Any, watched: Any) -> OutputDifference:
         relative = np.abs(watched[0] - plain[0]).max() / max(np.abs(plain[0]).max(), np.finfo(float).tiny)
-        return Difference(plain[1] == watched[1] and not relative, relative)
+        return OutputDifference(plain[1] == watched[1] and not relative, relative)
 
     def proof(self) -> Data:
         if not uses_gpu():

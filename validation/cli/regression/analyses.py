@@ -40,18 +40,18 @@ if TYPE_CHECKING:
     from validation.regression.analyses.standalone import TableAnalysis
 
 
-def _report(title: str, found: TableAnalysis, paths: Sequence[Path], as_json: bool) -> None:
+def _report(title: str, analysis: TableAnalysis, paths: Sequence[Path], as_json: bool) -> None:
     for path in paths:
         from validation.workflow.reports.run_tables import write
 
-        write(path, title, found.printed(), found.sheets(title))
+        write(path, title, analysis.printed(), analysis.sheets(title))
     if as_json:
-        emit(found.data)
+        emit(analysis.data)
     else:
-        show(found.exhibits)
-    for note in (*(f"Note: {note}" for note in found.notes), *(f"Wrote {path}." for path in paths)):
+        show(analysis.exhibits)
+    for note in (*(f"Note: {note}" for note in analysis.notes), *(f"Wrote {path}." for path in paths)):
         say(note, aside=True)
-    if verdict := found.data.get("verdict"):
+    if verdict := analysis.data.get("verdict"):
         if not as_json:
             say(verdict.upper())
         finish(verdict)
@@ -200,7 +200,7 @@ def fleet(
         limits={"error_rate": {"limit": share("--limit", limit), "for": {}}} if limit else {},
     )
     paths = destinations(out)
-    found = standalone.fleet_report(
+    analysis = standalone.fleet_report(
         list(map(here, files)), reading, rules, date, installed and here(installed)
     )
-    _report("Fleet report", found, paths, as_json)
+    _report("Fleet report", analysis, paths, as_json)

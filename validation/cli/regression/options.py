@@ -72,13 +72,13 @@ def names(lists: Sequence[str] | None) -> tuple[str, ...]:
 
 
 def shares(name: str, pairs: Sequence[str] | None) -> dict[str, float]:
-    found = {}
+    by_class = {}
     for pair in pairs or ():
         label, equals, value = pair.rpartition("=")
         if not equals:
             raise InputError(f"{name}: '{pair}' names no class. Write CLASS=0.02.")
-        found[label] = share(name, value)
-    return found
+        by_class[label] = share(name, value)
+    return by_class
 
 
 def reading_of(

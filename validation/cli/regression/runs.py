@@ -68,10 +68,10 @@ def tables(
     if re.fullmatch(r"RUN-[\w.-]+", source, re.IGNORECASE) and not here(Path(source)).exists():
         title, (shown, sheets) = source.upper(), own.of_run(common.workspace(), source)
     else:
-        found = common.workspace_if_any()
-        protocol = (found and found.protocol(source)) or Protocol(locate(source))
+        current = common.workspace_if_any()
+        protocol = (current and current.protocol(source)) or Protocol(locate(source))
         chosen, detect = common.resolve_target(python, device, target, launcher)
-        ran = dry_run(protocol, chosen, common.invocation.progress, detect=detect, workspace=found)
+        ran = dry_run(protocol, chosen, common.invocation.progress, detect=detect, workspace=current)
         title, (shown, sheets) = f"{protocol.id} (dry run)", own.of_dry_run(ran)
     for path in paths:
         own.write(path, title, shown, sheets)

@@ -43,13 +43,13 @@ def _since(view: View, report: Document, target: str, runs: list[Run]) -> str | 
                 return f"{view.label(later)} has tested {target} since"
     release = View(view.state, past).release(target)
     checks = view.state.checks.get((release.entry.hash, target), []) if release else []
-    found = [
+    entries = [
         n
         for n in checks
         if view.counts(n) and isinstance(n.event, StatusChecked) and n.event.result == "differed"
     ]
-    known = {entry.evidence("changes") for entry in found if entry.within(past)}
-    return f"{target} has changed since" if any(n.evidence("changes") not in known for n in found) else None
+    known = {entry.evidence("changes") for entry in entries if entry.within(past)}
+    return f"{target} has changed since" if any(n.evidence("changes") not in known for n in entries) else None
 
 
 def lacks_decision(view: View, item: SignableItem) -> Document | None:

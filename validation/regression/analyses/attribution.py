@@ -57,14 +57,14 @@ def effects(rules: Data, counts: Data) -> dict[str, dict[str, Interval]]:
     """By class, the loss from each change and from their interaction. The intervals hold together."""
     key = key_of(rules)
     confidence = jointly(rules["confidence"], len(counts["noise"]) * (len(counts["singles"]) + 1))
-    found: dict[str, dict[str, Interval]] = {}
+    by_factor: dict[str, dict[str, Interval]] = {}
     singles = {own["name"]: {key(row["label"]): row for row in own["classes"]} for own in counts["singles"]}
     for label in (row["label"] for row in counts["noise"]):
         losses = {name: before_after.loss(rows[key(label)]) for name, rows in singles.items()}
-        found[label] = {name: loss[0](confidence, 1) for name, loss in losses.items() if loss}
+        by_factor[label] = {name: loss[0](confidence, 1) for name, loss in losses.items() if loss}
         if sets := counts["interactions"].get(key(label)):
-            found[label][INTERACTION] = contrast([tally_of(own) for own in sets], confidence)
-    return found
+            by_factor[label][INTERACTION] = contrast([tally_of(own) for own in sets], confidence)
+    return by_factor
 
 
 def causes(rules: Data, counts: Data) -> dict[str, list[str]]:
@@ -93,7 +93,7 @@ def remark(rules: Data, counts: Data) -> str:
 
 def exhibits(rules: Data, counts: Data) -> Iterator[Exhibit]:
     yield from before_after.exhibits(rules, counts, "Loss of accuracy with all changes combined")
-    found, blamed = effects(rules, counts), causes(rules, counts)
+    by_factor, blamed = effects(rules, counts), causes(rules, counts)
     names = [*(single["name"] for single in counts["singles"]), INTERACTION]
     body = [
         (
@@ -105,7 +105,7 @@ def exhibits(rules: Data, counts: Data) -> Iterator[Exhibit]:
             ),
             " and ".join(blamed[row["label"]]) or "none shown",
         )
-        for row, own in zip(counts["noise"], found.values(), strict=True)
+        for row, own in zip(counts["noise"], by_factor.values(), strict=True)
     ]
     note = (
         f"In points, with {wording.limit(rules['confidence'])} intervals that hold together. A cause is an "
@@ -114,6 +114,6 @@ def exhibits(rules: Data, counts: Data) -> Iterator[Exhibit]:
     )
     header = ("Class", "Noise floor", *(f"{name} only" for name in names[:-1]), "Interaction", "Cause")
     yield Table("Loss of accuracy by cause", header, body, note)
-    series = {name: {label: own[name] for label, own in found.items() if name in own} for name in names}
+    series = {name: {label: own[name] for label, own in by_factor.items() if name in own} for name in names}
     yield chart("Loss of accuracy by cause", "Loss of accuracy (points)", series, None)
     yield noise.table("Noise floor of the baseline", counts["noise"], rules)

@@ -71,7 +71,7 @@ def _line(row: Data, margin: Data, rules: Data, quantity: str) -> LimitLine:
         if "change" not in row:
             return rates.line(name, {"errors": row.get("after")}, "error_rate", target, rules, short)
     unmatched = counted(row["unmatched"], "unmatched ID") if row.get("unmatched") else ""
-    if (found := loss(row)) is None:
+    if (claim := loss(row)) is None:
         why = (
             "a new class without a target"
             if "after" in row
@@ -82,16 +82,16 @@ def _line(row: Data, margin: Data, rules: Data, quantity: str) -> LimitLine:
         return LimitLine(name, quantity, None, obstacle=unmatched or why)
     limit = limit_for(margin, name, rules)
     assert limit is not None
-    obstacle = "; ".join(filter(None, (unmatched, shortfall(found[1], rules))))
-    return LimitLine(name, quantity, IntervalClaim(found[0], found[1].n, limit), POINTS, obstacle)
+    obstacle = "; ".join(filter(None, (unmatched, shortfall(claim[1], rules))))
+    return LimitLine(name, quantity, IntervalClaim(claim[0], claim[1].n, limit), POINTS, obstacle)
 
 
 def rows_and_lines(
     comparison: Data, margin: Data, rules: Data, quantity: str = "loss"
 ) -> list[tuple[Data, LimitLine]]:
     rows = with_planned(comparison["classes"], [*rules["classes"], *rules.get("new_classes", ())], rules)
-    found = [(row, _line(row, margin, rules, quantity)) for row in rows]
-    claims = [line.claim for row, line in found if "change" in row and line.claim]
+    pairs = [(row, _line(row, margin, rules, quantity)) for row in rows]
+    claims = [line.claim for row, line in pairs if "change" in row and line.claim]
     if len(claims) > 1:
         # Small losses in every class can be clear only together.
         whole = comparison["overall"] | {"label": OVERALL, "whole": True}
@@ -101,7 +101,7 @@ def rows_and_lines(
             if len(limits) == 1
             else math.ceil(sum(c.limit * c.n for c in claims) / change.n * 1e4) / 1e4
         )
-        found.append(
+        pairs.append(
             (
                 whole,
                 LimitLine(
@@ -112,7 +112,7 @@ def rows_and_lines(
                 ),
             )
         )
-    return found
+    return pairs
 
 
 def accuracies(row: Data) -> tuple[float | None, float | None]:
@@ -158,14 +158,14 @@ def settled_together(
 
 def shown(
     title: str,
-    found: Sequence[tuple[Data, SettledLine]],
+    settled: Sequence[tuple[Data, SettledLine]],
     margin: Data,
     rules: Data,
     notes: Sequence[str] = (),
 ) -> Iterator[Exhibit]:
     note = f"{interval_note(rules, METHOD)} Lost: right before and wrong after. A negative loss is a gain."
-    yield Table(title, HEADER, [cells(*pair) for pair in found], " ".join([note, *notes]))
-    points = {s.line.subject: s.interval for _, s in found if s.interval and s.line.unit == POINTS}
+    yield Table(title, HEADER, [cells(*pair) for pair in settled], " ".join([note, *notes]))
+    points = {s.line.subject: s.interval for _, s in settled if s.interval and s.line.unit == POINTS}
     if len(points) > 1:
         yield chart(title, "Loss of accuracy (points)", {"Loss": points}, margin["limit"])
 
@@ -176,5 +176,5 @@ def lines(rules: Data, counts: Data) -> list[LimitLine]:
 
 def exhibits(rules: Data, counts: Data, title: str = "Loss of accuracy by class") -> Iterator[Exhibit]:
     comparison = counts["comparison"]
-    found = settled_together({title: rows_and_lines(comparison, rules["margin"], rules)}, rules)
-    yield from shown(title, found[title], rules["margin"], rules, comparison["notes"])
+    settled = settled_together({title: rows_and_lines(comparison, rules["margin"], rules)}, rules)
+    yield from shown(title, settled[title], rules["margin"], rules, comparison["notes"])

@@ -26,7 +26,7 @@ def _parts(counts: Data) -> pairing.Parts:
 
 
 def _settled(rules: Data, counts: Data, baselines: Mapping[str, Data]) -> Data:
-    found, key = {}, key_of(rules)
+    by_baseline, key = {}, key_of(rules)
     planned = set(map(key, rules["classes"]))
     for name, title in TITLES.items():
         if name in baselines:
@@ -38,10 +38,10 @@ def _settled(rules: Data, counts: Data, baselines: Mapping[str, Data]) -> Data:
                 if "change" in row or ("before" in row and ("after" in row or key(row["label"]) in planned))
             ]
             own: Data = rules | {"classes": []}
-            found[name] = before_after.rows_and_lines(
+            by_baseline[name] = before_after.rows_and_lines(
                 comparison, rules["drift"][name], own, f"loss since {title}"
             )
-    return before_after.settled_together(found, rules)
+    return before_after.settled_together(by_baseline, rules)
 
 
 def _reused(counts: Data, baselines: Mapping[str, Data]) -> str:
@@ -49,7 +49,8 @@ def _reused(counts: Data, baselines: Mapping[str, Data]) -> str:
     same = now and any(earlier["runs"][0]["files"] == now for earlier in baselines.values())
     return (
         "The imported file is byte for byte that of an earlier run, so it may not have been made anew."
-        * bool(same)
+        if same
+        else ""
     )
 
 
@@ -64,16 +65,16 @@ def judge(rules: Data, counts: Data, baselines: Mapping[str, Data]) -> Judgement
     settled = [line for own in _settled(rules, counts, baselines).values() for _, line in own]
     if not settled:
         return inconclusive(Reason.NOT_MEASURED, "The earlier runs share no class with this one.")
-    found = judgement(settled, counts["runs"], rules)
-    if found.verdict == Verdict.PASS and (reused := _reused(counts, baselines)):
+    judged = judgement(settled, counts["runs"], rules)
+    if judged.verdict == Verdict.PASS and (reused := _reused(counts, baselines)):
         return inconclusive(
-            Reason.NOT_MEASURED, found.actual, f"{reused} A column with its date tells them apart."
+            Reason.NOT_MEASURED, judged.actual, f"{reused} A column with its date tells them apart."
         )
-    return found
+    return judged
 
 
 def exhibits(rules: Data, counts: Data, baselines: Mapping[str, Data]) -> Iterator[Exhibit]:
-    for name, found in _settled(rules, counts, baselines).items():
+    for name, settled in _settled(rules, counts, baselines).items():
         yield from before_after.shown(
-            f"Loss of accuracy since {TITLES[name]}", found, rules["drift"][name], rules
+            f"Loss of accuracy since {TITLES[name]}", settled, rules["drift"][name], rules
         )

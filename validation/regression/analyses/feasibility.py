@@ -29,9 +29,9 @@ def _claimed(metric: str, limit: float, rules: Data) -> Claimed:
     def claim(n: int, clusters: int | None, share: float) -> IntervalClaim:
         own, others = _tally(n, clusters, share), _tally(n * max(classes - 1, 1), clusters, share)
         if metric == "margin":
-            found = before_after.loss({"change": own if share == 1 else _tally(n, clusters, share, 0)})
-            assert found
-            return IntervalClaim(found[0], n, limit)
+            loss_claim = before_after.loss({"change": own if share == 1 else _tally(n, clusters, share, 0)})
+            assert loss_claim
+            return IntervalClaim(loss_claim[0], n, limit)
         if metric in ("overall_error_rate", "subgroup_error_rate"):
             own = _tally(n * classes, clusters, share)
         if metric == "flip_rate":

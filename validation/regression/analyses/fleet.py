@@ -74,15 +74,17 @@ def mixed(row: Data) -> list[str]:
 
 
 def lines(rules: Data, counts: Data) -> list[LimitLine]:
-    found = []
+    limit_lines = []
     for row in rows_of(rules, counts):
         limit = limit_for(rules["limits"]["error_rate"], row["values"][-1], rules)
         assert limit is not None
         # An old model's good results must not carry a new one.
         pooled = f"mixes several of: {', '.join(mixed(row))}" if mixed(row) else ""
         obstacle = pooled or shortfall(tally_of(row.get("errors")), rules)
-        found.append(rates.line(rates.subject_of(row["values"]), row, "error_rate", limit, rules, obstacle))
-    return found
+        limit_lines.append(
+            rates.line(rates.subject_of(row["values"]), row, "error_rate", limit, rules, obstacle)
+        )
+    return limit_lines
 
 
 def stack_of(row: Data, rules: Data) -> list[str]:
@@ -133,7 +135,14 @@ def exhibits(rules: Data, counts: Data) -> Iterator[Exhibit]:
         body.append(
             [*(value or "(empty)" for value in row["values"]), *cells, stack, dates_of(row), *outcome]
         )
-    header = [*rules["reading"]["by"], "Class", *rates.RATE_HEADER, "Stack", "Dates", *["Verdict"] * judged]
+    header = [
+        *rules["reading"]["by"],
+        "Class",
+        *rates.RATE_HEADER,
+        "Stack",
+        "Dates",
+        *(["Verdict"] if judged else []),
+    ]
     yield Table("Fleet", header, body, "The next table gives each stack's hashes and protocol version.")
     parts = [
         (name, *part) for stack, name in stacks.items() for part in zip(STACK.values(), stack, strict=True)
@@ -150,7 +159,7 @@ def exhibits(rules: Data, counts: Data) -> Iterator[Exhibit]:
 
 def records(rules: Data, counts: Data) -> list[Data]:
     """The rows in full, with numbers as numbers: for a spreadsheet or a program."""
-    rows, found = rows_of(rules, counts), []
+    rows, entries = rows_of(rules, counts), []
     confidence = rates.level(rules, len(rows))
     verdicts = [line.verdict.value for line in settle(lines(rules, counts), rules)] if rules["limits"] else []
     for at, row in enumerate(rows):
@@ -162,11 +171,11 @@ def records(rules: Data, counts: Data) -> list[Data]:
             "low": interval.low,
             "high": interval.high,
         }
-        found.append(
+        entries.append(
             {"group": dict(zip((*rules["reading"]["by"], "label"), row["values"], strict=True)), "n": seen.n}
             | (figures if seen.n else dict.fromkeys(figures, UNKNOWN))
             | dict(zip((*list(STACK)[:-1], "protocol_version"), stack_of(row, rules), strict=True))
             | dict(zip(("first_date", "last_date"), row.get("dates", [UNKNOWN] * 2), strict=True))
             | ({"verdict": verdicts[at]} if verdicts else {})
         )
-    return found
+    return entries

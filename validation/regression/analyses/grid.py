@@ -32,12 +32,12 @@ def _against(first: Predictions, run: Predictions, names: Sequence[str]) -> Data
     """What changed from the first configuration, sample by sample."""
     order, keys = noise.in_step([first, run], names)[1], dict[str, int]()
     ours, theirs = (pairing.recoded(own, keys)[own.prediction] for own in (first, run))
-    found = {"changed": tally(ours != theirs[order], first.cluster)._asdict()}
+    counted = {"changed": tally(ours != theirs[order], first.cluster)._asdict()}
     if first.length is not None and run.length is not None and first.length.mean() > 0:
-        found["longer"] = tally(
+        counted["longer"] = tally(
             (run.length[order] - first.length) / first.length.mean(), first.cluster
         )._asdict()
-    return found
+    return counted
 
 
 def reduce(runs: Sequence[Predictions], reading: PredictionColumns, shape: Data) -> Data:
@@ -76,7 +76,7 @@ def _losses(rules: Data, counts: Data) -> before_after.Titled:
 
 
 def _others(rules: Data, counts: Data) -> list[LimitLine]:
-    found = noise.flip_lines(counts["flips"], rules)
+    flips = noise.flip_lines(counts["flips"], rules)
     if bound := rules["limits"].get("length_change"):
         for row in counts["configurations"][1:]:
             seen = tally_of(row.get("longer"))
@@ -86,8 +86,8 @@ def _others(rules: Data, counts: Data) -> list[LimitLine]:
                 else None
             )
             obstacle = shortfall(seen, rules) if claim else "no lengths were recorded"
-            found.append(LimitLine(row["name"], "change of mean length", claim, obstacle=obstacle))
-    return found
+            flips.append(LimitLine(row["name"], "change of mean length", claim, obstacle=obstacle))
+    return flips
 
 
 def lines(rules: Data, counts: Data) -> list[LimitLine]:
@@ -106,7 +106,7 @@ def _overview(rules: Data, counts: Data) -> Table:
         cells = [
             row["name"],
             f"{run['n']:,}",
-            *[f"{wording.number(run['right'] / run['n'], PERCENT)}%"] * labelled,
+            *([f"{wording.number(run['right'] / run['n'], PERCENT)}%"] if labelled else []),
         ]
         cells.append(wording.figure(error_rate(changed, rules)(rules["confidence"], 1)) if changed.n else "–")
         if lengths:
@@ -115,8 +115,9 @@ def _overview(rules: Data, counts: Data) -> Table:
             )
             cells.append(wording.figure(rates.mean(longer, rules["confidence"])) if longer.n else "–")
         body.append(cells)
-    header = ["Configuration", "Samples", *["Accuracy"] * labelled, "Answers unlike the first's"]
-    header += ["Output length: mean ± SD (range)", "Change of mean length"] * lengths
+    header = ["Configuration", "Samples", *(["Accuracy"] if labelled else []), "Answers unlike the first's"]
+    if lengths:
+        header += ["Output length: mean ± SD (range)", "Change of mean length"]
     return Table(
         "Configurations", header, body, "Each is compared with the first, where they share their samples."
     )
@@ -132,13 +133,13 @@ def exhibits(rules: Data, counts: Data) -> Iterator[Exhibit]:
         settled = settle(lines(rules, counts), rules)[-len(others) :]
         yield verdict_table("Limits and verdicts", settled, interval_note(rules, METHODS[rules["interval"]]))
     losses = before_after.settled_together(_losses(rules, counts), rules, others)
-    for name, found in losses.items():
-        yield next(before_after.shown(f"Loss of accuracy with {name}", found, rules["margin"], rules))
+    for name, cells in losses.items():
+        yield next(before_after.shown(f"Loss of accuracy with {name}", cells, rules["margin"], rules))
     if losses:
         worst = {
-            name: max(intervals, key=lambda found: found.estimate)
-            for name, found in losses.items()
-            if (intervals := [s.interval for _, s in found if s.interval and s.line.unit == POINTS])
+            name: max(intervals, key=lambda cells: cells.estimate)
+            for name, cells in losses.items()
+            if (intervals := [s.interval for _, s in cells if s.interval and s.line.unit == POINTS])
         }
         caption = "Each configuration's largest loss in a class"
         yield chart(caption, "Loss of accuracy (points)", {"Loss": worst}, rules["margin"]["limit"])

@@ -64,9 +64,9 @@ class SettledLine:
         """What an inconclusive line lacks."""
         if self.verdict != Verdict.INCONCLUSIVE:
             return ""
-        reasons = [self.line.obstacle] * bool(self.line.obstacle)
+        reasons = [self.line.obstacle] if self.line.obstacle else []
         if self.more:
-            where = ", in new clusters," * (self.clustered and noun == "sample")
+            where = ", in new clusters," if self.clustered and noun == "sample" else ""
             reasons.append(f"about {counted(self.more, f'more {noun}')} like these{where} would decide")
         return "; ".join(reasons) or f"so near the limit that no number of {noun}s would decide"
 
@@ -151,15 +151,15 @@ def gap_in(runs: Sequence[Data], rules: Data) -> str:
 
 
 def verdict_of(settled: Sequence[SettledLine], gap: str) -> Verdict:
-    return conclude([*(line.verdict for line in settled), *[Verdict.INCONCLUSIVE] * bool(gap)])
+    return conclude([*(line.verdict for line in settled), *([Verdict.INCONCLUSIVE] if gap else [])])
 
 
 def nearness(line: SettledLine) -> float:
     """How far the bad end of an interval reaches past its limit."""
-    claim, found = line.line.claim, line.interval
-    if claim is None or found is None:
+    claim, interval = line.line.claim, line.interval
+    if claim is None or interval is None:
         return float("inf")
-    return claim.limit - found.low if claim.floor else found.high - claim.limit
+    return claim.limit - interval.low if claim.floor else interval.high - claim.limit
 
 
 def judgement(
@@ -183,7 +183,8 @@ def judgement(
         f"{said(line)}{f', limit {line.limit}' if line.limit else ''}: {line.why(noun) or 'fails'}."
         for line in open_[:10]
     ]
-    details += [f"And {len(open_) - 10:,} more."] * (len(open_) > 10)
+    if len(open_) > 10:
+        details.append(f"And {len(open_) - 10:,} more.")
     detail = " ".join(filter(None, [*details, gap, *notes_of(runs)[:5]]))
     if verdict == Verdict.FAIL:
         return Judgement(verdict=verdict, actual=actual, detail=detail)
@@ -225,8 +226,8 @@ def chart(
     """Intervals by class, in percent. Of many classes, those that reach highest."""
     highest: dict[str, float] = {}
     for points in series.values():
-        for name, found in points.items():
-            highest[name] = max(found.high, highest.get(name, -1))
+        for name, intervals in points.items():
+            highest[name] = max(intervals.high, highest.get(name, -1))
     ranked = sorted(highest, key=lambda name: -highest[name])
     drawn = []
     for title, points in series.items():

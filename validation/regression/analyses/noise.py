@@ -78,7 +78,7 @@ def reduce(runs: Sequence[Predictions], reading: PredictionColumns, shape: Data)
 
 
 def flip_lines(rows: Sequence[Data], rules: Data) -> list[LimitLine]:
-    found = []
+    limit_lines = []
     for row in with_planned(rows, rules["classes"], rules):
         seen, limit = (
             tally_of(row.get("flips")),
@@ -86,8 +86,8 @@ def flip_lines(rows: Sequence[Data], rules: Data) -> list[LimitLine]:
         )
         if limit is not None:
             claim = IntervalClaim(error_rate(seen, rules), seen.n, limit) if seen.n else None
-            found.append(LimitLine(row["label"], "flip rate", claim, obstacle=shortfall(seen, rules)))
-    return found
+            limit_lines.append(LimitLine(row["label"], "flip rate", claim, obstacle=shortfall(seen, rules)))
+    return limit_lines
 
 
 def lines(rules: Data, counts: Data) -> list[LimitLine]:
@@ -107,7 +107,7 @@ def table(caption: str, rows: Sequence[Data], rules: Data) -> Table:
         flips = wording.figure(error_rate(seen, rules)(rules["confidence"], 1))
         body.append((row["label"], f"{seen.n:,}", f"{seen.events:,}", flips, *accuracy * labelled))
     header = ("Class", "Samples", "Ever flipped", "Flip rate (interval)")
-    more = ("Accuracy", "Range (points)", "Standard deviation (points)") * labelled
+    more = ("Accuracy", "Range (points)", "Standard deviation (points)") if labelled else ()
     return Table(f"{caption} ({len(rows[0]['errors'])} runs)", (*header, *more), body, wording.FLIPS)
 
 

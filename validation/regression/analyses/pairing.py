@@ -110,16 +110,16 @@ def parts(samples: Predictions) -> dict[str, ClassPairs]:
     for codes in (samples.cluster, samples.label.codes):
         if codes is not None:  # narrow codes sort in linear time
             order = order[np.argsort(codes[order].astype(np.min_scalar_type(codes.max())), kind="stable")]
-    found, classes = {}, samples.classes()
+    by_part, classes = {}, samples.classes()
     for code, rows in zip(
         classes, np.split(order, np.cumsum(np.bincount(samples.label.codes)[classes])), strict=False
     ):
         digest = hashlib.sha256(samples.ids[rows].astype("<u8").tobytes()).hexdigest()[:32] if known else None
         label = samples.label
-        found[label.keys[code]] = ClassPairs(
+        by_part[label.keys[code]] = ClassPairs(
             label.names[code], digest, samples.wrong[rows], _some(samples.cluster, rows)
         )
-    return found
+    return by_part
 
 
 def by_class(before: Parts, after: Parts) -> Data:

@@ -46,7 +46,7 @@ class Design:
     def powered(self, power_at: Callable[[int], float], what: str) -> Answer:
         each = self.power ** (1 / self.classes)
         data, said = self.clustered(sample_sizes.for_power(power_at, each))
-        together = f" in all {self.classes} classes at once" * (self.classes > 1)
+        together = f" in all {self.classes} classes at once" if self.classes > 1 else ""
         said.append(f"With them, {what} passes{together} at least {limit(self.power)} of the time.")
         if self.available is not None:
             worth = float(self.available)

@@ -73,13 +73,13 @@ def grouped(
     count = len(levels[0]) if levels else 1
     if count > MAX_ROWS:
         raise InputError(f"That makes {count:,} groups. Group by columns with fewer values.")
-    found = tallies(samples.wrong, codes, count, samples.cluster, weights)
+    counted = tallies(samples.wrong, codes, count, samples.cluster, weights)
     rows: list[Data] = [
         {
             "values": [f.names[level[at]] for f, level in zip(factors, levels, strict=True)],
             "errors": seen._asdict(),
         }
-        for at, seen in enumerate(found)
+        for at, seen in enumerate(counted)
     ]
     if samples.error is not None:
         finite = np.isfinite(samples.error)
@@ -94,7 +94,7 @@ def by_class(samples: Predictions, reading: PredictionColumns) -> list[Data]:
     """The metrics count mistakes, as the error rate does: false alarms, and wrong calls of the class."""
     rows, label, clusters = grouped(samples, [samples.label])[1], samples.label, samples.cluster
     weights = weights_of(samples, reading)
-    scores = {spelling.key(name, reading.exact_labels): found for name, found in samples.scores.items()}
+    scores = {spelling.key(name, reading.exact_labels): values for name, values in samples.scores.items()}
     called = (
         tallies(samples.wrong, samples.prediction, len(label.keys), clusters, weights)
         if reading.metrics
@@ -170,8 +170,8 @@ def estimator(row: Data, metric: str, rules: Data) -> tuple[Estimator, Tally]:
         return functools.partial(NUMERIC[metric][1], seen), seen
 
     def complement(confidence: float, scale: float) -> Interval:
-        found = error_rate(seen, rules)(confidence, scale)
-        return Interval(1 - found.estimate, 1 - found.high, 1 - found.low)
+        interval = error_rate(seen, rules)(confidence, scale)
+        return Interval(1 - interval.estimate, 1 - interval.high, 1 - interval.low)
 
     return (complement if metric in METRICS else error_rate(seen, rules)), seen
 
@@ -219,7 +219,7 @@ def subject_of(values: Sequence[str]) -> str:
 
 def lines(rules: Data, counts: Data) -> list[LimitLine]:
     limits: Mapping[str, Data] = rules["limits"]
-    found, rows = [], with_planned(counts["classes"], rules["classes"], rules)
+    limit_lines, rows = [], with_planned(counts["classes"], rules["classes"], rules)
     for row in rows:
         short = shortfall(tally_of(row.get("errors")), rules)
         own = [
@@ -227,17 +227,17 @@ def lines(rules: Data, counts: Data) -> list[LimitLine]:
             for metric in ("error_rate", *METRICS, *NUMERIC)
             if (limit := limit_for(limits.get(metric), row["label"], rules)) is not None
         ]
-        found += own or [LimitLine(row["label"], "error rate", None, obstacle=short)] * bool(short)
+        limit_lines += own or ([LimitLine(row["label"], "error rate", None, obstacle=short)] if short else [])
     if bound := limits.get("overall_error_rate"):
         subject = "all classes, reweighted" if rules["reading"].get("prevalence") else "all classes"
-        found.append(line(subject, {"errors": counts["overall"]}, "error_rate", bound["limit"], rules))
+        limit_lines.append(line(subject, {"errors": counts["overall"]}, "error_rate", bound["limit"], rules))
     if limits.get("subgroup_error_rate"):
-        found += subgroup_lines(rules, counts)
+        limit_lines += subgroup_lines(rules, counts)
     if bound := limits.get("condition_error_rate"):
         for cell in completed(counts["cells"], rules):
             if (limit := limit_for(bound, cell["values"][-1], rules)) is not None:
-                found.append(line(subject_of(cell["values"]), cell, "error_rate", limit, rules))
-    return found
+                limit_lines.append(line(subject_of(cell["values"]), cell, "error_rate", limit, rules))
+    return limit_lines
 
 
 def rate_cells(row: Data, rules: Data, confidence: float) -> list[str]:
@@ -245,9 +245,9 @@ def rate_cells(row: Data, rules: Data, confidence: float) -> list[str]:
     seen = tally_of(row.get("errors"))
     if not seen.n:
         return ["0", UNKNOWN, UNKNOWN, UNKNOWN]
-    found = error_rate(seen, rules)(confidence, 1)
-    span = "unknown: one cluster" if seen.lone else wording.span(found)
-    return [f"{seen.n:,}", f"{seen.events:,}", f"{wording.number(found.estimate, PERCENT)}%", span]
+    interval = error_rate(seen, rules)(confidence, 1)
+    span = "unknown: one cluster" if seen.lone else wording.span(interval)
+    return [f"{seen.n:,}", f"{seen.events:,}", f"{wording.number(interval.estimate, PERCENT)}%", span]
 
 
 RATE_HEADER = ("Samples", "Errors", "Error rate", "Interval")
@@ -291,7 +291,7 @@ def exhibits(rules: Data, counts: Data) -> Iterator[Exhibit]:
         rules["reading"].get("prevalence"),
     )
     whole = {"label": "all classes, reweighted" if weighted else "all classes", "errors": counts["overall"]}
-    shown = [*rows, *[whole] * (len(rows) > 1)]
+    shown = [*rows, *([whole] if len(rows) > 1 else [])]
     confidence = level(rules, len(shown))
     body = [(row["label"], *rate_cells(row, rules, confidence)) for row in shown]
     yield Table("Error rate by class", ("Class", *RATE_HEADER), body, note)

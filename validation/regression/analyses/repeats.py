@@ -30,10 +30,10 @@ class NotWorse(IntervalClaim):
     p_value: Callable[[], float] = lambda: 1.0
 
     def verdict(self, confidence: float, scale: float = 1) -> Verdict:
-        found = self.interval(confidence, scale)
-        if found.estimate < self.limit:
-            return Verdict.PASS if found.high <= self.limit else Verdict.INCONCLUSIVE
-        significant = self.p_value() <= 1 - confidence if scale == 1 else found.low > 0.5
+        interval = self.interval(confidence, scale)
+        if interval.estimate < self.limit:
+            return Verdict.PASS if interval.high <= self.limit else Verdict.INCONCLUSIVE
+        significant = self.p_value() <= 1 - confidence if scale == 1 else interval.low > 0.5
         return Verdict.FAIL if significant else Verdict.INCONCLUSIVE
 
 
@@ -41,10 +41,10 @@ def reduce(runs: Sequence[Predictions], reading: PredictionColumns, shape: Data)
     rows: dict[str | None, Data] = {}
     for at, run in enumerate(runs):
         sizes, errors = np.bincount(run.label.codes), np.bincount(run.label.codes, run.wrong)
-        found: list[tuple[str | None, str, int, int]] = [(None, ALL, len(run), run.wrong.sum())]
+        tallied: list[tuple[str | None, str, int, int]] = [(None, ALL, len(run), run.wrong.sum())]
         if reading.tolerance is None:
-            found += [(run.label.keys[c], run.label.names[c], sizes[c], errors[c]) for c in run.classes()]
-        for key, name, n, wrong in found:
+            tallied += [(run.label.keys[c], run.label.names[c], sizes[c], errors[c]) for c in run.classes()]
+        for key, name, n, wrong in tallied:
             row = rows.setdefault(key, {"label": name, "before": [], "after": [], "fewest": int(n)})
             row[SIDES[2 * at // len(runs)]].append(float(1 - wrong / n))
             row["fewest"] = min(row["fewest"], int(n))
@@ -114,7 +114,7 @@ def exhibits(rules: Data, counts: Data) -> Iterator[Exhibit]:
             sides = [row[side] for side in SIDES]
             d = ranks.cohens_d(*sides)
             cells = [f"{statistics.fmean(s):.4g} ± {statistics.stdev(s):.2g} ({len(s)})" for s in sides]
-            beyond = f" ({wording.p_value(claim.p_value())} at the margin)" * bool(rules["margin"])
+            beyond = f" ({wording.p_value(claim.p_value())} at the margin)" if rules["margin"] else ""
             cells.append(wording.p_value(ranks.mann_whitney(*sides)) + beyond)
             cells.append(wording.p_value(ranks.levene(*sides)))
             cells.append("undefined" if d is None else wording.number(d))

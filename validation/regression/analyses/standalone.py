@@ -44,7 +44,7 @@ class TableAnalysis:
         return [(text,) for text in (*verdict, *self.notes)]
 
     def printed(self) -> list[Exhibit]:
-        return [*self.exhibits, *[Table("", ("Notes",), self._closing())] * bool(self._closing())]
+        return [*self.exhibits, *([Table("", ("Notes",), self._closing())] if self._closing() else [])]
 
     def sheets(self, title: str) -> list[Sheet]:
         notes = Sheet("Notes", ("Notes",), [(self.data["method"],), *self._closing()])
@@ -70,30 +70,31 @@ def _read(paths: Sequence[Path], reading: PredictionColumns) -> Predictions:
     return read_predictions({str(path): path for path in paths}, reading)
 
 
-def _bounds(found: Interval, name: str = "estimate") -> Data:
-    ends = {name: found.estimate, "low": found.low, "high": found.high}
+def _bounds(interval: Interval, name: str = "estimate") -> Data:
+    ends = {name: interval.estimate, "low": interval.low, "high": interval.high}
     return {end: value if abs(value) < float("inf") else None for end, value in ends.items()}
 
 
 def _metrics(row: Data, metrics: Sequence[str], rules: Data, confidence: float) -> Data:
-    found = {metric: rates.estimator(row, metric, rules) for metric in metrics}
+    estimators = {metric: rates.estimator(row, metric, rules) for metric in metrics}
     return {
-        name: _bounds(interval(confidence, 1)) if seen.n else None for name, (interval, seen) in found.items()
+        name: _bounds(interval(confidence, 1)) if seen.n else None
+        for name, (interval, seen) in estimators.items()
     }
 
 
 def _rate(row: Data, rules: Data, confidence: float) -> Data:
     seen = tally_of(row["errors"])
-    found = {"n": seen.n, "errors": seen.events} | _bounds(
+    figures = {"n": seen.n, "errors": seen.events} | _bounds(
         rates.error_rate(seen, rules)(confidence, 1), "rate"
     )
     if seen.clusters is not None:
-        found |= {
+        figures |= {
             "clusters": seen.clusters,
             "effective_n": seen.effective(confidence),
             "note": LONE * seen.lone,
         }
-    return found | _metrics(row, rates.metrics_in([row]), rules, confidence)
+    return figures | _metrics(row, rates.metrics_in([row]), rules, confidence)
 
 
 def error_rates(paths: Sequence[Path], reading: PredictionColumns, rules: Data) -> TableAnalysis:
@@ -108,8 +109,8 @@ def error_rates(paths: Sequence[Path], reading: PredictionColumns, rules: Data) 
         {"group": dict(zip(reading.by, cell["values"], strict=True))} | _rate(cell, rules, confidence)
         for cell in cells
     ]
-    method = interval_note(rules, METHODS[rules["interval"]]) + " Rates are reweighted." * (
-        weights is not None
+    method = interval_note(rules, METHODS[rules["interval"]]) + (
+        " Rates are reweighted." if weights is not None else ""
     )
     data = {
         "rows": rows,
@@ -143,19 +144,19 @@ def error_rates(paths: Sequence[Path], reading: PredictionColumns, rules: Data) 
 
 
 def _blocking(gap: str) -> list[str]:
-    return [f"This cannot pass. {gap}"] * bool(gap)
+    return [f"This cannot pass. {gap}"] if gap else []
 
 
 def _compared(row: Data, settled: SettledLine) -> Data:
     claim, (before, after) = settled.line.claim, before_after.accuracies(row)
-    found = {"label": row["label"], "verdict": settled.verdict.value, "n": claim.n if claim else 0}
-    found |= {"accuracy_before": before, "accuracy_after": after, "unmatched": row.get("unmatched", 0)}
+    figures = {"label": row["label"], "verdict": settled.verdict.value, "n": claim.n if claim else 0}
+    figures |= {"accuracy_before": before, "accuracy_after": after, "unmatched": row.get("unmatched", 0)}
     if "change" in row:
         change = tally_of(row["change"])
-        found |= dict(zip(("lost", "gained"), flips(change), strict=True)) | {"mcnemar_p": mcnemar(change)}
+        figures |= dict(zip(("lost", "gained"), flips(change), strict=True)) | {"mcnemar_p": mcnemar(change)}
     if claim and settled.interval:
-        found |= _bounds(settled.interval, settled.line.quantity.replace(" ", "_")) | {"limit": claim.limit}
-    return found | {"more_samples": settled.more, "reason": settled.why()}
+        figures |= _bounds(settled.interval, settled.line.quantity.replace(" ", "_")) | {"limit": claim.limit}
+    return figures | {"more_samples": settled.more, "reason": settled.why()}
 
 
 def compare(before: Path, after: Path, reading: PredictionColumns, rules: Data) -> TableAnalysis:
@@ -168,13 +169,13 @@ def compare(before: Path, after: Path, reading: PredictionColumns, rules: Data) 
         n for n in rules["margin"]["for"] if key(n) not in {key(r["label"]) for r in comparison["classes"]}
     ]:
         raise InputError(f"There is a margin for '{odd[0]}', and no such class. Correct its name.")
-    found = before_after.settled_together(
+    by_title = before_after.settled_together(
         {"": before_after.rows_and_lines(comparison, rules["margin"], rules)}, rules
     )[""]
     gap = gap_in(counts["runs"], rules)
-    verdict = verdict_of([settled for _, settled in found], gap)
-    rows = [_compared(*pair) for pair in found]
-    classes = [row for row, (own, _) in zip(rows, found, strict=True) if own.get("whole") is None]
+    verdict = verdict_of([settled for _, settled in by_title], gap)
+    rows = [_compared(*pair) for pair in by_title]
+    classes = [row for row, (own, _) in zip(rows, by_title, strict=True) if own.get("whole") is None]
     notes = [*notes_of(counts["runs"]), *comparison["notes"], *_blocking(gap)]
     data = {
         "verdict": verdict.value,
@@ -184,7 +185,7 @@ def compare(before: Path, after: Path, reading: PredictionColumns, rules: Data) 
     return TableAnalysis(
         data | {"method": interval_note(rules, before_after.METHOD), "notes": notes},
         rows,
-        list(before_after.shown("", found, rules["margin"], rules)),
+        list(before_after.shown("", by_title, rules["margin"], rules)),
         notes,
     )
 

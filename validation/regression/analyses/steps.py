@@ -82,10 +82,10 @@ def judge(kind: str, rules: Data, data: Data) -> Judgement:
         settled = settle(FURTHER.get(rules["case"], ANALYSES[kind]).lines(rules, counts), rules)
     except InputError as cause:
         return inconclusive(Reason.NOT_MEASURED, str(cause))
-    found = judgement(settled, counts["runs"], rules, "run" if kind == "repeated-runs" else "sample")
+    judged = judgement(settled, counts["runs"], rules, "run" if kind == "repeated-runs" else "sample")
     if kind == "attribution":
-        return found.model_copy(update={"actual": f"{found.actual}. {attribution.remark(rules, counts)}"})
-    return found
+        return judged.model_copy(update={"actual": f"{judged.actual}. {attribution.remark(rules, counts)}"})
+    return judged
 
 
 def compare(kind: str, rules: Data, data: Data, baselines: dict[str, Data], so_far: Judgement) -> Judgement:

@@ -77,7 +77,7 @@ def read(args: Data, locate: Callable[[str], Path]) -> Data:
 
 def _first_places(way: Data, most: int) -> str:
     places, leaked = str(way["place"]).split(", ")[:most], int(way["leaked"])
-    return ", ".join(places) + f" and {leaked - len(places):,} more" * (leaked > len(places))
+    return ", ".join(places) + (f" and {leaked - len(places):,} more" if leaked > len(places) else "")
 
 
 def judge(criterion: Data, data: Data, facts: Facts) -> Judgement:

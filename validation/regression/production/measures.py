@@ -60,7 +60,7 @@ class Comparer:
         yield self.mean(subject, what or "mean", before, after)
         if not present.any():
             return
-        of, values = f" of {what}" * bool(what), before[present]
+        of, values = f" of {what}" if what else "", before[present]
         centre, deviation = float(np.median(values)), float(values.std())
         least = max(
             deviation / 4, SINGLE_PRECISION * abs(centre)

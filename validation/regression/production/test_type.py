@@ -84,8 +84,10 @@ class ProductionTest(WorkloadTest):
         for part, words in _PARTS.items():
             if part == "subgroups" and not self.by:
                 continue
-            words += f", but for {', '.join(ignored)}" * (part == "inputs" and bool(ignored))
-            words += f" ({', '.join(self.by)})" * (part == "subgroups")
+            if part == "inputs" and bool(ignored):
+                words += f", but for {', '.join(ignored)}"
+            if part == "subgroups":
+                words += f" ({', '.join(self.by)})"
             words += (
                 f": no effect is shown to be beyond {limits.alarm_beyond:g} standard deviations, and each is "
                 f"shown to be within {limits.pass_within:g}"
@@ -93,8 +95,8 @@ class ProductionTest(WorkloadTest):
             if part == "errors" and limits.error_rate:
                 words += f"; the rate is at most {wording.limit(limits.error_rate)}"
             shares = ", ".join(f"{name} {wording.limit(share)}" for name, share in self.prevalence.items())
-            words += f"; reweighted to {shares}" * bool(shares) + ". Every log must have it" * (
-                part in self.requires
+            words += (f"; reweighted to {shares}" if shares else "") + (
+                ". Every log must have it" if part in self.requires else ""
             )
             criterion = limits.model_dump() | {"confidence": self.confidence, "part": part}
             title = f"{self.title}: {part}" if self.title else part.capitalize()

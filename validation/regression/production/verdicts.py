@@ -109,7 +109,8 @@ def judge(criterion: Data, data: Data) -> Judgement:
 
     verdicts, unsettled = [m.verdict for m in own], [m for m in own if m.verdict != Verdict.PASS]
     details = [f"{said(measure)}: {_WORDS[measure.verdict]}." for measure in unsettled[1:8]]
-    details += [f"And {len(unsettled) - 8:,} more."] * (len(unsettled) > 8)
+    if len(unsettled) > 8:
+        details.append(f"And {len(unsettled) - 8:,} more.")
     tally = ", ".join(f"{verdicts.count(each):,} {_WORDS[each]}" for each in Verdict if each in verdicts)
     actual = (
         f"In {counted(data['rows'], 'sample')}, of {counted(len(own), 'measure')}: {tally}. {said(own[0])}"
@@ -119,7 +120,8 @@ def judge(criterion: Data, data: Data) -> Judgement:
         verdicts, actual = [*verdicts, verdict], f"{actual}. {sentence}"
     largest = max((measure.effect.estimate for measure in own if measure.effect), default=float("nan"))
     verdict = conclude(verdicts)
-    details += ["Judge a longer log, or qualify on more samples."] * (verdict == Verdict.INCONCLUSIVE)
+    if verdict == Verdict.INCONCLUSIVE:
+        details.append("Judge a longer log, or qualify on more samples.")
     return Judgement(
         verdict=verdict,
         actual=actual,
@@ -158,7 +160,7 @@ def exhibits(criterion: Data, data: Data) -> Iterator[Exhibit]:
             [min(getattr(own, end), top) for own in points.values()] for end in ("estimate", "low", "high")
         )
         yield Chart(
-            "The largest effects" + f", cut off at {top:g}" * (top in high),
+            "The largest effects" + (f", cut off at {top:g}" if top in high else ""),
             f"The largest effects, each with its interval. The worst is {next(iter(points))}.",
             "",
             f"Effect ({UNIT})",

@@ -48,12 +48,14 @@ class ReleaseBlocker:
 def release_blockers(release: Release, *, recompute: bool = True) -> list[ReleaseBlocker]:
     """Against an approved release, or against approving a drafted one. In the order of mending them."""
     asked = [_changed, _open_deviations, _unrun, _in_requalification, _unaccepted, replaced]
-    return [found for check in [_false] * recompute + asked for found in _asked(check, release)]
+    return [
+        blocker for check in ([_false] if recompute else []) + asked for blocker in _asked(check, release)
+    ]
 
 
 def permanent_blockers(release: Release) -> list[ReleaseBlocker]:
     """The objections that nothing mends, so that the release never stood."""
-    return [found for check in (_false, replaced) for found in _asked(check, release)]
+    return [blocker for check in (_false, replaced) for blocker in _asked(check, release)]
 
 
 def _asked(
@@ -85,13 +87,13 @@ def recompute_runs(
             waiting.append((view.state.runs[origin], view.state.graph.by_hash[origin]))
         if entry.hash in records.sound:
             continue
-        (found := Recomputation(records)).check([entry])
-        found.remember_if_clean(entry)
-        for problem in found.problems[:1]:
+        (recomputation := Recomputation(records)).check([entry])
+        recomputation.remember_if_clean(entry)
+        for problem in recomputation.problems[:1]:
             yield ReleaseBlocker.damage(problem, entry)
-        for finding in found.overturned[:relied_on]:
+        for finding in recomputation.overturned[:relied_on]:
             yield ReleaseBlocker(str(finding), f"run {run.protocol.event.id}", entry, cause="overturned")
-        for remark in found.unseen[:relied_on]:
+        for remark in recomputation.unseen[:relied_on]:
             yield ReleaseBlocker(
                 f"{remark.place} cannot be recomputed here. {remark.message}", "", entry, "unseen"
             )
@@ -99,7 +101,7 @@ def recompute_runs(
 
 def overturned(records: Records, run: Run) -> bool:
     """Whether a judgement that was corrected since no longer gives one of its passes."""
-    return any(objection.cause == "overturned" for objection in recompute_runs(records, [run]))
+    return any(blocker.cause == "overturned" for blocker in recompute_runs(records, [run]))
 
 
 def _altered(records: Records, documents: Iterable[Document]) -> Iterator[ReleaseBlocker]:
@@ -126,9 +128,9 @@ def _false(release: Release) -> Iterator[ReleaseBlocker]:
         others += view.released_on(last, target) if last else []
     yield from recompute_runs(records, (run for run in others if run not in release.runs), relied_on=False)
     if summary.event.kind == "summary" and summary.entry.hash not in records.sound:
-        (found := Recomputation(records)).guarded(release.label, check_summary(records, summary))
-        yield from (ReleaseBlocker.damage(problem, summary.entry) for problem in found.problems[:1])
-        found.remember_if_clean(summary.entry)
+        (recomputation := Recomputation(records)).guarded(release.label, check_summary(records, summary))
+        yield from (ReleaseBlocker.damage(problem, summary.entry) for problem in recomputation.problems[:1])
+        recomputation.remember_if_clean(summary.entry)
 
 
 def _changed(release: Release) -> Iterator[ReleaseBlocker]:
@@ -137,8 +139,8 @@ def _changed(release: Release) -> Iterator[ReleaseBlocker]:
     if view.assessments(release.summary):
         return
     command = "requalify" if view.release(target) else "run"
-    for entry, found in release.sightings():
-        if stack := [change.fact for change in found if not is_documentary(change.fact)]:
+    for entry, differences in release.sightings():
+        if stack := [change.fact for change in differences if not is_documentary(change.fact)]:
             why = f"{stack[0]} was found to differ from {release.label} at {entry.time}."
             yield ReleaseBlocker(why, command, entry, "changed")
             return
@@ -159,7 +161,7 @@ def _open_deviations(release: Release) -> Iterator[ReleaseBlocker]:
     cited = view.cited(release.summary)
     if runs := [run for run in view.open_deviations(release.target) if view.deviation(run) not in cited]:
         labels = (
-            view.deviation_label(run) + " (a drift in production)" * bool(run.event.production)
+            view.deviation_label(run) + (" (a drift in production)" if run.event.production else "")
             for run in runs
         )
         yield ReleaseBlocker(
@@ -221,7 +223,7 @@ def runs_owed(records: Records, target: str) -> Iterator[tuple[str, ReleaseBlock
     """The protocols that must run before anything stands."""
     view = records.view
     in_force = {protocol.event.id for protocol in view.protocols(target)}
-    node = f" --nodes {target.partition('/')[2]}" * bool(fleet_of(target))
+    node = f" --nodes {target.partition('/')[2]}" if fleet_of(target) else ""
 
     def command(protocol: str, otherwise: str) -> str:
         return f"run {protocol}{node}" if protocol in in_force else otherwise
@@ -233,16 +235,17 @@ def runs_owed(records: Records, target: str) -> Iterator[tuple[str, ReleaseBlock
         for step in failed_steps(view, name, target)[:1]:
             assert isinstance(step.event, Performed)
             why = f"{step.actor} signed {name}:{step.event.case} as not as expected. A run must take that up."
-            why += f" Have {name} approved for {target} again." * (name not in in_force)
+            if name not in in_force:
+                why += f" Have {name} approved for {target} again."
             yield name, ReleaseBlocker(why, command(name, f"sign {name}"), step)
-    for name, _, objection in widened(records, target):
-        yield name, objection
+    for name, _, blocker in widened(records, target):
+        yield name, blocker
 
 
 def _unrun(release: Release) -> Iterator[ReleaseBlocker]:
     """An open change makes these runs itself."""
     if not release.records.view.assessments(release.summary):
-        yield from (objection for _, objection in runs_owed(release.records, release.target))
+        yield from (blocker for _, blocker in runs_owed(release.records, release.target))
 
 
 def _in_requalification(release: Release) -> Iterator[ReleaseBlocker]:

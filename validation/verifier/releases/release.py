@@ -206,7 +206,7 @@ class Release:
     def overlooked(self) -> dict[LedgerEntry, list[Change]]:
         """Differences that were recorded while it awaited approval, or on a clone that lacked it."""
         view, summary = self.records.view, self.summary
-        found = unassessed(
+        differences = unassessed(
             self.records,
             self.target,
             view.change_of(summary) or summary,
@@ -223,8 +223,8 @@ class Release:
                     facts = self.records.parsed(ending.entry, "inventory", Inventory).facts
                     moved = changes(self.facts, facts) if facts else []
                     if moved := moved or self.read_otherwise(usage_in(self.records, run)):
-                        found[ending.entry] = moved
-        return dict(sorted(found.items(), key=lambda pair: pair[0].index))
+                        differences[ending.entry] = moved
+        return dict(sorted(differences.items(), key=lambda pair: pair[0].index))
 
 
 def _beyond(things: Sequence[T], past: int) -> Iterator[T]:
@@ -258,7 +258,7 @@ def unassessed(
     else:  # a node's report assesses what had been seen before it
         before = Release.of(replace(records, seen=past & ~document.entry.bit), target)
         known = before.changes_seen() if before and fleet_of(target) else []
-    known, values, found = [c for c in known if not is_documentary(c.fact)], facts(), {}
+    known, values, differences = [c for c in known if not is_documentary(c.fact)], facts(), {}
     for entry in recorded:
         result = entry.event.result if isinstance(entry.event, StatusChecked) else "differed"
         if result == "differed":
@@ -271,8 +271,8 @@ def unassessed(
             continue
         moved = [Change(fact=c.fact, before=value_of(values, c.fact), after=c.after) for c in seen]
         if moved := [c for c in moved if not is_documentary(c.fact) and not same(c.before, c.after)]:
-            found[entry] = moved
-    return found
+            differences[entry] = moved
+    return differences
 
 
 def _covers(known: Change, seen: Change) -> bool:

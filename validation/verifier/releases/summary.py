@@ -88,13 +88,13 @@ def rejection_reason(
 
 def unforeseen(records: Records, change: Document, runs: Iterable[Run]) -> set[str]:
     """What the assessment took to be unused, and a workload then used on one of its samples."""
-    unused, found = set(assessment_in(records, change).impact.unused), set[str]()
+    unused, used_after_all = set(assessment_in(records, change).impact.unused), set[str]()
     for tested in (
         RecordedRun(records, run) for run in runs if unused and change.entry.within(run.entry.past)
     ):
         for case in filter(compares_outputs, tested.specification.cases):
-            found |= unused & tested.usage.of(case.test)
-    return found
+            used_after_all |= unused & tested.usage.of(case.test)
+    return used_after_all
 
 
 def unlisted_workload(records: Records, runs: Iterable[Run]) -> str | None:
@@ -135,7 +135,9 @@ def release_mismatches(
     # The release's own runs may be older than its configuration, if a change omitted their tests.
     for run in (run for run in runs if not (release and run in release.runs)):
         moved_facts = [change.fact for change in changes(facts, facts_of(records, run))]
-        if moved_facts := moved_facts or ["the device"] * (run.event.devices != newest.event.devices):
+        if moved_facts := moved_facts or (
+            ["the device"] if run.event.devices != newest.event.devices else []
+        ):
             yield (
                 f"{view.label(run)} and {view.label(newest)} were made on different configurations "
                 f"({moved_facts[0]} differs)."
@@ -144,8 +146,8 @@ def release_mismatches(
         shared = {name: fact for name, fact in others.items() if name in release.surroundings}
         moved = changes(release.facts, facts) + changes({k: release.surroundings[k] for k in shared}, shared)
         moved += release.changes_seen()  # even if they were undone
-        if found := [change.fact for change in moved if not is_documentary(change.fact)]:
-            yield f"{found[0]} has changed since {release.label}, and no impact assessment covers that."
+        if changed := [change.fact for change in moved if not is_documentary(change.fact)]:
+            yield f"{changed[0]} has changed since {release.label}, and no impact assessment covers that."
 
 
 def check_summary(records: Records, summary: Document) -> Iterator[str]:

@@ -44,29 +44,29 @@ def _seen_anew(
     workspace: Workspace, release: Release, present: CurrentConfiguration, forecast: Impact
 ) -> Uses:
     """What the tests that could be omitted, and the workloads, use on the target as it is now."""
-    doubtful, mask = (
+    doubtful, pseudonymiser = (
         {(t.protocol, t.id) for t in forecast.tests if t.action != "repeat"},
         Pseudonymiser.of(workspace),
     )
     change, rehearsed = release.records.view.open_change(release.target), dict[bytes, set[str]]()
     late = used_late(release, change) if change else set()
-    found: dict[tuple[str, str], set[str]] = {}
+    uses: dict[tuple[str, str], set[str]] = {}
     for name, tested in release.tested.items():
         session = session_for(workspace, tested, present.target)
         for planned in plan(tested.specification, present.inventory.facts, present.target.device):
             request, key = planned.case.request, (name, planned.case.test)
             if not (request and planned.step) or request.local:
                 continue
-            names = found.setdefault(key, set() if request.op.startswith("kernels.") else set(late))
+            names = uses.setdefault(key, set() if request.op.startswith("kernels.") else set(late))
             if spot := next((spot for spot in present.spots if only_calls(request, spot.model)), None):
                 names |= spot.used.names | ({ANYTHING} if spot.failure else set())
                 continue
             for own in rehearsals(request) if key in doubtful else ():
                 if (asked := canonical([own, planned.device])) not in rehearsed:
                     workspace.progress.stage(f"Watching {planned.case.test} on the changed stack")
-                    rehearsed[asked] = mask.used(rehearse(session, own, planned.device)).names
+                    rehearsed[asked] = pseudonymiser.used(rehearse(session, own, planned.device)).names
                 names |= rehearsed[asked]
-    return found
+    return uses
 
 
 def used_late(release: Release, change: Document) -> set[str]:
@@ -82,7 +82,7 @@ def used_late(release: Release, change: Document) -> set[str]:
 def impact_of(
     workspace: Workspace,
     release: Release,
-    found: Sequence[Change],
+    changes: Sequence[Change],
     present: CurrentConfiguration | None = None,
     drafts: Sequence[Draft] | None = None,
 ) -> Impact:
@@ -92,12 +92,12 @@ def impact_of(
         [each for each in protocols if applies_to(each.targets, release.target)],
         rules_in(release.records),
     )
-    impact = assess(found, release, own, rules)
-    if all(is_documentary(change.fact) for change in found):
+    impact = assess(changes, release, own, rules)
+    if all(is_documentary(change.fact) for change in changes):
         return impact
     if not fleet_of(release.target):
-        if present and any(map(subjects, found)):
-            return assess(found, release, own, rules, _seen_anew(workspace, release, present, impact))
+        if present and any(map(subjects, changes)):
+            return assess(changes, release, own, rules, _seen_anew(workspace, release, present, impact))
         return impact
     full = {
         "action": "repeat",
@@ -111,17 +111,19 @@ def impact_of(
 def foreseen(
     workspace: Workspace, release: Release, values: Mapping[str, str], staging: str | None
 ) -> list[Change]:
-    found = []
+    changes = []
     if staging:
         approved = [each.specification for each in release.tested.values()]
-        inventory, lost = observe_inventory(
+        inventory, connection_error = observe_inventory(
             Session(workspace.target(staging)[1]), approved, Pseudonymiser.of(workspace), workspace.progress
         )
-        if lost:
-            raise UnreachableError(f"The staging target {staging} gave no inventory. {lost.message}")
-        found = plans.staged(release.facts, inventory.facts)
-    found += plans.described(values, {**release.facts, **release.surroundings})
-    return sorted({change.fact: change for change in found}.values(), key=lambda change: change.fact)
+        if connection_error:
+            raise UnreachableError(
+                f"The staging target {staging} gave no inventory. {connection_error.message}"
+            )
+        changes = plans.staged(release.facts, inventory.facts)
+    changes += plans.described(values, {**release.facts, **release.surroundings})
+    return sorted({change.fact: change for change in changes}.values(), key=lambda change: change.fact)
 
 
 def _next_id(release: Release) -> str:
@@ -193,19 +195,23 @@ def _record(
 
 
 def request_change(
-    workspace: Workspace, actor: Actor, release: Release, found: Sequence[Change], stated: ChangeJustification
+    workspace: Workspace,
+    actor: Actor,
+    release: Release,
+    changes: Sequence[Change],
+    stated: ChangeJustification,
 ) -> Document:
-    if not found:
+    if not changes:
         raise InputError(
             "That describes no change. Give --set FACT=VALUE, or a --staging target that differs."
         )
     assessment = ImpactAssessment(
-        impact=impact_of(workspace, release, found), path="proposed", reason=stated.reason
+        impact=impact_of(workspace, release, changes), path="proposed", reason=stated.reason
     )
     return _record(workspace, actor, release, _next_id(release), assessment, stated.reference)
 
 
-def _requests(release: Release, found: Sequence[Change]) -> dict[Document, ImpactAssessment]:
+def _requests(release: Release, changes: Sequence[Change]) -> dict[Document, ImpactAssessment]:
     """The approved requests that these changes touch. One serves one release, and must precede the change."""
     view = release.records.view
     changes_of = [
@@ -227,15 +233,15 @@ def _requests(release: Release, found: Sequence[Change]) -> dict[Document, Impac
         request = assessment_in(release.records, document)
         earlier = [entry for entry in release.departures() if not approval.entry.within(entry.past)]
         already = [c for entry in earlier for c in changes_in(release.records, entry)]
-        if plans.concerns(request.impact.changes, found) and not plans.concerns(
+        if plans.concerns(request.impact.changes, changes) and not plans.concerns(
             request.impact.changes, already
         ):
             requests[document] = request
     return requests
 
 
-def _rollback(release: Release, inventory: Inventory, found: Sequence[Change]) -> str | None:
-    stack = [change for change in found if not is_documentary(change.fact)]
+def _rollback(release: Release, inventory: Inventory, detected: Sequence[Change]) -> str | None:
+    stack = [change for change in detected if not is_documentary(change.fact)]
     if stack and all(change.note == "rolled back" for change in stack):
         return release.label
     if not changes(release.facts, inventory.facts):
@@ -272,18 +278,18 @@ def record_assessment(
     actor: Actor,
     release: Release,
     present: CurrentConfiguration,
-    found: Sequence[Change],
+    changes: Sequence[Change],
     stated: ChangeJustification,
     drafts: Sequence[Draft],
     *,
     one_step: bool,
 ) -> Document:
     """The first version of the open change, or the next. In `one_step`, the drafts only move pins."""
-    view, impact = release.records.view, impact_of(workspace, release, found, present, drafts)
+    view, impact = release.records.view, impact_of(workspace, release, changes, present, drafts)
     inventory = present.inventory
     stack, requests = (
-        [change for change in found if not is_documentary(change.fact)],
-        _requests(release, found),
+        [change for change in changes if not is_documentary(change.fact)],
+        _requests(release, changes),
     )
     unplanned, unrealised = plans.compared(
         [c for each in requests.values() for c in each.impact.changes], stack
@@ -316,7 +322,7 @@ def record_assessment(
         path=path,
         reason=next(filter(None, said), ""),
         window=timeline.window(release) if stack else None,
-        rollback=_rollback(release, inventory, found),
+        rollback=_rollback(release, inventory, changes),
         unplanned=tuple(unplanned) if requests else (),
         unrealised=tuple(unrealised),
         earlier=tuple(_ruled(view, approval) for approval in rulings),

@@ -76,42 +76,42 @@ def requalify(
     """`unlock` and `conclusion` are called only if they are needed."""
     actor, release = functools.cache(unlock), released(workspace, name)
     present = observe_configuration(workspace, release, target, thorough=True)
-    found, change = differences(workspace, release, present), release.records.view.open_change(name)
-    if not found and not change:
-        for objection in (each for each in gate.release_blockers(release) if each.state != "unseen"):
-            if objection.state == "changed":  # only the records differ, and the files are as tested
+    changes, change = differences(workspace, release, present), release.records.view.open_change(name)
+    if not changes and not change:
+        for blocker in (each for each in gate.release_blockers(release) if each.state != "unseen"):
+            if blocker.state == "changed":  # only the records differ, and the files are as tested
                 return RequalificationStep(
-                    "approval", f"{objection.why} Have its file approved: `qualify sign --pending`."
+                    "approval", f"{blocker.why} Have its file approved: `qualify sign --pending`."
                 )
             return RequalificationStep(
-                "unqualified", f"Nothing has changed, but {release.label} does not stand. {objection}"
+                "unqualified", f"Nothing has changed, but {release.label} does not stand. {blocker}"
             )
         return RequalificationStep("unchanged", f"Nothing has changed since {release.label}.")
     revised: list[str] = []
-    if not change or _outdated(release, change, found, stated, present.inventory.facts):
+    if not change or _outdated(release, change, changes, stated, present.inventory.facts):
         actor()  # before any file is edited
-        revised = revise_pins(workspace, release, found, present.inventory.facts)
+        revised = revise_pins(workspace, release, changes, present.inventory.facts)
         revised += draft_missing(workspace, name, target)
-        revised += revise_reads(workspace, name, target, found, present.spots)
+        revised += revise_reads(workspace, name, target, changes, present.spots)
         if revised:
             contents = present.contents | contents_of(workspace, release, {})
-            found = differences(workspace, release, present := replace(present, contents=contents))
+            changes = differences(workspace, release, present := replace(present, contents=contents))
         facts, view = present.inventory.facts, release.records.view
         drafts = [draft for draft in protocol_drafts(workspace) if _is_for(draft, name)]
         one_step = (
             view.policy.record_replaces("change")
             and all(only_moves_pins(workspace, release, draft, facts) for draft in drafts)
             and not _submitted(view, name, drafts)
-            and not shared_pins(workspace, release, found, facts)
+            and not shared_pins(workspace, release, changes, facts)
         )
         if not one_step and _is_automation(view, actor()):
             message = "This change needs approval before its tests. An engineer goes on: qualify requalify"
-            return RequalificationStep("approval", message, changes=found, revised=revised)
+            return RequalificationStep("approval", message, changes=changes, revised=revised)
         workspace.progress.stage("Writing the impact assessment")
-        record_assessment(workspace, actor(), release, present, found, stated, drafts, one_step=one_step)
+        record_assessment(workspace, actor(), release, present, changes, stated, drafts, one_step=one_step)
     remarks = AuthorsRemarks(reason=stated.reason, reference=stated.reference, untested=tuple(untested))
     stop = _go_on(workspace, name, target, actor, conclusion, remarks)
-    return replace(stop, changes=found, revised=revised)
+    return replace(stop, changes=changes, revised=revised)
 
 
 def _is_automation(view: View, actor: Actor) -> bool:
@@ -120,14 +120,14 @@ def _is_automation(view: View, actor: Actor) -> bool:
 
 
 def _outdated(
-    release: Release, change: Document, found: Sequence[Change], stated: ChangeJustification, facts: Facts
+    release: Release, change: Document, changes: Sequence[Change], stated: ChangeJustification, facts: Facts
 ) -> bool:
     view = release.records.view
     if unassessed(
         release.records, release.target, change, list(view.releases(release.target)), lambda: facts
     ):
         return True
-    if changes_in(release.records, change.entry) != list(found):
+    if changes_in(release.records, change.entry) != list(changes):
         return True
     if used_late(release, change) & set(assessment_in(release.records, change).impact.unused):
         return True
@@ -179,8 +179,8 @@ def _go_on(
         or gate.overturned(release.records, run)
     ]
     if due:
-        order = formal_run.prepare(workspace, due, name, target.python, ",".join(target.device))
-        runs = formal_run.run(workspace, actor(), replace(order, change=change.entry.hash))
+        run_plan = formal_run.prepare(workspace, due, name, target.python, ",".join(target.device))
+        runs = formal_run.run(workspace, actor(), replace(run_plan, change=change.entry.hash))
     records = workspace.records()
     view = records.view
     if view.awaits_record(name):

@@ -55,12 +55,14 @@ class Demonstration:
 
 
 def _drafted(
-    folder: Path, found: new_workspace.TargetSurvey, progress: Progress, system: dict[str, Any]
+    folder: Path, surveyed: new_workspace.TargetSurvey, progress: Progress, system: dict[str, Any]
 ) -> Workspace:
     workload, test = digits.workload(folder / "workloads"), digits.timed_test()
     with TemporaryDirectory() as scratch:
         try:
-            found = new_workspace.with_workload(found, workload, folder, Path(scratch), progress, processes=2)
+            surveyed = new_workspace.with_workload(
+                surveyed, workload, folder, Path(scratch), progress, processes=2
+            )
         except InputError as cause:
             # The timed test runs the same model, so the documents will show that it does not run.
             progress.warn(str(cause))
@@ -68,7 +70,7 @@ def _drafted(
             test = {key: value for key, value in test.items() if key != "workload"} | written
         files = sorted((folder / "workloads").iterdir())
         return new_workspace.create(
-            folder, found, progress, system=system, oq="oq-quick", pq_test=test, also=files
+            folder, surveyed, progress, system=system, oq="oq-quick", pq_test=test, also=files
         )
 
 
@@ -82,13 +84,13 @@ def demo(
         trained = pool.submit(digits.write_workload, Path(scratch))
         # The keys live in memory only, so nobody can sign as these people afterwards.
         made = pool.submit(lambda: [keys.in_memory(keys.generate()) for _ in range(3)])
-        found = new_workspace.survey(target, progress, detect=detect)
+        surveyed = new_workspace.survey(target, progress, detect=detect)
         progress.stage("Training a classifier of handwritten digits")
         trained.result()
         (folder / "workloads").mkdir(parents=True)
         for file in Path(scratch).iterdir():
             copy(file, folder / "workloads")
-        workspace = _drafted(folder, found, progress, system)
+        workspace = _drafted(folder, surveyed, progress, system)
         recovery, first, second = made.result()
     engineer, qa = Actor(ENGINEER, first), Actor(QA, second)
     people.found(workspace, engineer, recovery, demonstration=True)

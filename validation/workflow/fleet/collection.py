@@ -44,8 +44,8 @@ def unended(view: View, batch: Batch) -> list[Run]:
 def _check(transaction: Transaction, actor: Actor, runs: Sequence[Run], inventory: Inventory) -> None:
     """A node's run is also a check of it against its release."""
     release = Release.of(transaction.records, runs[0].event.target) if not runs[0].event.nodes else None
-    if release and (found := changes(release.facts, inventory.facts)):
-        append_check(transaction, actor, release, "differed", found)
+    if release and (differences := changes(release.facts, inventory.facts)):
+        append_check(transaction, actor, release, "differed", differences)
 
 
 def _record(
@@ -93,10 +93,10 @@ def _record(
 
 
 def _units(view: View, batch: Batch) -> dict[str, list[Run]]:
-    found: dict[str, list[Run]] = {}
+    units: dict[str, list[Run]] = {}
     for run in unended(view, batch):
-        found.setdefault(run.event.spool, []).append(run)
-    return found
+        units.setdefault(run.event.spool, []).append(run)
+    return units
 
 
 def check_collector(workspace: Workspace, name: str, batch: Batch) -> None:
@@ -125,14 +125,14 @@ def collect(workspace: Workspace, actor: Actor, batch: Batch, each: Callable[[No
     shutil.rmtree(batch.folder, ignore_errors=True)
     records = workspace.records()
     for fleet in (fleet for fleet in fleets if records.view.release(fleet)):
-        found = survey(records, [name for name in records.view.targets() if fleet_of(name) == fleet], ())
+        surveyed = survey(records, [name for name in records.view.targets() if fleet_of(name) == fleet], ())
         with signed_transaction(workspace, actor) as transaction:
-            hold_outliers(transaction, actor, found)
+            hold_outliers(transaction, actor, surveyed)
 
 
-def hold_outliers(transaction: Transaction, actor: Actor, found: FleetSurvey) -> None:
+def hold_outliers(transaction: Transaction, actor: Actor, surveyed: FleetSurvey) -> None:
     """A released node that is now an outlier is blocked until a report releases it again."""
-    for target in sorted({point.target for spread in found.spreads.values() for point in spread.outliers}):
+    for target in sorted({point.target for spread in surveyed.spreads.values() for point in spread.outliers}):
         release = Release.of(transaction.records, target)
         if release and not release.checks("outlier"):
             append_check(transaction, actor, release, "outlier", ())

@@ -49,7 +49,7 @@ class CollectorWork:
     key: bytes
     target: Target
     in_force: list[FrozenProtocol]
-    mask: Pseudonymiser
+    pseudonymiser: Pseudonymiser
     published: bool | None
     nodes: list[CollectorUnit]
     across: CollectorUnit | None
@@ -85,15 +85,17 @@ class _Collector:
         for group, lost in self.fleet.each([*units], measure, report, slurm.wait_s if slurm else None):
             unit = units[group]
             if lost:
-                line = SpoolLine(published=work.published, job=lost.job, lost=work.mask.text(lost.why))
+                line = SpoolLine(
+                    published=work.published, job=lost.job, lost=work.pseudonymiser.text(lost.why)
+                )
                 work.batch.spool(unit.name).add(line)
             work.batch.seal(unit.name, work.key)
 
     def _measure(self, unit: CollectorUnit, targets: Sequence[OnNode]) -> Lost | None:
-        work, job, mask, spool = (
+        work, job, pseudonymiser, spool = (
             self.work,
             targets[0].job,
-            self.work.mask.anew(),
+            self.work.pseudonymiser.anew(),
             self.work.batch.spool(unit.name),
         )
         spool.add(SpoolLine(published=work.published, job=job))
@@ -101,16 +103,18 @@ class _Collector:
         first, peers = Session(targets[0]), None
         if unit is work.across:
             names = {host: name for name, host in unit.hosts.items()}
-            peers = answering({names[target.host]: target for target in targets}, work.in_force, mask)
+            peers = answering(
+                {names[target.host]: target for target in targets}, work.in_force, pseudonymiser
+            )
             if len(peers.targets) < 2:
                 return Lost(self.fleet.ended(job) or "Fewer than two nodes answered.", job)
             first = Session(next(iter(peers.targets.values())))
             spool.add(SpoolLine(members=peers.configurations))
-        inventory, lost = observe_inventory(first, work.in_force, mask, Progress())
+        inventory, lost = observe_inventory(first, work.in_force, pseudonymiser, Progress())
         if lost:
             return Lost(self.fleet.ended(job) or lost.message, job)
         spool.add(SpoolLine(inventory=inventory))
-        execution = Execution(first, work.in_force, inventory, spool, mask, Progress())
+        execution = Execution(first, work.in_force, inventory, spool, pseudonymiser, Progress())
         for task in unit.tasks:
             if task is not unit.tasks[0]:
                 spool.begin(task.run)
@@ -130,7 +134,7 @@ class _Collector:
         observed, _ = execution.measure(task.run, session, specification, {}, {})
         moved = [*observed.moved]
         if peers:
-            after = answering(peers.targets, self.work.in_force, execution.mask).configurations
+            after = answering(peers.targets, self.work.in_force, execution.pseudonymiser).configurations
             if gone := [name for name in peers.targets if name not in after]:
                 return self.fleet.ended(job) or f"{gone[0]} was lost."
             moved += [
@@ -142,8 +146,8 @@ class _Collector:
             return why
         finished = SpooledEnd(
             moved=tuple(moved),
-            used=execution.mask.usage(session.used),
-            printed=execution.mask.text(session.printed),
+            used=execution.pseudonymiser.usage(session.used),
+            printed=execution.pseudonymiser.text(session.printed),
         )
         spool.add(SpoolLine(run=task.run, finished=finished))
         return None
@@ -170,5 +174,5 @@ def main() -> None:
         with suppress(KeyboardInterrupt), stating(work.encoding, None):
             _Collector(work).collect()
     except (QualifyError, OSError) as cause:
-        work.batch.note("error", work.mask.text(str(cause)))
+        work.batch.note("error", work.pseudonymiser.text(str(cause)))
     os._exit(0)  # closes the agents' pipes, which ends them

@@ -18,20 +18,23 @@ from validation.workflow.workspace.pseudonyms import Pseudonymiser
 def dry_runs(
     workspace: Workspace, members: FleetNodes, protocol: Protocol, only: Sequence[str]
 ) -> Iterator[tuple[str, DryRun | Lost]]:
-    specification, mask = prepared(protocol, workspace.progress, only, workspace), Pseudonymiser.of(workspace)
+    specification, pseudonymiser = (
+        prepared(protocol, workspace.progress, only, workspace),
+        Pseudonymiser.of(workspace),
+    )
     files = specification.inputs, protocol.paths(specification.inputs), protocol.path.parent
     wait_s = members.target.slurm.wait_s if members.target.slurm else None
 
     def alone(name: str, target: OnNode) -> DryRun:
         progress = Asides(lambda text: workspace.progress.aside(f"{name}: {text}"))
-        return try_out(Session(target, *files), specification, mask.anew(), progress, None)
+        return try_out(Session(target, *files), specification, pseudonymiser.anew(), progress, None)
 
     def together(targets: list[OnNode]) -> DryRun | Lost:
-        peers = answering({names[target.host]: target for target in targets}, [specification], mask)
+        peers = answering({names[target.host]: target for target in targets}, [specification], pseudonymiser)
         if not peers.targets:
             return Lost("No node answered.")
         session = Session(next(iter(peers.targets.values())), *files, peers=peers.by_node)
-        return try_out(session, specification, mask.anew(), workspace.progress, None)
+        return try_out(session, specification, pseudonymiser.anew(), workspace.progress, None)
 
     if not specification.across_nodes:
         yield from on_each(workspace, members, members.names, alone, wait_s)
@@ -40,5 +43,5 @@ def dry_runs(
     states = fleet.states()
     group = tuple(host for host in names if not states[host].unavailable) or tuple(names)
     with fleet.tidy():
-        for _, found in fleet.each([group], together, lambda queue: None, wait_s):
-            yield members.fleet, found
+        for _, outcome in fleet.each([group], together, lambda queue: None, wait_s):
+            yield members.fleet, outcome

@@ -54,12 +54,12 @@ def _how(records: Records, requests: Sequence[Document], standing: NodeStanding)
     return WORDS.text("how.unforeseen") if stack else WORDS.text("how.documents")
 
 
-def _changed(records: Records, fleet: str, found: FleetSurvey) -> list[Section]:
+def _changed(records: Records, fleet: str, surveyed: FleetSurvey) -> list[Section]:
     view, groups = records.view, dict[str, tuple[list[str], Sequence[Change], str]]()
     approved = (view.approved(name) for name in view.state.documents)
     requests = [d for d in approved if d and d.event.path and fleet_of(d.event.targets[0]) == fleet]
     windows = []
-    for standing in (standing for standing in found.released if standing.changes):
+    for standing in (standing for standing in surveyed.released if standing.changes):
         assert standing.release
         how = _how(records, requests, standing)
         groups.setdefault(digest_of([standing.changes, how]), ([], standing.changes, how))[0].append(
@@ -80,9 +80,9 @@ def _changed(records: Records, fleet: str, found: FleetSurvey) -> list[Section]:
 def _record_overlooked(transaction: Transaction, actor: Actor, members: FleetNodes) -> None:
     """As checks against each node's present release, which is where a survey looks."""
     for release in filter(None, (Release.of(transaction.records, name) for name in members.hosts)):
-        for entry, found in release.overlooked.items():
+        for entry, differences in release.overlooked.items():
             if not any(entry.within(check.past) for check in release.departures()):
-                append_check(transaction, actor, release, "differed", found)
+                append_check(transaction, actor, release, "differed", differences)
 
 
 def summarise(
@@ -94,12 +94,12 @@ def summarise(
     ) as transaction:
         _record_overlooked(transaction, actor, members)
         records, view = transaction.records, transaction.view
-        found = survey(records, list(members.hosts), requirements)
-        hold_outliers(transaction, actor, found)
-        runs = list(dict.fromkeys(run for standing in found.standings for run in standing.runs))
+        surveyed = survey(records, list(members.hosts), requirements)
+        hold_outliers(transaction, actor, surveyed)
+        runs = list(dict.fromkeys(run for standing in surveyed.standings for run in standing.runs))
         if not runs:
             raise WaitingError(f"No node of {fleet} has a complete run. Make some: `qualify run`.")
-        for name, specification in found.specifications.items():
+        for name, specification in surveyed.specifications.items():
             if stale := [item.id for item in specification.requirements if item not in requirements]:
                 raise WaitingError(
                     f"{stale[0]} changed since {name} was approved. Undo "
@@ -108,12 +108,12 @@ def summarise(
         record = fleets.report(
             view,
             fleet,
-            found,
+            surveyed,
             requirements,
             fleets.concluded(conclusion, actor.name, untested),
-            [*_changed(records, fleet, found), *lifecycle_documents.package_section(workspace, view)],
-            {run: for_report(records, run).figures for run in found.across},
-            sum(dry_runs(records, name) for name in found.specifications),
+            [*_changed(records, fleet, surveyed), *lifecycle_documents.package_section(workspace, view)],
+            {run: for_report(records, run).figures for run in surveyed.across},
+            sum(dry_runs(records, name) for name in surveyed.specifications),
         )
         return write_record(
             workspace,
@@ -124,11 +124,11 @@ def summarise(
             f"Results up to {view.label(max(runs, key=lambda run: run.entry.index))}",
             FleetReport(
                 roster=list(members.hosts),
-                released=[standing.target for standing in found.released],
+                released=[standing.target for standing in surveyed.released],
                 runs=runs,
-                deviations=found.deviations,
-                outcome=found.outcome,
-                asks_decision=found.asks_decision,
+                deviations=surveyed.deviations,
+                outcome=surveyed.outcome,
+                asks_decision=surveyed.asks_decision,
                 requirements=requirements,
                 conclusion=conclusion,
             ),

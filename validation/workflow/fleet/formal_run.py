@@ -34,7 +34,7 @@ _COLLECT = (
 @dataclass(frozen=True)
 class FleetRunPlan:
     members: FleetNodes
-    order: RunPlan
+    run_plan: RunPlan
     nodes: dict[str, list[ApprovedProtocol]]
     across: list[ApprovedProtocol]
     taking_part: list[str]
@@ -59,7 +59,7 @@ def plan(
 
     By default, nodes that the user named run everything again.
     """
-    order, view = (
+    run_plan, view = (
         formal_run.prepare(workspace, protocols, members.fleet, python, device),
         workspace.records().view,
     )
@@ -73,11 +73,11 @@ def plan(
         asked = name in again and ((some := again[name]) is None or approved.specification.id in some)
         return asked or _lacks(view, name, approved)
 
-    own = [each for each in order.protocols if not each.specification.across_nodes]
+    own = [each for each in run_plan.protocols if not each.specification.across_nodes]
     nodes = {name: due for name in names if (due := [each for each in own if is_due(name, each)])}
-    across, taking_part = [each for each in order.protocols if each.specification.across_nodes], []
+    across, taking_part = [each for each in run_plan.protocols if each.specification.across_nodes], []
     if across:
-        states = Fleet(order.target).states()
+        states = Fleet(run_plan.target).states()
         # A node is tested with all the others, unless the user named the nodes for this test alone.
         offered = names if not own else [name for name in members.hosts if not view.retired(name)]
         taking_part = [n for n in offered if (s := states.get(members.hosts[n])) and not s.unavailable]
@@ -87,7 +87,7 @@ def plan(
                 raise InputError(f"{across[0].specification.id} needs two nodes that are up. Name more.")
             workspace.progress.warn(f"Not run, for lack of a second node: {across[0].specification.id}.")
             across = []
-    return FleetRunPlan(members, order, nodes, across, taking_part)
+    return FleetRunPlan(members, run_plan, nodes, across, taking_part)
 
 
 def record_starts(
@@ -102,9 +102,11 @@ def record_starts(
         tasks = []
         for approved in protocols:
             fields = {"spool": batch.unit(place), "collector": public, "nodes": tuple(nodes)}
-            order = planned.order
+            run_plan = planned.run_plan
             starts.append(
-                formal_run.begin(transaction, actor, order, approved, target, number + len(starts), **fields)
+                formal_run.begin(
+                    transaction, actor, run_plan, approved, target, number + len(starts), **fields
+                )
             )
             tasks.append(
                 CollectorTask(starts[-1].entry.hash, approved.specification, approved.paths, approved.folder)
@@ -117,7 +119,11 @@ def record_starts(
 
 
 def start(workspace: Workspace, actor: Actor, planned: FleetRunPlan) -> Batch:
-    mask, (key, public), order = planned.members.mask(workspace), new_key(), planned.order
+    pseudonymiser, (key, public), run_plan = (
+        planned.members.pseudonymiser(workspace),
+        new_key(),
+        planned.run_plan,
+    )
     with workspace.locked():
         batch, lock = Batch.create(workspace)
     try:
@@ -126,7 +132,14 @@ def start(workspace: Workspace, actor: Actor, planned: FleetRunPlan) -> Batch:
             units, across, last = record_starts(transaction, actor, planned, batch, public)
             abort_lost(workspace, transaction, actor, unended(transaction.view, batch))
         work = CollectorWork(
-            batch, key, order.target, order.in_force, mask, formal_run.publish(workspace, last), units, across
+            batch,
+            key,
+            run_plan.target,
+            run_plan.in_force,
+            pseudonymiser,
+            formal_run.publish(workspace, last),
+            units,
+            across,
         )
         with (batch.folder / "log").open("wb") as log:
             collector = subprocess.Popen(

@@ -46,8 +46,10 @@ def on_each(
 
     with fleet.tidy():
         groups = [(host,) for host in by_host]
-        for (host,), found in fleet.each(groups, lambda on: work(by_host[on[0].host], on[0]), report, wait_s):
-            yield by_host[host], found
+        for (host,), outcome in fleet.each(
+            groups, lambda on: work(by_host[on[0].host], on[0]), report, wait_s
+        ):
+            yield by_host[host], outcome
 
 
 def statuses(
@@ -58,7 +60,7 @@ def statuses(
     asked = [name for name in members.names if records.view.release(name) and not records.view.retired(name)]
     answers: dict[str, list[Change] | Lost] = {}
     shared: Contents = {}
-    mask = members.mask(workspace)
+    pseudonymiser = members.pseudonymiser(workspace)
     for release in filter(None, (Release.of(records, name) for name in asked[:1])):
         contents_of(workspace, release, shared)
 
@@ -72,19 +74,21 @@ def statuses(
 
     def look(release: Release) -> list[Change]:
         if isinstance(answer := answers[release.target], Lost):
-            raise UnreachableError(mask.text(answer.why))
+            raise UnreachableError(pseudonymiser.text(answer.why))
         return answer
 
     try:
-        for name, found in (
+        for name, node_status in (
             on_each(workspace, members, asked, ask, members.target.start_timeout_s) if asked else ()
         ):
             try:
-                answers[name] = found if isinstance(found, Lost) else differences(workspace, *found)
+                answers[name] = (
+                    node_status if isinstance(node_status, Lost) else differences(workspace, *node_status)
+                )
             except UnreachableError as cause:
                 answers[name] = Lost(str(cause))
-            if seen and not isinstance(found, Lost):
-                seen(name, found[1])
+            if seen and not isinstance(node_status, Lost):
+                seen(name, node_status[1])
     except UnreachableError as cause:
         answers = dict.fromkeys(asked, Lost(str(cause)))
     busy = {name for name, answer in answers.items() if isinstance(answer, Lost) and answer.busy}
@@ -92,9 +96,9 @@ def statuses(
     return [replace(status_by(records, name, look, notices), busy=name in busy) for name in members.names]
 
 
-def record_checks(workspace: Workspace, actor: Actor, found: Sequence[TargetStatus]) -> None:
+def record_checks(workspace: Workspace, actor: Actor, node_statuses: Sequence[TargetStatus]) -> None:
     with signed_transaction(workspace, actor) as transaction:
-        for status in (status for status in found if status.summary and not status.busy):
+        for status in (status for status in node_statuses if status.summary and not status.busy):
             release = Release.of(transaction.records, status.target)
             if release and release.label == status.summary:
                 append_check(
@@ -102,11 +106,11 @@ def record_checks(workspace: Workspace, actor: Actor, found: Sequence[TargetStat
                 )
 
 
-def lapsed_runs(workspace: Workspace, found: Sequence[TargetStatus]) -> dict[str, list[str]]:
+def lapsed_runs(workspace: Workspace, node_statuses: Sequence[TargetStatus]) -> dict[str, list[str]]:
     """The protocols that the schedule wants repeated, by node."""
     records, due = workspace.records(), {}
     schedule = rules_in(records).schedule
-    for status in (status for status in found if status.state in ("qualified", "overdue")):
+    for status in (status for status in node_statuses if status.state in ("qualified", "overdue")):
         release = Release.of(records, status.target)
         assert release
         if lapsed := [name for name in timeline.overdue(release, schedule) if name in release.tested]:
@@ -127,12 +131,12 @@ def write_overview(
 
     stem, title = {"review": ("REV", "Periodic review"), "retirement": ("RET", "Retirement")}[kind]
     records = workspace.records()
-    found = (
+    rows = (
         statuses(workspace, members)
         if kind == "review"
         else [recorded_status(records, n) for n in members.hosts]
     )
-    states = [(status.target, status.state, status.message) for status in found]
+    states = [(status.target, status.state, status.message) for status in rows]
     with signed_transaction(workspace, actor) as transaction:
         own = [Section(heading, [text]) for heading, text in texts.items()]
         if kind == "review":

@@ -23,23 +23,23 @@ from validation.workflow.workspace.nodes import FleetNodes
 
 
 def _unrecorded(workspace: Workspace, changed: Sequence[TargetStatus]) -> list[TargetStatus]:
-    records, found = workspace.records(), []
+    records, unrecorded = workspace.records(), []
     for status in changed:
         release = Release.of(records, status.target)
         if release and [changes_in(records, node) for node in release.departures()[-1:]] != [status.changes]:
-            found.append(status)
-    return found
+            unrecorded.append(status)
+    return unrecorded
 
 
 def _revised(
-    workspace: Workspace, members: FleetNodes, found: Sequence[TargetStatus], facts: Facts
+    workspace: Workspace, members: FleetNodes, statuses: Sequence[TargetStatus], facts: Facts
 ) -> list[str]:
     """A pin follows only a change that every node has."""
-    asked = [status for status in found if status.summary]
+    asked = [status for status in statuses if status.summary]
     release = Release.of(workspace.records(), asked[0].target)
     shared = [change for change in asked[0].changes if all(change in other.changes for other in asked)]
     assert release
-    return revise_pins(workspace, release, shared, facts) if len(found) == len(members.hosts) else []
+    return revise_pins(workspace, release, shared, facts) if len(statuses) == len(members.hosts) else []
 
 
 def _stale(workspace: Workspace, members: FleetNodes) -> dict[str, list[str] | None]:
@@ -73,10 +73,10 @@ def requalify(
     def keep(_: str, present: CurrentConfiguration) -> None:
         last[:] = [present]
 
-    found = operation.statuses(workspace, members, keep)
-    changed = [status for status in found if status.state == "changed"]
+    statuses = operation.statuses(workspace, members, keep)
+    changed = [status for status in statuses if status.state == "changed"]
     if not changed:
-        if others := [s.target for s in found if s.state not in ("qualified", "overdue", "retired")]:
+        if others := [s.target for s in statuses if s.state not in ("qualified", "overdue", "retired")]:
             message = (
                 f"No node was found changed, but {members.shown(others)} "
                 "cannot be used. See `qualify status`."
@@ -88,7 +88,7 @@ def requalify(
     )
     if unrecorded := _unrecorded(workspace, changed):
         operation.record_checks(workspace, actor(), unrecorded)
-        revised = _revised(workspace, members, found, last[0].inventory.facts)
+        revised = _revised(workspace, members, statuses, last[0].inventory.facts)
         revised += draft_missing(workspace, members.fleet, members.target)
         if len(changed) == len(members.hosts):
             revised += revise_reads(

@@ -25,16 +25,16 @@ class Peers:
 
 
 def answering(
-    targets: Mapping[str, Target], in_force: Sequence[FrozenProtocol], mask: Pseudonymiser
+    targets: Mapping[str, Target], in_force: Sequence[FrozenProtocol], pseudonymiser: Pseudonymiser
 ) -> Peers:
     def ask(target: Target) -> tuple[Target, str | None]:
         session = Session(target)
-        inventory, lost = observe_inventory(session, in_force, mask.anew(), Progress())
-        return session.target, None if lost else digest_of(configuration(inventory.facts))
+        inventory, connection_error = observe_inventory(session, in_force, pseudonymiser.anew(), Progress())
+        return session.target, None if connection_error else digest_of(configuration(inventory.facts))
 
     with ThreadPoolExecutor(next(iter(targets.values())).parallel) as pool:
-        found = dict(zip(targets, pool.map(ask, targets.values()), strict=True))
+        answers = dict(zip(targets, pool.map(ask, targets.values()), strict=True))
     return Peers(
-        {name: target for name, (target, digest) in found.items() if digest},
-        {name: digest for name, (_, digest) in found.items() if digest},
+        {name: target for name, (target, digest) in answers.items() if digest},
+        {name: digest for name, (_, digest) in answers.items() if digest},
     )

@@ -61,34 +61,38 @@ def gate(
             "records", "verify", Verdict.FAIL if problems else Verdict.PASS, "; ".join(map(str, problems[:5]))
         )
     ]
-    found = None if problems else status(workspace, name, target)
-    release = Release.of(workspace.records(), name) if found and found.state != "retired" else None
-    tried = bool(candidate and found and found.state in ("changed", "in_requalification") and found.changes)
-    if found and release and tried:
-        lines += _try(workspace, release, target, found)
-    elif found:
-        lines.append(GateCheck("target", name, verdict_of(found.state), f"{found.state}: {found.message}"))
+    current = None if problems else status(workspace, name, target)
+    release = Release.of(workspace.records(), name) if current and current.state != "retired" else None
+    tried = bool(
+        candidate and current and current.state in ("changed", "in_requalification") and current.changes
+    )
+    if current and release and tried:
+        lines += _try(workspace, release, target, current)
+    elif current:
+        lines.append(
+            GateCheck("target", name, verdict_of(current.state), f"{current.state}: {current.message}")
+        )
     verdict = conclude(line.verdict for line in lines)
-    written = {"junit": _junit(lines), "summary": _markdown(name, verdict, found, lines, tried)}
+    written = {"junit": _junit(lines), "summary": _markdown(name, verdict, current, lines, tried)}
     for key, data in written.items():
         replace_file(files[key], data)
-    if actor and found and release:
+    if actor and current and release:
         attached = {f"evidence/{FILES[key]}": data for key, data in written.items()}
-        result = "tried" if candidate else result_of(found.state, found.changes)
+        result = "tried" if candidate else result_of(current.state, current.changes)
         attached["evidence/lines"] = canonical(lines)
         with signed_transaction(workspace, actor) as transaction:
-            append_check(transaction, actor, release, result, found.changes, verdict, attached)
+            append_check(transaction, actor, release, result, current.changes, verdict, attached)
         inspection_package.export(workspace, files["bundle"])
-    return GateResult(verdict, found, lines, {key: path for key, path in files.items() if path.exists()})
+    return GateResult(verdict, current, lines, {key: path for key, path in files.items() if path.exists()})
 
 
-def _try(workspace: Workspace, release: Release, target: Target, found: TargetStatus) -> list[GateCheck]:
+def _try(workspace: Workspace, release: Release, target: Target, current: TargetStatus) -> list[GateCheck]:
     view = release.records.view
-    blocks = (objection for objection in release_blockers(release) if objection.state == "blocked")
-    lines = [GateCheck("target", release.label, Verdict.FAIL, str(objection)) for objection in blocks]
+    blocks = (blocker for blocker in release_blockers(release) if blocker.state == "blocked")
+    lines = [GateCheck("target", release.label, Verdict.FAIL, str(blocker)) for blocker in blocks]
     tests: dict[str, list[str]] = {}
     for test in impact_of(
-        workspace, release, found.changes, observe_configuration(workspace, release, target)
+        workspace, release, current.changes, observe_configuration(workspace, release, target)
     ).tests:
         if test.action != "omit":
             tests.setdefault(test.protocol, []).append(test.id)
@@ -145,12 +149,12 @@ def _text(text: str) -> str:
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
     lines = [header, ["---"] * len(header), *([_text(cell) for cell in row] for row in rows[:_MOST_ROWS])]
-    more = ["", f"… and {len(rows) - _MOST_ROWS} more."] * (len(rows) > _MOST_ROWS)
+    more = ["", f"… and {len(rows) - _MOST_ROWS} more."] if len(rows) > _MOST_ROWS else []
     return ["", *(f"| {' | '.join(line)} |" for line in lines), *more] if rows else []
 
 
 def _markdown(
-    name: str, verdict: Verdict, found: TargetStatus | None, lines: Sequence[GateCheck], tried: bool
+    name: str, verdict: Verdict, current: TargetStatus | None, lines: Sequence[GateCheck], tried: bool
 ) -> bytes:
     passed = sum(line.verdict == Verdict.PASS for line in lines)
     parts = [
@@ -158,14 +162,14 @@ def _markdown(
         "",
         f"{passed} of {len(lines)} checks passed.",
     ]
-    if found:
+    if current:
         trial = (
             "The change was tried in a dry run, which is not evidence: it still needs `qualify requalify`."
         )
-        parts += ["", trial if tried else _text(found.message)]
+        parts += ["", trial if tried else _text(current.message)]
         parts += _table(
             ("Fact", "Before", "After"),
-            [(c.fact, printed(c.before), printed(c.after)) for c in found.changes],
+            [(c.fact, printed(c.before), printed(c.after)) for c in current.changes],
         )
     unpassed = [
         (f"{line.suite} {line.id}", line.verdict.upper(), line.text)

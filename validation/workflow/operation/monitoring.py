@@ -90,14 +90,14 @@ def message_about(
 def monitor(
     workspace: Workspace, actor: Actor, name: str, target: Target, *, requalifies: bool = False
 ) -> MonitorResult:
-    release, found = released(workspace, name), status(workspace, name, target)
-    record_check(workspace, actor, release, result_of(found.state, found.changes), found.changes)
-    in_hand = release.records.view.open_change(name) and found.state != "unreachable"
-    if requalifies and (found.state == "changed" or in_hand):
-        return _requalified(workspace, actor, target, found)
-    if found.state not in ("qualified", "overdue"):
-        return MonitorResult(found)
+    release, current = released(workspace, name), status(workspace, name, target)
+    record_check(workspace, actor, release, result_of(current.state, current.changes), current.changes)
+    in_hand = release.records.view.open_change(name) and current.state != "unreachable"
+    if requalifies and (current.state == "changed" or in_hand):
+        return _requalified(workspace, actor, target, current)
+    if current.state not in ("qualified", "overdue"):
+        return MonitorResult(current)
     lapsed = timeline.overdue(release, rules_in(release.records).schedule)
     due = [protocol for protocol in release.tested if protocol in lapsed]
     runs = formal_run.run(workspace, actor, formal_run.prepare(workspace, due, name)) if due else []
-    return MonitorResult(status(workspace, name, target) if found.state == "overdue" else found, runs)
+    return MonitorResult(status(workspace, name, target) if current.state == "overdue" else current, runs)

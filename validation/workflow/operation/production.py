@@ -60,10 +60,9 @@ class ProductionCheck:
         judged = ", ".join(result.case.rpartition("/")[2] for result in self.results.results)
         said = f"Production of {self.workload} ({self.run}, {self.samples:,} samples): "
         said += f"{PRODUCTION_FINDINGS[self.results.verdict]}. Judged: {judged}."
-        said += f" Not judged, for want of their columns: {', '.join(self.not_judged)}." * bool(
-            self.not_judged
-        )
-        return " ".join([said, *self.notices]) + f" That opened {self.deviation}." * bool(self.deviation)
+        if self.not_judged:
+            said += f" Not judged, for want of their columns: {', '.join(self.not_judged)}."
+        return " ".join([said, *self.notices]) + (f" That opened {self.deviation}." if self.deviation else "")
 
 
 def _approved(workspace: Workspace, target: str) -> Iterator[ApprovedLimits]:
@@ -120,7 +119,7 @@ def _notices(view: View, limits: ApprovedLimits, target: str, digest: str) -> li
     if run := next(earlier, None):
         return [f"The log is byte for byte that of {view.label(run)}, so it tells nothing new."]
     qualified = any(item.sha256 == digest for item in limits.specification.inputs)
-    return ["The log is the qualified data itself, so it tells nothing of production."] * qualified
+    return ["The log is the qualified data itself, so it tells nothing of production."] if qualified else []
 
 
 def check(

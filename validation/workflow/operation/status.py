@@ -73,14 +73,14 @@ def status(workspace: Workspace, name: str, target: Target) -> TargetStatus:
 
     def look(release: Release) -> list[Change]:
         present = observe_configuration(workspace, release, target)
-        found = differences(workspace, release, present)
-        for line in unrecorded_names(workspace, release, present, found):
+        changes = differences(workspace, release, present)
+        for line in unrecorded_names(workspace, release, present, changes):
             workspace.progress.aside(line)
-        spots.extend(spot for spot in present.spots if spot.failure or not found)
-        return found
+        spots.extend(spot for spot in present.spots if spot.failure or not changes)
+        return changes
 
-    found = status_by(workspace.records(), name, look, workspace.unsealed().values())
-    return replace(found, message=" ".join([found.message, *(spot.sentence for spot in spots)]))
+    changes = status_by(workspace.records(), name, look, workspace.unsealed().values())
+    return replace(changes, message=" ".join([changes.message, *(spot.sentence for spot in spots)]))
 
 
 def recorded_status(records: Records, name: str) -> TargetStatus:
@@ -93,10 +93,10 @@ def recorded_status(records: Records, name: str) -> TargetStatus:
     def look(release: Release) -> list[Change]:
         if last and last in release.checks("unreachable"):
             raise UnreachableError(f"It gave no answer at {last.time}.")
-        found = release.overlooked.get(last) or changes_in(records, last) if last else []
+        changes = release.overlooked.get(last) or changes_in(records, last) if last else []
         in_force = {f"protocol.{d.event.id}": d.event.source for d in records.view.protocols(name)}
         tested = {f"protocol.{key}": each.run.protocol.event.source for key, each in release.tested.items()}
-        return found or [
+        return changes or [
             Change(fact=fact, before=tested.get(fact), after=in_force.get(fact))
             for fact in sorted(tested | in_force)
             if tested.get(fact) != in_force.get(fact)
@@ -108,27 +108,31 @@ def recorded_status(records: Records, name: str) -> TargetStatus:
 
 def caveats(release: Release, unsealed: Iterable[Noticed] = ()) -> list[str]:
     """What every answer about a released target must say."""
-    found = ["The spot check is switched off for it, so no output was compared."] * spot_check_is_off(release)
+    notes = (
+        ["The spot check is switched off for it, so no output was compared."]
+        if spot_check_is_off(release)
+        else []
+    )
     if unseen := sorted({why for each in release.tested.values() for why in each.usage.unseen}):
-        found.append(f"Not all that its tests read was seen, since {' and '.join(unseen)}.")
+        notes.append(f"Not all that its tests read was seen, since {' and '.join(unseen)}.")
     view = release.records.view
     for check in view.production_checks(release.target)[-1:]:
         if ending := view.ending(check):
             outcome = f"{PRODUCTION_FINDINGS.get(ending.event.outcome, 'no finding')} ({view.label(check)})"
-            found.append(f"Production was last checked at {ending.entry.time}: {outcome}.")
-            found += ending.event.notices
+            notes.append(f"Production was last checked at {ending.entry.time}: {outcome}.")
+            notes += ending.event.notices
     for name, notice in failed_dry_runs(release, unsealed).items():
-        found.append(f"A dry run of {name} failed at {notice.time} ({notice.detail}): `qualify run {name}`.")
-    return found
+        notes.append(f"A dry run of {name} failed at {notice.time} ({notice.detail}): `qualify run {name}`.")
+    return notes
 
 
 def status_by(
     records: Records, name: str, look: Callable[[Release], list[Change]], unsealed: Iterable[Noticed] = ()
 ) -> TargetStatus:
     """`look` says how the target differs from its release, or raises UnreachableError."""
-    found, release = _status_by(records, name, look), Release.of(records, name)
-    said = caveats(release, unsealed) if release and found.state != "retired" else []
-    return replace(found, message=" ".join([found.message, *said]))
+    current, release = _status_by(records, name, look), Release.of(records, name)
+    said = caveats(release, unsealed) if release and current.state != "retired" else []
+    return replace(current, message=" ".join([current.message, *said]))
 
 
 def _status_by(records: Records, name: str, look: Callable[[Release], list[Change]]) -> TargetStatus:
@@ -146,36 +150,37 @@ def _status_by(records: Records, name: str, look: Callable[[Release], list[Chang
         return TargetStatus(name, "not_qualified", f"No release has been approved.{_last_loss(view, name)}")
     label, change = release.label, view.open_change(name)
     try:
-        found = look(release)
+        changes = look(release)
     except UnreachableError as cause:
         return TargetStatus(name, "unreachable", str(cause), summary=label)
-    assessed = change and changes_in(records, change.entry) == found
-    if (found or change) and not assessed:
+    assessed = change and changes_in(records, change.entry) == changes
+    if (changes or change) and not assessed:
         return TargetStatus(
             name,
             "changed",
             f"It differs from {label}. See `qualify {'requalify' if fleet_of(name) else 'impact'}`.",
-            found,
+            changes,
             label,
         )
     objections = gate.release_blockers(release)
-    if objection := next((each for each in objections if each.state != "unseen"), None):
-        assert objection.state != "unseen"
-        return TargetStatus(name, objection.state, str(objection), found, label)
+    if blocker := next((each for each in objections if each.state != "unseen"), None):
+        assert blocker.state != "unseen"
+        return TargetStatus(name, blocker.state, str(blocker), changes, label)
     if lapsed := timeline.overdue(release, rules_in(records).schedule):
         return TargetStatus(
             name, "overdue", " ".join([f"It is what {label} qualified.", *lapsed.values()]), summary=label
         )
-    remarks = [" It was accepted with a deviation."] * any(
-        run.endings[-1].event.outcome != "pass" for run in release.runs
+    remarks = (
+        [" It was accepted with a deviation."]
+        if (any(run.endings[-1].event.outcome != "pass" for run in release.runs))
+        else []
     )
-    remarks += [" Its verdicts were not all recomputed, since evidence is held elsewhere."] * bool(objections)
-    remarks += [" It was not independently approved."] * any(
-        not signature.event.independent for signature in view.signatures(release.summary)
-    )
-    remarks += [" These records are a demonstration."] * bool(
-        view.state.founding and view.state.founding.demonstration
-    )
+    if objections:
+        remarks.append(" Its verdicts were not all recomputed, since evidence is held elsewhere.")
+    if any(not signature.event.independent for signature in view.signatures(release.summary)):
+        remarks.append(" It was not independently approved.")
+    if view.state.founding and view.state.founding.demonstration:
+        remarks.append(" These records are a demonstration.")
     return TargetStatus(name, "qualified", f"It is what {label} qualified.{''.join(remarks)}", summary=label)
 
 
@@ -196,14 +201,16 @@ def status_at(
         periods = timeline.periods(records, name, matches_now=matches_now, asked=(start, end))
         return [period for period in periods if period.start < end and start < period.end]
 
-    found = within(False)
-    if found[-1].state == "unknown" and found[-1].end == timeline.FOR_EVER:
-        found = within(ask(name).state in ("qualified", "overdue"))
-    state = worst([period.state for period in found])
-    if len(found) > 1 and state == "retired":
+    spans = within(False)
+    if spans[-1].state == "unknown" and spans[-1].end == timeline.FOR_EVER:
+        spans = within(ask(name).state in ("qualified", "overdue"))
+    state = worst([period.state for period in spans])
+    if len(spans) > 1 and state == "retired":
         state = "unknown"
-    why = next((period.why for period in found if period.state == state), found[0].why)
-    why += " The state changed within that time." * (len(found) > 1)
+    why = next((period.why for period in spans if period.state == state), spans[0].why)
+    if len(spans) > 1:
+        why += " The state changed within that time."
     release = Release.of(records, name)
-    why += " The spot check is now switched off for it." * bool(release and spot_check_is_off(release))
-    return TargetStatus(name, state, why, periods=found)
+    if release and spot_check_is_off(release):
+        why += " The spot check is now switched off for it."
+    return TargetStatus(name, state, why, periods=spans)

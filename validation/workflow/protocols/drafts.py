@@ -64,7 +64,7 @@ def difference(workspace: Workspace, protocol: "Protocol", frozen: FrozenProtoco
     if requirements != frozen.requirements:
         return "The requirements changed"
     if protocol.source(requirements, frozen.inputs) != frozen.source:
-        return f"{protocol.path.name}{' or its workload' * bool(protocol.workloads)} changed"
+        return f"{protocol.path.name}{' or its workload' if protocol.workloads else ''} changed"
     for item in frozen.inputs:
         try:
             if not item.on_target and item.digest_at(protocol.path_of(item.name)) != item.sha256:
@@ -246,18 +246,18 @@ def intended(
 
     `as_signed` leaves out the pins that requalification records moved, so that those revise no plan.
     """
-    records, found = workspace.records(), {draft.id: draft.specification for draft in drafts}
+    records, by_id = workspace.records(), {draft.id: draft.specification for draft in drafts}
     view = records.view
     for name in view.of_kind("protocol"):
-        if name not in found:
+        if name not in by_id:
             latest = view.document(name)
             document = latest if latest and not closed(view, latest) else view.approved(name)
             if not document and latest and view.rejected(latest) and name in workspace.protocols:
                 document = latest  # it is to be corrected, so the plan keeps it
             if document:
                 document = view.as_signed(document) if as_signed else view.repinned(name) or document
-                found[name] = records.specification(document)
-    return [specification for specification in found.values() if specification]
+                by_id[name] = records.specification(document)
+    return [specification for specification in by_id.values() if specification]
 
 
 def submit(

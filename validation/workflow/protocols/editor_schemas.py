@@ -46,16 +46,16 @@ class _AsWritten(GenerateJsonSchema):
         return {"anyOf": [full, {"type": ["string", "number"]}]}
 
     def model_schema(self, schema: Any) -> JsonSchemaValue:
-        found = super().model_schema(schema)
-        if "anyOf" in found:  # unknown keys are the full form's concern
-            found["anyOf"][0]["additionalProperties"] = found.pop("additionalProperties", False)
-        return found
+        json_schema = super().model_schema(schema)
+        if "anyOf" in json_schema:  # unknown keys are the full form's concern
+            json_schema["anyOf"][0]["additionalProperties"] = json_schema.pop("additionalProperties", False)
+        return json_schema
 
 
 def _protocol() -> JsonSchemaValue:
     models: list[type[BaseModel]] = [Header, *(schema_of(kind) for kind in TEST_TYPES.values())]
-    found, shared = models_json_schema([(m, "validation") for m in models], schema_generator=_AsWritten)
-    refs = {name: found[schema_of(kind), "validation"] for name, kind in TEST_TYPES.items()}
+    references, shared = models_json_schema([(m, "validation") for m in models], schema_generator=_AsWritten)
+    refs = {name: references[schema_of(kind), "validation"] for name, kind in TEST_TYPES.items()}
 
     def having(key: str, value: str) -> JsonSchemaValue:
         return {"properties": {key: {"const": value}}, "required": [key]}
@@ -72,7 +72,7 @@ def _protocol() -> JsonSchemaValue:
         for family, own in BY_PHASE.items()
     ]
     named = tests({"properties": {"type": {"enum": [*TEST_TYPES]}}, "allOf": typed})
-    return shared | {"allOf": [found[Header, "validation"], named, *usual]}
+    return shared | {"allOf": [references[Header, "validation"], named, *usual]}
 
 
 def _file(name: str) -> str:
@@ -81,11 +81,11 @@ def _file(name: str) -> str:
 
 def schemas() -> dict[str, bytes]:
     """By file name, in the dialect that editors know best."""
-    found = {name: model.model_json_schema(schema_generator=_AsWritten) for name, model in _MODELS.items()}
+    by_name = {name: model.model_json_schema(schema_generator=_AsWritten) for name, model in _MODELS.items()}
     dialect = {"$schema": "http://json-schema.org/draft-07/schema#"}
     return {
         _file(name): json.dumps(dialect | schema).encode() + b"\n"
-        for name, schema in (found | {"protocol": _protocol()}).items()
+        for name, schema in (by_name | {"protocol": _protocol()}).items()
     }
 
 
@@ -95,7 +95,7 @@ def with_schemas(files: Mapping[str, str]) -> dict[str, str]:
     def pointer(path: str) -> str:
         folder, slash, _ = path.partition("/")
         name = _file("protocol" if slash else folder.removesuffix(".yaml"))
-        return f"# yaml-language-server: $schema={'../' * bool(slash)}{FOLDER}/{name}\n"
+        return f"# yaml-language-server: $schema={'../' if slash else ''}{FOLDER}/{name}\n"
 
     own = {f"{FOLDER}/{name}": data.decode() for name, data in schemas().items()}
     return {path: pointer(path) + text for path, text in files.items()} | own

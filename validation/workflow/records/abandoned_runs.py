@@ -18,19 +18,19 @@ LOST = "What it had measured is not in this clone, so it may have failed."
 
 def abandoned(workspace: Workspace, view: View) -> dict[Spool, list[Run]]:
     """The spools whose command is gone, each with the runs that it left without an end."""
-    found = {}
+    by_spool = {}
     for folder in (workspace.kept / "runs").glob("*"):
         spool = Spool(folder)
         with suppress(Timeout, OSError), spool.lock:
             runs = view.state.all_runs()
-            found[spool] = [run for run in runs if run.event.spool == folder.name and not run.endings]
-    return found
+            by_spool[spool] = [run for run in runs if run.event.spool == folder.name and not run.endings]
+    return by_spool
 
 
 def abort_abandoned(workspace: Workspace, transaction: Transaction, actor: Actor) -> list[Path]:
     """Record those runs as aborted, with what they had measured. Returns the folders to remove."""
-    found = abandoned(workspace, transaction.view)
-    for spool, runs in found.items():
+    by_spool = abandoned(workspace, transaction.view)
+    for spool, runs in by_spool.items():
         for run in runs:
             from validation.schema.results import Observations
             from validation.workflow.records.run_end import RunEvidence, end_run
@@ -48,7 +48,7 @@ def abort_abandoned(workspace: Workspace, transaction: Transaction, actor: Actor
                 RunEvidence(inventory, Observations(steps=steps), published, began=began_in(lines, run)),
                 aborted=True,
             )
-    return [spool.folder for spool in found]
+    return [spool.folder for spool in by_spool]
 
 
 def abort_lost(workspace: Workspace, transaction: Transaction, actor: Actor, starts: Sequence[Run]) -> None:

@@ -107,9 +107,9 @@ def export(workspace: Workspace, lines: Sequence[TrailLine], path: Path) -> None
 
 
 def find_entry(workspace: Workspace, start: str) -> str:
-    found = [
+    matches = [
         entry.hash for entry in workspace.records().ledger.entries if entry.hash.startswith(start.lower())
     ]
-    if len(found) != 1:
-        raise InputError(f"{start} names {len(found)} entries. Copy the hash that `qualify verify` prints.")
-    return found[0]
+    if len(matches) != 1:
+        raise InputError(f"{start} names {len(matches)} entries. Copy the hash that `qualify verify` prints.")
+    return matches[0]

@@ -70,8 +70,8 @@ def _figures(records: Records, run: Run, shown: inputs.ReportedRun) -> list[Sect
     baselines, facts = observed_in(records, run.event.baselines), shown.inventory.facts
     carried = {result.test for result in shown.results.results if result.carried}
     return [
-        Section(f"{test} on {device}" if device else test, exhibits=found)
-        for test, device, found in exhibits(
+        Section(f"{test} on {device}" if device else test, exhibits=figures)
+        for test, device, figures in exhibits(
             shown.specification, run.event.devices, facts, observed, baselines
         )
         if test not in carried

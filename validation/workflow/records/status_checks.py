@@ -18,14 +18,14 @@ def append_check(
     actor: Actor,
     release: Release,
     result: Found,
-    found: Sequence[Change],
+    changes: Sequence[Change],
     gate: Verdict | None = None,
     attached: Mapping[str, bytes] | None = None,
 ) -> None:
     event = StatusChecked(target=release.target, release=release.summary.entry.hash, result=result, gate=gate)
-    evidence = {"evidence/changes": canonical(Changes(changes=tuple(found))), **(attached or {})}
+    evidence = {"evidence/changes": canonical(Changes(changes=tuple(changes))), **(attached or {})}
     transaction.append(actor, event, evidence)
 
 
-def result_of(state: str, found: Sequence[Change]) -> Found:
-    return "unreachable" if state == "unreachable" else "differed" if found else "matched"
+def result_of(state: str, changes: Sequence[Change]) -> Found:
+    return "unreachable" if state == "unreachable" else "differed" if changes else "matched"

@@ -80,7 +80,7 @@ def _may_sign(transaction: Transaction, actor: Actor) -> bool:
 
 
 def record_check(
-    workspace: Workspace, actor: Actor, release: Release, result: Found, found: Sequence[Change]
+    workspace: Workspace, actor: Actor, release: Release, result: Found, changes: Sequence[Change]
 ) -> None:
     with signed_transaction(workspace, actor) as transaction:
-        append_check(transaction, actor, release, result, found)
+        append_check(transaction, actor, release, result, changes)

@@ -48,12 +48,12 @@ def report_on(records: Records, run: Run) -> Document | None:
 
 
 def deviations(records: Records) -> list[Deviation]:
-    view, found = records.view, []
+    view, listed = records.view, []
     for run in _all(view):
         document, ending = report_on(records, run), run.endings[0]
         closed = document and view.approval(document)
         step = "" if closed else signers(view, document) if document else "an engineer writes it up"
-        found.append(
+        listed.append(
             Deviation(
                 view.deviation_label(run),
                 view.label(run),
@@ -66,7 +66,7 @@ def deviations(records: Records) -> list[Deviation]:
                 reviewer_of(run),
             )
         )
-    return found
+    return listed
 
 
 def _named(view: View, name: str) -> Run:
@@ -98,7 +98,11 @@ def _retest(view: View, run: Run) -> Run:
 
 
 def write_up(
-    workspace: Workspace, actor: Actor, names: Sequence[str], found: Investigation, reference: str = ""
+    workspace: Workspace,
+    actor: Actor,
+    names: Sequence[str],
+    investigation: Investigation,
+    reference: str = "",
 ) -> Document:
     """One report may cover several deviations with one cause. It takes the first one's ID."""
     # By the numbers that were listed: signing settles a clash, and so may change them.
@@ -124,7 +128,7 @@ def write_up(
         )
         if len({fleet_of(target) or target for target in targets}) > 1 or len(reviewers) > 1:
             raise InputError("These deviations have different targets or reviewers. Write them up apart.")
-        retests = [] if found.accepted else list(dict.fromkeys(_retest(view, run) for run in runs))
+        retests = [] if investigation.accepted else list(dict.fromkeys(_retest(view, run) for run in runs))
         reviewer = next(iter(reviewers), None)
         facts = [
             *WORDS.facts(
@@ -154,7 +158,7 @@ def write_up(
             [for_deviation(records, run) for run in runs],
             [described(records, run) for run in retests],
         )
-        content = releases.deviation(found, shown, later, facts, reviewer)
+        content = releases.deviation(investigation, shown, later, facts, reviewer)
         return write_record(
             workspace,
             transaction,
@@ -163,6 +167,10 @@ def write_up(
             replace(content, points=[*revisions.first_page(records, retests or runs), *content.points]),
             f"Investigation of {', '.join(map(view.label, runs))}",
             DeviationReport(
-                runs=runs, retests=retests, investigation=found, reviewer=reviewer, reference=reference
+                runs=runs,
+                retests=retests,
+                investigation=investigation,
+                reviewer=reviewer,
+                reference=reference,
             ),
         )

@@ -105,7 +105,7 @@ def _changed(
 ) -> list[Section]:
     view, release = records.view, Release.of(records, change.event.targets[0])
     assert release is not None
-    found = assessment_in(records, change)
+    assessment = assessment_in(records, change)
     anew = [each for run, each in zip(runs, shown, strict=True) if change.entry.within(run.entry.past)]
     measured = {(run.specification.id, r.test) for run in anew for r in run.results.results if not r.carried}
     measured |= {(run.specification.id, c.test) for run in anew for c in run.results.not_applicable}
@@ -122,12 +122,14 @@ def _changed(
         if (name := run.specification.id) in release.tested
     ]
     sections = [
-        change_control.what_changed(found.impact),
+        change_control.what_changed(assessment.impact),
         *change_control.scope(tests, workspace.requirements, done=True),
     ]
     sections.append(change_control.how_results_moved(release.label, pairs))
-    if found.window:
-        sections.append(change_control.work_done(found.window, clock.now(), found.path == "standing"))
+    if assessment.window:
+        sections.append(
+            change_control.work_done(assessment.window, clock.now(), assessment.path == "standing")
+        )
     return sections
 
 
@@ -206,8 +208,8 @@ def summarise(
                 conclusion=summary.conclusion,
             ),
         )
-        if released and (objection := signing_blocker(records, document)):
-            raise objection.error("No release can be drafted.")
+        if released and (blocker := signing_blocker(records, document)):
+            raise blocker.error("No release can be drafted.")
         lifecycle_documents.write_extracts(workspace, transaction, actor, summary, view.label(document))
         return document
 
@@ -234,10 +236,10 @@ def check_evidence(workspace: Workspace, records: Records, evidence: ReleaseEvid
         raise WaitingError(
             f"{fact} was found to differ from {release.label}. Go on with `qualify requalify`."
         )
-    if objection := next(release_mismatches(view, records, runs, facts, others), None):
+    if blocker := next(release_mismatches(view, records, runs, facts, others), None):
         remedy = (
             "Go on with `qualify requalify`."
             if view.release(runs[0].event.target)
             else "Run all on one: `qualify run`."
         )
-        raise WaitingError(f"{objection} {remedy}")
+        raise WaitingError(f"{blocker} {remedy}")

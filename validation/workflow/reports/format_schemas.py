@@ -60,8 +60,8 @@ def schemas() -> dict[str, bytes]:
         payloadType={"const": PAYLOAD_TYPE.decode()},
         signatures={"type": "array", "items": signature, "minItems": 1, "maxItems": 1},
     )
-    found = {"entry": envelope} | {name: model.model_json_schema() for name, model in _MODELS.items()}
+    by_name = {"entry": envelope} | {name: model.model_json_schema() for name, model in _MODELS.items()}
     return {
         f"{name}.schema.json": json.dumps(_DIALECT | schema, indent=2).encode()
-        for name, schema in found.items()
+        for name, schema in by_name.items()
     }

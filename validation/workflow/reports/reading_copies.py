@@ -41,7 +41,7 @@ class AwaitingCopy:
 
 
 def awaiting(place: RecordStore) -> list[AwaitingCopy]:
-    records, found = place.records(), {}
+    records, copies = place.records(), {}
     view = records.view
     for item in open_items(view):
         file = (
@@ -49,13 +49,15 @@ def awaiting(place: RecordStore) -> list[AwaitingCopy]:
         )
         needs = list(map(str, outstanding(view, item)))
         key = item.event.id if isinstance(item, Document) else item.entry.hash
-        found[key] = AwaitingCopy(view.label(item), describe(view, item), needs, file, refusal(records, item))
+        copies[key] = AwaitingCopy(
+            view.label(item), describe(view, item), needs, file, refusal(records, item)
+        )
     if isinstance(place, Workspace):
         policy = view.policy if view.state.founding else default_policy()
         for draft in drafts_in(place):
             task, needs = draft_task(view, draft), list(map(str, policy.needs(draft.document.kind)))
-            found[draft.id] = AwaitingCopy(task.label, task.title, needs, _preview(place, draft))
-    return list(found.values())
+            copies[draft.id] = AwaitingCopy(task.label, task.title, needs, _preview(place, draft))
+    return list(copies.values())
 
 
 def reading_copy(records: Records, document: Document) -> bytes:

@@ -38,8 +38,8 @@ def gathered(
         if planned.case.judge.startswith("fleet/") and seen and seen.data:
             rows = fleet.records(planned.case.criterion, seen.data["counts"])
             sheets.append(standalone.sheet_of(f"{planned.case.test} rows", rows))
-    for test, device, found in exhibits(specification, devices, facts, observed, baselines):
-        for exhibit in found:
+    for test, device, figures in exhibits(specification, devices, facts, observed, baselines):
+        for exhibit in figures:
             caption = f"{test}{f' on {device}' if device else ''}: {exhibit.caption}"
             shown.append(replace(exhibit, caption=caption))
             if isinstance(exhibit, Table):

@@ -70,18 +70,18 @@ def prepared(
 def try_out(
     session: Session,
     specification: FrozenProtocol,
-    mask: Pseudonymiser,
+    pseudonymiser: Pseudonymiser,
     progress: Progress,
     baselines: Mapping[str, Observations] | None,
     *,
     detect: bool = False,
 ) -> DryRun:
-    inventory, lost = observe_inventory(session, [specification], mask, progress)
+    inventory, connection_error = observe_inventory(session, [specification], pseudonymiser, progress)
     devices = (default_device(inventory.facts),) if detect else session.target.device
-    if lost:
-        observed = Observations(steps={}, lost=lost)
+    if connection_error:
+        observed = Observations(steps={}, lost=connection_error)
     else:
-        observed = observe(session, specification, inventory, devices, mask, progress)
+        observed = observe(session, specification, inventory, devices, pseudonymiser, progress)
     results = judge(specification, devices, inventory, observed, baselines)
     return DryRun(specification, results, observed, session.printed, inventory, devices)
 

@@ -24,7 +24,7 @@ class Execution:
     in_force: list[FrozenProtocol]
     inventory: Inventory
     spool: Spool
-    mask: Pseudonymiser
+    pseudonymiser: Pseudonymiser
     progress: Progress
 
     def measure(
@@ -43,7 +43,9 @@ class Execution:
 
         def steps(tests: Collection[str]) -> dict[str, Observation]:
             part = only(specification, tests)
-            return observe(session, part, self.inventory, devices, self.mask, self.progress, keep).steps
+            return observe(
+                session, part, self.inventory, devices, self.pseudonymiser, self.progress, keep
+            ).steps
 
         certain = by_test(specification).keys() - carriable.keys()
         seen, carried = steps(certain), dict(carriable)
@@ -59,7 +61,9 @@ class Execution:
         return Observations(steps=seen, moved=moved), () if moved else tuple(carried)
 
     def _moved(self) -> tuple[Change, ...]:
-        after, lost = observe_inventory(self.first, self.in_force, self.mask, self.progress)
-        if lost:
+        after, connection_error = observe_inventory(
+            self.first, self.in_force, self.pseudonymiser, self.progress
+        )
+        if connection_error:
             return (Change(fact=INVENTORY, before="readable", after=None, note="now unreadable"),)
         return tuple(changes(self.inventory.facts, after.facts))

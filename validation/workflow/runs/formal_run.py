@@ -147,12 +147,12 @@ def _approved(workspace: Workspace, document: Document, specification: FrozenPro
     )
 
 
-def run(workspace: Workspace, actor: Actor, order: RunPlan) -> list[RunResult]:
-    mask = Pseudonymiser.of(workspace)
+def run(workspace: Workspace, actor: Actor, run_plan: RunPlan) -> list[RunResult]:
+    pseudonymiser = Pseudonymiser.of(workspace)
     with workspace.locked():
         spool = Spool.create(workspace)
     try:
-        completed = _execute(workspace, actor, order, spool, mask)
+        completed = _execute(workspace, actor, run_plan, spool, pseudonymiser)
     except BaseException:
         spool.lock.release()
         # Record the abort now if that is possible. If not, whoever signs next does.
@@ -165,27 +165,31 @@ def run(workspace: Workspace, actor: Actor, order: RunPlan) -> list[RunResult]:
 
 
 def _execute(
-    workspace: Workspace, actor: Actor, order: RunPlan, spool: Spool, mask: Pseudonymiser
+    workspace: Workspace, actor: Actor, run_plan: RunPlan, spool: Spool, pseudonymiser: Pseudonymiser
 ) -> list[RunResult]:
     progress = workspace.progress
-    starts = _start(workspace, actor, order, spool)
+    starts = _start(workspace, actor, run_plan, spool)
     published = publish(workspace, starts[-1])
     spool.add(SpoolLine(published=published))
-    first = Session(order.target)  # taking the inventory pins its target to the container image that was seen
-    inventory, lost = observe_inventory(first, order.in_force, mask, progress)
+    first = Session(
+        run_plan.target
+    )  # taking the inventory pins its target to the container image that was seen
+    inventory, connection_error = observe_inventory(first, run_plan.in_force, pseudonymiser, progress)
     spool.add(SpoolLine(inventory=inventory))
-    release = Release.of(workspace.records(), order.target_name)
-    scope = () if lost or not release else _compare(workspace, actor, order, release, inventory)
+    release = Release.of(workspace.records(), run_plan.target_name)
+    scope = (
+        () if connection_error or not release else _compare(workspace, actor, run_plan, release, inventory)
+    )
     execution, completed = (
-        Execution(first, order.in_force, inventory, spool, mask, progress),
+        Execution(first, run_plan.in_force, inventory, spool, pseudonymiser, progress),
         list[RunResult](),
     )
-    for approved, start in zip(order.protocols, starts, strict=True):
+    for approved, start in zip(run_plan.protocols, starts, strict=True):
         began = spool.begin(start.entry.hash) if completed else None  # the first began with the inventory
         specification, records = approved.specification, workspace.records()
         session = Session(first.target, specification.inputs, approved.paths, approved.folder, first.printed)
-        observed, carried = Observations(steps={}, lost=lost), tuple[str, ...]()
-        if not lost:
+        observed, carried = Observations(steps={}, lost=connection_error), tuple[str, ...]()
+        if not connection_error:
             carriable = _carriable(RecordedRun(records, start), release, scope) if release and scope else {}
             baselines = observed_in(records, start.event.baselines) if carriable else {}
             observed, carried = execution.measure(
@@ -193,16 +197,23 @@ def _execute(
             )
         progress.stage(f"Recording {specification.id}")
         source = release.tested[specification.id] if release and carried else None
-        printed = mask.text(session.printed)
+        printed = pseudonymiser.text(session.printed)
         measured = RunEvidence(
-            inventory, observed, published, printed, mask.usage(session.used), carried, source, began=began
+            inventory,
+            observed,
+            published,
+            printed,
+            pseudonymiser.usage(session.used),
+            carried,
+            source,
+            began=began,
         )
         with signed_transaction(workspace, actor) as transaction:
             results = end_run(transaction, actor, transaction.view.state.runs[start.entry.hash], measured)
             label = transaction.view.label(start)
         workspace.keep_output(label, printed)
         completed.append(RunResult(label, specification.id, results, observed, printed))
-    if workspace.records().view.awaits_record(order.target_name):
+    if workspace.records().view.awaits_record(run_plan.target_name):
         return completed
     # Apart from the results, so that a broken template cannot cost a measurement.
     progress.stage("Writing the reports")
@@ -215,35 +226,37 @@ def _execute(
 def _carriable(
     tested: RecordedRun, release: Release, scope: Sequence[ScopeDecision]
 ) -> dict[str, ScopeDecision]:
-    found, name = may_carry(tested, release, scope), tested.specification.id
-    if found and gate.overturned(tested.records, release.tested[name].run):
+    carriable, name = may_carry(tested, release, scope), tested.specification.id
+    if carriable and gate.overturned(tested.records, release.tested[name].run):
         return {}
     owed = {test for protocol, test, _ in gate.widened(tested.records, release.target) if protocol == name}
-    return {test: decision for test, decision in found.items() if test not in owed}
+    return {test: decision for test, decision in carriable.items() if test not in owed}
 
 
 def _compare(
-    workspace: Workspace, actor: Actor, order: RunPlan, release: Release, inventory: Inventory
+    workspace: Workspace, actor: Actor, run_plan: RunPlan, release: Release, inventory: Inventory
 ) -> tuple[ScopeDecision, ...]:
     """Under a change, its scope. Any other run records a difference; it sees too little to record a match."""
     records = release.records
-    change = records.view.open_change(order.target_name)
-    if order.change and change:
+    change = records.view.open_change(run_plan.target_name)
+    if run_plan.change and change:
         if moved := changed_since_assessment(records, change, inventory.facts):
             raise WaitingError(
                 f"{moved[0].fact} changed again since the assessment. Run `qualify requalify` again."
             )
         return scope_of(records, change, records.view.approval(change))
-    if found := changes(release.facts, inventory.facts):
-        record_check(workspace, actor, release, "differed", found)
+    if differences := changes(release.facts, inventory.facts):
+        record_check(workspace, actor, release, "differed", differences)
     return ()
 
 
-def _start(workspace: Workspace, actor: Actor, order: RunPlan, spool: Spool) -> list[Run]:
+def _start(workspace: Workspace, actor: Actor, run_plan: RunPlan, spool: Spool) -> list[Run]:
     with signed_transaction(workspace, actor) as transaction:
         starts = [
-            begin(transaction, actor, order, approved, order.target_name, number, spool=spool.folder.name)
-            for number, approved in enumerate(order.protocols, next_number(transaction.view))
+            begin(
+                transaction, actor, run_plan, approved, run_plan.target_name, number, spool=spool.folder.name
+            )
+            for number, approved in enumerate(run_plan.protocols, next_number(transaction.view))
         ]
         abort_lost(workspace, transaction, actor, starts)
         return starts
@@ -256,20 +269,20 @@ def next_number(view: View) -> int:
 def begin(
     transaction: Transaction,
     actor: Actor,
-    order: RunPlan,
+    run_plan: RunPlan,
     approved: ApprovedProtocol,
     target: str,
     number: int,
     **fields: Any,
 ) -> Run:
-    _check_manual_steps(transaction, order, approved, target)
+    _check_manual_steps(transaction, run_plan, approved, target)
     event = RunStarted(
         number=number,
         protocol=approved.document.entry.hash,
         target=target,
-        devices=order.target.device,
+        devices=run_plan.target.device,
         baselines=baselines_of(transaction.view, approved.specification.id, target),
-        change=order.change,
+        change=run_plan.change,
         **fields,
     )
     entry = transaction.append(actor, event)
@@ -277,13 +290,13 @@ def begin(
 
 
 def _check_manual_steps(
-    transaction: Transaction, order: RunPlan, approved: ApprovedProtocol, target: str
+    transaction: Transaction, run_plan: RunPlan, approved: ApprovedProtocol, target: str
 ) -> None:
     """Rather stop now than record a run that cannot pass."""
     view = transaction.view
     steps = steps_in(view, approved.document, approved.specification, target)
     undone = [step for step in steps if not step.done and not step.case.when]
-    if undone and order.change and (change := view.open_change(order.target_name)):
+    if undone and run_plan.change and (change := view.open_change(run_plan.target_name)):
         scope = scope_of(transaction.records, change, view.approval(change))
         omitted = {t.id for t in scope if t.protocol == approved.specification.id and t.action == "omit"}
         undone = [step for step in undone if step.case.test not in omitted]

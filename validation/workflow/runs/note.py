@@ -21,7 +21,9 @@ def note(
     ran = dry_run(protocol, target, workspace.progress, workspace=workspace)
     facts = ran.inventory.facts
     shown = exhibits(ran.specification, ran.devices, facts, ran.observed, {})
-    figures = [Section(f"{test} on {device or name}", exhibits=found) for test, device, found in shown]
+    figures = [
+        Section(f"{test} on {device or name}", exhibits=test_figures) for test, device, test_figures in shown
+    ]
     document = BenchmarkNote(
         target=name,
         outcome=ran.results.verdict,

@@ -27,23 +27,23 @@ def _facts(facts: Facts, device: str) -> dict[str, Any]:
     driver = value_of(facts, "nvidia.driver") or value_of(facts, "amd.driver")
     image = value_of(facts, "container.content") or value_of(facts, "container.digest")
     uncontained = value_of(facts, "container.runtime") == "none"
-    found = {
+    values = {
         "driver": "none" if device == "cpu" else driver,
         "container": "none" if uncontained else image,
         "cpu_model": value_of(facts, "cpu.model"),
     }
-    return {name: value for name, value in found.items() if value}
+    return {name: value for name, value in values.items() if value}
 
 
 def _columns(data: dict[str, Any], reading: dict[str, Any]) -> dict[str, list[Any]]:
     coded = {name: data.get(name) for name in ("id", "label", "prediction")} | data.get("conditions", {})
     coded[reading["cluster"]] = data.get("cluster")
-    found = {
+    columns = {
         name: [own["values"][code] for code in unpack(own["codes"])] for name, own in coded.items() if own
     }
     packed = {"label": data.get("truth"), "prediction": data.get("output"), "length": data.get("length")}
     packed |= {f"score_{name}": scores for name, scores in data.get("scores", {}).items()}
-    return found | {name: unpack(own).tolist() for name, own in packed.items() if own}
+    return columns | {name: unpack(own).tolist() for name, own in packed.items() if own}
 
 
 def _case(protocol: Protocol, cases: tuple[Case, ...], test: str) -> Case:

@@ -75,8 +75,8 @@ def replay(workspace: Workspace, run: Run, target: Target, folders: Sequence[Pat
         sent = [item for item in specification.inputs if item.name in needed and not item.on_target]
         home = workspace.root / "protocols"
         paths = {item.name: home / Path(item.name).expanduser() for item in sent}
-        found = {item.name: _find(workspace, run, item, Path(scratch), folders) for item in sent}
-        stand_ins = {name: path for name, path in found.items() if path != paths[name]}
+        located = {item.name: _find(workspace, run, item, Path(scratch), folders) for item in sent}
+        stand_ins = {name: path for name, path in located.items() if path != paths[name]}
         workspace.notice("dry_run", specification.id, f"a replay of {records.view.label(run)}")
         session = Session(target, specification.inputs, paths, home, stand_ins=stand_ins)
         baselines = observed_in(records, run.event.baselines)

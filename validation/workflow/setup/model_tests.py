@@ -70,7 +70,7 @@ def warnings(recorded: ReferenceRun, questions: ModelQuestions, fewest: int) -> 
         yield (
             f"{len(leaks.leaked):,} of the {leaks.samples:,} test samples are also in the training data, so "
             f"the test of independence will fail. {' '.join(ways)} "
-            + f"The files: {listed(leaks.files)}. " * bool(leaks.files)
+            + (f"The files: {listed(leaks.files)}. " if leaks.files else "")
             + "Remove them from the test data, and record the outputs again: qualify reference"
         )
     if not recorded.seen.get("classes"):

@@ -85,9 +85,11 @@ def _write(workspace: Workspace, name: str, workload: Workload) -> None:
 
 def _reached(workspace: Workspace, target: Target) -> tuple[Target, Facts]:
     session = Session(first_node(target) if target.is_fleet else target)
-    inventory, lost = observe_inventory(session, [], Pseudonymiser.of(workspace), workspace.progress)
-    if lost:
-        raise UnreachableError(f"No reference can be recorded without the target. {lost.message}")
+    inventory, connection_error = observe_inventory(
+        session, [], Pseudonymiser.of(workspace), workspace.progress
+    )
+    if connection_error:
+        raise UnreachableError(f"No reference can be recorded without the target. {connection_error.message}")
     return session.target, inventory.facts
 
 
@@ -135,10 +137,13 @@ def _against(recorded: ReferenceRun, path: str) -> dict[str, Any]:
         old = read_recording(Path(path), path)
     except NotMeasuredError as cause:
         raise InputError(f"{cause} A new reference is compared with it.") from cause
-    found = compare(recorded.recording, old, **recorded.workload.allowance)
+    comparison = compare(recorded.recording, old, **recorded.workload.allowance)
     numbers = recorded.recording.numbers_of_rows
-    found |= {key: numbers[rows].tolist() for key, rows in found.items() if key.endswith("rows")}
-    return {"recorded": old.about["recorded"], "found": found | {"largest": min(found["largest"], 1e300)}}
+    comparison |= {key: numbers[rows].tolist() for key, rows in comparison.items() if key.endswith("rows")}
+    return {
+        "recorded": old.about["recorded"],
+        "found": comparison | {"largest": min(comparison["largest"], 1e300)},
+    }
 
 
 def _named(workspace: Workspace, name: str | None) -> tuple[str, Workload]:
@@ -160,9 +165,9 @@ def _list_reads(workspace: Workspace, name: str, target_name: str, passes: Seque
         workspace.progress.warn(warning)
     tests = ((protocol, test) for protocol, test in _tests(workspace) if test.workload == name)
     paths = {protocol.path_of(test.approved) for protocol, test in tests if isinstance(test, ReadsTest)}
-    watched, mask = reads_list.watched_in(passes), Pseudonymiser.of(workspace)
+    watched, pseudonymiser = reads_list.watched_in(passes), Pseudonymiser.of(workspace)
     usual = [reads_list.path_of(workspace.root, name)]
-    return any([reads_list.write(path, target_name, watched, mask) for path in paths or usual])  # noqa: C419
+    return any([reads_list.write(path, target_name, watched, pseudonymiser) for path in paths or usual])  # noqa: C419
 
 
 def propose_reads(
@@ -180,11 +185,11 @@ def revise_reads(
     workspace: Workspace,
     target_name: str,
     target: Target,
-    found: Sequence[Change],
+    changes: Sequence[Change],
     spots: Sequence[SpotCheck],
 ) -> list[str]:
     """Drafts anew each list that the changes may have outdated. Returns what was drafted, in words."""
-    moved, told = {change.fact for change in found}, []
+    moved, told = {change.fact for change in changes}, []
     for protocol, test in list(_tests(workspace)):
         if not (isinstance(test, ReadsTest) and applies_to(protocol.targets, target_name)):
             continue
@@ -233,10 +238,10 @@ def propose(
     )
     if not replaced:
         return Proposal(name, path, said, [], None)
-    found = replaced["found"]
-    said += f" Against the approved reference: {outputs.sentence(found, proposed.tolerance)}."
-    tables = list(outputs.tables(found, recorded.seen["unit"], "the approved reference"))
-    return Proposal(name, path, said, tables, found)
+    comparison = replaced["found"]
+    said += f" Against the approved reference: {outputs.sentence(comparison, proposed.tolerance)}."
+    tables = list(outputs.tables(comparison, recorded.seen["unit"], "the approved reference"))
+    return Proposal(name, path, said, tables, comparison)
 
 
 def _uncompared(workspace: Workspace, target_name: str) -> Iterator[tuple[Workload, Protocol, WorkloadTest]]:

@@ -129,16 +129,16 @@ def privacy(folder: Path, store: Path | None) -> dict[str, Any]:
 
 def survey(target: Target, progress: Progress, *, detect: bool) -> TargetSurvey:
     session = Session(first_node(target) if target.is_fleet else target)
-    inventory, lost = observe_inventory(session, [], Pseudonymiser(), progress)
-    if lost:
-        raise UnreachableError(f"Nothing can be drafted without the target. {lost.message}")
+    inventory, connection_error = observe_inventory(session, [], Pseudonymiser(), progress)
+    if connection_error:
+        raise UnreachableError(f"Nothing can be drafted without the target. {connection_error.message}")
     device = {"device": (default_device(inventory.facts),)} if detect else {}
     named, reached = (each.model_copy(update=device) for each in (target, session.target))
     return TargetSurvey(named, inventory.facts, loaded_by_stack(inventory.facts), reached)
 
 
 def with_workload(
-    found: TargetSurvey,
+    surveyed: TargetSurvey,
     workload: Workload,
     folder: Path,
     scratch: Path,
@@ -147,17 +147,17 @@ def with_workload(
     questions: ModelQuestions = NO_QUESTIONS,
 ) -> TargetSurvey:
     try:
-        recorded = record(workload, found.reached, found.facts, folder, scratch, progress, processes)
+        recorded = record(workload, surveyed.reached, surveyed.facts, folder, scratch, progress, processes)
     except InputError:
         if not (wider := with_subgroups_as_inputs(workload, questions)):
             raise
         progress.warn(
             f"The model cannot run without {', '.join(questions.by)}. It is tried with that as an input."
         )
-        recorded = record(wider, found.reached, found.facts, folder, scratch, progress, processes)
+        recorded = record(wider, surveyed.reached, surveyed.facts, folder, scratch, progress, processes)
     check_answerable(recorded, questions)
-    loaded = sorted({*found.loaded, *recorded.seen["packages"]})
-    return replace(found, loaded=loaded, recorded=recorded, questions=questions)
+    loaded = sorted({*surveyed.loaded, *recorded.seen["packages"]})
+    return replace(surveyed, loaded=loaded, recorded=recorded, questions=questions)
 
 
 def first_node(fleet: Target) -> Target:
@@ -170,7 +170,7 @@ def first_node(fleet: Target) -> Target:
 
 def create(
     folder: Path,
-    found: TargetSurvey,
+    surveyed: TargetSurvey,
     progress: Progress,
     *,
     system: Mapping[str, Any] | None = None,
@@ -179,8 +179,8 @@ def create(
     also: Sequence[Path] = (),
 ) -> Workspace:
     progress.stage("Drafting requirements and protocols")
-    pins = {group: tests for group, tests in draft_tests(found.facts, found.loaded).items() if tests}
-    recorded, torch = found.recorded, found.has("torch")
+    pins = {group: tests for group, tests in draft_tests(surveyed.facts, surveyed.loaded).items() if tests}
+    recorded, torch = surveyed.recorded, surveyed.has("torch")
     tested = {
         "intact": True,
         "arithmetic": torch,
@@ -199,10 +199,10 @@ def create(
         for g in groups
     ]
     pinned = [{"verifies": [urs[group]], **test} for group, tests in pins.items() for test in tests]
-    protocols, workloads, kept = {"iq": _iq(found, urs["intact"], pinned)}, {}, list(also)
+    protocols, workloads, kept = {"iq": _iq(surveyed, urs["intact"], pinned)}, {}, list(also)
     if torch:
-        protocols["oq"] = _library_oq(found, oq, urs["arithmetic"]).text(
-            "OQ-001", _CPU_ONLY if _on_cpu(found) else ""
+        protocols["oq"] = _library_oq(surveyed, oq, urs["arithmetic"]).text(
+            "OQ-001", _CPU_ONLY if _on_cpu(surveyed) else ""
         )
     if recorded:
         name, privacy = name_for(recorded.workload.model), (system or {}).get("privacy")
@@ -215,14 +215,14 @@ def create(
             pq_test or own_tests.pq_test(name, recorded),
         )
         own = own_tests.protocol(
-            "OQ-WORKLOAD", name, own_tests.oq_tests(name, recorded, found.questions), [urs["outputs"]]
+            "OQ-WORKLOAD", name, own_tests.oq_tests(name, recorded, surveyed.questions), [urs["outputs"]]
         )
         protocols["workload"] = _SET_LIMITS + dumped(own)
         if torch and oq == "oq" and (use := operator_tests.intended_use(name, recorded, urs["arithmetic"])):
-            protocols["oq"] += _following_use(found, use, urs["arithmetic"])
+            protocols["oq"] += _following_use(surveyed, use, urs["arithmetic"])
     if pq_test or torch:
-        protocols["pq"] = _pq(found, urs["performance"], pq_test)
-    described = _system(folder, found, system or {}, workloads)
+        protocols["pq"] = _pq(surveyed, urs["performance"], pq_test)
+    described = _system(folder, surveyed, system or {}, workloads)
     files = {
         "system.yaml": _SYSTEM_NOTE + dumped(described),
         "requirements.yaml": dumped({"requirements": requirements}),
@@ -248,7 +248,7 @@ def create(
     for name, text in _GIT_FILES.items():
         with (folder / name).open("a", encoding="utf-8") as file:
             file.write(
-                "\n" * bool(file.tell())
+                ("\n" if file.tell() else "")
                 + text
                 + (_unconverted(folder, workloads) if name == ".gitattributes" else "")
             )
@@ -265,22 +265,26 @@ def create(
 def _unconverted(folder: Path, workloads: Mapping[str, Workload]) -> str:
     """Lines for the workloads' own files within the workspace."""
     paths = (relative_to(folder, path) for workload in workloads.values() for path in paths_of(workload))
-    within = (f"/{path}{'/**' * (folder / path).is_dir()}" for path in paths if not Path(path).is_absolute())
+    within = (
+        f"/{path}{'/**' if (folder / path).is_dir() else ''}"
+        for path in paths
+        if not Path(path).is_absolute()
+    )
     return "".join(f"{json.dumps(pattern, ensure_ascii=False)} -text\n" for pattern in within)
 
 
 def _system(
-    folder: Path, found: TargetSurvey, given: Mapping[str, Any], workloads: Mapping[str, Workload]
+    folder: Path, surveyed: TargetSurvey, given: Mapping[str, Any], workloads: Mapping[str, Workload]
 ) -> Data:
     def fact(name: str) -> str:
-        return show(found.facts[name]) if value_of(found.facts, name) is not None else "unknown"
+        return show(surveyed.facts[name]) if value_of(surveyed.facts, name) is not None else "unknown"
 
-    gpus = f" and {fact('gpu.count')} × {fact('gpu.0.name')}" if value_of(found.facts, "gpu.count") else ""
-    target = found.target.model_dump(mode="json", exclude_defaults=True)
+    gpus = f" and {fact('gpu.count')} × {fact('gpu.0.name')}" if value_of(surveyed.facts, "gpu.count") else ""
+    target = surveyed.target.model_dump(mode="json", exclude_defaults=True)
     for part, key in ((target, "hosts"), (target.get("slurm", {}), "nodes")):
         if key in part:
             part[key] = compress(part[key])
-    torch = f" and torch {fact('torch.version')}" if found.has("torch") else ""
+    torch = f" and torch {fact('torch.version')}" if surveyed.has("torch") else ""
     written = {name: own_tests.as_written(workload, folder) for name, workload in workloads.items()}
     return {
         "name": folder.resolve().name or "Compute stack",
@@ -321,7 +325,7 @@ def _following_use(survey: TargetSurvey, use: Data, requirement: str) -> str:
     )
 
 
-def _iq(found: TargetSurvey, intact: str, pinned: Sequence[Mapping[str, Any]]) -> str:
+def _iq(surveyed: TargetSurvey, intact: str, pinned: Sequence[Mapping[str, Any]]) -> str:
     header = {
         "id": "IQ-001",
         "kind": "iq",
@@ -330,25 +334,25 @@ def _iq(found: TargetSurvey, intact: str, pinned: Sequence[Mapping[str, Any]]) -
         "tests": [{"id": f"IQ-P{number:02}", **test} for number, test in enumerate(pinned, 1)],
     }
     # The library checks every package's files. A workspace holds only those that its workloads load to that.
-    unwanted = ["packages.altered", *(f"{name}." for name in ("torch", "numpy") if not found.has(name))]
-    if not found.has("numpy"):
+    unwanted = ["packages.altered", *(f"{name}." for name in ("torch", "numpy") if not surveyed.has(name))]
+    if not surveyed.has("numpy"):
         unwanted.append("packages.")
-    drivers = {value_of(found.facts, f"{vendor}.status") for vendor in ("nvidia", "amd")}
-    if _on_cpu(found) and drivers == {"no driver"}:
+    drivers = {value_of(surveyed.facts, f"{vendor}.status") for vendor in ("nvidia", "amd")}
+    if _on_cpu(surveyed) and drivers == {"no driver"}:
         unwanted += ["nvidia.", "amd.", "gpu.", "cuda.", "torch.device."]
 
     def wanted(test: Data) -> bool:
         return not any(fact.startswith(tuple(unwanted)) for fact in (test["fact"], *test.get("when", ())))
 
     library = LibraryProtocol("iq", intact, wanted)
-    if not found.has("torch"):
+    if not surveyed.has("torch"):
         library.without_torch()
     note = "# Drafted from what is installed. Check each value against what should be, before signing.\n"
     return f"{note}{dumped(header)}\n  # What holds on any sound stack.\n{library.tests_text()}"
 
 
-def _pq(found: TargetSurvey, requirement: str, test: Mapping[str, Any] | None) -> str:
-    outliers = _OUTLIERS if found.target.is_fleet else ""
+def _pq(surveyed: TargetSurvey, requirement: str, test: Mapping[str, Any] | None) -> str:
+    outliers = _OUTLIERS if surveyed.target.is_fleet else ""
     if test is None:
         return LibraryProtocol("pq", requirement, lambda test: True).text("PQ-001", outliers)
     header = {

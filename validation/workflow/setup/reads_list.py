@@ -27,13 +27,13 @@ def _caches(passes: Sequence[Data]) -> list[str]:
     """What one pass wrote and a later one read. A folder that a pass made stands for its files."""
     written = {name for seen in passes for name in seen["written"]}
     read = {path_in(fact) for seen in passes for fact, own in seen["reads"]["own"].items() if own != ABSENT}
-    found = set()
+    caches = set()
     for name in read & written:
         made = (str(folder) for folder in reversed(PurePosixPath(name).parents) if str(folder) in written)
-        found.add(next(made, name))
-    inputs, folders = {_folder(name) for name in read - written}, Counter(map(_folder, found))
+        caches.add(next(made, name))
+    inputs, folders = {_folder(name) for name in read - written}, Counter(map(_folder, caches))
     whole = {folder for folder, count in folders.items() if count > 5 and folder not in inputs}
-    return sorted({f"{own}/*" if (own := _folder(name)) in whole else name for name in found})
+    return sorted({f"{own}/*" if (own := _folder(name)) in whole else name for name in caches})
 
 
 def _behind_caches(passes: Sequence[Data]) -> list[str]:
@@ -112,9 +112,9 @@ def test_of(name: str) -> Data:
     return {"type": "reads", "title": "It reads only what was approved", **own}
 
 
-def write(path: Path, target: str, watched: WatchedRead, mask: Pseudonymiser) -> bool:
+def write(path: Path, target: str, watched: WatchedRead, pseudonymiser: Pseudonymiser) -> bool:
     """Other targets' reads stay. Returns whether the list would now judge otherwise."""
-    watched = watched.model_copy(update={"own": mask.reads(watched.own)})
+    watched = watched.model_copy(update={"own": pseudonymiser.reads(watched.own)})
     try:
         known = read_list(path).targets
     except ValueError:

@@ -61,9 +61,9 @@ def _step(session: Session, workload: Workload, device: str, *, first: bool) -> 
     inputs: dict[str, Input] = {}
 
     def freeze(ref: FileRef | DataSet) -> str:
-        found = frozen_input(ref, Path)
-        inputs[found.name] = found
-        return found.name
+        frozen = frozen_input(ref, Path)
+        inputs[frozen.name] = frozen
+        return frozen.name
 
     try:
         args, names = workload.frozen(freeze)
@@ -97,7 +97,8 @@ def _pass(session: Session, workload: Workload, device: str, file: Path, *, firs
         Reason.TIMED_OUT: " If a batch does take longer, state `call_timeout_s`.",
     }
     remedy = remedies.get(seen.failure or Reason.NOT_MEASURED, "")
-    remedy += " If it does not run on a GPU, use the device cpu." * (device != "cpu")
+    if device != "cpu":
+        remedy += " If it does not run on a GPU, use the device cpu."
     raise InputError(f"The workload cannot run. {said.rstrip('.')}.{remedy}")
 
 
@@ -107,14 +108,14 @@ def _completed(workload: Workload, seen: Data, before: dict[FileRef, str]) -> Wo
     unwritten = tuple(
         ref for ref in model.uses if ref not in before or before[ref] == path_digest(Path(str(ref)))
     )
-    found: Data = {"uses": unwritten, "threshold": seen.get("threshold", model.threshold)}
+    completed: Data = {"uses": unwritten, "threshold": seen.get("threshold", model.threshold)}
     # A processor without the model's number format can be a hundred times slower, and still be sound.
     patience = (200 if model.in_process else 20) * seen["call_s"]
-    found["call_timeout_s"] = model.call_timeout_s or (rounded_up(patience) if patience > 60 else 60.0)
+    completed["call_timeout_s"] = model.call_timeout_s or (rounded_up(patience) if patience > 60 else 60.0)
     if seen.get("assumed"):
-        found["classes"] = tuple(seen["assumed"])
+        completed["classes"] = tuple(seen["assumed"])
     workload = workload.model_copy(
-        update={"model": model.model_copy(update=found), "batch_size": seen["batch_size"]}
+        update={"model": model.model_copy(update=completed), "batch_size": seen["batch_size"]}
     )
     return with_uses(workload, (file for file in seen["own"] if Path(file).is_file()))
 
@@ -157,17 +158,17 @@ def record(
     progress.advance()
     for file in files[1:]:
         passes.append(_pass(session, workload, device, file, first=False))
-        found = compare(
+        comparison = compare(
             read_recording(file, "the recording"), recording, max(usual, MAX_NOISE), seen["rounding"]
         )
-        if found["changed"]:
+        if comparison["changed"]:
             raise InputError(
-                f"{found['changed']:,} of {found['samples']:,} outputs differ between two runs with nothing "
-                "changed, so no reference can be fixed. Seed the workload's random numbers or stop "
-                "its sampling; "
+                f"{comparison['changed']:,} of {comparison['samples']:,} outputs differ between two runs "
+                "with nothing changed, so no reference can be fixed. "
+                "Seed the workload's random numbers or stop its sampling; "
                 "list a part that differs by design, such as a time, under `ignore`."
             )
-        noise = max(noise, found["largest"])
+        noise = max(noise, comparison["largest"])
         progress.advance()
     recording.about |= {
         "samples": len(recording),

@@ -153,16 +153,16 @@ def _with_inputs(workload: Workload) -> Workload:
 
 def paths_of(workload: Workload) -> list[str]:
     """Of the files and folders that it reads on this machine."""
-    found: list[str] = []
+    paths: list[str] = []
 
     def note(path: str) -> str:
-        found.append(path)
+        paths.append(path)
         return path
 
     workload.model_copy(
         update={"model": workload.model.model_copy(update={"directory": None, "unwatched": ()})}
     ).moved(note)
-    return found
+    return paths
 
 
 def with_uses(workload: Workload, files: Iterable[str]) -> Workload:
@@ -207,22 +207,22 @@ def _modules(root: Path, name: str) -> Iterator[Path]:
 
 
 def _with_imports(files: list[Path], directory: Path) -> set[Path]:
-    roots, found = [directory], set[Path]()
+    roots, imported = [directory], set[Path]()
     for file in list(files):
         roots.append(root := file.parent)
         while (root / "__init__.py").is_file():
             files.append(root / "__init__.py")
             roots.append(root := root.parent)
     while files:
-        if (file := files.pop()) not in found:
-            found.add(file)
+        if (file := files.pop()) not in imported:
+            imported.add(file)
             for dots, name in imports_in(file) if file.suffix == ".py" else ():
                 files += (
                     own
                     for root in (file.parents[dots - 1 : dots] if dots else roots)
                     for own in _modules(root, name)
                 )
-    return found
+    return imported
 
 
 def _is_program(path: Path) -> bool:

@@ -64,12 +64,12 @@ def save_reference(recorded: ReferenceRun, name: str, root: Path, store: Path | 
 def as_written(workload: Workload, root: Path) -> Data:
     """For `system.yaml`."""
     workload = workload.moved(lambda path: relative_to(root, path))
-    found: Data = workload.model_dump(mode="json", exclude_defaults=True) | {
+    written: Data = workload.model_dump(mode="json", exclude_defaults=True) | {
         "batch_size": workload.batch_size
     }
     if workload.model.command:
-        found["model"]["command"] = workload.model.command_line
-    return {key: found[key] for key in Workload.model_fields if key in found}
+        written["model"]["command"] = workload.model.command_line
+    return {key: written[key] for key in Workload.model_fields if key in written}
 
 
 def named(recorded: ReferenceRun, reference: Path) -> Workload:
@@ -234,8 +234,8 @@ def described(workspace: Workspace, recorded: ReferenceRun) -> str:
         said += f" It also reads {listed(read, 5)}, which approval will freeze."
     if Path(workload.references[0]).parent != Path("references"):
         said += f" The reference is kept out of Git, in {workload.references[0]}: back it up with the data."
-    return (
-        said
-        + f" Its outputs are taken to stand for {listed(seen.get('assumed') or (), 8)}, in that order."
-        * bool(seen.get("assumed"))
+    return said + (
+        f" Its outputs are taken to stand for {listed(seen.get('assumed') or (), 8)}, in that order."
+        if seen.get("assumed")
+        else ""
     )

@@ -45,8 +45,8 @@ def open_items(view: View) -> list[SignableItem]:
 
 def refusal(records: Records, item: SignableItem) -> str | None:
     """Why an open item can only be rejected, and the way on."""
-    objection = signing_blocker(records, item)
-    return str(objection) if objection else None
+    blocker = signing_blocker(records, item)
+    return str(blocker) if blocker else None
 
 
 def can_be_signed(records: Records, item: SignableItem) -> bool:

@@ -94,8 +94,10 @@ def _tighten(limits: dict[str, Any], name: str, limit: float) -> None:
     side, stricter = ("at_least", max) if METRICS[metric].higher_is_better else ("at_most", min)
     if "reference" in own:
         stated = next(
-            found
-            for _, _, found in PerformanceLimits.model_validate({metric: {key: own} if key else own}).each()
+            stated_limit
+            for _, _, stated_limit in PerformanceLimits.model_validate(
+                {metric: {key: own} if key else own}
+            ).each()
         )
         for word in ("reference", "lower", "upper"):
             own.pop(word, None)
@@ -115,10 +117,10 @@ def _carried(winner: Winner, known: Sequence[Requirement]) -> tuple[dict[str, An
     steps, limitable = [], {t.id: t.METRICS for t in winner.protocol.tests if isinstance(t, TimedTest)}
     for number, threshold in enumerate((t for t in winner.thresholds if t.limit is not None), 1):
         name = f"{winner.study.id[:56]}-T{number}"
-        found = _as_limit(winner.study, threshold)
-        if found and split(found[1])[0] in limitable[winner.pins[found[0]].test]:
-            test = tests[winner.pins[found[0]].test]
-            _tighten(test["limits"], *found[1:])
+        limit = _as_limit(winner.study, threshold)
+        if limit and split(limit[1])[0] in limitable[winner.pins[limit[0]].test]:
+            test = tests[winner.pins[limit[0]].test]
+            _tighten(test["limits"], *limit[1:])
             test["verifies"].append(name)
         else:
             steps.append(_by_hand(winner, threshold, name))
@@ -167,13 +169,13 @@ def _rename_requirements(protocol: Path, renamed: dict[str, str]) -> None:
 def adopt(workspace: Workspace, winner: Winner, folder: Path, target: Target) -> Workspace:
     new_workspace.check_free(folder)
     protocols, carried = _carried(winner, workspace.requirements)
-    found = new_workspace.survey(target, workspace.progress, detect=False)
+    surveyed = new_workspace.survey(target, workspace.progress, detect=False)
     site = workspace.system.model_dump(mode="json", include={"risk", "risk_scheme"}, exclude_defaults=True)
     if workspace.store and workspace.system.privacy:
         site["privacy"] = workspace.system.privacy.model_dump() | {"store": str(workspace.store)}
-    new = new_workspace.create(folder, found, workspace.progress, system=site)
+    new = new_workspace.create(folder, surveyed, workspace.progress, system=site)
     # With torch, the last is for the library's PQ, which the winner's replaces.
-    drafted = new.requirements[:-1] if found.has("torch") else new.requirements
+    drafted = new.requirements[:-1] if surveyed.has("torch") else new.requirements
     taken, timed = {each.id for each in carried}, new.root / "protocols/pq.yaml"
     paths = [path for name in ("iq", "oq") if (path := timed.with_stem(name)).exists()]
     # The winner's requirements keep their numbers, and a drafted one gives way.

@@ -110,10 +110,10 @@ def _stored_trace(path: Path) -> StoredTrace:
     return StoredTrace.of(stored)
 
 
-def _changed_reads(before: Setting, reads: Mapping[str, Any], mask: Pseudonymiser) -> list[str]:
+def _changed_reads(before: Setting, reads: Mapping[str, Any], pseudonymiser: Pseudonymiser) -> list[str]:
     now = short_reads(reads)
     changed = (fact for fact in reads if now.get(unnamed(fact)) != before.reads.get(unnamed(fact)))
-    return [path_in(mask.fact(fact)) for fact in changed]
+    return [path_in(pseudonymiser.fact(fact)) for fact in changed]
 
 
 def _worst_blocks(traced: TracedPass, yardstick: ReferenceComparer) -> list[int]:
@@ -135,7 +135,7 @@ def _why_not_repeated(stored: StoredTrace, samples: int, batch_size: int) -> str
     return "no output changed when the samples were traced, as if by chance, or by compiled code"
 
 
-def _finding(session: Session, step: Step, data: Data, mask: Pseudonymiser) -> str:
+def _finding(session: Session, step: Step, data: Data, pseudonymiser: Pseudonymiser) -> str:
     args, reads = step.request.args, data["reads"]["own"]
     name, tolerance, rounding = (args["reference"][key] for key in ("file", "tolerance", "rounding"))
     path = session.stand_ins.get(name, session.paths[name])
@@ -143,7 +143,9 @@ def _finding(session: Session, step: Step, data: Data, mask: Pseudonymiser) -> s
     session.progress.stage("Finding where the values first differ")
     runner = TraceRunner(session, step, reads, stored.batch_size, stored.tolerance)
     now = runner.run(stored.blocks)
-    writer = FindingWriter(stored.setting, now.trace.setting, _changed_reads(stored.setting, reads, mask))
+    writer = FindingWriter(
+        stored.setting, now.trace.setting, _changed_reads(stored.setting, reads, pseudonymiser)
+    )
     blocks = _worst_blocks(now, ReferenceComparer(reference, tolerance, rounding))
     if not blocks:
         return writer.with_changes(not_known(_why_not_repeated(stored, len(reference), args["batch_size"])))
@@ -159,13 +161,15 @@ def _finding(session: Session, step: Step, data: Data, mask: Pseudonymiser) -> s
     return writer.of(next((search for search in searches if search.origins), searches[0]))
 
 
-def with_cause(session: Session, step: Step, observation: Observation, mask: Pseudonymiser) -> Observation:
+def with_cause(
+    session: Session, step: Step, observation: Observation, pseudonymiser: Pseudonymiser
+) -> Observation:
     """`observation` is of outputs that changed, as the agent reported it."""
     data = observation.data or {}
     try:
-        cause = _finding(session, step, data, mask)
+        cause = _finding(session, step, data, pseudonymiser)
     except UntraceableError as reason:
         cause = not_known(str(reason))
     except _UNREADABLE as error:
         cause = not_known(f"the traces could not be compared ({type(error).__name__})")
-    return observation.model_copy(update={"data": data | {"cause": mask.text(cause)}})
+    return observation.model_copy(update={"data": data | {"cause": pseudonymiser.text(cause)}})

@@ -131,14 +131,14 @@ def observe_configuration(
     thorough: bool = False,
 ) -> CurrentConfiguration:
     """If `thorough`, a workload whose dependencies cannot be seen answers all its samples."""
-    records, mask = release.records, Pseudonymiser.of(workspace)
+    records, pseudonymiser = release.records, Pseudonymiser.of(workspace)
     in_force = [
         known.specification
         if (known := release.tested.get(document.event.id)) and known.run.protocol is document
         else records.specification(document)
         for document in records.view.protocols(release.target)
     ]
-    reads = {mask.real(fact): fact for fact in release.surroundings if fact.startswith(FAMILIES)}
+    reads = {pseudonymiser.real(fact): fact for fact in release.surroundings if fact.startswith(FAMILIES)}
     due = [] if spot_check_is_off(release) else list(comparisons(release))
     contents, inputs = contents_of(workspace, release, {} if shared is None else shared), _inputs(release)
     # A model that has changed is not run: that it changed is the answer.
@@ -151,7 +151,7 @@ def observe_configuration(
                 tested,
                 case,
                 [*reads],
-                mask,
+                pseudonymiser,
                 thorough,
             )
             for tested, case in due
@@ -162,9 +162,9 @@ def observe_configuration(
     with ThreadPoolExecutor(1) as pool:
         alongside = None if fleet_of(release.target) else pool.submit(spots)
         session = Session(target)
-        inventory, lost = observe_inventory(session, in_force, mask, workspace.progress)
-        if lost:
-            raise UnreachableError(lost.message)
+        inventory, connection_error = observe_inventory(session, in_force, pseudonymiser, workspace.progress)
+        if connection_error:
+            raise UnreachableError(connection_error.message)
         seen = _elsewhere(workspace, release, session.target, [*reads])
         services = list(_identities(workspace, release, session.target))
         if due:
@@ -173,11 +173,13 @@ def observe_configuration(
     # A cache that was deleted is no change once the workload has written the same bytes again.
     if {path_in(fact) for fact in reads.values()} & {name for spot in checked for name in spot.used.written}:
         seen = _elsewhere(workspace, release, session.target, [*reads])
-    states = mask.reads(seen["reads"]) | {k: v for own in services for k, v in (own.data or {}).items()}
+    states = pseudonymiser.reads(seen["reads"]) | {
+        k: v for own in services for k, v in (own.data or {}).items()
+    }
     failures = [spot.sentence for spot in checked if spot.failure]
-    failures = [mask.text(own.message) for own in services if own.data is None] or failures
-    found = {name: contents[name] if not i.on_target else seen["files"][name] for name, i in inputs.items()}
-    return CurrentConfiguration(target, inventory, found, seen["modules"], states, checked, failures)
+    failures = [pseudonymiser.text(own.message) for own in services if own.data is None] or failures
+    digests = {name: contents[name] if not i.on_target else seen["files"][name] for name, i in inputs.items()}
+    return CurrentConfiguration(target, inventory, digests, seen["modules"], states, checked, failures)
 
 
 def _digest(files: Mapping[str, str] | None) -> str | None:
@@ -187,16 +189,16 @@ def _digest(files: Mapping[str, str] | None) -> str | None:
 def _protocols(workspace: Workspace, release: Release) -> dict[str, str | None]:
     """Each one's `source` as the file alone moves it. Requirements and inputs are facts of their own."""
     view = release.records.view
-    found: dict[str, str | None] = dict.fromkeys(
+    sources: dict[str, str | None] = dict.fromkeys(
         document.event.id for document in view.protocols(release.target)
     )
     for name, protocol in workspace.protocols.items():
         latest = view.document(name)
         ended = latest and not view.approved(name) and (view.rejected(latest) or view.approval(latest))
-        if name in found or (not ended and applies_to(protocol.targets, release.target)):
+        if name in sources or (not ended and applies_to(protocol.targets, release.target)):
             old = release.tested[name].specification if name in release.tested else None
-            found[name] = protocol.source(old.requirements if old else (), old.inputs if old else ())
-    return found
+            sources[name] = protocol.source(old.requirements if old else (), old.inputs if old else ())
+    return sources
 
 
 def _reads(release: Release, present: CurrentConfiguration) -> dict[str, State]:
@@ -204,10 +206,10 @@ def _reads(release: Release, present: CurrentConfiguration) -> dict[str, State]:
     before = release.surroundings
     watched = [each.usage for each in release.tested.values() if each.usage.watched]
     # A service that is down, or that the release never asked, has not changed for that.
-    found = {
+    read_now = {
         fact: str(own.value) for fact, own in before.items() if fact.startswith(SERVICE) and present.failures
     }
-    states = found | {fact: own for fact, own in present.reads.items() if watched}
+    states = read_now | {fact: own for fact, own in present.reads.items() if watched}
     outputs = {name for usage in watched for name in usage.written}
     for spot in present.spots if watched else ():
         other_home = any(name.partition(" ")[0] == "HOME" for name in spot.differing)
@@ -251,10 +253,10 @@ def differences(workspace: Workspace, release: Release, present: CurrentConfigur
     for spot in (spot for spot in present.spots if not spot.failure):
         before[f"outputs.{spot.workload}"] = Fact(value=AS_APPROVED, source="the spot check")
         now[f"outputs.{spot.workload}"] = Fact(value=spot.outcome, source="the spot check")
-    found = changes(before, now)
-    if present.failures and all(is_documentary(change.fact) for change in found):
+    detected = changes(before, now)
+    if present.failures and all(is_documentary(change.fact) for change in detected):
         raise UnreachableError(" ".join(present.failures))
-    named = {change.fact for change in found}
+    named = {change.fact for change in detected}
     back = {
         seen.fact: Change(
             fact=seen.fact, before=seen.after, after=value_of(now, seen.fact), note="rolled back"
@@ -263,16 +265,16 @@ def differences(workspace: Workspace, release: Release, present: CurrentConfigur
         for seen in recorded
         if seen.fact not in named and seen.note != "rolled back" and not is_documentary(seen.fact)
     }
-    return sorted([*found, *back.values()], key=lambda change: change.fact)
+    return sorted([*detected, *back.values()], key=lambda change: change.fact)
 
 
 def unrecorded_names(
-    workspace: Workspace, release: Release, present: CurrentConfiguration, found: Sequence[Change]
+    workspace: Workspace, release: Release, present: CurrentConfiguration, detected: Sequence[Change]
 ) -> Iterator[str]:
     """For the terminal only: what pseudonyms stand for, and which samples are not the reference's."""
-    mask, facts = Pseudonymiser.of(workspace), [change.fact for change in found]
-    hidden = [fact for fact in facts if fact.startswith(FAMILIES) and mask.real(fact) != fact]
-    yield from (f"{path_in(fact)} is {path_in(mask.real(fact))}" for fact in hidden[:MOST_NAMED])
+    pseudonymiser, facts = Pseudonymiser.of(workspace), [change.fact for change in detected]
+    hidden = [fact for fact in facts if fact.startswith(FAMILIES) and pseudonymiser.real(fact) != fact]
+    yield from (f"{path_in(fact)} is {path_in(pseudonymiser.real(fact))}" for fact in hidden[:MOST_NAMED])
     for _, case in comparisons(release):
         files = case.criterion["files"]
         for name in (name for name in files["data"] if f"input.{name}" in facts):

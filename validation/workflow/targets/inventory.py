@@ -74,7 +74,7 @@ def masked(inventory: Inventory, workspace: "Workspace | None") -> Facts:
 
 def differences(before: Facts, after: Facts) -> tuple[list[Change], dict[str, str]]:
     """What differs; and what cannot be compared, with the reason."""
-    found, apart = [], {}
+    changed, apart = [], {}
     for change in changes(before, after):
         name = change.fact
         sides = [look_up(name, facts) for facts in (before, after)]
@@ -84,8 +84,8 @@ def differences(before: Facts, after: Facts) -> tuple[list[Change], dict[str, st
         elif change.note == "changed" and is_masked(sides[0]) != is_masked(sides[1]):
             apart[name] = "Only one side is a pseudonym. Compare them in the workspace that made it."
         else:
-            found.append(change)
-    return found, apart
+            changed.append(change)
+    return changed, apart
 
 
 def selected(facts: Facts, patterns: Sequence[str]) -> Facts:

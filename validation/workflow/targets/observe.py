@@ -14,12 +14,19 @@ from validation.workflow.workspace.pseudonyms import Pseudonymiser
 
 
 def observe_inventory(
-    session: Session, specifications: Iterable[FrozenProtocol], mask: Pseudonymiser, progress: Progress
+    session: Session,
+    specifications: Iterable[FrozenProtocol],
+    pseudonymiser: Pseudonymiser,
+    progress: Progress,
 ) -> tuple[Inventory, Observation | None]:
     """The inventory, or an empty one and the reason."""
     progress.stage("Taking the inventory")
-    found = take_inventory(session, [specification.probes for specification in specifications])
-    return (Inventory(facts={}), found) if isinstance(found, Observation) else (mask.inventory(found), None)
+    taken = take_inventory(session, [specification.probes for specification in specifications])
+    return (
+        (Inventory(facts={}), taken)
+        if isinstance(taken, Observation)
+        else (pseudonymiser.inventory(taken), None)
+    )
 
 
 def observe(
@@ -27,7 +34,7 @@ def observe(
     specification: FrozenProtocol,
     inventory: Inventory,
     devices: Sequence[str],
-    mask: Pseudonymiser,
+    pseudonymiser: Pseudonymiser,
     progress: Progress,
     keep: Callable[[str, Observation], None] | None = None,
 ) -> Observations:
@@ -38,7 +45,7 @@ def observe(
         progress.stage(f"Measuring {specification.id}", len(steps))
     seen, session.progress = {}, progress
     for name, observation in measure(session, steps, inventory.facts):
-        seen[name] = mask.observation(observation)
+        seen[name] = pseudonymiser.observation(observation)
         if keep:
             keep(name, seen[name])
         if outputs_changed(steps[name].request, observation):
@@ -48,7 +55,7 @@ def observe(
     for name, observation in changed.items():
         from validation.workflow.targets.cause import with_cause  # which imports NumPy
 
-        seen[name] = mask.observation(with_cause(session, steps[name], observation, mask))
+        seen[name] = pseudonymiser.observation(with_cause(session, steps[name], observation, pseudonymiser))
         if keep:
             keep(name, seen[name])
     return Observations(steps=seen)

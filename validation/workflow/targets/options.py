@@ -36,13 +36,13 @@ def overridden(target: Target, python: str | None, device: str | None) -> Target
 
 
 def _local(python: str) -> str:
-    found = shutil.which(Path(python).expanduser() if "/" in python else python) or shutil.which(python)
-    if not found:
+    executable = shutil.which(Path(python).expanduser() if "/" in python else python) or shutil.which(python)
+    if not executable:
         raise InputError(
             f"--python: {python} is not a program. Name an interpreter, such as venv/bin/python."
         )
     # Not resolved: a virtual environment's interpreter is a link that works only under its own name.
-    return str(Path(found).absolute())
+    return str(Path(executable).absolute())
 
 
 def _target(fields: dict[str, object], schema: type[Target] = Target) -> Target:

@@ -79,7 +79,7 @@ def spot_check(
     tested: RecordedRun,
     case: Case,
     known: Sequence[str],
-    mask: Pseudonymiser,
+    pseudonymiser: Pseudonymiser,
     thorough: bool,
 ) -> SpotCheck:
     """On the first device that the release tested. The same command looks at the `known` reads."""
@@ -96,17 +96,17 @@ def spot_check(
             timeout_s=request.timeout_s,
         )
         [seen], used = session.watch([Step(asked, device)], known)
-        used = mask.used(used)
+        used = pseudonymiser.used(used)
         read, others = _environment(tested.usage, used) if used.variables else ([], [])
         if seen.data is None or not seen.sound:
-            failure = mask.text(str((seen.data or {}).get(FAULT) or seen.message))
+            failure = pseudonymiser.text(str((seen.data or {}).get(FAULT) or seen.message))
             return SpotCheck(name, args["model"], used, [*read, *others], failure=failure), False
-        found = SpotCheck(name, args["model"], used, [*read, *others], **seen.data)
+        checked = SpotCheck(name, args["model"], used, [*read, *others], **seen.data)
         # Native code, and code that walks the environment, read variables unseen. PATH has facts of its own.
         doubtful = bool(read) or any(name != "PATH" for name in others)
-        return found, doubtful and not found.changed and found.samples < found.of
+        return checked, doubtful and not checked.changed and checked.samples < checked.of
 
     if thorough and ANYTHING in tested.usage.of(case.test):  # its outputs are all that shows of it
         return run(ALL_S)[0]
-    found, doubtful = run(BRIEF_S)
-    return run(WIDE_S)[0] if doubtful and "endpoint" not in args["model"] else found
+    checked, doubtful = run(BRIEF_S)
+    return run(WIDE_S)[0] if doubtful and "endpoint" not in args["model"] else checked

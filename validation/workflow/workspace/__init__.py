@@ -34,13 +34,13 @@ class Workspace(WorkspaceFolder, RecordStore):
     def protocols(self) -> "dict[str, Protocol]":
         from validation.suite.protocol_file import Protocol
 
-        found: dict[str, Protocol] = {}
+        by_id: dict[str, Protocol] = {}
         for path in sorted((self.root / "protocols").glob("[!.]*")):
             if path.suffix.lower() in (".yaml", ".yml"):
                 protocol = Protocol(path)
-                if (other := found.setdefault(protocol.id, protocol)) is not protocol:
+                if (other := by_id.setdefault(protocol.id, protocol)) is not protocol:
                     raise InputError(f"{other.path} and {path} are both {protocol.id}. Give one another id.")
-        return found
+        return by_id
 
     def protocol(self, name: str) -> "Protocol | None":
         """A protocol of this workspace, by its id or its file."""

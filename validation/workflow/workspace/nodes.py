@@ -23,7 +23,7 @@ class FleetNodes:
     def names(self) -> list[str]:
         return list(self.hosts) if self.chosen is None else self.chosen
 
-    def mask(self, workspace: WorkspaceFolder) -> Pseudonymiser:
+    def pseudonymiser(self, workspace: WorkspaceFolder) -> Pseudonymiser:
         return Pseudonymiser.of(workspace).anew(*map(node_name, self.hosts.values()))
 
     def shown(self, names: list[str]) -> str:
@@ -70,8 +70,8 @@ def members(workspace: WorkspaceFolder, name: str | None, nodes: str | None = No
     if nodes is not None and slash:
         raise InputError(f"{name} is one node already. Leave out --nodes.")
     listed = target.hosts or (target.slurm and target.slurm.nodes) or list(Fleet(target).states())
-    mask = Pseudonymiser.of(workspace)
-    hosts = {f"{fleet}/{mask.name(node_name(host))}": host for host in listed}
+    pseudonymiser = Pseudonymiser.of(workspace)
+    hosts = {f"{fleet}/{pseudonymiser.name(node_name(host))}": host for host in listed}
     if nodes == "all" or (nodes is None and not slash):
         return FleetNodes(fleet, target, hosts, list(hosts) if nodes else None)
     known = {key.partition("/")[2]: key for key in hosts} | {node_name(h): key for key, h in hosts.items()}
@@ -86,6 +86,6 @@ def members(workspace: WorkspaceFolder, name: str | None, nodes: str | None = No
 
 
 def one_node(workspace: WorkspaceFolder, name: str) -> tuple[str, Target]:
-    found = members(workspace, name)
-    assert found
-    return found.names[0], on_node(found.target, found.hosts[found.names[0]])
+    fleet_nodes = members(workspace, name)
+    assert fleet_nodes
+    return fleet_nodes.names[0], on_node(fleet_nodes.target, fleet_nodes.hosts[fleet_nodes.names[0]])

@@ -48,9 +48,11 @@ class Pseudonymiser:
 
     def anew(self, *names: str) -> "Pseudonymiser":
         """For another node, and another thread. It knows the hosts `names` from the start."""
-        mask = Pseudonymiser(self._key, self._store)
-        mask._hosts = self._hosts | {name: Pseudonymiser(self._key).name(name) for name in names if self._key}
-        return mask
+        pseudonymiser = Pseudonymiser(self._key, self._store)
+        pseudonymiser._hosts = self._hosts | {
+            name: Pseudonymiser(self._key).name(name) for name in names if self._key
+        }
+        return pseudonymiser
 
     def name(self, host: str) -> str:
         return str(self._pseudonym(host))

@@ -39,11 +39,11 @@ class RecordStore(ABC):
 
     def unsealed(self) -> dict[Path, Noticed]:
         """The notices that no entry holds yet, oldest first."""
-        found = {}
+        notices = {}
         for path in self.notices.glob("*.json"):
             with suppress(OSError, ValidationError):
-                found[path] = Noticed.model_validate_json(path.read_bytes())
-        return dict(sorted(found.items(), key=lambda pair: pair[1].time))
+                notices[path] = Noticed.model_validate_json(path.read_bytes())
+        return dict(sorted(notices.items(), key=lambda pair: pair[1].time))
 
 
 class ReadOnlyStore(RecordStore):

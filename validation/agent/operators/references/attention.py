@@ -20,7 +20,7 @@ from ..operands import NotAuditedError, Operand
 
 
 @dataclass(frozen=True)
-class Attention:
+class AttentionCall:
     query: Operand
     key: Operand
     value: Operand
@@ -97,41 +97,41 @@ class Attention:
 
 def _on_cpu(results: list[Operand], *args: Any, attn_mask: Any, scale: Any) -> Any:
     query, key, value, dropout, causal = args
-    return Attention(query, key, value, attn_mask, dropout, causal, scale).forward(results)
+    return AttentionCall(query, key, value, attn_mask, dropout, causal, scale).forward(results)
 
 
 def _flash(results: list[Operand], *args: Any, scale: Any = None) -> Any:
     query, key, value, dropout, causal, _ = args
-    return Attention(query, key, value, None, dropout, causal, scale).forward(results)
+    return AttentionCall(query, key, value, None, dropout, causal, scale).forward(results)
 
 
 def _with_bias(results: list[Operand], *args: Any, scale: Any = None) -> Any:
     query, key, value, mask, _, dropout, causal = args[:7]
-    return Attention(query, key, value, mask, dropout, causal, scale).forward(results)
+    return AttentionCall(query, key, value, mask, dropout, causal, scale).forward(results)
 
 
 def _on_cpu_backward(results: list[Operand], *args: Any, attn_mask: Any, scale: Any) -> Any:
     gradient, query, key, value, y, sums, dropout, causal = args
-    return Attention(query, key, value, attn_mask, dropout, causal, scale).backward(
+    return AttentionCall(query, key, value, attn_mask, dropout, causal, scale).backward(
         results, gradient, y, sums
     )
 
 
 def _flash_backward(results: list[Operand], *args: Any, scale: Any) -> Any:
     gradient, query, key, value, y, sums, _, _, _, _, dropout, causal, _, _ = args
-    return Attention(query, key, value, None, dropout, causal, scale).backward(results, gradient, y, sums)
+    return AttentionCall(query, key, value, None, dropout, causal, scale).backward(results, gradient, y, sums)
 
 
 def _efficient_backward(results: list[Operand], *args: Any, scale: Any) -> Any:
     gradient, query, key, value, mask, y, sums, _, _, dropout, wanted, causal = args
     if wanted[3]:
         raise NotAuditedError("the gradient of its mask has no reference")
-    return Attention(query, key, value, mask, dropout, causal, scale).backward(results, gradient, y, sums)
+    return AttentionCall(query, key, value, mask, dropout, causal, scale).backward(results, gradient, y, sums)
 
 
 def _cudnn_backward(results: list[Operand], *args: Any, scale: Any) -> Any:
     gradient, query, key, value, y, sums, _, _, mask, _, _, _, _, dropout, causal = args
-    return Attention(query, key, value, mask, dropout, causal, scale).backward(results, gradient, y, sums)
+    return AttentionCall(query, key, value, mask, dropout, causal, scale).backward(results, gradient, y, sums)
 
 
 def _into_heads(results: list[Operand], projected: Operand, bias: Operand, heads: int) -> Iterator[Formula]:

@@ -147,7 +147,9 @@ def _softplus(x: Value, beta: float, threshold: float) -> Any:
 def _comparison(compare: Callable[[Any, Any], Any]) -> Reference:
     def reference(results: list[Operand], a: Any, b: Any) -> Any:
         dtypes = [own.dtype for own in (a, b) if isinstance(own, Operand)]
-        floats = [dtype for dtype in PRECISIONS if dtype in dtypes] or ["float32"] * isinstance(b, float)
+        floats = [dtype for dtype in PRECISIONS if dtype in dtypes] or (
+            ["float32"] if isinstance(b, float) else []
+        )
 
         def formula(x: Value, y: Value) -> Any:
             if not floats:
