@@ -175,6 +175,7 @@ def test_from_the_report_to_a_drift_and_its_closure(here, lean):
     site.decide()
     status(0)
     assert "None of the 900 test samples is among the 500 training samples" in site.text("SUM-main")
+    assert "In 2 formal runs on 1 model, and in 0 dry runs" in site.text("SUM-main")
     assert site.problems() == ""
 
 

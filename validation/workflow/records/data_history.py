@@ -6,7 +6,7 @@ from pathlib import PurePath
 from validation.documents.content.model_evidence import DataHistory, DataUse, data_sets_of
 from validation.ledger.events import Noticed
 from validation.ledger.records import Records
-from validation.ledger.state import Document, Run
+from validation.ledger.state import Document, Run, View
 from validation.regression.wording import listed
 from validation.schema.base import digest_of
 from validation.schema.protocol import FrozenProtocol
@@ -43,9 +43,9 @@ def history_of(records: Records, data: str) -> DataHistory:
     """`data` is a SHA-256. A run counts once it has started, whatever became of it."""
     view, by_protocol = records.view, dict[Document, list[Run]]()
     for run in view.state.all_runs():
-        if run.entry.within(view.seen) and run.protocol.event.family != "iq":
+        if run.entry.within(view.seen) and not run.event.production and run.protocol.event.family != "iq":
             by_protocol.setdefault(run.protocol, []).append(run)
-    names, runs_of, protocols = dict[str, str](), dict[str, list[Run]](), set[str]()
+    names, runs_of, protocols = dict[str, str](), dict[str, list[Run]](), set[Document]()
     for protocol, runs in by_protocol.items():
         if data.encode() not in records.evidence(protocol.entry, "specification"):
             continue  # which spares parsing the large ones
@@ -58,15 +58,17 @@ def history_of(records: Records, data: str) -> DataHistory:
             ).items():
                 names[digest] = name
                 runs_of.setdefault(digest, []).append(run)
-                protocols.add(protocol.event.id)
+                protocols.add(protocol)
     uses = []
     for digest, runs in runs_of.items():
         runs.sort(key=lambda run: run.entry.index)
         people = list(dict.fromkeys(run.entry.actor for run in runs))
         labels = list(map(view.label, runs))
         uses.append(DataUse(names[digest], labels, people, runs[0].began[:10], runs[-1].began[:10]))
-    noticed = (
-        n.event for n in records.ledger.entries if isinstance(n.event, Noticed) and n.within(view.seen)
-    )
-    dry_runs = {event.id for event in noticed if event.what == "dry_run" and event.about in protocols}
+    dry_runs = {
+        entry.event.id
+        for entry in records.ledger.entries
+        if isinstance(entry.event, Noticed) and entry.event.what == "dry_run" and entry.within(view.seen)
+        if View(view.state, entry.past).approved(entry.event.about) in protocols
+    }
     return DataHistory(uses, len(dry_runs))
