@@ -61,6 +61,15 @@ def test_a_log_gets_a_count_now_and_then(monkeypatch, capsys):
     ]
 
 
+def test_no_time_is_foretold_from_a_slow_start(monkeypatch, capsys):
+    progress, now = terminal.Terminal(), [0]
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    progress.stage("Measuring", 6000)
+    now[0] = 20
+    progress.advance()
+    assert "left" not in capsys.readouterr().err
+
+
 def test_the_time_left_counts_a_timed_tests_repeats(monkeypatch, capsys):
     progress, now = terminal.Terminal(), [0]
     monkeypatch.setattr(time, "monotonic", lambda: now[0])

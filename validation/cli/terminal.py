@@ -59,7 +59,9 @@ class Terminal(Progress):
         if not reached:
             return
         seconds = round((now - self._started) * (self._total - reached) / reached)
-        left = f"about {timedelta(seconds=min(seconds, 10**8))} left" if reached < self._total else ""
+        # The first hundredth is mostly start-up, and foretells nothing.
+        can_tell = self._total / 100 <= reached < self._total
+        left = f"about {timedelta(seconds=seconds)} left" if can_tell else ""
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=reached, left=left)
         elif left and now >= self._counted + LINE_EVERY_S:
