@@ -8,9 +8,10 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.change.support import CALC
 from tests.stored import FORMAT_1
 from tests.support.command import qualify
-from tests.support.environments import lean_python
+from tests.support.environments import install, lean_python
 from tests.support.lab import ENGINEER, actor
 from validation.change.audit_trail import trail
 from validation.change.differences import between_protocols, between_rules
@@ -93,6 +94,8 @@ def test_a_limit_is_shown_once_and_in_words(tmp_path):
         (RATES, "sensitivity: 0.8", "sensitivity: 0.7", {"loosened"}),
         (RATES, "sensitivity: 0.8", "sensitivity: 0.85", {"tightened"}),
         (RATES, ", sensitivity: 0.8", "", {"loosened"}),
+        (RATES, "sensitivity: 0.8", "sensitivity: {at_least: 0.8, for: {cat: 0.6}}", {"loosened"}),
+        (RATES, "sensitivity: 0.8", "sensitivity: {at_least: 0.8, for: {cat: 0.85}}", {"tightened"}),
         (RATES, "400", "300", {"loosened"}),
     ],
 )
@@ -124,7 +127,14 @@ def test_a_requirement_and_a_known_limitation(tmp_path):
         ("package.numpy", ">=1.26, <2", ">=1.26, <3", "loosened"),
         ("package.numpy", ">=1.9", ">=1.10", "tightened"),
         ("package.numpy", "1.26.4", ">=1.26.4", "loosened"),
-        ("package.numpy", ">=1, <2", ">=2, <3", "changed"),
+        ("package.numpy", ">=1, <2", ">=2, <3", "loosened"),
+        ("package.numpy", "1.26.4", ">=2", "loosened"),
+        ("package.numpy", "2.1.*", "2.*", "loosened"),
+        ("package.numpy", "~=2.1.0", "~=2.1", "loosened"),
+        ("package.numpy", "2.*", "2.1.*", "tightened"),
+        ("package.numpy", "2.1.*", "2.2.*", "loosened"),
+        ("gpu.count", "1", "2", "changed"),
+        ("env.OMP_NUM_THREADS", "1", "absent", "changed"),
         ("host.memory", ">=64 GiB", ">=60 GB", "loosened"),
         ("gpu.*.ecc.enabled", True, "present", "loosened"),
         ("packages.damaged", {"excludes": ["numpy", "torch"]}, {"excludes": ["numpy"]}, "loosened"),
@@ -216,3 +226,53 @@ def test_what_was_loosened_or_removed_is_told_until_it_is_put_back(lab):
     lab.edit("protocols/IQ-001.yaml", ">=3.8", ">=3.9")
     page = release()
     assert "Loosened" not in page and "Removed in OQ-001 v2" in page
+
+
+def test_a_pin_that_moved_and_then_became_a_range_is_told_as_loosened(lab):
+    install(lab.python, "calc", "1.11", CALC)
+    lab.requalify()
+    lab.conclude()
+    lab.decide()
+    lab.edit("protocols/IQ-001.yaml", '"1.11"', '">=1.11"')
+    lab.sign_all()
+    lab.requalify()
+    loosened = "from “package.calc: 1.11” to “package.calc: at least 1.11”."
+    assert loosened in first_page(lab.text("IQ-001"))
+    assert f"{loosened} The result would have passed before too" in lab.draft_text()
+
+
+@pytest.mark.slow
+def test_a_test_that_an_update_switches_off_stands_on_the_first_page(lab):
+    lab.edit("protocols/oq.yaml", "{id: OQ-2,", "{id: OQ-9, when: {package.calc: '<2'},")
+    lab.sign_all()
+    lab.release()
+    for version in ("2.0", "2.1"):
+        install(lab.python, "calc", version, CALC)
+        lab.requalify()
+        lab.conclude()
+        lab.decide()
+        assert "No longer tested, since it does not apply now: OQ-9 of OQ-001" in first_page(
+            lab.text("SUM-main")
+        )
+
+
+@pytest.mark.slow
+def test_rules_that_move_into_the_plan_and_out_again_are_set_beside_those_in_force(lab):
+    settings = (lab.root / "system.yaml").read_text()
+    (lab.root / "system.yaml").write_text(f"{settings}documents: {{set: combined}}\n")
+    lab.edit("change-rules.yaml", "365", "500")
+    lab.sign_all()
+    assert "from “Every 365 days” to “Every 500 days”" in first_page(lab.text("VAL-PLAN"))
+    [difference] = revision_of(lab.workspace.records(), lab.view.rules()).differences
+    assert difference.effect == "loosened"
+
+    # Without their file the rules stay in force, so no plan may come that leaves them out.
+    rules = (lab.root / "change-rules.yaml").read_text()
+    (lab.root / "change-rules.yaml").unlink()
+    assert lab.tasks(ENGINEER) == []
+
+    (lab.root / "system.yaml").write_text(settings)
+    (lab.root / "change-rules.yaml").write_text(rules.replace("500", "400"))
+    lab.sign_all()
+    [difference] = revision_of(lab.workspace.records(), lab.view.rules()).differences
+    assert (difference.old, difference.effect) == ("Every 500 days", "tightened")

@@ -10,6 +10,8 @@ from tests.support.lab import ENGINEER, QA
 from validation.ledger.policy import RequiredSignature, default_policy
 from validation.ooxml.sealing import embedded_data
 from validation.schema.errors import DamagedError, InputError, RefusedError
+from validation.suite.protocol_file import Protocol
+from validation.verifier.releases.pins import pinned_version
 from validation.verifier.verify import verify
 from validation.workflow.changes import pins
 from validation.workflow.release import requalification_record
@@ -157,6 +159,29 @@ def test_a_pin_that_another_target_shares_waits_for_a_person(lab):
     assert (ran.json["stage"], ran.json["runs"]) == ("approval", [])
 
 
+@pytest.mark.parametrize(
+    ("fact", "is_pin"),
+    [("package.calc", True), ("gpu.*.capability", False), ("torch.device.0.capability", False)],
+)
+def test_another_kind_of_gpu_is_no_moved_pin(tmp_path, fact, is_pin):
+    path = tmp_path / "iq.yaml"
+    path.write_text(f"id: IQ-9\nkind: iq\ntitle: T\ntests: [{{id: T, fact: '{fact}', expect: '9.0'}}]\n")
+    [case] = Protocol(path).freeze(()).cases
+    assert pinned_version(case) == ("9.0" if is_pin else None)
+
+
+@pytest.mark.slow
+def test_a_record_tells_that_its_assessment_was_once_rejected(lab):
+    install(lab.python, "unrelated", "2.0")
+    lab.edit("protocols/model.bin", "1", "2")
+    assert lab.requalify().stage == "approval"
+    lab.sign(ENGINEER, "CHG-main-001")
+    lab.sign(QA, "CHG-main-001", reject=True, comment="Neither update is wanted.")
+    lab.edit("protocols/model.bin", "2", "1")
+    assert lab.requalify().stage == "signature"
+    assert f"{QA} rejected CHG-main-001 v1: Neither update is wanted." in lab.draft_text()
+
+
 @pytest.mark.slow
 def test_a_stricter_policy_overtakes_a_record_that_awaits_signature(lab):
     install(lab.python, "calc", "1.11", CALC)
@@ -182,6 +207,8 @@ def test_a_stricter_policy_overtakes_a_record_that_awaits_signature(lab):
         ((), {}, {"report", "change", "protocol"}),
         ((), {"approval_before_testing": True}, {"report"}),
         ((), {"separate_documents": True}, set()),
+        ((), {"external": ("summary",)}, set()),
+        ((), {"external": ("summary", "report", "change")}, {"report", "change"}),
         (("protocol",), {}, {"report", "change"}),
         (("report",), {}, set()),
         (("report", "summary"), {}, {"report", "change", "protocol"}),

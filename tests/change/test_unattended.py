@@ -9,8 +9,11 @@ from tests.change.support import BROKEN, CALC
 from tests.support.command import qualify
 from tests.support.environments import install
 from tests.support.lab import ENGINEER, QA, Lab
+from validation.cli.unattended import Unattended
 from validation.schema.errors import InputError, RefusedError, UnreachableError
+from validation.workflow.operation.monitoring import message_about
 from validation.workflow.operation.notification import Message, command_of, notify
+from validation.workflow.operation.status import TargetStatus
 from validation.workflow.signing.sign_items import ApprovalDecisions
 
 TIMER = "Nightly check"
@@ -89,6 +92,19 @@ def test_a_monitor_that_cannot_check_says_so(lab, mail):
         "-C", lab.root, "monitor", "--notify", shlex.join(mail.command), *lab.credentials(TIMER), expect=2
     )
     assert f"{TIMER} is not enrolled" in mail.messages[0]
+
+
+def test_a_crash_is_not_a_quiet_night(tmp_path, mail):
+    night = Unattended(Lab.create(tmp_path / "lab").workspace, shlex.join(mail.command), None)
+    with pytest.raises(MemoryError), night.telling_of_errors():
+        raise MemoryError
+    assert "MemoryError" in mail.messages[0]
+
+
+def test_trouble_in_production_is_news_while_a_target_awaits_people(lab):
+    waiting = [TargetStatus("main", "in_requalification", "It awaits signature.")]
+    quiet, troubled = (message_about(lab.workspace, waiting, {}, said) for said in ("", "No log."))
+    assert quiet.about != troubled.about
 
 
 def test_users_text_stays_text_and_a_failed_message_is_sent_again(tmp_path, mail):

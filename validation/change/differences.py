@@ -106,8 +106,18 @@ def _of_fact(old: Case, new: Case) -> Difference:
     return Difference(new.id, old.expected, new.expected, effect, new.test, (new.id,), (old,))
 
 
-def _of_limits(old: Case, new: Case) -> Difference | None:
+def _differing_limits(old: Case, new: Case) -> Leaves:
+    """A class without a limit of its own has the general one."""
     leaves = _differing(old.criterion, new.criterion)
+    for path in [path for path in leaves if path[-2:-1] == ("for",)]:
+        before, after = (dict(_leaves(case.criterion)) for case in (old, new))
+        general = (*path[:-2], "limit")
+        leaves[path] = before.get(path, before.get(general)), after.get(path, after.get(general))
+    return leaves
+
+
+def _of_limits(old: Case, new: Case) -> Difference | None:
+    leaves = _differing_limits(old, new)
     measured = _differing(*(case.request.args if case.request else {} for case in (old, new)))
     if compares_outputs(new):  # all else describes its reference, which has a row of its own
         leaves = {path: pair for path, pair in leaves.items() if path[0] in ("tolerance", "rounding")}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Literal
 
-from validation.iq import catalogue
+from validation.iq import catalogue, versions
 from validation.iq.evaluation import clauses
 from validation.iq.expectation import Expectation, holds
 from validation.iq.values import quantity
@@ -54,13 +54,20 @@ def effect_on_limit(path: Path, old: Any, new: Any, expected: str) -> Direction:
     if not (is_limit or key in _FLOORS | _CEILINGS):
         return "changed"
     if old is None or new is None:
-        if "for" in path[:-1]:  # a class's own limit may be on either side of the general one
-            return "changed"
         return "loosened" if new is None else "tightened"
     is_floor = _is_floor_in_words(expected, old) if is_limit else key in _FLOORS
     if is_floor is None or old == new:
         return "changed"
     return "loosened" if (new < old) == is_floor else "tightened"
+
+
+def _versions_near(text: str) -> Iterator[str]:
+    """For 2.1.*: 2, 3, 2.1 and 2.2."""
+    release = re.match(r"\d+(\.\d+)*", text)
+    numbers = release[0].split(".") if release else []
+    for place, number in enumerate(numbers):
+        for last in (number, str(int(number) + 1)):
+            yield ".".join([*numbers[:place], last])
 
 
 def _trial_values(name: str, expectations: list[Expectation]) -> Iterator[Value]:
@@ -78,10 +85,16 @@ def _trial_values(name: str, expectations: list[Expectation]) -> Iterator[Value]
                 yield float(quantity(text, entry.unit))
     else:
         yield from (*texts, "0", "999999")
+        if entry.form in versions.SCHEMES:
+            yield from (version for text in texts for version in _versions_near(text))
+
+
+def _is_one_value(expectation: Expectation) -> bool:
+    return expectation.form in ("==", "equals", "set", "absent") and "*" not in "".join(expectation.texts)
 
 
 def effect_on_fact(name: str, old: Any, new: Any) -> Direction:
-    """It is loosened if a value passes now that did not, and none is shut out."""
+    """It is loosened if a value passes now that did not, unless that is the one value that it expects."""
     try:
         [before], [after] = clauses(name, old), clauses(name, new)
     except ValueError:
@@ -96,4 +109,6 @@ def effect_on_fact(name: str, old: Any, new: Any) -> Direction:
                 tuple(holds(clause.each, fact, entry.form, lambda _: None) for clause in (before, after))
             )
     admits, excludes = (False, True) in outcomes, (True, False) in outcomes
-    return "changed" if admits == excludes else "loosened" if admits else "tightened"
+    if admits:
+        return "changed" if excludes and _is_one_value(after.each) else "loosened"
+    return "tightened" if excludes else "changed"

@@ -1,13 +1,13 @@
 """What each version of a document revised. It is derived from the records, so the oldest have it too."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import TypeAdapter
 
 from validation.change.differences import Difference, between_protocols, between_rules, between_sections
 from validation.ledger.records import Records
-from validation.ledger.state import Document, View
+from validation.ledger.state import RULES, Document, View
 from validation.schema.change_rules import ChangeRules
 from validation.schema.content import DocumentContent, Section
 
@@ -27,6 +27,12 @@ def version_before(view: View, name: str) -> Document | None:
     return next(filter(view.approval, versions), None) or next(iter(versions), None)
 
 
+def text_before(view: View, name: str, *, holds_rules: bool) -> Document | None:
+    """The change rules may have moved between the plan and a document of their own."""
+    own, rules = version_before(view, name), view.rules() if holds_rules else None
+    return (rules or own) if name == RULES else (own or rules)
+
+
 def _sections(content: DocumentContent) -> list[Section]:
     return [section for section in content.sections if section.title != HEADING]
 
@@ -40,12 +46,12 @@ def _rules(records: Records, document: Document) -> ChangeRules | None:
 
 
 def against_text(
-    records: Records, earlier: Document, content: DocumentContent, rules: ChangeRules | None
+    records: Records, name: str, earlier: Document, content: DocumentContent, rules: ChangeRules | None
 ) -> list[Difference]:
-    """Of the change rules, or of a plan, which may hold them."""
-    old_rules = _rules(records, earlier)
+    """Of the change rules, or of a plan, which may hold them. `records` stand as before it."""
+    old_rules = _rules(records, records.view.rules() or earlier)
     of_rules = between_rules(old_rules, rules) if old_rules and rules else []
-    if earlier.event.kind == "rules":
+    if RULES in (name, earlier.event.id):
         return of_rules
     printed = between_sections(_sections(_content(records, earlier)), _sections(content))
     told = tuple(f": {each.subject.removeprefix('Rule ')}" for each in of_rules)
@@ -58,13 +64,15 @@ def between(records: Records, old: Document, new: Document) -> list[Difference]:
         if new.event.kind == "protocol":
             _known[key] = between_protocols(records.specification(old), records.specification(new))
         else:
-            _known[key] = against_text(records, old, _content(records, new), _rules(records, new))
+            then = replace(records, seen=new.entry.past)
+            _known[key] = against_text(then, new.event.id, old, _content(records, new), _rules(records, new))
     return _known[key]
 
 
 def revision_of(records: Records, document: Document) -> Revision | None:
     """Of a protocol, the change rules or a plan. Raises as reading their evidence does."""
-    earlier = version_before(View(records.ledger.state, document.entry.past), document.event.id)
+    then = View(records.ledger.state, document.entry.past)
+    earlier = text_before(then, document.event.id, holds_rules=bool(document.entry.evidence("rules")))
     if earlier is None or document.event.kind not in ("protocol", "rules", "plan"):
         return None
     return Revision(earlier, between(records, earlier, document))

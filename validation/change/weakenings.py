@@ -38,8 +38,7 @@ def _short(text: str) -> str:
 
 
 def _approved_versions(view: View, name: str) -> list[Document]:
-    """A version that only moves pins loosens nothing."""
-    return [each for each in view.state.documents.get(name, ()) if view.approval(each) and not each.is_part]
+    return [each for each in view.state.documents.get(name, ()) if view.approval(each)]
 
 
 def _grouped(version: Document | None, differences: Sequence[Difference]) -> Iterator[Weakening]:
@@ -54,7 +53,8 @@ def _still_holding(
 ) -> Iterator[Weakening]:
     """What these versions weakened, less what was put back since. Each is set beside the present."""
     for old, new in pairwise(versions):
-        then = [each for each in between(records, old, new) if each.weakens]
+        # A version that only moves pins loosens nothing, though the next is set beside it.
+        then = [] if new.is_part else [each for each in between(records, old, new) if each.weakens]
         if then:
             subjects = {name for each in then for name in each.cases or (each.subject,)}
             now = (each for each in between_protocols(records.specification(old), present) if each.weakens)
@@ -158,7 +158,7 @@ def _changed_since_release(
     released = records.ledger.state.runs[previous].protocol if previous else versions[0]
     if released is not runs[0].protocol:
         changed = [each for each in between(records, released, runs[0].protocol) if each.effect == "changed"]
-        grouped = _grouped(versions[-1], [each for each in changed if each.as_before])
+        grouped = _grouped(records.view.as_signed(versions[-1]), [each for each in changed if each.as_before])
         yield from (judged for each in grouped if (judged := _judged(records, runs, each)).decisive)
 
 
@@ -186,10 +186,43 @@ def _withdrawn(records: Records, target: str) -> Iterator[str]:
         yield f"Removed{said}: all the tests of {name}. {outcome}"
 
 
+def _released_before(view: View, run: Run) -> list[Run]:
+    """Of its protocol: the last run that was released, and the first of each signed version."""
+    target = run.event.target
+    runs = [
+        each
+        for release in view.releases(target)
+        for each in view.released_on(release, target)
+        if each.protocol.event.id == run.protocol.event.id
+    ]
+    firsts = {view.as_signed(each.protocol): each for each in runs}
+    return list(dict.fromkeys([*runs[:1], *firsts.values()]))
+
+
+def _switched_off(records: Records, run: Run) -> Iterator[str]:
+    """An update can take a test away with no revision, if the test's condition holds no longer."""
+    tested = RecordedRun(records, run)
+    skipped = {case.id: case for case in tested.results.not_applicable}
+    conditions = {case.id: case.when for case in tested.specification.cases}
+    for earlier in _released_before(records.view, run) if skipped else ():
+        before = RecordedRun(records, earlier)
+        # A condition that was revised is told as a revision.
+        same = {case.id for case in before.specification.cases if conditions.get(case.id) == case.when}
+        cases = (result.case for result in before.results.results)
+        lost = [skipped[name] for name in cases if name in skipped and name in same]
+        if lost:
+            tests = listed(dict.fromkeys(case.test for case in lost), 3)
+            yield (
+                f"No longer tested, since it does not apply now: {tests} of {run.protocol.event.id} "
+                f"({_short(lost[0].reason)}). It had results in {records.view.label(earlier)}."
+            )
+            return
+
+
 def weakenings(records: Records, runs: Sequence[Run], target: str | None = None) -> list[str]:
     """In words, first those without which a result would not have passed.
 
-    With `target`, for its summary: also the protocols that it is no longer tested by.
+    With `target`, for its summary: also the protocols and tests that it is no longer tested by.
     """
     view, by_protocol, weakened = records.view, dict[Document, list[Run]](), list[Weakening]()
     for run in (run for run in runs if run.endings and run.endings[-1].entry.evidence("inventory")):
@@ -206,11 +239,11 @@ def weakenings(records: Records, runs: Sequence[Run], target: str | None = None)
     weakened.sort(key=lambda each: (not each.decisive, -each.version.entry.index if each.version else 0))
     sentences = [_sentence(view, weakening) for weakening in weakened]
     decisive = sum(each.decisive for each in weakened)
-    return [
-        *sentences[:decisive],
-        *(sorted(_withdrawn(records, target)) if target else ()),
-        *sentences[decisive:],
-    ]
+    lost = []
+    if target:
+        lost = [told for own in by_protocol.values() for told in _switched_off(records, own[-1])]
+        lost += sorted(_withdrawn(records, target))
+    return [*sentences[:decisive], *lost, *sentences[decisive:]]
 
 
 def weakenings_of_draft(records: Records, draft: FrozenProtocol) -> list[str]:

@@ -50,10 +50,9 @@ class Unattended:
 
         try:
             yield
-        except (QualifyError, OSError) as cause:
-            self._send(
-                Message("qualify monitor stopped", [str(cause), f"Workspace: {self.place.root}"], str(cause))
-            )
+        except Exception as cause:
+            why = str(cause) if isinstance(cause, QualifyError | OSError) else repr(cause)
+            self._send(Message("qualify monitor stopped", [why, f"Workspace: {self.place.root}"], why))
             raise
 
     def tell(self, statuses: Sequence[TargetStatus], of_production: str) -> None:

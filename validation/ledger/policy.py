@@ -72,9 +72,12 @@ class Policy(Model):
     def record_replaces(self, kind: DocumentKind) -> bool:
         """Whether signing a requalification record stands for signing a report, change or moved pin.
 
-        It never does if the site wants a review of that kind which a summary does not get.
+        It never does if the site wants a review of that kind which a summary does not get, or lets only
+        the summary be approved elsewhere.
         """
         if self.separate_documents or (self.approval_before_testing and kind != "report"):
+            return False
+        if "summary" in self.external and kind not in self.external:
             return False
         given = iter(self.needs("summary")[1:])
         return all(

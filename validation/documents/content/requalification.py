@@ -145,13 +145,13 @@ def _comparisons(record: Requalification) -> list[Result]:
 
 
 def _earlier_versions(record: Requalification) -> Iterator[str]:
-    """What people said of this change's earlier records."""
+    """What people said of this change's earlier records and assessments."""
     view = record.view
     for change in view.state.documents[record.change.event.id]:
-        for earlier in view.counted(change.records):
+        for earlier in view.counted([change, *change.records]):
             for signature in view.signatures(earlier)[-1:]:
                 event, name, label = signature.event, signature.by, view.label(earlier)
-                if event.repeat:
+                if event.repeat and earlier.is_record:
                     yield WORDS.text("sent_back", name=name, record=label, tests=event.repeat)
                 elif event.meaning == "rejected":
                     yield WORDS.text("rejected", name=name, record=label, comment=_brief(event.comment, 300))

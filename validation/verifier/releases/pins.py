@@ -21,6 +21,8 @@ def pinned_version(case: Case) -> str | None:
         return None
     if catalogue.entry_of(fact).form not in versions.SCHEMES and fact not in _NAMED_RELEASES:
         return None
+    if fact.endswith(".capability") and fact.startswith(("gpu.", "device.", "torch.device.")):
+        return None  # it is written as a version, but names a kind of hardware
     [clause, *others] = clauses(fact, expect)
     if others or clause.count or clause.each.form not in ("==", "equals") or "*" in clause.each.texts[0]:
         return None

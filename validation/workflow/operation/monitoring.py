@@ -83,6 +83,7 @@ def message_about(
         ],
         [[run.entry.hash for run in view.open_deviations(each.target)] for each in amiss],
         [(name, step.stage, step.record) for name, step in steps.items()],
+        of_production,
     ]
     return Message(subject, [*lines, "", f"Workspace: {workspace.root}"], about)
 

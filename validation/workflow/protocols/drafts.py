@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from validation.change.differences import between_protocols
-from validation.change.revisions import Revision, against_text, version_before
+from validation.change.revisions import Revision, against_text, text_before, version_before
 from validation.change.weakenings import in_words, weakenings_of_draft
 from validation.ledger.documents.base import DocumentType
 from validation.ledger.documents.change_rules import RulesVersion
@@ -30,6 +30,7 @@ from validation.schema.errors import InputError
 from validation.schema.inputs import CODE
 from validation.schema.protocol import FrozenProtocol
 from validation.schema.system import DOCUMENT_IDS
+from validation.verifier.releases.release import rules_in
 from validation.workflow.records.versions import RenderedDocument, next_header, record_version, render_record
 from validation.workflow.workspace import Workspace
 
@@ -109,10 +110,10 @@ def content_draft(
     def render(control: "DocumentHeader") -> RenderedDocument:
         from validation.documents.content import revisions
 
-        if not (earlier := version_before(view, name)):
-            return render_record(workspace, control, content)
         rules = document.rules if isinstance(document, RulesVersion | LifecycleDocument) else None
-        revision = Revision(earlier, against_text(records, earlier, content, rules))
+        if not (earlier := text_before(view, name, holds_rules=rules is not None)):
+            return render_record(workspace, control, content)
+        revision = Revision(earlier, against_text(records, name, earlier, content, rules))
         section = revisions.section(view, revision, control.history[-1].author, control.history[-1].reason)
         points = revisions.fitted([in_words(each) for each in revision.differences if each.weakens])
         shown = replace(content, points=[*points, *content.points], sections=[section, *content.sections])
@@ -210,8 +211,11 @@ def _protocol_draft(workspace: Workspace, protocol: "Protocol", reason: str) -> 
 
 
 def written_rules(workspace: Workspace) -> ChangeRules | None:
-    path = workspace.rules_file
-    return read_yaml(path).parse(ChangeRules) if path.exists() else None
+    """Deleting their file does not end the rules that are in force."""
+    path, records = workspace.rules_file, workspace.records()
+    if path.exists():
+        return read_yaml(path).parse(ChangeRules)
+    return rules_in(records) if records.view.rules() else None
 
 
 def signing_policy(workspace: Workspace) -> Policy:
@@ -226,11 +230,11 @@ def plan_holds_rules(workspace: Workspace) -> bool:
 
 def rules_draft(workspace: Workspace, *, asked: bool = False) -> Draft | None:
     """Of the change rules as a document of their own."""
-    if plan_holds_rules(workspace) or not (rules := written_rules(workspace)):
+    path = workspace.rules_file
+    if plan_holds_rules(workspace) or not path.exists() or not (rules := written_rules(workspace)):
         return None
     from validation.documents.content import change_control
 
-    path = workspace.rules_file
     document = RulesVersion(rules=rules)
     return content_draft(workspace, RULES, change_control.rules(rules), document, [path], asked=asked)
 

@@ -52,7 +52,7 @@ def lifecycle_drafts(
         content = writers[name]()
         document = LifecycleDocument(content=content, rules=rules if name == "plan" else None)
         sources = [workspace.root / "system.yaml", workspace.requirements_file]
-        if document.rules:
+        if document.rules and workspace.rules_file.exists():
             sources.append(workspace.rules_file)
         drafts.append(content_draft(workspace, DOCUMENT_IDS[name], content, document, sources, asked=asked))
     return list(filter(None, drafts))
