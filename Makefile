@@ -6,7 +6,7 @@ PART ?= *
 DEVICE ?= cuda:0
 PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install compiled demo test test-system test-full lint bench gpu-proof
+.PHONY: install compiled demo test test-full lint bench gpu-proof
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
@@ -21,12 +21,9 @@ compiled: install
 demo: install
 	$(BIN)/qualify demo $(DEMO)
 
+# SYSTEM=1 adds the tests that need a system program, such as LibreOffice or Slurm.
 test: compiled
-	$(PYTEST) -m 'not slow and not needs'
-
-# The tests that need a system program, such as LibreOffice or Slurm.
-test-system: compiled
-	$(PYTEST) -m 'needs and not slow'
+	$(PYTEST) -m 'not slow$(if $(SYSTEM),, and not needs)'
 
 # Adds the slow proofs: fault sets, other torch releases, public models, a fault at every write.
 test-full: compiled

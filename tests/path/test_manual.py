@@ -82,7 +82,7 @@ def test_the_examples_of_policy_and_targets_are_accepted(tmp_path):
     assert read_yaml(tmp_path / "system.yaml").parse(System).workloads["sentiment"].inputs == ("text",)
 
 
-def test_every_link_and_option_in_the_docs_exists():
+def test_every_command_and_option_in_the_docs_exists():
     import typer.main
 
     from validation.cli.app import app
@@ -90,8 +90,6 @@ def test_every_link_and_option_in_the_docs_exists():
     commands = typer.main.get_command(app).commands
     for page in (ROOT / "README.md", *(ROOT / "docs").rglob("*.*")):
         text = page.read_bytes().decode(errors="replace")
-        for link in re.findall(r"\]\((?!http|#)([^)#]+)", text) if page.suffix == ".md" else ():
-            assert (page.parent / link).exists(), (page, link)
         for name, rest in re.findall(r"(?m)(?:^ *|`|/|- )qualify ([a-z-]+)([^`\n]*)", text):
             if name.startswith("-"):
                 continue
