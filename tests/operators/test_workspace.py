@@ -57,7 +57,7 @@ def write_system(folder, text=MODEL, offset=0):
     (folder / "model.py").write_text(text)
 
 
-def checked(folder, **test):
+def checked(folder, *options, **test):
     protocol = {
         "id": "OQ-9",
         "kind": "oq",
@@ -65,7 +65,7 @@ def checked(folder, **test):
         "tests": [{"id": "T", "type": "operators", **test}],
     }
     (folder / "own.yaml").write_text(yaml.dump(protocol))
-    return qualify("check", folder / "own.yaml", "--device", "cpu")
+    return qualify("check", folder / "own.yaml", "--device", "cpu", *options)
 
 
 @pytest.mark.preload("numpy", "torch", "torch._dynamo")

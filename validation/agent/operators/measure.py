@@ -16,8 +16,8 @@ from .audit import Audit
 from .reproduction import recorded
 from .subjects import Inference, Training
 from .survey import Survey
-from .unseen import UnseenWork
-from .watcher import Listener, Watcher
+from .unseen import NATIVE, UnseenWork
+from .watcher import Watcher
 
 Data = dict[str, Any]
 # Once the results that were seen hold this many elements, or came from this many calls, no further batch
@@ -26,8 +26,8 @@ ENOUGH_ELEMENTS, ENOUGH_CALLS = 1 << 26, 5000
 
 
 class WatchedRun:
-    def __init__(self, subject: Inference | Training, listener: Listener, unseen: UnseenWork) -> None:
-        self.subject, self.watcher, self.unseen = subject, Watcher(listener), unseen
+    def __init__(self, subject: Inference | Training, watcher: Watcher, unseen: UnseenWork) -> None:
+        self.subject, self.watcher, self.unseen = subject, watcher, unseen
         self.rows: set[int] = set()
         self.identical, self.repeatable, self.difference = True, True, 0.0
 
@@ -75,7 +75,7 @@ def _tell(context: Context, done: int, total: int) -> None:
 
 def audit(context: Context, every_batch: bool, **workload: Any) -> Data:
     unseen, checks = UnseenWork(), Audit()
-    run = WatchedRun(subject := _subject(context, **workload), checks, unseen)
+    run = WatchedRun(subject := _subject(context, **workload), Watcher(checks), unseen)
     for number, rows in enumerate(batches := subject.batches):
         enough = checks.elements > ENOUGH_ELEMENTS or checks.calls > ENOUGH_CALLS
         if enough and number > 1 and not every_batch:
@@ -91,29 +91,34 @@ def audit(context: Context, every_batch: bool, **workload: Any) -> Data:
     }
 
 
+def _listed(calls: Survey) -> Data:
+    return {"calls": sorted(calls.ways), "gradients": calls.gradients, "precisions": sorted(calls.precisions)}
+
+
 def _surveyed(run: WatchedRun, calls: Survey) -> Data:
-    listed = {
-        "calls": sorted(calls.ways),
-        "gradients": calls.gradients,
-        "precisions": sorted(calls.precisions),
-    }
-    return run.conditions() | listed
+    conditions = run.conditions()
+    conditions["unseen"] += [NATIVE] if run.watcher.filled_elsewhere else []
+    return conditions | _listed(calls)
 
 
 def survey(context: Context, **workload: Any) -> Data:
     """Of every batch, since a rare sample may take a branch of its own."""
     unseen, calls = UnseenWork(), Survey()
-    run = WatchedRun(subject := _subject(context, **workload), calls, unseen)
+    run = WatchedRun(subject := _subject(context, **workload), Watcher(calls, opens_unaudited=True), unseen)
     for number, rows in enumerate(batches := subject.batches):
         _tell(context, number, len(batches))
         (run.watch if number else run.watch_beside_plain)(rows)
-    return _surveyed(run, calls) | subject.proof()
+    proof, surveyed = subject.proof(), _surveyed(run, calls)
+    # Last, since a model that warms itself up under the watcher might never be compiled.
+    if not surveyed["unseen"]:
+        subject.set_up_again(run.watcher.watching)
+    return surveyed | _listed(calls) | proof
 
 
 def first_look(context: Context, source: Source, samples: Samples, size: int) -> Data:
     """A survey of one batch, from which the tests are drafted."""
     subject, calls = Inference(context, source, samples, size), Survey()
-    run = WatchedRun(subject, calls, UnseenWork())
+    run = WatchedRun(subject, Watcher(calls, opens_unaudited=True), UnseenWork())
     try:
         run.watch_beside_plain(subject.batches[0])
     except NotMeasuredError as cause:

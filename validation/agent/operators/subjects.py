@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import hashlib
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -32,14 +33,30 @@ class OutputDifference(NamedTuple):
 class Inference:
     def __init__(self, context: Context, source: Source, samples: Samples, size: int) -> None:
         self.context, self.source, self.samples, self.size = context, source, samples, size
+        self._own_loader: Callable[[], Source] | None = None  # if loading runs the user's code
 
     @classmethod
     def load(cls, context: Context, model: Data, data: Data, size: int, mode: str) -> Inference:
         samples = load_samples(context, data, stored=True)
-        source = sources.load(context, modes.source_in(model, mode), samples)
-        modes.apply(source, mode)
-        source.timeout_s = None  # checking takes longer than computing
-        return cls(context, source, samples, size)
+
+        def loaded() -> Source:
+            source = sources.load(context, modes.source_in(model, mode), samples)
+            modes.apply(source, mode)
+            source.timeout_s = None  # checking takes longer than computing
+            return source
+
+        subject = cls(context, loaded(), samples, size)
+        subject._own_loader = loaded if model.keys() & {"entry", "mlflow"} else None
+        return subject
+
+    def set_up_again(self, around: Around) -> None:
+        """What a model computes once, as it is loaded or first called, goes into every answer."""
+        if self._own_loader:
+            del self.source  # two need not fit in memory
+            gc.collect()
+            with around():
+                self.source = self._own_loader()
+            self.run(self.batches[0], around)
 
     @property
     def batches(self) -> list[Sequence[int]]:
@@ -84,6 +101,10 @@ class Training:
 
     def _trainer(self) -> Trainer:
         return Trainer(self.context, self.entry, self.samples, 0)
+
+    def set_up_again(self, around: Around) -> None:
+        with around():
+            self._trainer()
 
     def run(self, rows: Sequence[int], around: Around = contextlib.nullcontext) -> Any:
         """The losses of a new model's first steps, and a digest of its parameters after them."""

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import gc
+import subprocess
 import sys
 import threading
+import weakref
 from collections.abc import Iterator
 from types import FrameType
 from typing import Any
@@ -12,6 +15,7 @@ from typing import Any
 COMPILED = "compiled kernels, since the model was watched running uncompiled"
 THREADS = "what it asks of torch in other threads"
 PROCESSES = "what other processes or services compute for it"
+NATIVE = "a native or Triton kernel that fills tensors without going through torch's dispatcher"
 _LEAVES_PROCESS = ("subprocess.Popen", "os.fork", "os.posix_spawn", "os.system", "socket.connect")
 
 
@@ -21,6 +25,8 @@ class UnseenWork:
     def __init__(self) -> None:
         self._noticed: set[str] = set()
         self._listening = False
+        self._connections: weakref.WeakSet[Any] = weakref.WeakSet()
+        self._started_process = False
         threading.setprofile(self._in_thread)
         sys.addaudithook(self._on_event)
 
@@ -37,6 +43,21 @@ class UnseenWork:
     def _on_event(self, event: str, arguments: Any) -> None:
         if self._listening and event in _LEAVES_PROCESS:
             self._noticed.add(PROCESSES)
+        elif event == "subprocess.Popen":
+            self._started_process = True
+        elif event == "socket.connect":
+            with contextlib.suppress(TypeError):  # a bare _socket.socket takes no weak reference
+                self._connections.add(arguments[0])
+
+    def _has_workers(self) -> bool:
+        """A process or a connection that was set up beforehand is used without any event."""
+        multiprocessing = sys.modules.get("multiprocessing")
+        objects = gc.get_objects() if self._started_process else ()
+        return (
+            bool(multiprocessing and multiprocessing.active_children())
+            or any(connection.fileno() != -1 for connection in self._connections)
+            or any(issubclass(type(own), subprocess.Popen) and own.poll() is None for own in objects)
+        )
 
     @contextlib.contextmanager
     def listening(self) -> Iterator[None]:
@@ -47,7 +68,7 @@ class UnseenWork:
             self._listening = False
 
     def kinds(self) -> list[str]:
-        compiler, workers = sys.modules.get("torch._dynamo.utils"), sys.modules.get("multiprocessing")
+        compiler = sys.modules.get("torch._dynamo.utils")
         compiled = compiler and compiler.counters["stats"]["unique_graphs"]
-        others = {COMPILED} if compiled else {PROCESSES} if workers and workers.active_children() else set()
+        others = {COMPILED} if compiled else {PROCESSES} if self._has_workers() else set()
         return sorted(self._noticed | others)

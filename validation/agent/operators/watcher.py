@@ -13,8 +13,9 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from ..models.split import uncompiled
-from .calls import Call, name_of, storage_of, tensors_in
+from .calls import Call, kernel_of, name_of, storage_of, tensors_in
 from .operands import is_plain
+from .references import REFERENCES
 
 Listener = Callable[[Call, Callable[[], Any]], Any]  # makes the call, and returns its result
 
@@ -52,8 +53,10 @@ def is_custom(operator: Any) -> bool:
 
 
 class Watcher:
-    def __init__(self, listener: Listener) -> None:
-        self.listener = listener
+    """`opens_unaudited` also shows the calls within each of torch's operators that has no reference."""
+
+    def __init__(self, listener: Listener, *, opens_unaudited: bool = False) -> None:
+        self.listener, self._opens_unaudited = listener, opens_unaudited
         self.unopened: set[str] = set()  # operators whose own calls could not be watched
         self.filled_elsewhere = False  # memory was allocated, and read though no call had written it
         self._unwritten: set[int] = set()
@@ -100,7 +103,8 @@ class Watcher:
             result = run()
             self._unwritten -= self._storages([result]) if name == "lift_fresh" else set()
             return result
-        if is_custom(operator) and key and given:
+        opens = is_custom(operator) or (self._opens_unaudited and kernel_of(operator) not in REFERENCES)
+        if opens and key and given:
             run = functools.partial(self._opened, operator, key, args, kwargs)
         elif name in _CONTAINERS or (is_custom(operator) and not name.startswith("quantized::")):
             self.unopened.add(name)
