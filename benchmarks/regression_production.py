@@ -72,7 +72,11 @@ def drift(folder: Path, data: Path, rows: int, cost: Cost, turns: int) -> bool:
     lab.qualification()
     plain = [*QUALIFY, "-C", lab.folder, "monitor", *lab.engineer]
     commands = [*plain, "--production", log], plain, [evidently(), "-c", DRIFT_PRESET, data, log]
-    rounds = [[figure for words in commands for figure in cost(words)] for _ in range(turns)]
+    rounds = []
+    for turn in range(turns):
+        if turn:  # a log that has passed is not judged again
+            write(log, rows, 1 + turn, "prediction")
+        rounds.append([figure for words in commands for figure in cost(words)])
     ours, cpu, memory, bare, bare_cpu, _, theirs, their_cpu, _ = map(
         statistics.median, zip(*rounds, strict=True)
     )

@@ -37,6 +37,31 @@ def test_rows_match_on_their_inputs_whatever_the_format_order_id_and_label(tmp_p
     assert searched.rows == {EXACT: [1, 3], RESPELT: [0]} and searched.places[EXACT] == "lines 3, 5"
 
 
+@pytest.mark.parametrize("name", ["sample_id", "Review ID", "reviewId", "uuid"])
+def test_an_id_under_another_name_hides_no_copy(tmp_path, name):
+    assert leaks(tmp_path, {name: [1, 2], "text": ["a", "b"]}, {name: [3, 4], "text": ["b", "c"]}).leaked == [
+        1
+    ]
+
+
+def test_a_code_that_samples_share_is_an_input(tmp_path):
+    assert leaks(tmp_path, {"line_id": [1, 1], "x": [5, 6]}, {"line_id": [2, 1], "x": [5, 6]}).leaked == [1]
+
+
+def test_the_images_behind_a_table_of_paths_are_compared(tmp_path):
+    random = np.random.default_rng(0)
+    for name in "abcde":
+        pixels = np.kron(random.uniform(0, 255, (8, 8)), np.ones((8, 8)))
+        Image.fromarray(np.uint8(pixels)).save(tmp_path / f"{name}.png")
+    Image.open(tmp_path / "a.png").save(tmp_path / "copy.png")
+    Image.open(tmp_path / "c.png").resize((96, 96)).save(tmp_path / "resized.jpg")
+    test = {"file": ["a.png", "b.png", "c.png", "d.png"]}
+    searched = leaks(tmp_path, test, {"file": ["e.png", "copy.png", "resized.jpg"]})
+    assert (searched.rows[EXACT], searched.rows[RESAVED], searched.leaked) == ([0], [2], [0, 2])
+    with pytest.raises(InputError, match="'file' names no image that is on this machine"):
+        leaks(tmp_path, test, {"file": ["elsewhere.png"]})
+
+
 def test_large_whole_numbers_that_differ_are_no_copies(tmp_path):
     assert leaks(tmp_path, {"code": [123456789, 5]}, {"code": [123456790, 5.0]}).leaked == [1]
 

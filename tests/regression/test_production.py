@@ -208,6 +208,58 @@ def test_images_that_are_darker_or_blurred_drift(tmp_path):
         observed(data, NO_OUTPUTS, tmp_path / "empty")
 
 
+def test_measurements_with_a_detection_limit_are_judged_as_numbers(check):
+    qualified = every(table(0), 50, "weight", "<490")
+    assert drifted(check(every(table(1), 50, "weight", "<490"), qualified)) == set()
+    assert (
+        drifted(check(every(table(1), 2000, "weight", 500.0), every(table(0), 2000, "weight", "<490")))
+        == set()
+    )
+    heavier = table(1).assign(weight=lambda t: t.weight + 100)
+    assert "weight: mean" in drifted(check(every(heavier, 50, "weight", "<490"), qualified))
+    assert "weight: text in place of a number" in drifted(
+        check(every(table(1), 3, "weight", "<490"), qualified)
+    )
+
+
+@pytest.mark.parametrize(
+    ("cell", "measure"),
+    [
+        (list, "x[1]: mean"),
+        (lambda row: list(np.repeat(row, 130)), "x: mean of its numbers: mean"),
+        (lambda row: {"a": row[0], "b": row[1]}, "x.b: mean"),
+    ],
+)
+def test_numbers_within_lists_and_objects_are_judged(tmp_path, cell, measure):
+    random = np.random.default_rng(0)
+    for name, shift in (("data", 0), ("steady", 0), ("shifted", 2)):
+        rows = random.normal([0, shift], 1, (500, 2))
+        pd.DataFrame({"x": [cell(row) for row in rows]}).to_parquet(tmp_path / f"{name}.parquet")
+    steady, shifted = (
+        drifted(observed(tmp_path / "data.parquet", NO_OUTPUTS, tmp_path / f"{name}.parquet"))
+        for name in ("steady", "shifted")
+    )
+    assert steady == set() and measure in shifted
+
+
+def test_a_table_of_image_paths_is_judged_by_its_images(tmp_path):
+    random = np.random.default_rng(0)
+    for name, level in (("data", 120), ("steady-under-a-longer-name", 120), ("dark", 80)):
+        paths = [f"{name}-{at:03}.png" for at in range(150)]
+        for path in paths:
+            pixels = random.normal(level + random.uniform(-20, 20), 15, (8, 8))
+            Image.fromarray(pixels.astype(np.uint8)).save(tmp_path / path)
+        pd.DataFrame({"picture": paths}).to_csv(tmp_path / f"{name}.csv", index=False)
+
+    def judged(name):
+        return drifted(observed(tmp_path / "data.csv", NO_OUTPUTS, tmp_path / f"{name}.csv"))
+
+    assert judged("steady-under-a-longer-name") == set() and "picture: brightness" in judged("dark")
+    (tmp_path / "dark-001.png").unlink()
+    with pytest.raises(InputError, match="line 3: 'picture' names no image"):
+        judged("dark")
+
+
 def test_arrays_are_judged_element_by_element(tmp_path):
     random = np.random.default_rng(0)
     for name, inputs in (("data", 0), ("log", [0, 0, 1, 0])):

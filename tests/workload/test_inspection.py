@@ -261,3 +261,7 @@ def test_folders_of_images_leak_and_drift(here, lean):
     monitor = ["-C", "lab", "monitor", *site.credentials(ENGINEER), "--production"]
     assert "no drift. Judged: inputs, predictions." in qualify(*monitor, "../steady", expect=0).out
     assert "images: contrast went from" in qualify(*monitor, "../flat", expect=1).out
+    # Neither can show that the drift has ended.
+    assert "which passed. Give a log of recent" in qualify(*monitor, "../steady", expect=1).err
+    assert "the test or training data itself" in qualify(*monitor, "../data", expect=1).err
+    assert len(site.workspace.records().view.production_checks("main")) == 2

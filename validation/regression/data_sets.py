@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from validation.portable.arrays import USUAL_ARRAYS, ArrayFile
-from validation.portable.cells import ROW_NUMBERS, name_key
+from validation.portable.cells import EMPTY, ROW_NUMBERS, name_key
 from validation.portable.errors import NotMeasuredError
 from validation.portable.files import IMAGES, samples_in
 from validation.portable.textfile import text_of
@@ -123,6 +123,33 @@ def nested_cells(table: "DataTable", name: str) -> list[Any] | None:
 
     column = table.column(name, nested=True)
     return list(column.to_pylist()) if pa.types.is_nested(column.type) else None
+
+
+def listed_images(table: "DataTable | ArrayTable", name: str) -> list[str] | None:
+    """The cells of a column that names an image file in every row that it fills. None for any other."""
+    if isinstance(table, ArrayTable) or nested_cells(table, name) is not None:
+        return None
+    codes, texts = table.coded(name)
+    cells = [text.strip() for text in texts]
+    named = [cell for cell in cells if cell.casefold() not in EMPTY]
+    if not named or not all(cell.lower().endswith(IMAGES) for cell in named):
+        return None
+    return [cells[code] for code in codes.tolist()]
+
+
+def images_of(table: "DataTable | ArrayTable", name: str, otherwise: str) -> SampleFolder:
+    """The files that a column names, whose names alone show neither a copy nor a drift."""
+    if (cells := listed_images(table, name)) is None:
+        raise InputError(f"'{name}' in {table.path} does not name image files, as the test data's does.")
+    folder = table.path if table.path.is_dir() else table.path.parent
+    for row, cell in enumerate(cells):
+        if not (folder / cell).is_file():
+            raise InputError(
+                f"{table.path}, {table.place(row)}: '{name}' names no image that is on this machine. Write "
+                "each path in full, or from the table's folder. If the model does not read them, list the "
+                f"column under `attributes`. Or {otherwise}."
+            )
+    return SampleFolder(folder, cells)
 
 
 def numbers_or_none(table: "DataTable | ArrayTable", name: str) -> Array | None:

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -11,13 +12,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from validation.portable.cells import name_key
 from validation.portable.files import digests_of, path_digest
 from validation.portable.packing import mixed
 from validation.regression.data import spelling
 from validation.regression.data_sets import (
     ArrayTable,
     SampleFolder,
+    images_of,
     input_names,
+    listed_images,
     nested_cells,
     numbers_or_none,
     open_samples,
@@ -39,6 +43,9 @@ RESAVED = "The same image, resized or saved again"
 MAX_PLACES = 100  # that a report names
 MAX_TEXT_BYTES = 16 << 20  # a larger file is compared only exactly
 CHUNK = 1 << 22  # numbers that are in memory at once
+_IDENTIFIER = re.compile(
+    r"(.+_)?(id|uid|uuid|guid|idx|index|serial)|(sample|record|row|case)_?(id|no|nr|number)"
+)
 Matches = dict[str, Array]  # for each way of leaking, whether each test sample does
 
 
@@ -196,6 +203,22 @@ def _in_folders(test: SampleFolder, training: SampleFolder) -> Matches:
     }
 
 
+def _identifies(test: "DataTable | ArrayTable", name: str) -> bool:
+    """Whether a column is named as an ID is, and has another value in every row."""
+    if isinstance(test, ArrayTable) or not _IDENTIFIER.fullmatch(
+        name_key(re.sub("(?<=[a-z])I[Dd]$", "_id", name))
+    ):
+        return False
+    return nested_cells(test, name) is None and len(np.unique(test.coded(name)[0])) == len(test)
+
+
+def _in_listed_images(
+    test: "DataTable | ArrayTable", training: "DataTable | ArrayTable", name: str
+) -> Matches:
+    otherwise = "leave out the training data, and the report says that independence was not checked"
+    return _in_folders(images_of(test, name, otherwise), images_of(training, name, otherwise))
+
+
 def _in_groups(
     test: "DataTable | ArrayTable", training: "DataTable | ArrayTable", name: str
 ) -> tuple[Array, int]:
@@ -238,11 +261,14 @@ def _find_leaks(
         matches, count = _in_folders(test, training), len(training.files)
     else:
         inputs = input_names(test, layout)
-        # A copy is a copy under any patient's number.
-        names = [name for name in inputs if name not in separate_by] or inputs
+        # A copy is a copy under any patient's number, and any ID.
+        names = [name for name in inputs if name not in separate_by and not _identifies(test, name)] or inputs
         for side in (test, training):
             require_columns(side, [*names, *separate_by], "Test and training data are compared on those.")
         matches = _in_columns(test, training, names)
+        for name in (name for name in names if listed_images(test, name)):
+            for way, copied in _in_listed_images(test, training, name).items():
+                matches[way] = matches.get(way, False) | copied
         if isinstance(test, ArrayTable) and isinstance(training, ArrayTable):
             count = len(training.array(names[0]))
             matches |= (

@@ -1,16 +1,26 @@
 """Compares the inputs: the columns of a table, the arrays of an .npz file, or the files of a folder."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from validation.portable.cells import EMPTY
+from validation.portable import numerals
+from validation.portable.cells import EMPTY, NO_NUMBER
 from validation.regression.data import spelling
-from validation.regression.data_sets import ArrayTable, SampleFolder, nested_cells, numbers_or_none
-from validation.regression.production.measures import Comparer, Measure, coded_as
+from validation.regression.data_sets import (
+    ArrayTable,
+    SampleFolder,
+    images_of,
+    listed_images,
+    nested_cells,
+    numbers_or_none,
+)
+from validation.regression.production.measures import MAX_CATEGORIES, Comparer, Measure, coded_as
 from validation.schema.errors import InputError
 from validation.stats.tally import Array
 
@@ -22,6 +32,7 @@ if TYPE_CHECKING:
 MAX_ELEMENTS = 256  # of an array's sample, each judged as a column; a larger one by its mean and deviation
 ROWS_AT_ONCE = 256
 _IMAGE_FEATURES = ("brightness", "contrast", "sharpness", "width", "height")
+_NUMERAL = re.compile(r"[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?%?")
 _CHANGED_TYPE = "Correct the log. If production's format has changed, that is a change to assess."
 
 
@@ -68,12 +79,95 @@ def log_numbers(log: "DataTable | ArrayTable", name: str) -> Array:
         raise InputError(f"{cause} The column held numbers when it was qualified. {_CHANGED_TYPE}") from cause
 
 
+def _numbers_among_text(table: "DataTable | ArrayTable", name: str) -> tuple[Array, Array]:
+    """Its numbers, and where it has a text such as "<0.1" in their place."""
+    codes, texts = table.coded(name)
+    cells = [text.strip() for text in texts]
+    is_numeral = np.array([bool(_NUMERAL.fullmatch(cell)) for cell in cells])
+    is_text = ~is_numeral & np.array([cell.casefold() not in NO_NUMBER for cell in cells])
+    decimal_comma = not isinstance(table, ArrayTable) and table.parsed.decimal_comma
+    try:
+        numbers = numerals.numbers(
+            [cell if numeral else "nan" for cell, numeral in zip(cells, is_numeral, strict=True)],
+            decimal_comma,
+        )
+    except numerals.NumeralError:  # such as dates or versions
+        return np.full(len(codes), np.nan), (is_numeral | is_text)[codes]
+    return np.array(numbers)[codes], is_text[codes]
+
+
+def _measurements(
+    comparer: Comparer, name: str, qualified: "DataTable | ArrayTable", log: "DataTable | ArrayTable"
+) -> list[Measure]:
+    """None unless the column is mostly numbers, and too many for codes."""
+    before, was_text = _numbers_among_text(qualified, name)
+    given = before[np.isfinite(before)]
+    if len(given) <= was_text.sum() or len(np.unique(given)) <= MAX_CATEGORIES:
+        return []
+    after, is_text = _numbers_among_text(log, name)
+    texts = comparer.share(name, "text in place of a number", was_text, is_text)
+    return [texts, *comparer.number_column(name, before, after)]
+
+
+def _numbers_in(cell: object) -> Array:
+    """None unless it is a list of numbers, or of equal lists of them."""
+    with suppress(TypeError, ValueError):
+        if isinstance(cell, list) and cell and not isinstance(cell[0], str):
+            return np.array(cell, float).ravel()
+    return None
+
+
+def _lists(comparer: Comparer, name: str, before: list[object], after: list[object]) -> Iterator[Measure]:
+    """Lists of numbers are judged as arrays are, and objects key by key."""
+    if objects := [cell for cell in before if isinstance(cell, dict)]:
+        for key in objects[0]:
+            old, new = ([c.get(key) if isinstance(c, dict) else None for c in own] for own in (before, after))
+            yield from _lists(comparer, f"{name}.{key}", old, new)
+        return
+    sides = [[_numbers_in([c] if isinstance(c, int | float) else c) for c in own] for own in (before, after)]
+    if not (sizes := {len(row) for row in sides[0] if row is not None}):
+        return
+    size = sizes.pop()
+    if sizes or size > MAX_ELEMENTS:
+        names = [f"{name}: {feature} of its numbers" for feature in ("mean", "deviation")]
+        sides = [[row if row is None else np.array([row.mean(), row.std()]) for row in own] for own in sides]
+    else:
+        names = [f"{name}[{at}]" for at in range(size)] if size > 1 else [name]
+    missing = np.full(len(names), np.nan)
+    tables = [
+        np.array([r if r is not None and len(r) == len(names) else missing for r in own]) for own in sides
+    ]
+    for at, element in enumerate(names):
+        yield from comparer.number_column(element, tables[0][:, at], tables[1][:, at])
+
+
+def _cells_of_log(log: "DataTable | ArrayTable", name: str) -> list[object]:
+    if isinstance(log, ArrayTable) or (cells := nested_cells(log, name)) is None:
+        raise InputError(
+            f"{log.path}: '{name}' held lists or objects when it was qualified. Give the log as one Parquet "
+            "or JSON Lines file that has them."
+        )
+    return cells
+
+
 def column(
     comparer: Comparer, name: str, qualified: "DataTable | ArrayTable", log: "DataTable | ArrayTable"
 ) -> Iterator[Measure]:
-    nested = not isinstance(qualified, ArrayTable) and nested_cells(qualified, name) is not None
-    if not nested and (numbers := numbers_or_none(qualified, name)) is not None:
+    cells = None if isinstance(qualified, ArrayTable) else nested_cells(qualified, name)
+    nested = cells is not None
+    if cells is not None:
+        yield from _lists(comparer, name, cells, _cells_of_log(log, name))
+    elif (numbers := numbers_or_none(qualified, name)) is not None:
         yield from comparer.number_column(name, numbers, log_numbers(log, name))
+        return
+    elif listed_images(qualified, name):
+        otherwise = "log only the outputs"
+        yield from files(
+            comparer, images_of(qualified, name, otherwise), images_of(log, name, otherwise), name
+        )
+        return
+    elif measures := _measurements(comparer, name, qualified, log):
+        yield from measures
         return
     known = {} if nested else _ranked(qualified, name, _category)
     # A column of codes may hold numbers among its texts.
@@ -130,7 +224,9 @@ def _features(
         yield from comparer.numbers(subject, before[:, at], after[:, at], name)
 
 
-def files(comparer: Comparer, qualified: SampleFolder, log: SampleFolder) -> Iterator[Measure]:
+def files(
+    comparer: Comparer, qualified: SampleFolder, log: SampleFolder, name: str = "images"
+) -> Iterator[Measure]:
     if not qualified.holds_images:
         sizes = [
             np.array([[p.stat().st_size or np.nan] for p in side.paths()], float) for side in (qualified, log)
@@ -148,7 +244,7 @@ def files(comparer: Comparer, qualified: SampleFolder, log: SampleFolder) -> Ite
     before, after = (
         np.array([_image_features(readable(p)) for p in side.paths()]) for side in (qualified, log)
     )
-    yield from _features(comparer, "images", _IMAGE_FEATURES, before, after, "unreadable")
+    yield from _features(comparer, name, _IMAGE_FEATURES, before, after, "unreadable")
 
 
 def array(comparer: Comparer, name: str, qualified: ArrayTable, log: ArrayTable) -> Iterator[Measure]:

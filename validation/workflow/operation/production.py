@@ -114,12 +114,18 @@ def qualified_outputs(reference: Path, leaked: Sequence[int] = ()) -> QualifiedO
 
 
 def _notices(view: View, limits: ApprovedLimits, target: str, digest: str) -> list[str]:
-    """A log that nobody renews would show steady production for ever."""
-    earlier = (run for run in reversed(view.production_checks(target)) if run.event.log == digest)
-    if run := next(earlier, None):
-        return [f"The log is byte for byte that of {view.label(run)}, so it tells nothing new."]
-    qualified = any(item.sha256 == digest for item in limits.specification.inputs)
-    return ["The log is the qualified data itself, so it tells nothing of production."] if qualified else []
+    """Refuses a log that nobody renewed: it would show steady production for ever, and close any drift."""
+    remedy = "Give a log of recent production."
+    if any(item.sha256 == digest for item in limits.specification.inputs):
+        raise InputError(f"The log is the test or training data itself. {remedy}")
+    earlier = [run for run in view.production_checks(target) if run.event.log == digest]
+    for run in earlier:
+        if any(ending.event.outcome == "pass" for ending in run.endings):
+            raise InputError(f"The log is byte for byte that of {view.label(run)}, which passed. {remedy}")
+    return [
+        f"The log is byte for byte that of {view.label(run)}, so it tells nothing new."
+        for run in earlier[-1:]
+    ]
 
 
 def check(
