@@ -183,6 +183,27 @@ def test_a_record_tells_that_its_assessment_was_once_rejected(lab):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("undone", [True, False])
+def test_a_rejected_revision_that_stays_in_its_file_holds_up_the_tests(lab, undone):
+    lab.edit("protocols/pq.yaml", "The model loads", "It loads")
+    lab.sign(ENGINEER)
+    lab.sign(QA, "PQ-001", reject=True, comment="Too vague.")
+    install(lab.python, "calc", "1.11", CALC)
+    stop = lab.requalify()
+    assert (stop.stage, stop.runs) == ("approval", ())
+    assert stop.awaiting[0].startswith("PQ-001 v2 was rejected, and its file still has that revision")
+    if undone:
+        lab.edit("protocols/pq.yaml", "It loads", "The model loads")
+    else:
+        lab.sign(ENGINEER, "PQ-001")
+        lab.sign(QA, "PQ-001")
+    assert ("PQ-001" in [run.protocol for run in lab.requalify().runs]) != undone
+    lab.conclude()
+    lab.decide()
+    assert (lab.status().state, lab.findings()) == ("qualified", set())
+
+
+@pytest.mark.slow
 def test_a_stricter_policy_overtakes_a_record_that_awaits_signature(lab):
     install(lab.python, "calc", "1.11", CALC)
     lab.requalify()

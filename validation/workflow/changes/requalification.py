@@ -1,7 +1,7 @@
 """From a detected change to documents that await signature. It goes as far as it can, and resumes there."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -20,7 +20,7 @@ from validation.verifier.releases.scope import assessment_in, scope_of
 from validation.verifier.releases.summary import rejection_reason
 from validation.workflow.changes.impact_assessment import ChangeJustification, record_assessment, used_late
 from validation.workflow.changes.pins import only_moves_pins, revise_pins, shared_pins
-from validation.workflow.protocols.drafts import Draft, protocol_drafts
+from validation.workflow.protocols.drafts import Draft, difference, protocol_drafts
 from validation.workflow.release.deviation_reports import report_on
 from validation.workflow.release.requalification_record import (
     conclusion_of,
@@ -286,10 +286,25 @@ def _submitted(view: View, target: str, drafts: Sequence[Draft]) -> list[Documen
     return [d for d in _open(view, target) if d.event.kind == "protocol" and d.event.id not in revised]
 
 
+def _rejected_and_kept(workspace: Workspace, view: View, target: str) -> Iterator[Document]:
+    """Revisions that their files still hold. The target would differ from any release at once."""
+    for in_force in view.protocols(target):
+        latest, protocol = view.document(in_force.event.id), workspace.protocols.get(in_force.event.id)
+        if not (latest and protocol and view.rejected(latest)) or latest.tests_as(in_force):
+            continue
+        if not difference(workspace, protocol, workspace.records().specification(latest)):
+            yield latest
+
+
 def protocols_to_approve(workspace: Workspace, view: View, target: str) -> list[str]:
     drafts = [draft for draft in protocol_drafts(workspace) if _is_for(draft, target)]
     needs = ", then ".join(map(str, view.policy.needs("protocol")))
     return [
         *(f"{draft.id}, revised ({draft.reason}): {needs}" for draft in drafts),
         *awaiting(view, _submitted(view, target, drafts)),
+        *(
+            f"{view.label(rejected)} was rejected, and its file still has that revision. "
+            f"Undo it, or submit it again: qualify sign {rejected.event.id}"
+            for rejected in _rejected_and_kept(workspace, view, target)
+        ),
     ]
