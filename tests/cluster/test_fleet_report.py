@@ -12,6 +12,7 @@ from tests.support.lab import ENGINEER, QA, actor
 from tests.support.office import text_of
 from validation.change.timeline import periods
 from validation.ledger.documents.deviation import Investigation
+from validation.ledger.events import WithdrawalProposed
 from validation.schema.errors import RefusedError
 from validation.stats.outliers import fence
 from validation.verifier.releases.fleet import survey
@@ -19,6 +20,7 @@ from validation.verifier.releases.outliers import FigureSpread
 from validation.workflow.fleet.operation import write_overview
 from validation.workflow.operation.status import recorded_status
 from validation.workflow.release.deviation_reports import write_up
+from validation.workflow.signing import people
 from validation.workflow.signing.sign_items import ApprovalDecisions
 from validation.workflow.workspace.nodes import members
 
@@ -148,3 +150,13 @@ def test_the_fence_is_scipys_scaled_deviation_or_the_share(values, deviations, h
     reach = max(deviations * stats.median_abs_deviation(values, scale="normal"), 0.05 * median)
     found = fence(values, deviations, 0.05, higher_is_better=higher)
     assert found == pytest.approx(median - reach if higher else median + reach, rel=1e-5, abs=0.02)
+
+
+def test_a_withdrawn_protocol_stands_on_the_first_page(tmp_path):
+    lab = Simulated.approved(tmp_path / "lab", 1, cards=1, families=["iq", "pq"])
+    lab.simulate()
+    name = lab.view.protocols()[-1].event.id
+    people.propose(lab.workspace, actor(ENGINEER), WithdrawalProposed(protocol=name, reason="Too slow"))
+    lab.sign_all()
+    first_page = release(lab)[1].partition("Signatures")[0]
+    assert f"Too slow): all the tests of {name}. It passed when it last ran" in first_page

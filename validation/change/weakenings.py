@@ -162,12 +162,15 @@ def _changed_since_release(
         yield from (judged for each in grouped if (judged := _judged(records, runs, each)).decisive)
 
 
-def _withdrawn(records: Records, target: str) -> Iterator[str]:
+def _withdrawn(records: Records, target: str, runs: Sequence[Run]) -> Iterator[str]:
+    """A fleet's results are those of the nodes that made `runs`."""
     view = records.view
     in_force = {protocol.event.id for protocol in view.protocols(target)}
+    tested = dict.fromkeys([target, *(run.event.target for run in runs)])
     for name in view.of_kind("protocol").keys() - in_force:
         versions = [each for each in _approved_versions(view, name) if applies_to(each.event.targets, target)]
-        if not versions or (view.approved(name) and not view.attempts(name, target)):
+        attempts = [run for each in tested for run in view.attempts(name, each)]
+        if not versions or (view.approved(name) and not attempts):
             continue  # it was never for this target
         withdrawals = [each.entry for each in view.state.withdrawals.get(name, ()) if view.approval(each)]
         entry = later.entry if (later := view.approved(name)) else next(reversed(withdrawals), None)
@@ -175,7 +178,8 @@ def _withdrawn(records: Records, target: str) -> Iterator[str]:
             entry.event.reason if entry and isinstance(entry.event, WithdrawalProposed) else "other targets"
         )
         said = f" ({entry.actor}, {entry.time[:10]}: {_short(reason)})" if entry else ""
-        last = next(filter(view.completion, reversed(view.attempts(name, target))), None)
+        latest = {run.event.target: run for run in filter(view.completion, attempts)}.values()
+        last = min(latest, key=lambda run: run.endings[-1].event.outcome == Verdict.PASS, default=None)
         outcome = "It had no result here."
         if last and last.endings[-1].event.outcome == Verdict.PASS:
             outcome = "It passed when it last ran."
@@ -242,7 +246,7 @@ def weakenings(records: Records, runs: Sequence[Run], target: str | None = None)
     lost = []
     if target:
         lost = [told for own in by_protocol.values() for told in _switched_off(records, own[-1])]
-        lost += sorted(_withdrawn(records, target))
+        lost += sorted(_withdrawn(records, target, runs))
     return [*sentences[:decisive], *lost, *sentences[decisive:]]
 
 

@@ -120,7 +120,7 @@ def summarise(
             transaction,
             actor,
             fleet_id(fleet),
-            replace(record, points=[*revisions.first_page(records, runs), *record.points]),
+            replace(record, points=[*revisions.first_page(records, runs, fleet), *record.points]),
             f"Results up to {view.label(max(runs, key=lambda run: run.entry.index))}",
             FleetReport(
                 roster=list(members.hosts),
