@@ -83,18 +83,17 @@ class Simulated(Lab):
         (lab.root / "requirements.yaml").write_bytes(canonical({"requirements": [*requirements.values()]}))
         lab.found()
         lab.enrol(QA, "qa")
-        workspace = lab.workspace
+        workspace, drafts = lab.workspace, []
+        for specification in chosen:
+            tests = {
+                case.test for case in specification.cases if "count" not in str(case.criterion.get("fact"))
+            }
+            own = only(specification, tests).model_copy(
+                update={"inputs": (), "outliers": RULE if specification.kind == "pq" else None}
+            )
+            drafts.append(_protocol_draft(workspace, Frozen(own, lab.root / "system.yaml"), "Simulated"))
         with signed_transaction(workspace, actor(ENGINEER)) as transaction:
-            for specification in chosen:
-                tests = {
-                    case.test
-                    for case in specification.cases
-                    if "count" not in str(case.criterion.get("fact"))
-                }
-                own = only(specification, tests).model_copy(
-                    update={"inputs": (), "outliers": RULE if specification.kind == "pq" else None}
-                )
-                draft = _protocol_draft(workspace, Frozen(own, lab.root / "system.yaml"), "Simulated")
+            for draft in drafts:
                 submit(workspace, transaction, actor(ENGINEER), draft)
         lab.sign_all()
         return lab
