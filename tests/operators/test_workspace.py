@@ -68,6 +68,7 @@ def checked(folder, *options, **test):
     return qualify("check", folder / "own.yaml", "--device", "cpu", *options)
 
 
+@pytest.mark.slow
 @pytest.mark.preload("numpy", "torch", "torch._dynamo")
 def test_training_is_audited_with_its_gradients_and_its_optimiser(tmp_path):
     write_system(tmp_path)
