@@ -118,7 +118,7 @@ def test_one_changed_byte_of_a_document_fails(demo, tmp_path):
     target = document(tmp_path / "copy")
     with zipfile.ZipFile(document(demo[0])) as old, zipfile.ZipFile(target, "w") as new:
         for name in old.namelist():
-            new.writestr(name, old.read(name).replace(b"Outcome: PASS", b"Outcome: PASs"))
+            new.writestr(name, old.read(name).replace(b"PASS: approving", b"PASs: approving"))
     assert target.name in qualify("verify", tmp_path / "copy", expect=1).out
     qualify("verify", target, expect=1)
 
@@ -203,7 +203,7 @@ def test_installed_outside_the_checkout(source, demo, bare, tmp_path):
     )
     assert str(tmp_path) in where.stdout.decode()
     # On a bare interpreter it needs every shipped file too, and takes seconds.
-    python, status, count = (bare, 3, 14) if source == "wheel" else (demo[1], 0, len(ISSUED) + len(REVISED))
+    python, status, count = (bare, 3, 8) if source == "wheel" else (demo[1], 0, len(ISSUED) + len(REVISED))
     words = [tmp_path / "site/bin/qualify", "demo", "demo", "--python", python]
     assert subprocess.run(words, **here | {"check": False}).returncode == status
     assert len(documents(tmp_path / "work/demo")) == count
