@@ -81,7 +81,7 @@ def test_it_ends_in_signed_documents_that_verify(demo):
     assert "digits: all 600 outputs are identical." in said.partition("Then an update")[0]
     sentence = re.search(r"digits: all 600 outputs are equivalent, the largest difference is .*", said)[0]
     assert sentence in text_of(document(folder)).partition("Signatures")[0]
-    assert "The model and its test data" in text_of(document(folder))  # since the update changed its code
+    assert text_of(document(folder)).count("Where the data came from") == 1  # the update changed its code
     assert said.splitlines()[-1] == f"Open {document(folder)}"
     found = qualify("-C", folder, "verify", "--json", expect=0).json
     assert {finding["kind"] for finding in found["findings"]} == {

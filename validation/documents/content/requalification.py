@@ -47,7 +47,6 @@ class Requalification:
     models: Sequence[Section]  # what a report would say of a model or data set that changed
     weakenings: Sequence[str]  # loosened limits and removed tests
     system: System
-    about_models: Sequence[Section] = ()
 
     @property
     def view(self) -> View:
@@ -343,7 +342,6 @@ def content(record: Requalification) -> DocumentContent:
         [
             _what_changed(record, changes),
             _outputs(record),
-            *record.about_models,
             _retested(record),
             _not_retested(record),
             *_model(record),

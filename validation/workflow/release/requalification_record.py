@@ -80,8 +80,6 @@ def draft_record(
         if evidence.released or view.rejected(change):
             check_evidence(workspace, records, evidence)
         claims, remarks = claims_of(records, change, evidence.runs), remarks_for(records, change, remarks)
-        new_inputs = any(each.fact.startswith("input.") for each in claims.changes)
-        models = [each for run in evidence.shown for each in about_models(records, run)] if new_inputs else []
         content = requalification.content(
             requalification.Requalification(
                 release=before,
@@ -96,10 +94,9 @@ def draft_record(
                 remarks=remarks,
                 conclusion=conclusion,
                 author=actor.name,
-                models=models,
+                models=_about_changed_models(records, claims, evidence),
                 weakenings=revisions.first_page(records, evidence.runs, target),
                 system=workspace.system,
-                about_models=_about_changed_models(records, claims, evidence),
             )
         )
         header = next_header(workspace, view, summary_id(target), actor.name, f"After {view.label(change)}")
