@@ -56,7 +56,7 @@ BROKEN = {
         "if False:",
         "REC-15",
     ),
-    "no change": ("workflow/operation/status.py", "found = look(release)", "found = []", "REC-18"),
+    "no change": ("workflow/operation/status.py", "changes = look(release)", "changes = []", "REC-18"),
 }
 TOGETHER = ("every run passes", "one-sided z", "loose bound", "all is valid")
 
