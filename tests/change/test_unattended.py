@@ -9,6 +9,7 @@ from tests.change.support import BROKEN, CALC
 from tests.support.command import qualify
 from tests.support.environments import install
 from tests.support.lab import ENGINEER, QA, Lab
+from validation.cli.production import ProductionOutcome
 from validation.cli.unattended import Unattended
 from validation.schema.errors import InputError, RefusedError, UnreachableError
 from validation.workflow.operation.monitoring import message_about
@@ -105,6 +106,11 @@ def test_trouble_in_production_is_news_while_a_target_awaits_people(lab):
     waiting = [TargetStatus("main", "in_requalification", "It awaits signature.")]
     quiet, troubled = (message_about(lab.workspace, waiting, {}, said) for said in ("", "No log."))
     assert quiet.about != troubled.about
+
+
+def test_a_cell_of_a_refused_log_is_not_sent():
+    refused = ProductionOutcome(refusal=InputError("log.csv, line 2: 'Patient 4711' in 'age' is no number."))
+    assert "not judged" in refused.trouble and "4711" not in refused.trouble
 
 
 def test_users_text_stays_text_and_a_failed_message_is_sent_again(tmp_path, mail):

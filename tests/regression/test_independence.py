@@ -11,7 +11,8 @@ from sklearn.datasets import load_digits, load_sample_image
 from validation.regression.leaks import image_copies, independence
 from validation.regression.leaks.search import EXACT, RESAVED, RESPELT, find_leaks
 from validation.schema.errors import InputError
-from validation.schema.workload import SampleLayout
+from validation.schema.workload import SampleLayout, Workload
+from validation.workflow.setup.model_questions import NO_QUESTIONS, groups_not_compared, with_questions
 
 
 def leaks(folder, test, training, *separate_by):
@@ -143,3 +144,11 @@ def test_images_that_only_look_alike_are_no_copies_and_hide_none():
     assert np.flatnonzero(copied(test, [saved_again(test[7], 0.75), *tablets(20, 2)])).tolist() == [7]
     digits = [Image.fromarray(np.uint8(image * 15)).convert("RGB") for image in load_digits().images[:900]]
     assert not copied(digits[::5], (d for at, d in enumerate(digits) if at % 5)).any()
+
+
+def test_a_patient_column_that_training_lacks_is_named(tmp_path):
+    (test := tmp_path / "test.csv").write_text("x,Patient,lot,label\n1,a,k,0\n")
+    (training := tmp_path / "train.csv").write_text("x,lot,label\n2,m,1\n")
+    stated = Workload(model={"entry": "m.py:load"}, data=str(test), training=str(training), inputs=["x"])
+    workload = with_questions(stated, NO_QUESTIONS)
+    assert (workload.separate_by, groups_not_compared(workload, NO_QUESTIONS)) == (("lot",), ["Patient"])

@@ -39,9 +39,9 @@ class ProductionOutcome:
 
     @property
     def trouble(self) -> str:
-        """What somebody must hear of."""
+        """What somebody must hear of. It may go by mail, and a refusal can quote the log."""
         if self.refusal:
-            return f"Production was not judged. {self.refusal}"
+            return "Production was not judged. The output of `qualify monitor` says why."
         return self.checked.message if self.checked and self.checked.results.verdict != "pass" else ""
 
     def as_data(self) -> dict[str, Any]:
@@ -66,7 +66,7 @@ class ProductionOutcome:
         from validation.schema.results import conclude
 
         if self.refusal:
-            say(self.trouble, aside=True)
+            say(f"Production was not judged. {self.refusal}", aside=True)
             raise typer.Exit(1 if verdict == "fail" else self.refusal.exit_status)
         finish(conclude([verdict, *([self.checked.results.verdict] if self.checked else [])]))
 

@@ -83,6 +83,15 @@ def _in_training(training: str, groups: list[str], questions: ModelQuestions) ->
     return tuple(name for name in groups if name in samples)
 
 
+def groups_not_compared(workload: Workload, questions: ModelQuestions) -> list[str]:
+    """The test data's patients or batches that the search for leaks leaves out."""
+    samples = open_samples(Path(str(workload.data)), workload.sheet) if workload.training else None
+    if samples is None or isinstance(samples, SampleFolder):
+        return []
+    settled = set(map(name_key, (*workload.separate_by, *questions.by)))
+    return [name for name in samples.names if _GROUPS.fullmatch(key := name_key(name)) and key not in settled]
+
+
 def with_subgroups_as_inputs(workload: Workload, questions: ModelQuestions) -> Workload | None:
     """For a model that cannot run without them. None if that is no other workload."""
     attributes = tuple(name for name in workload.attributes if name not in questions.by)

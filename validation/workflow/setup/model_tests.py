@@ -11,7 +11,7 @@ from validation.regression.data_sets import SampleFolder, open_samples
 from validation.regression.wording import listed
 from validation.schema.errors import InputError
 from validation.schema.workload import Workload
-from validation.workflow.setup.model_questions import ModelQuestions, leaks_of
+from validation.workflow.setup.model_questions import ModelQuestions, groups_not_compared, leaks_of
 from validation.workflow.setup.reference_run import ReferenceRun
 
 Data = dict[str, Any]
@@ -72,6 +72,11 @@ def warnings(recorded: ReferenceRun, questions: ModelQuestions, fewest: int) -> 
             f"the test of independence will fail. {' '.join(ways)} "
             + (f"The files: {listed(leaks.files)}. " if leaks.files else "")
             + "Remove them from the test data, and record the outputs again: qualify reference"
+        )
+    for name in groups_not_compared(workload, questions):
+        yield (
+            f"Whether test and training data share a {name} is not checked. "
+            "For that, both need the column, and the workload must list it under `separate_by`."
         )
     if not recorded.seen.get("classes"):
         if questions.columns or questions.undecided_below:
