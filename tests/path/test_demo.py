@@ -160,7 +160,8 @@ def test_the_example_records_still_verify(example, tmp_path):
 def test_the_cpu_example_has_a_change_and_a_closed_deviation():
     view = read(Folder(ROOT / "records/cpu/records")).view
     cited = view.cited(view.release("main"))
-    assert [document.event.kind for document in cited if view.approval(document)] == ["change", "deviation"]
+    approved = [document.event.kind for document in cited if view.approval(document)]
+    assert approved == ["change", "deviation", "protocol"]  # whose pin of NumPy moved
     assert view.deviating("main") and not view.open_deviations("main")
 
 

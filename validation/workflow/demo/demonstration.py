@@ -1,5 +1,6 @@
 """A whole qualification in one call, through the same use cases as any other."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,7 +79,9 @@ def demo(
     folder: Path, target: Target, progress: Progress, *, detect: bool, store: Path | None = None
 ) -> Demonstration:
     new_workspace.check_free(folder, "workloads")
-    system = SYSTEM | new_workspace.privacy(folder, store)
+    system: dict[str, Any] = SYSTEM | new_workspace.privacy(folder, store)
+    if store:  # its protocols name the reference there, and people pass a demonstration's documents on
+        system["privacy"]["store"] = os.path.relpath(store.resolve(), folder.resolve())
     with ThreadPoolExecutor(1) as pool, TemporaryDirectory() as scratch:
         # While the target is busy importing torch.
         trained = pool.submit(digits.write_workload, Path(scratch))

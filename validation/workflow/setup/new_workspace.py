@@ -207,7 +207,7 @@ def create(
     if recorded:
         name, privacy = name_for(recorded.workload.model), (system or {}).get("privacy")
         reference = own_tests.save_reference(
-            recorded, name, folder.absolute(), privacy and Path(privacy["store"])
+            recorded, name, folder.absolute(), privacy and folder.absolute() / privacy["store"]
         )
         kept += [reference] if reference.parent == folder.absolute() / "references" else []
         workloads[name], pq_test = (
