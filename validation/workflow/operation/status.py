@@ -132,7 +132,10 @@ def status_by(
     """`look` says how the target differs from its release, or raises UnreachableError."""
     current, release = _status_by(records, name, look), Release.of(records, name)
     said = caveats(release, unsealed) if release and current.state != "retired" else []
-    return replace(current, message=" ".join([current.message, *said]))
+    separator = " " if current.message.endswith(".") else "\n"  # it may end in a command to copy
+    return replace(
+        current, message=f"{current.message}{separator}{' '.join(said)}" if said else current.message
+    )
 
 
 def _status_by(records: Records, name: str, look: Callable[[Release], list[Change]]) -> TargetStatus:
