@@ -9,5 +9,5 @@ not_audited: >-
   if parts|length > 3 %}; and {{ parts|length - 3 }} more{% endif %}.
 outside_use: >-
   {{ cases|counted('case') }} of {{ tests|some(5) }} showed faults outside the intended use: no workload calls
-  those kernels in that way.
+  those kernels in that way. They are counted among the known limitations.
 only_on: The calls that this run saw
