@@ -2171,7 +2171,7 @@ tests:
     precision: *varied
     shape: 2x4x6x7x6x3x2
     vary: *finite
-    without: *no_channels
+    without: [*no_channels, &one_filter shape 2x4x6x7x1x3x2, &narrow_filter shape 2x4x6x7x6x3x1]
     gradients: true
 
   - id: OQ-A22
@@ -2247,6 +2247,15 @@ tests:
     vary: *finite
     without: [*no_channels, shape 2x4x6x7x6x3x1]
     gradients: true
+
+  # Their gradients stand in oq-open-faults.
+  - id: OQ-A29
+    title: A 2-D convolution with one filter, or with filters of width 1
+    type: variations
+    kernel: [conv2d, conv_transpose2d]
+    precision: *varied
+    shape: 2x4x6x7x6x3x2
+    vary: [*one_filter, *narrow_filter]
 
   - id: OQ-A30
     title: Variations of attention

@@ -28,6 +28,7 @@ LONGEST = ("path", "change", "oq_kernels", "cluster", "workload", "selection", "
 PRELOADED = {
     **dict.fromkeys(("oq_models", "pq", "regression"), ("numpy", "torch", "torch._dynamo")),
     **dict.fromkeys(("path", "selection", "workload"), ("numpy", "torch")),
+    "change": ("numpy",),
 }
 SYSTEM_PATH = f"{os.environ.get('PATH', '')}:/usr/sbin"
 

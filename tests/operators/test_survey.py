@@ -1,5 +1,6 @@
 """The list of calls that excuses rest on: no way of calling a kernel may be missing from it."""
 
+import gc
 import socket
 import subprocess
 import sys
@@ -65,6 +66,10 @@ def test_a_worker_or_a_connection_from_before_the_watched_pass_is_noticed(monkey
     monkeypatch.setattr(threading, "_profile_hook", None)
     monkeypatch.setitem(sys.modules, "torch._dynamo.utils", None)
     monkeypatch.setitem(sys.modules, "multiprocessing", None)
+    # Other tests have left servers running in this process.
+    others = [own for own in gc.get_objects() if issubclass(type(own), subprocess.Popen)]
+    for other in others:
+        monkeypatch.setattr(other, "poll", lambda: 0)
     unseen = UnseenWork()
     with subprocess.Popen("cat", stdin=subprocess.PIPE):
         assert unseen.kinds() == [PROCESSES]

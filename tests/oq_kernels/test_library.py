@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from tests.oq_kernels import faults
+from tests.oq_models.support import assert_result, faulty_stack, run
 from tests.support.command import qualify
 from validation.suite.protocol_file import Protocol, locate
 
@@ -62,6 +63,25 @@ def test_a_failure_says_where_and_by_how_much_and_its_command_repeats_it(tmp_pat
     again = qualify(*words, **faulty).out
     assert program == "qualify"
     assert again == out.replace(", 1 pass", "")
+
+
+RAISES = """\
+def backward(gradient, x):
+    if x.shape[0] == 1:
+        raise RuntimeError("no such kernel")
+    return gradient * x.sigmoid() * (1 + x * (1 - x.sigmoid()))
+
+library.impl("silu_backward", backward, "CPU")
+"""
+
+
+def test_a_gradient_that_raises_fails_as_a_gradient_and_hides_no_other_call(tmp_path):
+    """Otherwise it would block a workload that computes no gradient."""
+    test = {"type": "variations", "kernel": "silu", "shape": "3x5", "vary": "single", "gradients": True}
+    results = run(tmp_path, {"T": test}, env=faulty_stack(tmp_path, RAISES))
+    assert_result(*results.of("T"), "fail", "With shape 1x5", "missing, since torch raised “no such kernel”")
+    [observed] = results.observed.steps.values()
+    assert {part for _, part in observed.data["wrong"]} == {"gradient"}
 
 
 def test_freezing_and_judging_need_no_torch():

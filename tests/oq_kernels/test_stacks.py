@@ -37,7 +37,7 @@ for code in json.loads(sys.argv[1]):
         try:
             exec(code)
         except Exception as cause:
-            refused = "CUBLAS_STATUS" in str(cause) or "MKL FFT" in str(cause)
+            refused = any(words in str(cause) for words in ("CUBLAS_STATUS", "MKL FFT", "grad_weight"))
             os._exit(isinstance(cause, AssertionError) or refused)
         os._exit(0)
     print(bool(os.waitpid(child, 0)[1]), flush=True)

@@ -76,9 +76,18 @@ def bound_entry(context: Context, entry: dict[str, Any]) -> functools.partial[An
 
 def is_own(file: str, folders: list[Path]) -> bool:
     """Whether a module is the user's, and not one that the interpreter finds by itself."""
-    real, own = Path(os.path.realpath(file)), [folder.resolve() for folder in folders]
-    stack = [folder for folder in _STACK if not any(each.is_relative_to(folder) for each in own)]
-    return not in_site(file) and not any(real.is_relative_to(folder) for folder in stack)
+    return not in_site(file) and _lies_outside_stack(file, frozenset(folders))
+
+
+@functools.cache  # it is asked of every module after every step, and tracing slows each look at a path
+def _lies_outside_stack(file: str, folders: frozenset[Path]) -> bool:
+    return not f"{os.path.realpath(file)}/".startswith(_stack_without(folders))
+
+
+@functools.cache
+def _stack_without(folders: frozenset[Path]) -> tuple[str, ...]:
+    own = [folder.resolve() for folder in folders]
+    return tuple(f"{folder}/" for folder in _STACK if not any(each.is_relative_to(folder) for each in own))
 
 
 def own_modules(context: Context) -> list[str]:

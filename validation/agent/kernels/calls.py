@@ -18,6 +18,10 @@ from .tensors import Bits, PlacedTensor
 from .threads import quiet_reference
 
 
+class GradientError(RuntimeError):
+    """torch gave the output, and raised an error for its gradient."""
+
+
 @dataclass
 class Answer:
     part: str  # "output" or "gradient"
@@ -25,11 +29,16 @@ class Answer:
     call: str  # the first call that gave these bits
     count: int = 1
     layouts: list[str] = field(default_factory=list)  # of every call that gave them
+    raised: str = ""  # what torch said, if it gave no gradient
 
     @classmethod
-    def kept(cls, part: str, arrays: list[Bits], call: str) -> Answer:
+    def kept(cls, part: str, arrays: list[Bits], call: str, raised: str = "") -> Answer:
         """With its own copy, since a CPU tensor shares memory with what was read from it."""
-        return cls(part, [Bits(bits.dtype, bits.array.copy()) for bits in arrays], call)
+        return cls(part, [Bits(bits.dtype, bits.array.copy()) for bits in arrays], call, raised=raised)
+
+    @property
+    def missing(self) -> str | None:
+        return f"missing, since torch raised “{self.raised}”" if self.raised else None
 
 
 class Caller:
@@ -85,7 +94,11 @@ class Caller:
             self._note(own.intact(written=True), f"{entry}, {layout}: the memory around operand 1")
         yield "output", self._read(tensors[:1] if own else outputs)
         if backward:
-            outputs[0].backward(self._seed(outputs[0], layout))
+            seed = self._seed(outputs[0], layout)
+            try:
+                outputs[0].backward(seed)
+            except RuntimeError as cause:
+                raise GradientError(str(cause).partition("\n")[0].strip()) from cause
             yield "gradient", self._read([tensors[number].grad for number in leaves])
 
     def _outputs(self, entry: str, layout: str, tensors: list[Any], **out: Any) -> list[Any]:
@@ -116,14 +129,14 @@ class Caller:
         calls = schedule(self.problem.entries, layouts, self.problem.gradients, swept)
         for layout, some in itertools.groupby(calls, lambda call: call[1]):
             for entry, _, backward in some:
-                for part, arrays in self._results(entry, layout, backward, may_refuse):
+                for part, arrays, raised in self._results(entry, layout, backward, may_refuse):
                     key = part, [bits.key for bits in arrays]
                     for other, answer in answers:
                         if other == key:
                             answer.count += 1
                             break
                     else:
-                        answer = Answer.kept(part, arrays, f"{entry}, {layout}")
+                        answer = Answer.kept(part, arrays, f"{entry}, {layout}", raised)
                         answers.append((key, answer))
                     answer.layouts.append(layout)
             for number, placed in enumerate(self._placed.values(), 1):
@@ -132,9 +145,13 @@ class Caller:
 
     def _results(
         self, entry: str, layout: str, backward: bool, may_refuse: bool
-    ) -> Iterator[tuple[str, list[Bits]]]:
+    ) -> Iterator[tuple[str, list[Bits], str]]:
+        """A gradient that raises is a wrong gradient. The other calls go on, to show what else is wrong."""
         try:
-            yield from self.call(entry, layout, backward)
+            yield from ((part, arrays, "") for part, arrays in self.call(entry, layout, backward))
+        except GradientError as cause:
+            if not may_refuse:
+                yield "gradient", [], str(cause)
         except RuntimeError:
             if not may_refuse:
                 raise

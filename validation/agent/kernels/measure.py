@@ -60,7 +60,8 @@ def known_answer(context: Context, layouts: list[str], hint: dict[str, str], **c
         _note_wrong(data, [[layout, answer.part] for layout in answer.layouts])
         if "where" not in data:
             expected = problem.exact()[0][answer.part]
-            data["where"] = {"call": answer.call, "part": answer.part, **difference(arrays, expected)}
+            place = {"form": answer.missing} if answer.missing else difference(arrays, expected)
+            data["where"] = {"call": answer.call, "part": answer.part, **place}
     return data
 
 
@@ -77,7 +78,7 @@ def deviations(problem: Problem, answers: list[Answer], indeterminate: bool = Fa
     for answer in answers:
         arrays = [(bits.dtype, bits.values) for bits in answer.arrays]
         place = {"call": answer.call, "part": answer.part}
-        if wrong_form := mismatch(arrays, expected[answer.part]):
+        if wrong_form := answer.missing or mismatch(arrays, expected[answer.part]):
             _note_wrong(faults, [[layout, answer.part] for layout in answer.layouts])
             faults["where"], worst, typical = {**place, "form": wrong_form}, np.inf, np.inf
             continue
