@@ -11,7 +11,9 @@ install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	@# On every core, where pip uses one. As with pip, a file for another Python is no error.
+	$(BIN)/python -m compileall -qq -j 0 -x 'site-packages/.*/tests/' .venv/lib/python*/site-packages || true
 	touch $@
 
 # Each command is a new process, which would compile the package again under PYTHONDONTWRITEBYTECODE.

@@ -331,6 +331,7 @@ def test_a_file_in_a_frozen_folder_is_named(tmp_path, monkeypatch):
     assert "scans: 7.txt. Samples that are gone: 1." in ran.err
 
 
+@pytest.mark.slow
 def test_a_service_has_an_identity_and_is_never_taken_for_unchanged(tmp_path, monkeypatch):
     state = {"version": "1.0", "calls": 0, "odd": None}
 

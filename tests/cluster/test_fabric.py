@@ -26,6 +26,7 @@ OPEN_MPI = {
     "OMPI_ALLOW_RUN_AS_ROOT": 1,
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
     "OMPI_MCA_rmaps_base_oversubscribe": 1,
+    "OMPI_MCA_mpi_yield_when_idle": 1,  # a waiting rank would spin, at the other worker's cost
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "GLOO_SOCKET_IFNAME": "lo",

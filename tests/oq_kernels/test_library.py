@@ -67,7 +67,7 @@ def test_a_failure_says_where_and_by_how_much_and_its_command_repeats_it(tmp_pat
 
 RAISES = """\
 def backward(gradient, x):
-    if x.shape[0] == 1:
+    if x.shape == (1, 5):
         raise RuntimeError("no such kernel")
     return gradient * x.sigmoid() * (1 + x * (1 - x.sigmoid()))
 

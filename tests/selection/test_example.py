@@ -18,6 +18,7 @@ from validation.ledger.records import Records
 EXAMPLE = ROOT / "docs/examples/study"
 
 
+@pytest.mark.slow
 def test_three_precisions_from_pre_registration_to_a_signed_report(tmp_path):
     (tmp_path / "secret").write_text("typed at the prompt")
     (folder := tmp_path / "study").mkdir()

@@ -98,6 +98,7 @@ def test_new_weights_are_a_visible_revision_with_both_rankings(bench):
     assert bench.problems() == ""
 
 
+@pytest.mark.slow
 def test_a_new_run_is_pooled_and_a_new_stack_is_scored_afresh(bench, boards):
     bench.issue()
     bench.award()
@@ -315,6 +316,7 @@ def test_an_award_needs_the_study_in_force(bench):
             bench.append(ENGINEER, award.event.model_copy(update=change), attached)
 
 
+@pytest.mark.slow
 def test_a_candidate_from_another_workspace(unregistered, shared, tmp_path):
     site = Bench.drafted(tmp_path / "site", shared[1], shared[0])
     bench, root = unregistered.copy(tmp_path / "lab"), fingerprint(site.view.state.founding.root)

@@ -121,9 +121,9 @@ def _server_key(python, environment):
     ):
         return None
     installed = () if folder == Path(sys.prefix) else sorted(folder.glob("lib/python*/site-packages/*"))
-    if any(path.suffix == ".pth" or "customize" in path.name for path in installed):
+    if any("customize" in path.name for path in installed):
         return None
-    preloaded = [path for path in installed if path.stem in libraries]
+    preloaded = [path for path in installed if path.stem in libraries or path.suffix == ".pth"]
     if not all(path.is_symlink() for path in preloaded):  # a test's own copy, which it may edit
         return None
     variables = sorted(item for item in environment.items() if READ_AT_START.match(item[0]))

@@ -147,6 +147,7 @@ def test_embeddings_stay_out_of_git(here, lean):
     assert ".npz" not in git(site.root, "ls-files") + git(site.root, "status", "--porcelain")
 
 
+@pytest.mark.slow
 def test_each_node_of_a_fleet_is_compared(here, lean):
     write_system(here)
     (here / "node").write_text(

@@ -129,7 +129,9 @@ def test_progress_is_told_within_a_pass_and_a_timed_window(systems):
     assert {round(share, 1) for share in site.told.shares} >= {0, 0.5}
 
 
-@pytest.mark.parametrize("kind", ["xlsx", "parquet", "jsonl", "npz"])
+@pytest.mark.parametrize(
+    "kind", ["jsonl", "npz", *(pytest.param(kind, marks=pytest.mark.slow) for kind in ("xlsx", "parquet"))]
+)
 def test_a_command_gets_its_input_in_the_datas_format_without_labels(here, kind):
     write_system(here, 30)
     table = pd.read_csv("data.csv").drop(columns="id")

@@ -52,6 +52,7 @@ def test_they_freeze_to_the_bytes_that_the_first_release_gave(tmp_path):
     assert digest_of(unworded) == "1e8825e75808eeca646266862b03467df47c155d1ff652698d2d72a9d1619838"
 
 
+@pytest.mark.slow
 def test_the_next_requalification_drafts_the_comparison_and_says_what_it_cannot_show(tmp_path):
     python = lean_python(tmp_path / "env", "numpy")
     site = Site.drafted(tmp_path)
