@@ -143,7 +143,7 @@ tests:
     title: Gradients of a 2-D convolution with one channels-last filter, or with filters of width 1
     type: variations
     kernel: [conv2d, conv_transpose2d]
-    precision: [fp32, bf16]
+    precision: [fp64, fp32, bf16]
     shape: 2x4x6x7x6x3x2
     vary: [shape 2x4x6x7x1x3x2, shape 2x4x6x7x6x3x1]
     gradients: true

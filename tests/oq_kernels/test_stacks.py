@@ -132,7 +132,7 @@ def test_other_threads_and_instruction_sets_fail_only_on_listed_faults(env, monk
 
 
 @pytest.mark.slow
-def test_a_site_that_changes_torchs_defaults_passes(tmp_path):
+def test_a_site_that_changes_torchs_defaults_meets_only_the_fault_listed_for_that(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import torch\n"
         "torch.backends.mkldnn.enabled = False\n"
@@ -141,4 +141,7 @@ def test_a_site_that_changes_torchs_defaults_passes(tmp_path):
         "torch.set_float32_matmul_precision('medium')\n"
         "torch.set_grad_enabled(False)\n"
     )
-    assert not_passed(qualify("check", "oq", "--device", "cpu", "--json", env={"PYTHONPATH": tmp_path})) == []
+    failed = not_passed(qualify("check", "oq", "--device", "cpu", "--json", env={"PYTHONPATH": tmp_path}))
+    assert [(line[:6], "torch raised" in line and "grad_weight" in line) for line in failed] == [
+        ("OQ-A26", True)
+    ] * 2

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pytest
 
 from tests.change.support import Site
 from tests.support.environments import install, lean_python
