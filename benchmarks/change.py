@@ -125,7 +125,13 @@ def watching(lab: Lab) -> bool:
     return compare("a watched pass of DistilBERT", ours, "an unwatched one", plain, 1.25)
 
 
-def main() -> bool:
+def update() -> bool:
+    with tempfile.TemporaryDirectory() as name:
+        os.environ["QUALIFY_HOME"] = f"{name}/home"
+        return harmless_update(*own_model(Path(name), "torch"))
+
+
+def unrelated() -> bool:
     with tempfile.TemporaryDirectory() as name:
         scratch, draw = Path(name), random.Random(0)
         os.environ["QUALIFY_HOME"] = f"{scratch}/home"
@@ -140,11 +146,11 @@ def main() -> bool:
         met = [unrelated_package(Lab(scratch / "first", "--python", pythons[0]), pythons[0], "the stack")]
         lab = Lab(scratch / "second", "--python", pythons[1], "--model", model, "--data", data)
         met += [unrelated_package(lab, pythons[1], "DistilBERT"), watching(lab)]
-        met.append(harmless_update(*own_model(scratch, "torch")))
         floor = command([pythons[1], "-c", LOAD_AND_ANSWER, model, data])
         ours, theirs = medians(lambda: lab.qualify("status"), floor, repeats=5)
         return all([*met, compare("status", ours, "loading it and answering a batch", theirs, 2)])
 
 
 if __name__ == "__main__":
-    sys.exit(not main())
+    sections = {"unrelated": unrelated, "update": update}
+    sys.exit(not all([sections[name]() for name in sys.argv[1:] or sections]))  # noqa: C419
