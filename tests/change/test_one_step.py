@@ -192,6 +192,7 @@ def test_a_rejected_revision_that_stays_in_its_file_holds_up_the_tests(lab, undo
     stop = lab.requalify()
     assert (stop.stage, stop.runs) == ("approval", ())
     assert stop.awaiting[0].startswith("PQ-001 v2 was rejected, and its file still has that revision")
+    assert stop.message.endswith("qualify sign PQ-001")
     if undone:
         lab.edit("protocols/pq.yaml", "It loads", "The model loads")
     else:

@@ -162,11 +162,7 @@ def _go_on(
             f"{view.label(change)} was rejected: {why}\nUndo the change, or submit it again with --reason.",
         )
     if before := _to_approve(workspace, view, change):
-        return stop(
-            "approval",
-            "The tests wait for signatures (`qualify sign --pending`). Then run this again.",
-            awaiting=before,
-        )
+        return stop("approval", advice_before_tests(workspace, view, name), awaiting=before)
 
     scope, runs = scope_of(release.records, change, view.approval(change)), list[formal_run.RunResult]()
     owed = dict(gate.runs_owed(release.records, name))
@@ -303,8 +299,13 @@ def protocols_to_approve(workspace: Workspace, view: View, target: str) -> list[
         *(f"{draft.id}, revised ({draft.reason}): {needs}" for draft in drafts),
         *awaiting(view, _submitted(view, target, drafts)),
         *(
-            f"{view.label(rejected)} was rejected, and its file still has that revision. "
-            f"Undo it, or submit it again: qualify sign {rejected.event.id}"
+            f"{view.label(rejected)} was rejected, and its file still has that revision"
             for rejected in _rejected_and_kept(workspace, view, target)
         ),
     ]
+
+
+def advice_before_tests(workspace: Workspace, view: View, target: str) -> str:
+    if rejected := next(_rejected_and_kept(workspace, view, target), None):  # `--pending` leaves it out
+        return f"Undo the rejected revision, or submit it again: qualify sign {rejected.event.id}"
+    return "The tests wait for signatures (`qualify sign --pending`). Then run this again."

@@ -12,7 +12,12 @@ from validation.schema.facts import Facts, value_of
 from validation.verifier.releases.fleet import survey
 from validation.verifier.releases.release import Release, changes_in, configuration_items_of, usage_in
 from validation.workflow.changes.pins import revise_pins
-from validation.workflow.changes.requalification import RequalificationStep, awaiting, protocols_to_approve
+from validation.workflow.changes.requalification import (
+    RequalificationStep,
+    advice_before_tests,
+    awaiting,
+    protocols_to_approve,
+)
 from validation.workflow.fleet import collection, fleet_report, formal_run, operation
 from validation.workflow.operation.status import TargetStatus
 from validation.workflow.setup.new_reference import draft_missing, revise_reads
@@ -96,7 +101,7 @@ def requalify(
             )
         stop = functools.partial(stop, revised=revised)
     if before := protocols_to_approve(workspace, workspace.records().view, members.fleet):
-        message = "The tests wait for signatures (`qualify sign --pending`). Then run this again."
+        message = advice_before_tests(workspace, workspace.records().view, members.fleet)
         return stop("approval", message, awaiting=before)
     some = replace(members, chosen=[status.target for status in changed])
     if planned := formal_run.plan(workspace, some, again=_stale(workspace, some)):
