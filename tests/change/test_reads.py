@@ -124,6 +124,7 @@ def plug_in(site, name, group):
     install(site.python, name, "1.0", **points)
 
 
+@pytest.mark.slow
 def test_a_seeded_campaign_finds_every_change_and_raises_no_alarm(tmp_path):
     counts = campaign.campaign(tmp_path, 0, 8, campaign.Counts())
     assert counts == campaign.Counts(found=8, quiet=7)
@@ -250,6 +251,7 @@ def test_a_release_that_watched_only_imports_omits_nothing(tmp_path, monkeypatch
     assert all(test.required for test in tests) and "was not watched when it was released" in tests[-1].reason
 
 
+@pytest.mark.slow
 def test_where_tracing_is_denied_that_is_said_and_nothing_is_omitted(tmp_path):
     (tmp_path / "deny.py").write_text(DENY)
     python = system(tmp_path)

@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy
+import pytest
 import yaml
 from matplotlib.figure import Figure
 
@@ -25,6 +26,7 @@ from validation.web.sources import WorkspaceSource
 from validation.workflow.reports import trends
 
 
+@pytest.mark.slow
 def test_each_figure_is_plotted_against_the_limit_of_its_own_run(tmp_path, bare):
     (tmp_path / "site").mkdir()
     for path in Path(numpy.__file__).parent.parent.glob("numpy*"):
