@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -140,9 +141,17 @@ def _predictions(table: DataTable, columns: PredictionColumns, place: Callable[[
     return numeric_predictions(table.numbers(label), table.numbers(prediction), columns.tolerance, place)
 
 
+def _code_on_all_cores(table: DataTable, columns: PredictionColumns) -> None:
+    """The table keeps the codes. Making them is the longest step after parsing."""
+    classes = (columns.label, columns.prediction) if columns.tolerance is None else ()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(table.coded, dict.fromkeys(filter(None, (*classes, *columns.by, columns.cluster)))))
+
+
 def read_predictions(files: Mapping[str, Path], columns: PredictionColumns) -> Predictions:
     """One run, from one file or from several that hold a part each."""
     table, digests = _read_files(files, columns)
+    _code_on_all_cores(table, columns)
     ids = columns.id if all(name in table for name in columns.id) else ()
     printed_ids = () if columns.formal else ids
 
