@@ -2245,7 +2245,7 @@ tests:
     shape: 2x4x6x7x6x3x2
     arguments: {stride: 2, dilation: 2, groups: 2}
     vary: *finite
-    without: [*no_channels, shape 2x4x6x7x6x3x1]
+    without: [*no_channels, *narrow_filter]
     gradients: true
 
   # Their gradients stand in oq-open-faults.
