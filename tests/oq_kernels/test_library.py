@@ -82,6 +82,8 @@ def test_a_gradient_that_raises_fails_as_a_gradient_and_hides_no_other_call(tmp_
     assert_result(*results.of("T"), "fail", "With shape 1x5", "missing, since torch raised “no such kernel”")
     [observed] = results.observed.steps.values()
     assert {part for _, part in observed.data["wrong"]} == {"gradient"}
+    [case] = Protocol(tmp_path / "protocol.yaml").freeze().cases
+    assert observed.data["results"] == case.criterion["results"]
 
 
 def test_freezing_and_judging_need_no_torch():
